@@ -54,6 +54,13 @@ def register_settings() -> list[Settings]:
     return [Settings("auth", AuthSettings)]
 
 
+@hookimpl(trylast=True)
+def register_logins() -> "Iterable[Flow]":
+    from .vendors import BUILT_IN
+
+    return BUILT_IN
+
+
 @hookimpl
 async def find_credential(
     harness: Harness, name: str, connection: Connection, renew: bool

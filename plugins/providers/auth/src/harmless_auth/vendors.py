@@ -23,7 +23,7 @@ def _grok_tokens(file: Any) -> dict[str, Any]:
     }
 
 
-_BUILT_IN = (
+BUILT_IN = (
     Flow(
         "openai",
         "Sign in with ChatGPT",
@@ -99,7 +99,7 @@ _BUILT_IN = (
 
 async def all_flows(harness: Harness) -> dict[str, Flow]:
     added = await harness.hooks.collect("register_logins", harness=harness)
-    flows = {flow.name: flow for group in (_BUILT_IN, *reversed(added)) for flow in group}
+    flows = {flow.name: flow for group in reversed(added) for flow in group}
     for name, changes in harness.settings(AuthSettings).flows.items():
         if name not in flows:
             raise ConfigError(

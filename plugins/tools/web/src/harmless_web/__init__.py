@@ -28,3 +28,10 @@ def register_settings() -> list[Settings]:
 @hookimpl
 def register_tools() -> list[Tool]:
     return [web_search, web_fetch]
+
+
+@hookimpl(trylast=True)
+def register_search_engines() -> list[SearchEngine]:
+    from .duckduckgo import search
+
+    return [SearchEngine("duckduckgo", search)]

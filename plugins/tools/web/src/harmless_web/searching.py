@@ -2,7 +2,6 @@
 
 from harmless_hookspecs import Harness, Session, ToolError
 
-from . import duckduckgo
 from .download import limited
 from .engines import SearchEngine
 from .settings import WebSettings
@@ -15,7 +14,6 @@ _LONGEST_FIELD = 2000
 async def chosen_engine(harness: Harness) -> SearchEngine:
     added = await harness.hooks.collect("register_search_engines", harness=harness)
     engines: list[SearchEngine] = [engine for group in added for engine in group]
-    engines.append(SearchEngine("duckduckgo", duckduckgo.search))
     wanted = harness.settings(WebSettings).engine
     for engine in engines:
         if engine.name.lower() == wanted.lower():
