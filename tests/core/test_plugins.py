@@ -5,8 +5,9 @@ import sys
 import pytest
 
 from fakes.plugins import allow_all, file_tools, install_echo, plugin
-from harmless_core import Harness
+from harmless_core import Harness, find_frontend
 from harmless_hookspecs import (
+    Frontend,
     HarmlessError,
     OutputStyle,
     Record,
@@ -147,8 +148,8 @@ async def test_a_clash_has_a_visible_winner_that_the_user_can_change(
     kit.settings["plugins.prefer"] = prefer
     assert (await kit.call("same")).text == winner
     await kit.call("same")
-    [notice] = kit.notices
-    assert f"both supply 'same'; {winner!r} wins" in notice
+    told = "Plugins 'packaged' and 'user' both supply 'same'; 'user' wins."
+    assert kit.notices == ([] if prefer else [f"{told} Choose with the setting plugins.prefer."])
 
 
 async def test_plugins_are_called_first_to_last_and_then_by_name(kit):
@@ -200,20 +201,34 @@ async def test_a_plugin_can_have_hooks_of_its_own(kit):
     assert "'wrong' did not load" in warning
 
 
-async def test_styles_and_memory_stores_are_gathered(kit):
-    class Store:
-        name = "notes"
-        notes = read = remember = write_topic = lambda *_: ""
-        search = resurface = forget = dream = lambda *_: ""
+async def test_a_plugins_own_hook_merges_by_name_as_the_kernels_do(kit):
+    def offering(name, *items):
+        return plugin(name, season=hookimpl(optionalhook=True)(lambda: items))
 
-    async def register_output_styles():
-        return [OutputStyle("terse", "Be terse.")]
+    kit.add(plugin("owner", register_hookspecs=lambda: [Specs]))
+    kit.add(offering("a", OutputStyle("salt", "a"), OutputStyle("pepper", "a")))
+    kit.add(offering("b", OutputStyle("salt", "b")))
+    kit.add(offering("wrong", "mustard"))
+    kit.settings["plugins.prefer"] = ["b"]
+    merged = await kit.harness.hooks.merge("season", OutputStyle, dish="x")
+    assert {name: item.text for name, item in merged.items()} == {"salt": "b", "pepper": "a"}
+    [warning] = kit.harness.warnings
+    assert "'wrong' failed in season" in warning
+    with pytest.raises(HarmlessError, match="'wrong' failed in season"):
+        await kit.harness.hooks.strict.merge("season", OutputStyle, dish="x")
 
-    kit.add(
-        plugin(register_output_styles=register_output_styles, register_memory=lambda: [Store()])
-    )
-    assert (await kit.harness.output_styles())["terse"].text == "Be terse."
-    assert isinstance((await kit.harness.memories())["notes"], Store)
+
+@pytest.mark.parametrize(
+    ("setting", "found"), [("", "first"), ("second", "second"), ("p", "first")]
+)
+async def test_a_command_hands_the_terminal_to_the_frontend_that_the_user_chose(
+    kit, setting, found
+):
+    kinds = {"p": "headless", "first": "interactive", "second": "interactive"}
+    kit.add(plugin(register_frontends=lambda: [Frontend(n, print, k) for n, k in kinds.items()]))
+    kit.settings |= {"frontend": setting} if setting else {}
+    assert (await find_frontend(kit.harness, "interactive")).name == found
+    assert await find_frontend(kit.harness, "service") is None
 
 
 async def test_a_plugin_with_a_settings_field_that_has_no_default_fails_alone(kit):

@@ -190,3 +190,11 @@ def test_show_puts_what_was_set_after_the_defaults(kit):
     kit.write(kit.home / "config.toml", "budget = 3")
     before, after = kit.run("config", "show").stdout.split("\nbudget = 3")
     assert "# default" in before and "# default" not in after
+
+
+async def test_config_and_plugin_alone_show_how_things_stand(kit):
+    kit.write(kit.home / "config.toml", "max_steps = 7")
+    shown = await kit.command("/config")
+    assert "max_steps = 7" in shown and "max_retries" not in shown
+    assert "max_retries" in await kit.command("/config show")
+    assert await kit.command("/plugin") == await kit.command("/plugin list")

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
     from .api import run
     from .cli.arguments import root_flags
+    from .cli.launching import find_frontend
     from .config.keys import parse_toml
     from .harness import Harness
     from .signals import on_stop_signal
@@ -18,6 +19,7 @@ __all__ = [
     "Harness",
     "NewerFormat",
     "__version__",
+    "find_frontend",
     "lazy_exports",
     "on_stop_signal",
     "parse_toml",
@@ -46,6 +48,7 @@ if not TYPE_CHECKING:
         {
             "Harness": ".harness",
             "NewerFormat": ".storage",
+            "find_frontend": ".cli.launching",
             "parse_toml": ".config.keys",
             "read_stored": ".storage",
             "on_stop_signal": ".signals",

@@ -38,7 +38,8 @@ async def find_commands(harness: "Harness") -> dict[str, Loader]:
             place = subcommands.setdefault(group, {}) if group else commands
             place[name] = _loader(point.name, point.load)
     kind: Any = click.Command
-    for name, command in (await harness.contributions("register_commands", kind)).items():
+    registered = await harness.hooks.merge("register_commands", kind, harness=harness)
+    for name, command in registered.items():
         commands[name] = _loader(name, lambda command=command: command)
     for group in subcommands.keys() & commands.keys():
         commands[group] = partial(_extended, commands[group], subcommands[group])

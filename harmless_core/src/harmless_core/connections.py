@@ -44,7 +44,9 @@ class Connections:
     async def all(self) -> dict[str, Connection]:
         """The user's connections, and then the presets."""
         if self._providers is None:
-            self._providers = await self._harness.contributions("register_providers", Provider)
+            self._providers = await self._harness.hooks.merge(
+                "register_providers", Provider, harness=self._harness
+            )
         settings = self._harness.settings(CoreSettings)
         if self._resolved is None or self._resolved[0] is not settings:
             presets = {

@@ -32,7 +32,7 @@ from .config.keys import Key, parse_key
 from .connections import Connections
 from .folders import chat_folder, find_folders, project_slug
 from .journal import Journal
-from .plugins.dispatch import Dispatcher, N
+from .plugins.dispatch import Dispatcher
 from .sessions.log import Log, read_log
 from .sessions.mailbox import drop_off
 from .sessions.session import Session
@@ -216,16 +216,12 @@ class Harness:
             self.config.lay({parsed: value}, "project" if project else "user", str(path))
         return path
 
-    async def contributions(self, hook: str, kind: type[N]) -> dict[str, N]:
-        merged = await self.hooks.merged(hook, kind, {"harness": self})
-        return {name: item for name, (_, item) in merged.items()}
-
     async def output_styles(self) -> Mapping[str, OutputStyle]:
-        return await self.contributions("register_output_styles", OutputStyle)
+        return await self.hooks.merge("register_output_styles", OutputStyle, harness=self)
 
     async def memories(self) -> Mapping[str, Memory]:
         kind: Any = Memory
-        return await self.contributions("register_memory", kind)
+        return await self.hooks.merge("register_memory", kind, harness=self)
 
     async def commands(self) -> Mapping[str, Loader]:
         return await find_commands(self)

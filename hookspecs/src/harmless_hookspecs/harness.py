@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .session import Session
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 
 
 class PluginInfo(Value, frozen=True):
@@ -72,6 +73,12 @@ class Hooks(Protocol):
 
     async def chain(self, hook: str, subject: str, /, **arguments: Any) -> Any:
         """Pass the argument named `subject` through each plugin in turn."""
+
+    async def merge(self, hook: str, kind: type[T], /, **arguments: Any) -> dict[str, T]:
+        """The items of every answer by their `name`, as the kernel's `register_*` hooks merge.
+
+        A plugin that fails, or offers what is no `kind`, is reported and passed over.
+        """
 
 
 class Harness(Protocol):

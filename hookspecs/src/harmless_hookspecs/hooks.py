@@ -7,7 +7,7 @@ Unless a hook says otherwise, a `HarmlessError` ends the turn with its message, 
 exception is reported under the plugin's name while the work goes on without its answer.
 
 What `register_*` hooks contribute is merged by name. On a clash a plugin in `plugins.prefer`
-wins, then the project's, then the user's, then an installed one, and the user is told.
+wins. Otherwise the project's does, then the user's, then an installed one, and the user is told.
 """
 
 # mypy: disable-error-code="empty-body"

@@ -17,9 +17,12 @@ _project_option = click.option(
 )
 
 
-@click.group()
-def config() -> None:
-    """Show and change settings."""
+@click.group(invoke_without_command=True)
+@click.pass_context
+def config(context: click.Context) -> None:
+    """Show and change settings. Alone, show those that differ from the defaults."""
+    if not context.invoked_subcommand:
+        _show(context.obj, None, as_json=False, defaults=False)
 
 
 @config.command()
@@ -28,6 +31,10 @@ def config() -> None:
 @click.pass_obj
 def show(context: CommandContext, key: str | None, as_json: bool) -> None:
     """Show the settings, or those under KEY, and where each comes from."""
+    _show(context, key, as_json=as_json, defaults=True)
+
+
+def _show(context: CommandContext, key: str | None, *, as_json: bool, defaults: bool) -> None:
     harness = kernel_of(context)
     harness.config.require_valid()
     start = parse_key(key) if key else ()
@@ -35,15 +42,17 @@ def show(context: CommandContext, key: str | None, as_json: bool) -> None:
     rows = [
         {"key": dotted(s.key), "value": _shown(s), "source": s.source, "origin": s.origin or None}
         for s in harness.config.in_force()
-        if s.key[: len(start)] == start
+        if s.key[: len(start)] == start and (defaults or s.source != "default")
     ]
     table = [
         [f"{row['key']} = {_as_text(row['value'])}", f"# {row['source']} {row['origin'] or ''}"]
         # What was set comes last, where a long list ends on the screen.
         for row in sorted(rows, key=lambda row: row["source"] != "default")
     ]
-    text = columns(table) or f"Nothing is set under {key}."
-    context.show(rows, "\n\n".join([text, *harness.warnings]), as_json=as_json)
+    parts = [columns(table) or (f"Nothing is set under {key}." if key else "Nothing is set.")]
+    if not defaults:
+        parts.append("`config show` adds the defaults, and `config set KEY VALUE` saves a setting.")
+    context.show(rows, "\n\n".join([*parts, *harness.warnings]), as_json=as_json)
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})

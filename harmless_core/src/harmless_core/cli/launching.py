@@ -1,9 +1,12 @@
 """Choosing a frontend and starting it."""
 
+from collections.abc import Iterable
+
 from harmless_hookspecs import (
     ConfigError,
     Event,
     Frontend,
+    Harness,
     Launch,
     Notice,
     Session,
@@ -11,12 +14,11 @@ from harmless_hookspecs import (
 )
 
 from ..config.core import CoreSettings
-from ..harness import Harness
 from .terminal import complain, show
 
 
 async def start_frontend(harness: Harness, launch: Launch, *, headless: bool) -> int:
-    frontends = await harness.contributions("register_frontends", Frontend)
+    frontends = await _frontends(harness)
     name = harness.settings(CoreSettings).frontend
     # A favourite frontend in the settings does not take over a script's -p.
     if name and (not headless or harness.source_of("frontend") == "flag"):
@@ -26,19 +28,33 @@ async def start_frontend(harness: Harness, launch: Launch, *, headless: bool) ->
                 f"The frontends are: {', '.join(frontends) or 'none'}."
             )
         return await frontends[name].run(launch)
-    by_kind = {frontend.kind: frontend for frontend in reversed(frontends.values())}
-    if not headless and "interactive" in by_kind:
-        return await by_kind["interactive"].run(launch)
+    if not headless and (frontend := _first(frontends.values(), "interactive")):
+        return await frontend.run(launch)
     if launch.prompt is None:
         raise ConfigError(
             'No interactive frontend is installed. Run one turn with `harmless -p "PROMPT"`, '
             "or see `harmless --help`."
         )
-    if "headless" not in by_kind:
+    if not (frontend := _first(frontends.values(), "headless")):
         return await _bare_turn(launch, launch.prompt)
     if not headless:
         complain(launch.stderr, "No interactive frontend is installed, so this runs as -p.")
-    return await by_kind["headless"].run(launch)
+    return await frontend.run(launch)
+
+
+async def find_frontend(harness: Harness, kind: str) -> Frontend | None:
+    """For a command that hands the terminal over: the user's choice if it is of this kind."""
+    chosen = harness.settings(CoreSettings).frontend
+    frontends = (await _frontends(harness)).values()
+    return _first(sorted(frontends, key=lambda frontend: frontend.name != chosen), kind)
+
+
+async def _frontends(harness: Harness) -> dict[str, Frontend]:
+    return await harness.hooks.merge("register_frontends", Frontend, harness=harness)
+
+
+def _first(frontends: Iterable[Frontend], kind: str) -> Frontend | None:
+    return next((frontend for frontend in frontends if frontend.kind == kind), None)
 
 
 async def _bare_turn(launch: Launch, prompt: str) -> int:

@@ -12,9 +12,11 @@ from ..startup import DISABLED
 from .shared import json_option, kernel_of
 
 
-@click.group()
-def plugin() -> None:
+@click.group(invoke_without_command=True)
+@click.pass_context
+def plugin(context: click.Context) -> Any:
     """List and manage plugins."""
+    return None if context.invoked_subcommand else context.invoke(list_plugins)
 
 
 @plugin.command("list")

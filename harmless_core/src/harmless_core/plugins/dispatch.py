@@ -4,7 +4,7 @@ import copy
 import inspect
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pluggy import HookImpl
 
@@ -23,13 +23,7 @@ OnFailure = Literal["expected", "report", "raise"]
 
 _RANKS = {"installed": 0, "user": 1, "project": 2, "program": 3}
 
-
-class _Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
-N = TypeVar("N", bound=_Named)
+T = TypeVar("T")
 
 
 class Dispatcher:
@@ -84,6 +78,11 @@ class Dispatcher:
     async def chain(self, hook: str, subject: str, /, **arguments: Any) -> Any:
         return await self.chained(hook, subject, arguments, object, self._on_failure)
 
+    async def merge(self, hook: str, kind: type[T], /, **arguments: Any) -> dict[str, T]:
+        on_failure: OnFailure = "raise" if self._on_failure == "raise" else "report"
+        winners = await self.winners(hook, kind, arguments, on_failure)
+        return {name: item for name, (_, item) in winners.items()}
+
     async def answers(
         self,
         hook: str,
@@ -116,22 +115,23 @@ class Dispatcher:
                 current[subject] = answer
         return current[subject]
 
-    async def merged(
-        self, hook: str, kind: type[N], arguments: Arguments
-    ) -> dict[str, tuple[str, N]]:
+    async def winners(
+        self, hook: str, kind: type[T], arguments: Arguments, on_failure: OnFailure = "report"
+    ) -> dict[str, tuple[str, T]]:
         """What a `register_*` hook contributes: by name, the plugin that won and its item."""
-        winners: dict[str, tuple[str, N]] = {}
-        for plugin, items in await self.answers(hook, arguments, [kind], "report"):
+        winners: dict[str, tuple[str, T]] = {}
+        for plugin, items in await self.answers(hook, arguments, [kind], on_failure):
             for item in items:
                 rival = winners.setdefault(item.name, (plugin, item))[0]
                 if rival == plugin:
                     continue
                 if self._rank(plugin) > self._rank(rival):
                     winners[item.name] = plugin, item
-                self._warn(
-                    f"Plugins {rival!r} and {plugin!r} both supply {item.name!r}; "
-                    f"{winners[item.name][0]!r} wins. Choose with the setting plugins.prefer."
-                )
+                if (plugin in self._preferred) == (rival in self._preferred):
+                    self._warn(
+                        f"Plugins {rival!r} and {plugin!r} both supply {item.name!r}; "
+                        f"{winners[item.name][0]!r} wins. Choose with the setting plugins.prefer."
+                    )
         return winners
 
     async def call(

@@ -75,7 +75,7 @@ class Context:
         """The prefix, fixed or not, and the notes that the model is owed."""
         session = self._session
         prefix, hooks = session.history.prefix, session.harness.hooks
-        found = await hooks.merged("register_context", Section, {"session": session})
+        found = await hooks.winners("register_context", Section, {"session": session})
         offered = prefix.tools if prefix else await self.toolbox.upfront()
         whole = Prompt(tuple(section for _, section in found.values()), offered)
         arguments = {"session": session, "prompt": whole}

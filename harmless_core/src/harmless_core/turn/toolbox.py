@@ -28,7 +28,7 @@ class Toolbox:
     async def current(self) -> dict[str, Tool]:
         if self._tools is None:
             session, harness = self._session, self._session.harness
-            found = await harness.hooks.merged("register_tools", Tool, {"session": session})
+            found = await harness.hooks.winners("register_tools", Tool, {"session": session})
             disabled = harness.settings(CoreSettings).tools.disabled
             granted = session.state(TOOLS).get()
             tools = {}
