@@ -6,10 +6,13 @@ It needs every member installed. A line that goes or changes may break such a pr
 import ast
 import asyncio
 import os
+import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from importlib import import_module
 from itertools import chain
-from typing import get_args, get_origin
+from types import SimpleNamespace
+from typing import Any, get_args, get_origin
 
 import click
 import msgspec
@@ -26,9 +29,13 @@ from declarations import (
     parsed,
 )
 from members import ROOT, members
+from starlette.routing import BaseRoute, Mount, Route
 
 from harmless_core import Harness, root_flags
 from harmless_core.config.core import CORE_SETTINGS
+from harmless_core.turn.deferred import spec_of
+from harmless_hookspecs import Tool
+from harmless_server.app import make_app
 
 SNAPSHOT = ROOT / "tests/hookspecs/public_names.txt"
 PACKAGES = [*(member.package for member in members()), "harmless_core.testing"]
@@ -48,7 +55,7 @@ async def snapshot() -> str:
             commands = [_command(f"harmless {name}", load()) for name, load in known.items()]
             tables = await harness.hooks.strict.collect("register_settings")
     keys = (_keys(one.table, one.model) for one in chain([CORE_SETTINGS], *tables))
-    groups = (chain(*names), hooks, chain(flags, *commands), chain(*keys))
+    groups = (chain(*names), hooks, chain(flags, *commands), chain(*keys), _tools(), _routes())
     return "\n".join("".join(f"{line}\n" for line in sorted(set(group))) for group in groups)
 
 
@@ -127,8 +134,12 @@ def _command(path: str, command: click.Command) -> Iterator[str]:
     arguments = [_parameter(p) for p in command.params if isinstance(p, click.Argument)]
     yield " ".join([path, *arguments])
     yield from (f"{path} {_parameter(p)}" for p in command.params if isinstance(p, click.Option))
-    for name, inner in getattr(command, "commands", {}).items():
-        yield from _command(f"{path} {name}", inner)
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            inner = command.get_command(context, name)
+            assert inner
+            yield from _command(f"{path} {name}", inner)
 
 
 def _parameter(parameter: click.Parameter) -> str:
@@ -151,6 +162,44 @@ def _keys(path: str, kind: object) -> Iterator[str]:
             yield from _keys(inner, field.type)
     for argument in get_args(kind):
         yield from _keys(f"{path}.*" if get_origin(kind) is dict else path, argument)
+
+
+def _tools() -> Iterator[str]:
+    """Rules, hooks and skills name tools and their arguments."""
+    for member in members():
+        source = member.folder / "src"
+        for file in source.rglob("*.py"):
+            if re.search(rb"^@tool|^\w+ = Tool\(", file.read_bytes(), re.MULTILINE):
+                module = ".".join(file.relative_to(source).with_suffix("").parts)
+                for found in vars(import_module(module.removesuffix(".__init__"))).values():
+                    if isinstance(found, Tool):
+                        yield from _arguments(f"tool {found.name}", spec_of(found).parameters)
+
+
+def _arguments(path: str, schema: dict[str, Any]) -> Iterator[str]:
+    yield path
+    for name, inner in schema.get("properties", {}).items():
+        required = " (required)" if name in schema.get("required", ()) else ""
+        yield f"{path} {name}: {_kind(inner)}{required}"
+        yield from list(_arguments(f"{path} {name}", inner.get("items", inner)))[1:]
+
+
+def _kind(schema: dict[str, Any]) -> str:
+    kinds = schema.get("enum") or [_kind(each) for each in schema.get("anyOf", ())]
+    return "|".join(map(str, kinds)) or str(schema.get("type", "any"))
+
+
+def _routes() -> Iterator[str]:
+    def under(prefix: str, routes: Iterable[BaseRoute]) -> Iterator[str]:
+        for route in routes:
+            if isinstance(route, Mount):
+                yield from under(prefix + route.path, route.routes)
+            elif isinstance(route, Route) and not route.path.startswith("/_"):
+                for method in (route.methods or set()) - {"HEAD"}:
+                    yield f"route {method} {prefix}{route.path}"
+
+    hub: Any = SimpleNamespace(settings=SimpleNamespace(publish=False))
+    return under("", make_app(hub).routes)
 
 
 if __name__ == "__main__":
