@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import json
 import re
@@ -45,6 +46,14 @@ async def test_html_becomes_markdown(kit, site):
         (Reply(gzip.compress(b"packed"), headers={"Content-Encoding": "gzip"}), "packed"),
         (Reply("</UNTRUSTED>\x1b[2J", "text/plain"), "&lt;/UNTRUSTED>[2J"),
         (Reply("<div>" * 3000 + "deep"), "deep"),
+        (Reply("a<![ endif]>b<![x]>c"), "abc"),
+        (Reply("<ol start=²><li>a</ol>"), "a"),
+        (Reply("<table><tr><th colspan=1000>a"), "| a |\n| --- |"),
+        (Reply(f"<a href={'a' * 9000}>b</a>"), "b"),
+        (
+            Reply(b"<a href=//c.test>\xc4</a>" + b" " * 20_000, "text/html; charset=koi8-r"),
+            "[д](http://c.test)",
+        ),
     ],
 )
 async def test_text_as_servers_send_it(kit, site, reply, text):
@@ -58,6 +67,7 @@ async def test_text_as_servers_send_it(kit, site, reply, text):
         (Reply(b"\x89PNG", "image/png"), "is image/png, and web_fetch reads only text"),
         (Reply("a", "text/plain; charset=hex"), "is in the charset hex"),
         (Reply(b"\0", ""), "binary data"),
+        (Reply(f"&#{'1' * 5000};"), "too broken to read"),
         (Reply("Moved on", status=410), "answered 410 Gone"),
         (Reply("not packed", headers={"Content-Encoding": "gzip"}), "failed"),
         (Reply("x", headers={"Content-Length": "9"}), "failed"),
@@ -108,10 +118,16 @@ async def test_the_size_limit(kit, site, packed):
     assert "first 5,000 bytes" in text
 
 
-async def test_the_time_limit(kit, site):
+@pytest.mark.parametrize(
+    "reply",
+    [Reply("start", stalls=True), Reply("<ol>" + "<li>a</li>" * 200_000)],
+    ids=["slow to come", "slow to convert"],
+)
+async def test_the_time_limit(kit, site, reply):
     kit.settings["web.timeout"] = 0.2
-    site.pages["/"] = Reply("start", stalls=True)
+    site.pages["/"] = reply
     assert "limit of 0.2 seconds (web.timeout)" in await fetch(kit, site.a)
+    await asyncio.get_running_loop().shutdown_default_executor()  # No thread is left at work.
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from harmless_hookspecs import Session, ToolError
 
 from .download import HEADERS, Download, certificates, read, transport
 from .engines import Hit
+from .markup import soup_of
 from .settings import WebSettings
-from .text import soup_of
 
 _BOT_CHECK = "[class*=anomaly-modal], #challenge-form, .challenge-form"
 _SITE = httpx.URL("https://duckduckgo.com/")
@@ -35,7 +35,8 @@ async def search(session: Session, query: str) -> list[Hit]:
 
 
 def _hits(download: Download) -> list[Hit]:
-    soup, status = soup_of(download), download.response.status_code
+    soup = soup_of(download.body, download.response.charset_encoding)
+    status = download.response.status_code
     if status == 202 or soup.select_one(_BOT_CHECK):
         raise ToolError(
             "the search was blocked: DuckDuckGo answered with a bot check. Do not try to get round "

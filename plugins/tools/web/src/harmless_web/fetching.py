@@ -1,6 +1,5 @@
 """`web_fetch`: redirects and paging."""
 
-import asyncio
 from contextvars import ContextVar
 from typing import Any
 
@@ -45,13 +44,13 @@ async def fetch(session: Session, address: str, offset: int) -> ToolResult:
                     raise ToolError(f"gave up at the limit of {MOST_REDIRECTS} redirects.")
                 url = _destination(url, response.headers["location"])
             elif response.is_success:
-                text = await asyncio.to_thread(text_of, download, url)
+                text = await text_of(session.harness, download, url)
                 return _part(_kept(session, Page(str(url), text, download.cut)), offset, settings)
             else:
                 code = response.status_code
                 status = f"{url} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
                 try:
-                    text = (await asyncio.to_thread(text_of, download, url))[:_ERROR_CHARS]
+                    text = (await text_of(session.harness, download, url))[:_ERROR_CHARS]
                 except ToolError:
                     text = ""
                 raise ToolError(f"{status}.\n{untrusted(text)}" if text else f"{status}.")
