@@ -49,6 +49,8 @@ while header := sys.stdin.buffer.readline():
         send(id=message["id"], result={"kind": "full", "items": faults(texts[document["uri"]])})
     elif method == "textDocument/definition" and mode == "garbage":
         print("Content-Length: 5\r\n\r\nhello", flush=True)
+    elif method == "textDocument/definition" and mode == "deep":
+        print("Content-Length: 99000\r\n\r\n" + "[" * 99_000, flush=True)
     elif method == "textDocument/definition" and mode == "huge":
         print("Content-Length: 99000000\r\n\r", flush=True)
     elif method == "textDocument/definition" and mode == "noisy":

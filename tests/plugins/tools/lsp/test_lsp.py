@@ -151,6 +151,7 @@ async def test_a_crash_is_explained_and_mended(kit):
     [
         ("mute", "did not start in 0.2 s"),
         ("garbage", "broke the protocol"),
+        ("deep", "broke the protocol"),
         ("huge", "over the limit of 32,000,000 bytes"),
         ("shapeless", "breaks the protocol"),
         ("refusing", "not offered"),

@@ -76,4 +76,4 @@ def read_diagnostics(lines: list[str], items: list[dict[str, Any]]) -> list[Diag
 
 
 # What picking apart a server's JSON raises when it has the wrong shape.
-MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
