@@ -25,6 +25,7 @@ async def test_loading_keeps_the_prefix_and_survives_compaction_and_resume(kit, 
         ("arguments: [old, new]", "<$old|$new>", "a", "<a|>"),
         ("", "`awk '{print $1}'`", "a b", "`awk '{print $1}'`"),
         ("argument-hint: [n]", "`gh pr view $0`", "7", "`gh pr view 7`"),
+        pytest.param("", "<$1>", "a" * 60_000 + " 'b c'", "<'b>", id="too long for quotes"),
         ("", "<$ARGUMENTS>", "$0 ${CLAUDE_SKILL_DIR}", "<$0 ${CLAUDE_SKILL_DIR}>"),
     ],
 )

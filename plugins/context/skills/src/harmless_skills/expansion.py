@@ -17,6 +17,7 @@ _PLACEHOLDER = re.compile(
 _PLAIN = re.compile(r"[\w@%+=:,./ -]*")
 _MOST_COMMANDS = 20
 _LONGEST_RESULT = 500_000
+_LONGEST_QUOTED = 50_000
 
 
 class _NotPlain(Exception):
@@ -117,6 +118,8 @@ class Expansion:
 
 
 def _words(typed: str) -> list[str]:
+    if len(typed) > _LONGEST_QUOTED:  # shlex takes quadratic time over a long word.
+        return typed.split()
     try:
         return shlex.split(typed)
     except ValueError:  # Prose, with an apostrophe in it.
