@@ -63,18 +63,29 @@ class Task(Value, frozen=True):
             shutil.copytree(self.workspace, folder, symlinks=True)
         folder.mkdir(exist_ok=True)
         for name, text in self.fixture.files.items():
-            _write(folder / name, text)
+            self._write(folder, name, text)
 
     def apply_patch(self, folder: Path) -> None:
         for edit in self.fixture.patch:
             path = folder / edit.path
-            text = path.read_text("utf-8", "replace") if edit.old and path.is_file() else ""
+            text = path.read_text("utf-8", "replace") if edit.old and os.path.isfile(path) else ""
             if edit.old and (count := text.count(edit.old)) != 1:
                 raise ConfigError(
                     f"{self.file}: the patch's old text is in {edit.path} {count} times. "
                     "It must be there once."
                 )
-            _write(path, text.replace(edit.old, edit.new) if edit.old else edit.new)
+            new = text.replace(edit.old, edit.new) if edit.old else edit.new
+            self._write(folder, edit.path, new)
+
+    def _write(self, folder: Path, name: str, text: str) -> None:
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(text.encode())
+        except (OSError, RecursionError) as error:
+            reason = error.strerror if isinstance(error, OSError) else "It is too deep"
+            raise ConfigError(
+                f"{self.file}: {name!r:.100} cannot be written. {reason}. Check the task's paths."
+            ) from None
 
 
 def bundled_tasks() -> list[Task]:
@@ -132,8 +143,3 @@ def _workspace(file: Path, written: str) -> Path:
         if size > _MOST_BYTES or count > _MOST_FILES:
             raise ConfigError(f"{file}: the workspace is over 20 MB or 5,000 files. Trim it.")
     return folder
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
