@@ -117,6 +117,15 @@ def generators(name, cases):
     return (random.Random(f"{SEED} {name} {number}") for number in range(cases * ROUNDS))
 
 
+def cases_of(name, samples, cases, mutate=mutated_text):
+    texts = [mutate(rng, samples) for rng in generators(name, cases)]
+    for sample in samples if ROUNDS > 1 else ():
+        texts += swept_text(sample)
+        if mutate is mutated_json:
+            texts += map(json.dumps, swept_value(json.loads(sample)))
+    return texts
+
+
 class _Hang(BaseException):
     pass
 
@@ -159,12 +168,7 @@ def fuzzed(*samples, errors=(), cases=40, mutate=mutated_text, hard=()):
             monkeypatch.chdir(tmp_path)
             for sample in samples:
                 parse(sample)
-            texts = [mutate(rng, samples) for rng in generators(parse.__name__, cases)]
-            for sample in samples if ROUNDS > 1 else ():
-                texts += swept_text(sample)
-                if mutate is mutated_json:
-                    texts += map(json.dumps, swept_value(json.loads(sample)))
-            for text in [*hard, *texts]:
+            for text in [*hard, *cases_of(parse.__name__, samples, cases, mutate)]:
                 with watched(text, errors):
                     parse(text)
 

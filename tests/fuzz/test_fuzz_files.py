@@ -1,15 +1,29 @@
 """Whatever is in a file of the user's gets a result or a clear error, and soon."""
 
+import json
+import tempfile
 from pathlib import Path
 
-from fakes.fuzzing import as_bytes, fuzzed, mutated_json, saved
+import pytest
+
+from fakes.fuzzing import ROUNDS, as_bytes, cases_of, fuzzed, mutated_json, saved, watched
 from harmless_assets import AssetError, SettingsFile, parse_document
 from harmless_auth.callback import parse_pasted
+from harmless_auth.keys import from_netrc
 from harmless_cmdline import analyse
 from harmless_core.config.keys import parse_key, read_values
+from harmless_evals.task import find_task
 from harmless_hooks.matching import matches as hook_matches
 from harmless_hooks.parsing import Parser
-from harmless_hookspecs import ConfigError, HarmlessError, Read, to_json
+from harmless_hookspecs import (
+    ConfigError,
+    Connection,
+    HarmlessError,
+    Read,
+    ToolError,
+    replace,
+    to_json,
+)
 from harmless_instructions import globs
 from harmless_instructions.includes import mentioned_paths
 from harmless_iterate.documents import RUBRIC, SPEC
@@ -28,9 +42,11 @@ from harmless_repomap.outline import outline
 from harmless_scope.specs import read_slice
 from harmless_search.ignoring import inherited
 from harmless_ship.hazards import added_lines, find_hazards
-from harmless_skills.expansion import inline_commands
+from harmless_skills.expansion import Expansion, inline_commands
+from harmless_skills.library import library_of
 from harmless_subagents.reading import read_agent
 from harmless_team.specs import load_spec as load_rig
+from harmless_x.credentials import require_token
 
 FRONTMATTER = (
     "---\nname: review\ndescription: Look: closely # now\ntools: Read, Bash(git diff *)\n---\nDo.",
@@ -225,3 +241,80 @@ def test_diffs_before_shipping(text):
 def test_outlines(text):
     for ending in "py", "ts", "go", "rs", "java", "cs", "kt", "c", "rb", "sh", "md":
         outline(text, language_of(f"a.{ending}"))
+
+
+@pytest.mark.timeout(180 * ROUNDS)
+async def test_netrc(kit, tmp_path, monkeypatch):
+    sample = (
+        '# Keys\nmachine api.x.com login apikey password "a\\"b"\nmacdef init\ncd a\n\n'
+        "machine a.example\n  account c password d\ndefault login e password f\n"
+    )
+    file = tmp_path / "netrc"
+    monkeypatch.setenv("NETRC", str(file))
+    monkeypatch.delenv("X_BEARER_TOKEN", raising=False)
+    kit.enable("x")
+    connection = Connection("openai-compat", "https://api.x.com")
+    saved(file, sample)
+    assert require_token(kit.harness) == 'a"b'
+    assert from_netrc(str(file), "a", connection)
+    for text in cases_of("netrc", [sample], 150):
+        saved(file, text)
+        with watched(text, ToolError):
+            from_netrc(str(file), "a", connection)
+            require_token(kit.harness)
+
+
+def lay_out_task(name, text):
+    saved("w/a/b", "")
+    task = find_task(str(saved(name, text)), Path.cwd())
+    with tempfile.TemporaryDirectory(dir=".") as folder:
+        task.lay_out(Path(folder, "project"))
+        task.apply_patch(Path(folder, "project"))
+
+
+@fuzzed(
+    'version = 1\nprompt = "Do."\nworkspace = "w"\nneeds = ["sh"]\n[files]\n"a/c" = "d"\n'
+    '[[checks]]\nname = "e"\nrun = "f"\nexpect = "g"\n[[patch]]\npath = "a/c"\nnew = "h"\n',
+    errors=ConfigError,
+)
+def test_eval_tasks_in_toml(text):
+    lay_out_task("task.toml", text)
+
+
+@fuzzed(
+    '{"version": 1, "prompt": "Do.", "workspace": "w", "files": {"a/c": "d"}, "checks": [{"name": '
+    '"e", "run": "f", "expect": "g"}], "patch": [{"path": "a/c", "old": "d", "new": "h"}]}',
+    errors=ConfigError,
+    mutate=mutated_json,
+)
+def test_eval_tasks_in_json(text):
+    lay_out_task("task.json", text)
+
+
+@pytest.mark.timeout(180 * ROUNDS)
+async def test_skill_arguments(kit):
+    """With no shell plugin, an inline command is filled in and then refused."""
+    body = "Do $ARGUMENTS, $0 `$1` \\$2 $ARGUMENTS[1] $old ${CLAUDE_EFFORT} $$ $FILE\n"
+    body += "```\n$1\n```\n!`a '$1' $0`\n```!\nb $old\n```\n"
+    typed = "one \"two three\" FILE='a b' c\\ d"
+    kit.write(".harmless/skills/a/SKILL.md", "Do.")
+    kit.enable("skills")
+    session = await kit.session()
+    plain = (await library_of(kit.harness)).by_name["a"]
+    named = replace(plain, arguments=("old",), source=replace(plain.source, codex=True))
+    assert "Do one" in await Expansion(session, plain, typed).of(body)
+    pairs = [(text, typed) for text in cases_of("bodies", [body], 60)]
+    pairs += [(body, text) for text in cases_of("arguments", [typed], 60)]
+    for pair in pairs:
+        for skill in plain, named:
+            with watched(pair, HarmlessError):
+                await Expansion(session, skill, pair[1]).of(pair[0])
+
+
+@pytest.mark.parametrize("name", ["x" * 5000, "a/b/c", "a"], ids=["long", "in a file", "a folder"])
+def test_a_task_names_the_file_that_it_cannot_write(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    check = {"name": "e", "run": "f", "expect": "g"}
+    task = {"version": 1, "prompt": "Do.", "workspace": "w", "checks": [check], "files": {name: ""}}
+    with pytest.raises(ConfigError, match=f"'{name[:20]}.* cannot be written"):
+        lay_out_task("task.json", json.dumps(task))
