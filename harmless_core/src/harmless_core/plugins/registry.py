@@ -18,13 +18,25 @@ T = TypeVar("T")
 
 
 class _Manager(pluggy.PluginManager):
+    """pluggy's careful look at every name in every module would be a tenth of start-up."""
+
     def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
-        """pluggy's careful look at every name in every module is a tenth of start-up."""
-        if type(plugin) is ModuleType:
-            found = vars(plugin).get(name)
-            if type(found) not in (FunctionType, MethodType) or not hasattr(found, "harmless_impl"):
-                return None
+        if _is_unmarked(plugin, name, "harmless_impl"):
+            return None
         return super().parse_hookimpl_opts(plugin, name)
+
+    def parse_hookspec_opts(self, module_or_class: Any, name: str) -> pluggy.HookspecOpts | None:
+        if name.startswith("__") or _is_unmarked(module_or_class, name, "harmless_spec"):
+            return None
+        return super().parse_hookspec_opts(module_or_class, name)
+
+
+def _is_unmarked(holder: object, name: str, mark: str) -> bool:
+    """Known cheaply only of a module's names."""
+    if type(holder) is not ModuleType:
+        return False
+    found = vars(holder).get(name)
+    return type(found) not in (FunctionType, MethodType) or not hasattr(found, mark)
 
 
 class Registry:
