@@ -197,4 +197,6 @@ async def test_config_and_plugin_alone_show_how_things_stand(kit):
     shown = await kit.command("/config")
     assert "max_steps = 7" in shown and "max_retries" not in shown
     assert "max_retries" in await kit.command("/config show")
+    rows = json.loads(await kit.command("/config --json"))
+    assert [row["key"] for row in rows] == ["max_steps", "model"]
     assert await kit.command("/plugin") == await kit.command("/plugin list")

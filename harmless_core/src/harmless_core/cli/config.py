@@ -18,11 +18,12 @@ _project_option = click.option(
 
 
 @click.group(invoke_without_command=True)
+@json_option
 @click.pass_context
-def config(context: click.Context) -> None:
+def config(context: click.Context, as_json: bool) -> None:
     """Show and change settings. Alone, show those that differ from the defaults."""
     if not context.invoked_subcommand:
-        _show(context.obj, None, as_json=False, defaults=False)
+        _show(context.obj, None, as_json=as_json, defaults=False)
 
 
 @config.command()

@@ -13,10 +13,11 @@ from .shared import json_option, kernel_of
 
 
 @click.group(invoke_without_command=True)
+@json_option
 @click.pass_context
-def plugin(context: click.Context) -> Any:
+def plugin(context: click.Context, as_json: bool) -> Any:
     """List and manage plugins."""
-    return None if context.invoked_subcommand else context.invoke(list_plugins)
+    return None if context.invoked_subcommand else context.invoke(list_plugins, as_json=as_json)
 
 
 @plugin.command("list")
