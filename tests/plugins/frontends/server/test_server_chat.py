@@ -249,3 +249,17 @@ async def test_a_message_that_cannot_be_sent_is_not_lost(kit, served):
     assert (stream.result["outcome"], stream.result["error"]) == ("failed", "Not today.")
     aside = (await served.get(f"sessions/{stream.session}"))["asides"][-1]
     assert (aside["type"], aside["text"]) == ("prompt_discarded", "A long thought")
+
+
+async def test_a_provider_alone_chooses_a_model_or_asks_for_one(kit, served):
+    kit.enable("openai-compat")
+    kit.settings["model"] = "fake/small"
+    with FakeVendor(["From small."], models=["big", "small"]) as vendor:
+        other = f'[connections.other]\nprovider = "openai-compat"\nbase_url = "{vendor.url}"\n'
+        kit.write(kit.home / "config.toml", vendor.config("openai-compat") + other)
+        await served.start()
+        assert (await served.turn(provider="fake")).text == "From small."
+        assert vendor.bodies[0]["model"] == "small"
+        refused = await served.post("chat", message="Hi", provider="other")
+    assert refused.status_code == 400
+    assert refused.json()["error"].startswith("Send `model` too, one of those in GET /v1/models.")

@@ -1,9 +1,11 @@
 """The routes that drive a session."""
 
+from contextlib import suppress
+
 from starlette.requests import Request
 from starlette.responses import Response
 
-from harmless_hookspecs import TurnResult
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, TurnResult
 
 from .bodies import Chat, Reply, Text, read_body
 from .conversation import Conversation
@@ -20,7 +22,7 @@ async def chat(request: Request) -> Response:
     profile = await hub.profile(body.profile or request.query_params.get("profile"))
     # What can be refused is refused before a session is made for it.
     command = await is_command(body.message, profile.harness, hub.settings)
-    model = str(await profile.harness.find_model(body.reference)) if body.reference else None
+    model = await _chosen_model(profile.harness, body)
     conversation = await profile.open(body.session or None, create=True)
     session = conversation.session
     if model and not conversation.in_turn and model != conversation.status()["model"]:
@@ -65,6 +67,21 @@ async def abort(request: Request) -> Response:
     if conversation:
         conversation.abort()
     return json_response({"aborted": was_busy})
+
+
+async def _chosen_model(harness: Harness, body: Chat) -> str | None:
+    """A provider alone means what `--model CONNECTION` does, or else the default if it is there."""
+    if not body.reference:
+        return None
+    try:
+        return str(await harness.find_model(body.reference))
+    except ConfigError as error:
+        if body.model or body.provider not in await harness.connections():
+            raise
+        with suppress(HarmlessError):
+            if (default := await harness.find_model()).connection == body.provider:
+                return str(default)
+        raise Refused(400, f"Send `model` too, one of those in GET /v1/models. {error}") from None
 
 
 async def _prompt(conversation: Conversation, text: str) -> TurnResult:
