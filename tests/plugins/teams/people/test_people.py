@@ -141,3 +141,9 @@ def test_a_damaged_file_is_named_and_kept(store):
         assert path.read_text() == text
     path.write_text("\ufeff" + json.dumps({"people": [ana]}, indent=1), newline="\r\n")
     assert remove_person(store, "starter", "ana").channel == "ops"
+
+
+async def test_a_verb_on_a_row_does_not_show_its_question_as_newly_opened(kit, slack, parked):
+    await kit.command("/person ask starter ana 'Drop it?' --about 1")
+    shown = await kit.command("/team row resolve starter 1 Yes")
+    assert shown == "  1  held    dev-build@starter  Migrate"

@@ -171,5 +171,6 @@ def resolve(context: CommandContext, rig: str, row_id: str, decision: str, as_js
 
 def _show(context: CommandContext, rig: Rig, row_id: str, as_json: bool) -> None:
     changed = rows.find_row(rig, row_id)
-    opened = [each for each in rig.rows[-1:] if each.follows == row_id]
+    steps = {workflow.row for workflow in rig.workflows}
+    opened = [each for each in rig.rows[-1:] if each.follows == row_id and each.id in steps]
     show(context, changed, map(describe_row, [changed, *opened]), as_json)
