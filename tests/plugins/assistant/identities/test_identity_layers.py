@@ -131,3 +131,13 @@ async def test_work_for_one_identity_does_not_run_as_another(kit, people):
     people.opened.append(other := await kit.harness.reopen(kit.project, restrictions))
     with pytest.raises(ConfigError, match="--identity personal"):
         await other.new_session()
+
+
+async def test_the_model_is_told_which_notes_reach_a_remote_surface(kit, people):
+    kit.enable("memory")
+    local = await people.session("personal")
+    assert "with the scope global" in await system_prompt(local)
+    assert "with the scope global" not in await system_prompt(await kit.session())
+    await people.call(local, "memory_remember", title="Tea", body="Green.", scope="global")
+    remote = await people.session("personal", remote=True)
+    assert "Tea" in (await people.call(remote, "memory_search", query="green")).text

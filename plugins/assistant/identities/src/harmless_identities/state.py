@@ -66,6 +66,11 @@ def sections(session: Session) -> list[Section]:
             lines.append(
                 f"The user is remote. File tools reach nothing outside that folder.{shell}"
             )
+    if identity and session.harness.has_plugin("memory"):
+        lines.append(
+            "Remember facts about the user or their business with the scope global, since the "
+            "user also talks to you from other folders and from their phone."
+        )
     persona = identity.persona if identity and not session.parent else ""
     return [
         Section("persona", persona, Place.IDENTITY),
