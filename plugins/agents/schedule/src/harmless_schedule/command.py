@@ -7,6 +7,7 @@ import click
 
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, did_you_mean, to_json
+from harmless_identities import IdentityGroup, with_identity
 from harmless_tasks import until_stopped
 
 from . import reminders, scheduler
@@ -18,7 +19,7 @@ _EXAMPLE = 'harmless schedule add "daily 08:00" "brief me on my day"'
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
+@click.group(cls=IdentityGroup)
 def schedule() -> None:
     """Run prompts on a clock.
 
@@ -55,7 +56,9 @@ async def add(
         raise ConfigError(f"Give a schedule and a prompt, each in quotes: {_EXAMPLE}")
     when, prompt = words
     job = await add_job(context.harness, when, prompt, session=context.session, **given)
-    advice = "It runs while `harmless daemon` or `schedule daemon` does, or at a `run-due`."
+    advice = with_identity(
+        context.harness, "It runs while `harmless daemon` does, or at `harmless schedule run-due`."
+    )
     context.show(job, f"{describe_job(job)}\n{advice}", as_json=as_json)
 
 
@@ -67,13 +70,15 @@ def list_all(context: CommandContext, as_json: bool) -> None:
     jobs = list_jobs(context.harness)
     own = context.session.state(reminders.REMINDERS).get() if context.session else []
     text = "\n".join([*map(describe_reminder, own), *map(describe_job, jobs)])
-    context.show([*own, *jobs], text or f"Nothing is scheduled. Try: {_EXAMPLE}", as_json=as_json)
+    none = with_identity(context.harness, f"Nothing is scheduled. Try: {_EXAMPLE}")
+    context.show([*own, *jobs], text or none, as_json=as_json)
 
 
 @schedule.command()
 @click.argument("job_id", metavar="ID")
+@_json
 @click.pass_obj
-async def remove(context: CommandContext, job_id: str) -> None:
+def remove(context: CommandContext, job_id: str, as_json: bool) -> None:
     """Remove a job, or a prompt of this session. A run that has begun goes on."""
     cancelled = context.session and reminders.cancel(context.session, job_id)
     if not (cancelled or remove_job(context.harness, job_id)):
@@ -81,7 +86,7 @@ async def remove(context: CommandContext, job_id: str) -> None:
         raise HarmlessError(
             f"There is no job {job_id!r}.{nearest} `harmless schedule list` shows the ids."
         )
-    context.print(f"Removed {job_id}.")
+    context.show({"id": job_id}, f"Removed {job_id}.", as_json=as_json)
 
 
 @schedule.command("run-due")

@@ -9,6 +9,7 @@ import click
 
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
+from harmless_identities import IdentityGroup, with_identity
 
 from .queueing import LONGEST_PROMPT, find_runner, queue_task, refuse_nesting
 from .record import Task
@@ -33,7 +34,7 @@ def _submitting(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-@click.group()
+@click.group(cls=IdentityGroup)
 def task() -> None:
     """Run prompts in the background.
 
@@ -64,7 +65,9 @@ async def _submit(
             raise ConfigError("A session has no stdin to read. Type the prompt itself.")
         prompt = sys.stdin.buffer.read(LONGEST_PROMPT * 4 + 4).decode("utf-8-sig", "replace")
     made = await queue_task(context.harness, prompt, session=context.session, start=start, **given)
-    context.show(made, _submitted(made, start=start), as_json=as_json)
+    context.show(
+        made, with_identity(context.harness, _submitted(made, start=start)), as_json=as_json
+    )
 
 
 def _submitted(made: Task, *, start: bool) -> str:
@@ -84,8 +87,8 @@ def _submitted(made: Task, *, start: bool) -> str:
 async def list_tasks(context: CommandContext, runner: str | None, as_json: bool) -> None:
     """List the tasks of every project, newest first."""
     tasks = await (await find_runner(context.harness, runner)).tasks()
-    text = listing(tasks) or 'There are no tasks. Start one: harmless task start "PROMPT"'
-    context.show(tasks, text, as_json=as_json)
+    none = with_identity(context.harness, 'There are no tasks. Try: harmless task start "PROMPT"')
+    context.show(tasks, listing(tasks) or none, as_json=as_json)
 
 
 @task.command()
@@ -112,7 +115,9 @@ async def status(
         found = await chosen.get(found.id)
     if patch and not found.patch:
         raise HarmlessError(f"Task {found.id} is {found.status}, and has no patch.")
-    text = found.patch.removesuffix("\n") if patch and found.patch else details(found)
+    text = details(context.harness, found)
+    if patch and found.patch:
+        text = found.patch.removesuffix("\n")
     context.show(found, text, as_json=as_json)
     return (found.exit_code or int(found.status != "done")) if wait else 0
 
@@ -155,7 +160,8 @@ async def retry(
     """Start a task again. One that died, failed or was cancelled goes on in its session."""
     refuse_nesting(context.session)
     found = await (await find_runner(context.harness, runner)).retry(task_id, start=not queue)
-    context.show(found, _submitted(found, start=not queue), as_json=as_json)
+    text = with_identity(context.harness, _submitted(found, start=not queue))
+    context.show(found, text, as_json=as_json)
 
 
 @task.command()

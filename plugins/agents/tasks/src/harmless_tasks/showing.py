@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import printable
+from harmless_hookspecs import Harness, printable
+from harmless_identities import with_identity
 
 from .record import Task
 
@@ -12,7 +13,11 @@ def listing(tasks: Sequence[Task]) -> str:
     return printable("\n".join(rows))
 
 
-def details(task: Task) -> str:
+def details(harness: Harness, task: Task) -> str:
+    def command(verb: str) -> str:
+        runner = "" if task.runner == "local" else f" --runner {task.runner}"
+        return with_identity(harness, f"harmless task {verb} {task.id}{runner}")
+
     facts = {
         "Task": task.id,
         "Status": task.status,
@@ -23,8 +28,8 @@ def details(task: Task) -> str:
         "Not delivered": task.delivery_error,
         "Not approved": ", ".join(task.unapproved),
         "Error": task.error,
-        "Patch": task.patch and f"harmless task status {task.id} --patch | git apply",
-        "To go on": task.status == "died" and f"harmless task retry {task.id}",
+        "Patch": task.patch and f"{command('status')} --patch | git apply",
+        "To go on": task.status == "died" and command("retry"),
     }
     lines = [f"{name + ':':<15}{value}" for name, value in facts.items() if value]
     return printable("\n".join([*lines, "", task.result] if task.result else lines))

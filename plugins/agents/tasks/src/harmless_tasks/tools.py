@@ -55,4 +55,4 @@ async def task_status(
         return listing(tasks) or "This session has started no tasks."
     if id not in started:
         raise ToolError(f"this session started no task {id!r:.80}. Leave out id to list them.")
-    return details(await (await find_runner(harness, started[id])).get(id))
+    return details(harness, await (await find_runner(harness, started[id])).get(id))

@@ -60,18 +60,19 @@ def learn_secrets(harness: Harness) -> None:
 
 @hookimpl(optionalhook=True)
 def list_connectors(harness: Harness) -> list[dict[str, object]]:
-    from .account import CONNECT
+    from .account import connect_command
     from .tools import tools_for
 
+    advice = f"Run `{connect_command(harness)}`."
     row: dict[str, object] = {"name": "google", "kind": "account"}
     try:
         login = _login(harness)
     except HarmlessError as error:
         return [row | {"status": "failed", "detail": str(error)}]
     if not login:
-        return [row | {"status": "off", "detail": f"Run `{CONNECT}`."}]
+        return [row | {"status": "off", "detail": advice}]
     if login.refused:
-        return [row | {"status": "expired", "detail": f"{login.account}. Run `{CONNECT}`."}]
+        return [row | {"status": "expired", "detail": f"{login.account}. {advice}"}]
     tools = [one.name for one in tools_for(login.scope)]
     return [row | {"status": "connected", "detail": login.account, "tools": tools}]
 

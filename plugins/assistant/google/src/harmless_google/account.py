@@ -2,10 +2,13 @@
 
 from harmless_auth import Account, Flow
 from harmless_hookspecs import Harness
+from harmless_identities import with_identity
 
 from .settings import CALENDAR_READ, CALENDAR_WRITE, MAIL_READ, MAIL_WRITE, GoogleSettings
 
-CONNECT = "harmless connect google"
+
+def connect_command(harness: Harness) -> str:
+    return with_identity(harness, "harmless connect google")
 
 
 def account_of(harness: Harness, *, read_only: bool = False) -> Account:
@@ -25,4 +28,4 @@ def account_of(harness: Harness, *, read_only: bool = False) -> Account:
         authorize_parameters={"access_type": "offline", "prompt": "consent"},
         token_parameters={"client_secret": settings.client_secret.strip()},
     )
-    return Account(harness, flow, CONNECT, other_apis=[settings.calendar_url])
+    return Account(harness, flow, connect_command(harness), other_apis=[settings.calendar_url])

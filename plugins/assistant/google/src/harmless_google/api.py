@@ -10,7 +10,7 @@ import msgspec
 
 from harmless_hookspecs import Harness, ToolError, Value
 
-from .account import CONNECT, account_of
+from .account import account_of, connect_command
 from .settings import GoogleSettings
 
 T = TypeVar("T")
@@ -20,8 +20,8 @@ _FIRST_PAUSE = 1.0
 _RATE_LIMITS = ("rateLimitExceeded", "userRateLimitExceeded")
 _UNSURE = "It may have been done all the same. Check before you try again."
 _ADVICE = {
-    "insufficientPermissions": f"The user must run `{CONNECT}` and grant it.",
-    "authError": f"The user must run `{CONNECT}`.",
+    "insufficientPermissions": "The user must run `{connect}` and grant it.",
+    "authError": "The user must run `{connect}`.",
     "accessNotConfigured": "The user must enable this API in their Google Cloud project.",
     "notFound": "Use an id from a search.",
     **dict.fromkeys(_RATE_LIMITS, "Try again later."),
@@ -51,6 +51,7 @@ class Google:
         self.mail = f"{settings.gmail_url.rstrip('/')}/users/me"
         self.events = f"{settings.calendar_url.rstrip('/')}/calendars/primary/events"
         self.account, self._client = account_of(harness), client
+        self._connect = connect_command(harness)
 
     async def get(self, url: str, kind: type[T], **query: Any) -> T:
         return await self._call(url, kind, query, None)
@@ -77,7 +78,8 @@ class Google:
                 await asyncio.sleep(_FIRST_PAUSE * 2 ** (attempt - 1))
             else:
                 break
-        advice = unsure if status >= 500 else _ADVICE.get(problem.reason, "")
+        advice = _ADVICE.get(problem.reason, "").format(connect=self._connect)
+        advice = unsure if status >= 500 else advice
         said = problem.message[:500].rstrip(".") or "no reason"
         raise ToolError(f"Google answered {status}: {said}. {advice}".rstrip())
 

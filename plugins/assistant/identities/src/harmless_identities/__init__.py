@@ -24,12 +24,15 @@ from .settings import IdentitySettings, confinement, current_identity, settings_
 
 if TYPE_CHECKING:
     from .definitions import Identity, list_identities
+    from .hints import IdentityGroup, with_identity
     from .opening import open_identity
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
             "Identity": ".definitions",
+            "IdentityGroup": ".hints",
+            "with_identity": ".hints",
             "list_identities": ".definitions",
             "open_identity": ".opening",
         },
@@ -37,10 +40,12 @@ else:
 
 __all__ = [
     "Identity",
+    "IdentityGroup",
     "confinement",
     "current_identity",
     "list_identities",
     "open_identity",
+    "with_identity",
     "workspace",
 ]
 

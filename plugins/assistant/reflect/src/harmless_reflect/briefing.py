@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from harmless_hookspecs import HarmlessError, Harness
+from harmless_identities import with_identity
 from harmless_schedule import list_jobs
 from harmless_tasks import Task, find_runner
 
@@ -45,7 +46,8 @@ async def briefing(harness: Harness) -> str:
         lines.append(f"- and {more} more")
     try:
         if waiting := len(Ledger(harness).read().proposals):
-            lines.append(f"Proposals that await `harmless reflect review`: {waiting}.")
+            review = with_identity(harness, "harmless reflect review")
+            lines.append(f"Proposals that await `{review}`: {waiting}.")
     except HarmlessError as error:
         lines.append(str(error))
     if said := next((t for t in earlier if t.result and not t.delivery_error), None):

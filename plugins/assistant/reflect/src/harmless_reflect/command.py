@@ -1,10 +1,11 @@
 """`harmless reflect`"""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError
+from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, Spend
+from harmless_identities import IdentityGroup, with_identity
 
 from . import reviewing
 from .ledger import Ledger
@@ -14,7 +15,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=IdentityGroup, invoke_without_command=True)
 @click.option("--all", "everywhere", is_flag=True, help="Read the sessions of every project.")
 @click.option("--days", type=click.IntRange(1, 3650), default=14, help="How far back. Default: 14.")
 @click.option("--limit", type=click.IntRange(1), default=10, help="How many sessions. Default: 10.")
@@ -41,9 +42,12 @@ async def _reflect(
         wider = "--days looks" if everywhere else "--days and --all look"
         say(f"There is nothing new to read from the last {days} days. {wider} further.")
     reflection = Reflection(harness, say, context.session)
-    await reflection.run(sessions[:limit])
+    try:
+        await reflection.run(sessions[:limit])
+    finally:
+        counted = "" if context.session else await _count_in_latest(harness, reflection.spending)
     if reflection.cost:
-        say(f"That cost ${reflection.cost:.4f}.")
+        say(f"That cost ${reflection.cost:.4f}. {counted}".rstrip())
     if left := len(sessions[limit:]):
         say(f"Older sessions left unread: {left}. Run it again for those.")
     proposals = Ledger(harness).read().proposals
@@ -55,6 +59,22 @@ async def _reflect(
     elif reflection.read:
         say("The model found nothing worth keeping.")
     return int(bool(reflection.failed))
+
+
+async def _count_in_latest(harness: Harness, spending: Sequence[Spend]) -> str:
+    """Only sessions keep costs. Writing to any other would change the one that `-c` continues."""
+    if not spending:
+        return ""
+    try:
+        session = await harness.resume_session()
+    except HarmlessError:
+        return "No session counts it, since this project's latest is open elsewhere or it has none."
+    try:
+        for spend in spending:
+            await session.charge(spend)
+    finally:
+        await session.close()
+    return with_identity(harness, "`harmless -c usage` counts it.")
 
 
 @reflect.command("list")

@@ -11,6 +11,7 @@ from harmless_hookspecs import (
     LimitReached,
     Session,
     SessionSummary,
+    Spend,
     printable,
 )
 from harmless_memory import Notebook, masked
@@ -47,7 +48,11 @@ class Reflection:
         self._ledger = Ledger(harness)
         self.read: list[str] = []
         self.failed: dict[str, str] = {}
-        self.cost = 0.0
+        self.spending: list[Spend] = []
+
+    @property
+    def cost(self) -> float:
+        return sum(spend.usage.cost or 0 for spend in self.spending)
 
     async def run(self, sessions: list[SessionSummary]) -> None:
         """Oldest first. A session that fails stays unread."""
@@ -79,7 +84,7 @@ class Reflection:
                     await session.use(summary.model)
                 await self._study(session, summary)
             finally:
-                self.cost += sum(spend.usage.cost or 0 for spend in session.spending)
+                self.spending += session.spending
         finally:
             await own.close()
 

@@ -12,6 +12,7 @@ from harmless_hookspecs import (
     did_you_mean,
     printable,
 )
+from harmless_identities import with_identity
 from harmless_memory import Notebook
 from harmless_skills import save_skill
 
@@ -97,9 +98,7 @@ async def review(context: CommandContext) -> None:
             except HarmlessError as error:
                 context.print(printable(f"It was not saved. {error}"))
     if left := len(ledger.read().proposals):
-        context.print(
-            f"Waiting for review: {left}. Use `harmless reflect review`, "
-            "or `reflect keep ID` and `reflect drop ID`."
-        )
+        advice = "Use `harmless reflect review`, or `reflect keep ID` and `reflect drop ID`."
+        context.print(f"Waiting for review: {left}. {with_identity(context.harness, advice)}")
     elif not waiting:
         context.print("No proposal is waiting.")

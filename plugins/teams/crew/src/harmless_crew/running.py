@@ -64,7 +64,7 @@ class _Crew:
                 ending = "It was told to stop."
                 return 0
             work.result()
-            ending = "No seat had anything to do."
+            ending = "Every seat was idle."
             failed = any(status.state == "failed" for status in ledger.seats.values())
             return 1 if failed else 4 if commons.unapproved else 0
         except Exception as error:

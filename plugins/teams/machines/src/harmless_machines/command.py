@@ -3,11 +3,13 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_identities import IdentityGroup
 from harmless_team import ContextElsewhere, json_option, show, team
 
 from .copying import copy_file
 from .registry import Registry
 
+_CALLED = "harmless_machines.called"
 _name = click.argument("name")
 
 
@@ -15,7 +17,15 @@ def _registry(context: CommandContext) -> Registry:
     return Registry(context.harness.data_dir)
 
 
-@click.group()
+class _Machines(IdentityGroup):
+    def reword(self, ctx: click.Context, message: str) -> str:
+        """A verb that `call` ran must not suggest one that would act on this host's teams."""
+        if name := ctx.meta.get(_CALLED):
+            message = message.replace("`harmless team ", f"`harmless machine call {name} ")
+        return super().reword(ctx, message)
+
+
+@click.group(cls=_Machines)
 def machine() -> None:
     """Work on the teams of other hosts, whose data folders you can reach from here."""
 
@@ -68,6 +78,7 @@ def call(invocation: click.Context, name: str, words: tuple[str, ...]) -> object
     """Run one verb of `harmless team` on a machine's data."""
     context: CommandContext = invocation.obj
     elsewhere = ContextElsewhere.of(context, _registry(context).find(name).root())
+    invocation.meta[_CALLED] = name
     arguments = list(words[1:] if words[0] == "team" else words)
     with team.make_context(f"{invocation.command_path} {name}", arguments, obj=elsewhere) as parsed:
         return team.invoke(parsed)

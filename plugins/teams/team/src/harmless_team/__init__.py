@@ -183,4 +183,4 @@ def register_tools(session: Session) -> tuple[Tool, ...]:
 def register_dashboard_views(harness: Harness) -> list[object]:
     from .fleet_view import FleetView
 
-    return [FleetView(harness.data_dir)]
+    return [FleetView(harness)]

@@ -3,6 +3,9 @@
 from collections import Counter
 from pathlib import Path
 
+from harmless_hookspecs import Harness
+from harmless_identities import with_identity
+
 from .boards import board
 from .edges import launch_order
 from .health import condition
@@ -13,6 +16,7 @@ from .store import Store
 Data = dict[str, object]
 
 ROOM_LINES = 500
+_NO_RIGS = "There are no rigs. Record one with `harmless team boot starter`."
 _STATES = ("waiting", "stalled", "held", "parked", "open")
 _TONES = {
     "waiting": "warning",
@@ -24,10 +28,10 @@ _TONES = {
 
 class FleetView:
     name = "fleet"
-    empty = "There are no rigs. Record one with `harmless team boot starter`."
 
-    def __init__(self, data_dir: Path) -> None:
-        self._store = Store(data_dir)
+    def __init__(self, harness: Harness) -> None:
+        self.empty = with_identity(harness, _NO_RIGS)
+        self._store = Store(harness.data_dir)
         self._last: tuple[object, Rig] | None = None
 
     def subjects(self) -> list[str]:

@@ -41,6 +41,4 @@ async def wait_in_room(store: Store, name: str, topic: str, seconds: float) -> R
             if heard[index : index + 1] != [line]:
                 return line
         heard = lines
-    raise TeamError(
-        f"Nobody spoke in {topic} within {seconds:g} seconds. Wait longer with --seconds."
-    )
+    raise TeamError(f"Nobody spoke in {topic} within {seconds:g} s. Wait longer with --seconds.")

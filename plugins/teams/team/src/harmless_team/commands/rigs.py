@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_identities import with_identity
 
 from .. import edges
 from ..records import EDGE_KINDS, Rig
@@ -17,7 +18,8 @@ from .shared import describe_seat, json_option, show
 def list_rigs(context: CommandContext, as_json: bool) -> None:
     """List the rigs."""
     names = Store.of(context).names()
-    show(context, names, names or "There are no rigs. Try `harmless team boot starter`.", as_json)
+    none = with_identity(context.harness, "There are no rigs. Try `harmless team boot starter`.")
+    show(context, names, names or none, as_json)
 
 
 @click.command()
