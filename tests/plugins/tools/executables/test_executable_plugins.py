@@ -69,7 +69,7 @@ async def test_the_example_in_the_manual_works(kit):
     kit.write(kit.home / "plugins/dice", script).chmod(0o755)
     assert (await kit.call("dice__roll", sides=6)).text in list("123456")
     assert await deliver(kit.harness, "logbook", "a b; $(id)", "héllo")
-    assert (kit.home / "workspace/logbook.txt").read_text() == "To a b; $(id):\nhéllo"
+    assert (kit.home / "workspace/logbook.txt").read_text() == "To a b; $(id):\nhéllo\n"
     assert not await deliver(kit.harness, "sms", "1", "hello")
 
 
