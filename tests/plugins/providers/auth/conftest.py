@@ -47,9 +47,8 @@ class World:
 
     def configure(self, more="", *, own_client=True, codex=False):
         if codex:
-            more += (
-                f'\n[connections.openai-codex]\nbase_url = "{self.vendor.root}/backend-api/codex"'
-            )
+            address = f"{self.vendor.root}/backend-api/codex"
+            self._monkeypatch.setenv("OPENAI_CODEX_BASE_URL", address)
         text = self.config + (self.own_client if own_client else "") + more
         self.kit.write(self.kit.home / "config.toml", text + "\n")
 

@@ -233,6 +233,40 @@ async def test_another_plugin_adds_a_flow(world):
 
 async def test_the_codex_backend_without_a_login_names_the_command(world):
     world.configure(codex=True)
+    world.kit.settings["model"] = "openai-codex"
     assert "harmless login openai-codex" in (await world.kit.ask()).error
     assert (await world.kit.harness.find_model()).info.context_window == 272_000
     assert world.vendor.seen == []
+
+
+async def test_the_codex_address_may_leave_out_its_last_part(world, monkeypatch):
+    monkeypatch.setenv("OPENAI_CODEX_BASE_URL", f"{world.vendor.root}/backend-api/")
+    await world.log_in("openai-codex")
+    await works(world, "openai-codex")
+
+
+async def test_a_login_says_why_another_address_gets_only_a_key(world, monkeypatch):
+    monkeypatch.setenv("OPENAI_CODEX_BASE_URL", f"{world.issuer.url}/backend-api")
+
+    async def nothing():
+        return ""
+
+    assert await world.run("/login openai-codex", nothing) != 0
+    assert "set auth.flows.openai-codex.api" in world.printed
+    assert "API key" in world.kit.questions[-1].text
+
+
+async def test_auth_alone_shows_the_credentials(world):
+    await world.log_in("xai")
+    held, lacking = (await world.kit.command("/auth")).splitlines()
+    assert held.startswith("xai  login, user@example.invalid")
+    assert lacking.startswith("No credential: ") and "openai-codex" in lacking
+    assert await world.kit.command("/auth --json") == await world.kit.command("/auth status --json")
+
+
+@pytest.mark.parametrize(("plugins", "how"), [((), "--model xai"), (("setup",), "/backend xai")])
+async def test_a_login_says_how_to_use_it_from_here(world, plugins, how):
+    world.kit.enable(*plugins)
+    world.kit.settings["model"] = "openai"
+    await world.log_in("xai")
+    assert world.printed.endswith(f"To use this connection: {how}")

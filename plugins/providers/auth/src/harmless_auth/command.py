@@ -1,6 +1,6 @@
 """`login`, `logout` and `auth`."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,6 +21,7 @@ _METHODS = {
 _as_option = click.option(
     "--as", "save_as", metavar="NAME", help="Add another account, as a new connection."
 )
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 # Caught, since click would repeat a stray key in its error.
 _no_key_argument = click.argument("extra", nargs=-1, metavar="")
 
@@ -80,27 +81,21 @@ async def logout(context: CommandContext, connection: str | None) -> None:
     await _forget(context, connection, "login")
 
 
-@click.group()
-def auth() -> None:
+@click.group(invoke_without_command=True)
+@_json_option
+@click.pass_context
+def auth(call: click.Context, as_json: bool) -> Awaitable[None] | None:
     """Show, store and remove credentials."""
+    return None if call.invoked_subcommand else _show_status(call.obj, None, as_json)
 
 
 @auth.command("status")
 @click.argument("connection", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@_json_option
 @click.pass_obj
 async def show_status(context: CommandContext, connection: str | None, as_json: bool) -> None:
     """Show where each connection's credential comes from."""
-    from .report import status, statuses
-
-    harness = context.harness
-    rows = [await status(harness, connection)] if connection else await statuses(harness)
-    width = max((len(row.connection) for row in rows), default=0)
-    rows.sort(key=lambda row: not (row.source or row.problem))
-    lines = [f"{row.connection:{width}}  {_described(row)}" for row in rows]
-    if not any(row.source for row in rows):
-        lines.append("To sign in or store a key, run `harmless login`.")
-    context.show(rows, printable("\n".join(lines)), as_json=as_json)
+    await _show_status(context, connection, as_json)
 
 
 @auth.command("set")
@@ -124,6 +119,22 @@ async def set_key(
 async def clear_key(context: CommandContext, connection: str) -> None:
     """Forget a stored API key."""
     await _forget(context, connection, "key")
+
+
+async def _show_status(context: CommandContext, connection: str | None, as_json: bool) -> None:
+    from .report import status, statuses
+
+    harness = context.harness
+    rows = [await status(harness, connection)] if connection else await statuses(harness)
+    known = [row for row in rows if row.source or row.problem]
+    bare = [row for row in rows if row not in known]
+    width = max((len(row.connection) for row in known), default=0)
+    lines = [f"{row.connection:{width}}  {_described(row)}" for row in known]
+    if bare:
+        lines.append(f"No credential: {', '.join(row.connection for row in bare)}.")
+    if not any(row.source for row in rows):
+        lines.append("To sign in or store a key, run `harmless login`.")
+    context.show([*known, *bare], printable("\n".join(lines)), as_json=as_json)
 
 
 def _refuse_key(extra: tuple[str, ...]) -> None:

@@ -46,6 +46,8 @@ async def log_in(
     store, flow = Store(harness, save_as or name), await flow_for(harness, connection)
     held: dict[str, Key | Login]
     if method == "key" or (method is None and not (flow and flow.methods)):
+        if not (method or flow) and (reason := await _elsewhere(harness, name, connection)):
+            context.print(f"{reason} Without that, it takes an API key.")
         held = {"key": await _key(context, store.name, connection)}
     else:
         flow = await _usable(harness, name, connection, flow, method)
@@ -68,13 +70,8 @@ async def _usable(
 ) -> Flow:
     instead = f"For an API key, run `harmless auth set {name}`."
     if flow is None:
-        for other in (await all_flows(harness)).values():
-            if other.provider == connection.provider:
-                raise ConfigError(
-                    f"{name} leads to {origin(connection.base_url)}, but this vendor's tokens go "
-                    f"only to auth.flows.{other.name}.api, which is {other.api}. {instead}"
-                )
-        raise ConfigError(f"{name} has no sign-in. {instead}")
+        reason = await _elsewhere(harness, name, connection) or f"{name} has no sign-in."
+        raise ConfigError(f"{reason} {instead}")
     table = f"[auth.flows.{flow.name}]"
     needed = ("client_id", "authorize_url", "token_url", "redirect_uri")
     if missing := [field for field in needed if not getattr(flow, field)]:
@@ -87,6 +84,17 @@ async def _usable(
     if method and method not in flow.methods:
         raise ConfigError(f"{name} has no --{method}. It has --{', --'.join(flow.methods)}.")
     return flow
+
+
+async def _elsewhere(harness: Harness, name: str, connection: Connection) -> str | None:
+    """Why the vendor's sign-in does not serve a connection with another address."""
+    for flow in (await all_flows(harness)).values():
+        if flow.provider == connection.provider and flow.methods:
+            return (
+                f"{name} leads to {origin(connection.base_url)}, but this vendor's tokens go only "
+                f"to {flow.api}. To sign in, set auth.flows.{flow.name}.api to the former."
+            )
+    return None
 
 
 async def _show_notice(context: CommandContext, flow: Flow, *, accepted: bool) -> None:
@@ -177,4 +185,6 @@ async def _confirm(context: CommandContext, store: Store, *, is_key: bool) -> No
         session = context.session
         model = await (session.model() if session else context.harness.find_model())
         if model.connection != name:
-            context.print(f"The model is still {model}. To use this connection: --model {name}")
+            picks = not context.in_shell and context.harness.has_plugin("setup")
+            how = f"/backend {name}" if picks else f"--model {name}"
+            context.print(f"The model is still {model}. To use this connection: {how}")

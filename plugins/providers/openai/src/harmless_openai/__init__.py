@@ -11,7 +11,9 @@ _PRESET = Connection(
     default_model="gpt-6.2-sol",
 )
 _CODEX_PRESET = Connection(
-    base_url="https://chatgpt.com/backend-api/codex", default_model=_PRESET.default_model
+    base_url="https://chatgpt.com/backend-api/codex",
+    base_url_env="OPENAI_CODEX_BASE_URL",
+    default_model=_PRESET.default_model,
 )
 
 

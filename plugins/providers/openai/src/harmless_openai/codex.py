@@ -2,7 +2,15 @@
 
 from collections.abc import Mapping
 
-from harmless_hookspecs import ConfigError, Credential, ModelInfo, Request, replace
+from harmless_hookspecs import (
+    ConfigError,
+    Connection,
+    Credential,
+    Harness,
+    ModelInfo,
+    Request,
+    replace,
+)
 from harmless_wire import Json, safe_id
 
 from .client import ResponsesClient
@@ -11,6 +19,11 @@ _WINDOW = 272_000
 
 
 class CodexClient(ResponsesClient):
+    def __init__(self, harness: Harness, name: str, connection: Connection) -> None:
+        super().__init__(harness, name, connection)
+        if self.endpoint.base.endswith("/backend-api"):
+            self.path = "/codex/responses"
+
     def fitted(self, body: Json, credential: Credential | None) -> Json:
         if not (credential or self.endpoint.has_key_header):
             raise ConfigError(f"{self.name} is not signed in. Run `harmless login {self.name}`.")
