@@ -128,3 +128,20 @@ def test_named_sessions_from_the_shell(kit):
     assert kit.run("--resume", "Nightly", "-p", "two").returncode == 0
     [row] = json.loads(kit.run("session", "list", "--json").stdout)
     assert (row["title"], row["turns"]) == ("nightly", 2)
+
+
+async def test_session_alone_describes_this_one_even_before_it_is_stored(kit):
+    fresh = json.loads(await kit.command("/session --json"))
+    assert (fresh["turns"], fresh["log"]) == (0, None)
+    session = await talk(kit, "one", "two")
+    await kit.command("/rename parser")
+    shown = await kit.command("/session")
+    assert f"Session: {session.id}\nTitle: parser\n" in shown
+    assert "Length: 2 turns" in shown
+    assert f"Log: {session.folder / 'messages.jsonl'}" in shown
+    assert await kit.command("/sessions") == await kit.command("/session list")
+
+
+async def test_session_alone_in_a_shell_lists_them(kit, store):
+    stored = await store("one")
+    assert [row["id"] for row in json.loads(kit.run("session", "--json").stdout)] == [stored]

@@ -132,6 +132,6 @@ def _turn(stored: StoredSession, number: int) -> Turn:
     if not 1 <= number <= len(stored.turns):
         raise ConfigError(
             f"There is no turn {number}: the session has {counted(len(stored.turns), 'turn')}. "
-            "`session show` numbers them."
+            "`/session show` numbers them."
         )
     return stored.turns[number - 1]

@@ -1,5 +1,7 @@
 """`harmless session`, and the commands that rename and delete."""
 
+from collections.abc import Awaitable
+
 import click
 
 from harmless_hookspecs import (
@@ -11,21 +13,35 @@ from harmless_hookspecs import (
 )
 
 from .branching import fork_session, rewind_session
+from .current import describe
 from .exporting import export_session, show
 from .finding import find
-from .listing import list_sessions, search
+from .listing import json_option, list_sessions, search
 from .naming import checked_name
 from .status import live_status
 from .words import label, short_id
 
 
-@click.group(commands=[list_sessions, show, search, fork_session, rewind_session, export_session])
-def session() -> None:
+@click.group(
+    commands=[list_sessions, show, search, fork_session, rewind_session, export_session],
+    invoke_without_command=True,
+)
+@json_option
+@click.pass_context
+def session(call: click.Context, as_json: bool) -> Awaitable[None] | None:
     """List, search, rename, fork, rewind, export and delete sessions.
+
+    Alone, it describes the current session, or lists the project's if there is none.
 
     SESSION is an id or the start of one, a name, or `latest`. In a session it defaults to
     that session.
     """
+    if call.invoked_subcommand:
+        return None
+    if call.obj.session:
+        return describe(call.obj, as_json)
+    call.invoke(list_sessions, as_json=as_json)
+    return None
 
 
 @session.command("rename")

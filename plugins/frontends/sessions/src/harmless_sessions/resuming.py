@@ -77,7 +77,7 @@ async def _pick(
     choices = tuple(_choice(s, live.get(s.id), everywhere) for s in offered.values())
     text = "Resume which session?"
     if len(summaries) > len(offered):
-        text += f" These are the newest {len(offered):,}; `session search` finds the rest."
+        text += f" These are the newest {len(offered):,}; `/session search` finds the rest."
     answer = await context.ask(Question(text, choices, person_only=True, default=choices[0].key))
     if answer.choice is None and not in_frontend(context):
         raise ConfigError("No session was picked. Give its id, its name or `latest`.")
