@@ -71,7 +71,8 @@ async def test_arguments_skip_the_steps_and_save_makes_the_default(kit, monkeypa
     await kit.command("/model --save")
     await kit.command("/effort HIGH --save")
     assert (saved(kit)["model"], saved(kit)["effort"], kit.questions) == ("keyed/small", "high", [])
-    assert json.loads(await kit.command("/model --json"))["effort"] == "high"
+    for name in ("model", "backend", "effort"):
+        assert json.loads(await kit.command(f"/{name} --json"))["effort"] == "high"
 
 
 @pytest.mark.parametrize(

@@ -28,20 +28,20 @@ from .picking import (
 )
 
 _save_option = click.option("--save", is_flag=True, help="Make it the default for new sessions.")
+_json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print the model and effort as JSON, and ask nothing."
+)
 
 
 @click.command()
 @click.argument("name", required=False, metavar="[[CONNECTION/]MODEL | CONNECTION]")
 @_save_option
-@click.option("--json", "as_json", is_flag=True, help="Print the model as JSON, and ask nothing.")
+@_json_option
 @click.pass_obj
 async def model(context: CommandContext, name: str | None, save: bool, as_json: bool) -> None:
     """Choose the model."""
-    if as_json and (name or save):
-        raise ConfigError("--json shows the model in use. Change it without --json.")
     if as_json:
-        level = context.session.effort if context.session else None
-        context.show({"model": await current_model(context), "effort": level}, "", as_json=True)
+        await _show(context, changes=bool(name or save))
     else:
         await _change_model(context, name and await _reference(context, name), save=save)
 
@@ -49,9 +49,15 @@ async def model(context: CommandContext, name: str | None, save: bool, as_json: 
 @click.command()
 @click.argument("connection", required=False)
 @_save_option
+@_json_option
 @click.pass_obj
-async def backend(context: CommandContext, connection: str | None, save: bool) -> None:
+async def backend(
+    context: CommandContext, connection: str | None, save: bool, as_json: bool
+) -> None:
     """Choose the connection, and with it the model."""
+    if as_json:
+        await _show(context, changes=bool(connection or save))
+        return
     if connection:
         name = connection.partition("/")[0]
         if name not in (known := await context.harness.connections()):
@@ -67,9 +73,13 @@ async def backend(context: CommandContext, connection: str | None, save: bool) -
 @click.command()
 @click.argument("level", required=False, type=click.Choice(EFFORTS, case_sensitive=False))
 @_save_option
+@_json_option
 @click.pass_obj
-async def effort(context: CommandContext, level: Effort | None, save: bool) -> None:
+async def effort(context: CommandContext, level: Effort | None, save: bool, as_json: bool) -> None:
     """Choose how hard the model thinks."""
+    if as_json:
+        await _show(context, changes=bool(level or save))
+        return
     session = context.session
     chosen = await (session.model() if session else context.harness.find_model())
     offered = chosen.info.efforts
@@ -89,6 +99,13 @@ async def effort(context: CommandContext, level: Effort | None, save: bool) -> N
         context.print(f"Nothing was changed. The levels are: {', '.join(offered or EFFORTS)}.")
     if level and (save or not session):
         save_default(context, "effort", level)
+
+
+async def _show(context: CommandContext, *, changes: bool) -> None:
+    if changes:
+        raise ConfigError("--json shows what is in use. Change it without --json.")
+    level = (await context.ensure_session()).effort
+    context.show({"model": await current_model(context), "effort": level}, "", as_json=True)
 
 
 async def _reference(context: CommandContext, name: str) -> str:
