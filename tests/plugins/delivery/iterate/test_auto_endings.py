@@ -44,6 +44,7 @@ async def test_met_takes_the_threshold_and_every_criterion(kit):
     assert "Verdict: met\n- Rounds: 3\n- Resets: 0\n- Cost: $0.0000" in report
     assert "Round 1: not passed, 10 of 10 (needs 7), 1 of 2 criteria met" in report
     assert "Round 2: not passed, 6.9 of 10" in report
+    assert (await kit.session()).title == "Greet people by name."
     assert "## Done criteria\n\n- [x] greet.txt says hello\n- [x] It names Ada" in report
     assert "as last graded\n\n- greet.txt\n\n" in report
 
@@ -185,3 +186,19 @@ async def test_the_report_is_not_written_through_a_link(kit):
     await kit.command("/auto greet Ada")
     assert precious.read_text() == "mine"
     assert "Verdict: met" in ((await kit.session()).folder / "auto-report.md").read_text()
+
+
+@pytest.mark.parametrize("own_rules", [None, "/pages\n"])
+async def test_git_ignores_the_report_unless_the_user_has_rules_there(kit, own_rules):
+    subprocess.run(["git", "init", "-q", "--template="], cwd=kit.project, check=True)
+    kit.write(".harmless/spec.md", SPEC)
+    if own_rules:
+        kit.write(".harmless/.gitignore", own_rules)
+    works(kit, "hello Ada").says(graded(9, True, True))
+    _, report = await auto(kit, "--spec")
+    assert "as last graded\n\n- greet.txt\n\n" in report
+    listed = subprocess.check_output(
+        ["git", "ls-files", "--others", "--exclude-standard"], cwd=kit.project, text=True
+    )
+    more = [".harmless/.gitignore", REPORT] if own_rules else []
+    assert listed.split() == [*more, ".harmless/spec.md", "greet.txt"]

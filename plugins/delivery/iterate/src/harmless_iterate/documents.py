@@ -1,6 +1,7 @@
 """The Markdown files under `.harmless/`."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -8,12 +9,21 @@ from markdown_it import MarkdownIt
 from harmless_assets import AssetError, read_disk_text
 from harmless_core import write_whole
 from harmless_hookspecs import ConfigError, Value
+from harmless_process import repository_root
 
 SPEC = ".harmless/spec.md"
 PREVIOUS_SPEC = ".harmless/spec.previous.md"
 RUBRIC = ".harmless/rubric.md"
 REPORT = ".harmless/auto-report.md"
 LONGEST = 40_000
+
+_IGNORE = ".harmless/.gitignore"
+_IGNORED = """\
+# Written by Harmless. Take out the next line to commit this file.
+/.gitignore
+/auto-report.md
+/spec.previous.md
+"""
 
 
 class Part(Value, frozen=True):
@@ -48,6 +58,13 @@ def read(root: Path, name: str) -> str | None:
 
 def write(path: Path, text: str) -> None:
     write_whole(path, f"{text.strip()}\n".encode(errors="replace"))
+
+
+def keep_out_of_git(root: Path) -> None:
+    """Have git ignore the report and the earlier spec, unless the user has rules of their own."""
+    if repository_root(root):
+        with suppress(OSError, ConfigError), own_file(root, _IGNORE).open("x") as file:
+            file.write(_IGNORED)
 
 
 def parts(text: str) -> list[Part]:

@@ -46,7 +46,7 @@ class Loop:
             threshold=terms.threshold,
             criteria=tuple(Finding(each, False, "not judged") for each in terms.spec.criteria),
             session_id=session.id,
-            started=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            started_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         )
 
     async def go(self) -> Run:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Session, replace
+from harmless_hookspecs import CommandContext, ConfigError, Session, one_line, replace
 
 from .attending import working_session
 from .loop import Loop
@@ -17,6 +17,7 @@ from .settings import MOST_AUTO_ROUNDS, MOST_ROUNDS, IterateSettings
 from .specs import Spec, load_spec
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+_LONGEST_TITLE = 60
 _SPAN = r"([0-9]{1,6}(?:\.[0-9]+)?)([smhd])"
 
 
@@ -104,6 +105,8 @@ def _terms(
 
 
 async def _run(context: CommandContext, session: Session, terms: Terms, as_json: bool) -> int:
+    if not (session.title or session.turns):  # Or it would be listed by the markup of our prompt.
+        session.title = one_line(terms.spec.goal, _LONGEST_TITLE)
     loop = Loop(session, terms)
     try:
         return EXIT_CODES[(await loop.go()).ending]

@@ -17,6 +17,7 @@ def save_report(session: Session, run: Run) -> None:
     text = session.harness.scrub(_report(run))
     try:
         documents.write(path := documents.own_file(session.cwd, documents.REPORT), text)
+        documents.keep_out_of_git(session.cwd)
     except (HarmlessError, OSError) as error:
         documents.write(path := session.folder / "auto-report.md", text)
         if run.report != str(path):
@@ -37,7 +38,7 @@ def _report(run: Run) -> str:
         f"- Rounds: {len(run.rounds)}",
         f"- Resets: {run.resets}",
         f"- Cost: {_cost(run)} ({run.usage.input:,} tokens in, {run.usage.output:,} out)",
-        f"- Elapsed: {_elapsed(run)}, from {run.started}",
+        f"- Elapsed: {_elapsed(run)}, from {run.started_at}",
         f"- Model: {run.model}, graded by {run.critic}",
         f"- Session: {run.session_id}",
     ]

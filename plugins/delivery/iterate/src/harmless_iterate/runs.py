@@ -64,7 +64,7 @@ class Run(Struct, kw_only=True):
     criteria: tuple[Finding, ...]
     """As they were last judged."""
     session_id: str
-    started: str
+    started_at: str
     model: str = ""
     critic: str = ""
     rounds: list[Round] = []

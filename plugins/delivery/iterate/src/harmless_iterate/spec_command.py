@@ -55,10 +55,11 @@ async def _draft(context: CommandContext, intent: str, export: str | None, as_js
             raise ConfigError(f"{export} exists. Name a new file.")
         prompt = f"Write the spec for this intent:\n\n{intent}"
         made = await consult(session, "spec writer", _DUTY, prompt, _parse_draft, "inherit")
-    said = f"Saved as {export}." if export else f"Saved as {SPEC}. `auto --spec` works to it."
+    said = f"Saved as {export}." if export else f"Saved as {SPEC}. `/auto --spec` works to it."
     try:
         if previous and path.is_file():
             write_whole(previous, path.read_bytes())
+            documents.keep_out_of_git(session.cwd)
             said += f" The one before is now {PREVIOUS_SPEC}."
         documents.write(path, made.text)
     except OSError as error:

@@ -47,7 +47,7 @@ def parse_spec(text: str) -> Spec:
 
 def spec_text(root: Path) -> str:
     if (text := documents.read(root, SPEC)) is None:
-        raise ConfigError(f"There is no {SPEC}. Write one with `spec INTENT`.")
+        raise ConfigError(f"There is no {SPEC}. Write one with `/spec INTENT`.")
     return text
 
 
