@@ -42,10 +42,13 @@ async def test_from_turns_to_a_verified_quality_pull_request(kit, yard):
     assert (figures["prs"], figures["quality_rate"], figures["clean_ships"]) == (1, 1, 1)
     assert (figures["tokens_per_quality_pr"], figures["open"]["tokens"]) == (240, 0)
     assert (await kit.command("/scorecard")).count("░") == 2
-    assert "100/100, quality  Add a" in await kit.command("/scorecard prs 5")
+    listed = await kit.command("/scorecard prs 5")
+    assert "100/100, quality  Add a" in listed and "240 tokens, 1 session" in listed
 
-    yard.gh({"url": URL, "state": "MERGED", "statusCheckRollup": [{"conclusion": "FAILURE"}]})
-    assert "1: merged, checks failing" in await kit.command("/scorecard verify --all")
+    seen = {"url": URL, "reviewDecision": "REVIEW_REQUIRED", "mergeable": "MERGEABLE"}
+    yard.gh(seen | {"state": "MERGED", "statusCheckRollup": [{"conclusion": "FAILURE"}]})
+    verified = await kit.command("/scorecard verify --all")
+    assert verified == "1: merged, checks failing, review required, mergeable"
     assert yard.gh_arguments[-1] == URL
     yard.gh("offline", fails=True)
     assert "offline" in await yard.fails("/scorecard verify 1")

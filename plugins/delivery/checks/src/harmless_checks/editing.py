@@ -51,7 +51,7 @@ async def refactor(
 ) -> int:
     """Have the model draft a change across files, show it, and apply it all or nothing."""
     if not (rename or (goal := " ".join(words).strip())):
-        raise ConfigError("Say what to change: `refactor GOAL`, or `refactor --rename OLD NEW`.")
+        raise ConfigError("Say what to change: `/refactor GOAL`, or `/refactor --rename OLD NEW`.")
     session = await session_for(context)
     drafting = from_renaming(session, *rename, words) if rename else from_model(session, goal)
     return await offer(context, session, await drafting, **options)

@@ -86,5 +86,5 @@ def _ending(
             "Give --permission-mode accept-edits or --allow RULE."
         )
     if rounds >= most:
-        return LimitReached.exit_code, f"The checks still fail {after}. Run `fix` again to go on."
+        return LimitReached.exit_code, f"The checks still fail {after}. Run `/fix` again to go on."
     return None

@@ -55,7 +55,7 @@ async def smart(context: CommandContext, as_json: bool) -> int:
     if (changed := await changed_files(session)) is not None:
         checks = narrowed(checks, changed, session.cwd)
     if not checks:
-        text = "No changed file bears on a check, so nothing ran. `test run` runs them all."
+        text = "No changed file bears on a check, so nothing ran. `/test run` runs them all."
         context.show([], text, as_json=as_json)
         return 0
     return await _run(context, session, checks, as_json)

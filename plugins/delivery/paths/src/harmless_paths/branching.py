@@ -28,7 +28,7 @@ async def fork(context: CommandContext, name: str | None, as_json: bool) -> None
         if len(ledger.paths) >= (most := context.harness.settings(PathsSettings).max_paths):
             raise HarmlessError(
                 f"There are {len(ledger.paths)} paths, and paths.max_paths is {most}. "
-                "Raise that, or run `path drop NAME`."
+                "Raise that, or run `/path drop NAME`."
             )
         current = await save_current(workspace, ledger)
         name = ledger.unused("fork") if name is None else name
@@ -41,7 +41,7 @@ async def fork(context: CommandContext, name: str | None, as_json: bool) -> None
         ledger.paths.append(new)
         ledger.current = name
         workspace.write(ledger)
-    lines = [f"Forked {name} from {current.name}. `path switch {current.name}` goes back."]
+    lines = [f"Forked {name} from {current.name}. `/path switch {current.name}` goes back."]
     data = {"path": name, "parent": current.name, "session": session.id}
     context.show(data, "\n".join(filter(None, [*lines, go_to(context, session)])), as_json=as_json)
 

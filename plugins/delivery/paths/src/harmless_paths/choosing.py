@@ -84,7 +84,7 @@ async def pick(context: CommandContext, /, name: str, as_json: bool, **flags: bo
             f"The user took these files from the path {source.name!r}. Read them again before "
             f"you rely on them: {done.changed[:100]}"
         )
-    text = f"Picked {source.name}. {outcome(workspace, done)}\n`path pick {kept}` takes it back."
+    text = f"Picked {source.name}. {outcome(workspace, done)}\n`/path pick {kept}` takes it back."
     context.show(data | facts(done) | {"applied": True, "kept": kept}, text, as_json=as_json)
     return 0
 
@@ -134,5 +134,5 @@ def _listing(found: list[dict[str, str]], *, stat: bool = False) -> str:
 async def _agrees(context: CommandContext, text: str, detail: str = "") -> bool:
     answer = await context.ask(Question(text, detail=detail, person_only=True))
     if answer.by == "nobody":
-        raise Unapproved(f"Nobody could be asked, so nothing was changed. Add --yes. {text}")
+        raise Unapproved("Nothing was changed. Nobody could be asked. To agree, add --yes.")
     return answer.accepted

@@ -63,7 +63,7 @@ async def swap(workspace: Workspace, ledger: Ledger, old: str, new: str, name: s
     if done.failed:
         raise HarmlessError(
             f"These could not be written:\n{rows(done.failed)}\nEvery path is still saved whole. "
-            f"Mend the cause, then run `path switch {name}`."
+            f"Mend the cause, then run `/path switch {name}`."
         )
     ledger.current = name
     workspace.write(ledger)

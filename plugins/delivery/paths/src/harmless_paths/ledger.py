@@ -48,7 +48,7 @@ class Ledger(msgspec.Struct):
         if found := self.get(name):
             return found
         if not (names := [path.name for path in self.paths]):
-            raise ConfigError("There are no paths yet. `path fork NAME` makes one.")
+            raise ConfigError("There are no paths yet. `/path fork NAME` makes one.")
         raise ConfigError(
             f"There is no path {name!r}.{did_you_mean(name, names)} "
             f"The paths are: {', '.join(names)}."

@@ -31,8 +31,8 @@ def paths(context: CommandContext, as_json: bool) -> None:
     width = max((len(path.name) for path in ledger.paths), default=0)
     lines = [_line(facts, width) for facts in found]
     if found and not ledger.current:
-        lines.append("A switch was cut short. `path switch NAME` finishes it, and loses nothing.")
-    text = "\n".join(lines) or "There are no paths yet. `path fork NAME` makes one."
+        lines.append("A switch was cut short. `/path switch NAME` finishes it, and loses nothing.")
+    text = "\n".join(lines) or "There are no paths yet. `/path fork NAME` makes one."
     context.show(found, printable(text), as_json=as_json)
 
 

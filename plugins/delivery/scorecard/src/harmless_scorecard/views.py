@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import Any
 
-from harmless_hookspecs import printable
+from harmless_hookspecs import counted, printable
 
 from .entries import Outcome, Work
 from .ledger import Ledger, PullRequest
@@ -83,7 +83,7 @@ def closed_line(pr: PullRequest) -> str:
 
 def listed(pr: PullRequest) -> str:
     close = pr.close
-    hints = [close.branch, f"{pr.tokens:,} tokens", *(f"session {id}" for id in pr.sessions)]
+    hints = [close.branch, f"{pr.tokens:,} tokens", counted(len(pr.sessions), "session")]
     hints += ["ship record"] if close.evidence and close.evidence.record else []
     title = f"{pr.number:>3}  {_day(pr)}  {_standing(pr)}  {close.label}"
     return _text([title, f"     {', '.join(hints)}"])
@@ -113,10 +113,8 @@ def audit(pr: PullRequest) -> str:
 
 
 def remote(outcome: Outcome) -> str:
-    return printable(
-        f"{outcome.state}, checks {outcome.checks}, review {outcome.review}, "
-        f"merge {outcome.mergeable}"
-    )
+    merge = outcome.mergeable if outcome.mergeable == "mergeable" else f"merge {outcome.mergeable}"
+    return printable(f"{outcome.state}, checks {outcome.checks}, review {outcome.review}, {merge}")
 
 
 def _work_line(work: Work) -> str:

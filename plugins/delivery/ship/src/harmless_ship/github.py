@@ -87,7 +87,7 @@ def _summarised(reported: _Reported) -> PullRequest:
         reported.url,
         reported.title,
         "draft" if reported.is_draft and reported.state == "OPEN" else reported.state.lower(),
-        (reported.review_decision or "none").lower().replace("_", " "),
+        (reported.review_decision or "none").lower().removeprefix("review_").replace("_", " "),
         (reported.mergeable or "unknown").lower(),
         "failing" if failing else "pending" if pending else "passing" if results else "none",
         failing,

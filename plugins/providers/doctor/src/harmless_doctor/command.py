@@ -90,6 +90,7 @@ async def autotune(context: CommandContext, verb: str | None, as_json: bool) -> 
         if context.session:
             await context.session.use(model)
         text = f"Saved {model} as the model in {path}."
+        text += " This session uses it now." if context.session else ""
         if (source := harness.source_of("model")) != "user":
             text += f" Here, the {source} setting still outranks it."
     context.show({"model": model, "saved_in": path}, printable(text), as_json=as_json)

@@ -115,7 +115,7 @@ async def apply(context: CommandContext, name: str) -> None:
     known = list(dict.fromkeys((*TIERS, *ROLES, *roles)))
     if name not in known:
         raise ConfigError(
-            f"There is no tier or role {name!r}.{did_you_mean(name, known)} See `route status`."
+            f"There is no tier or role {name!r}.{did_you_mean(name, known)} See `/route status`."
         )
     session = context.require_session()
     tier = next((tier for tier in TIERS if tier in (name, roles.get(name))), None)
