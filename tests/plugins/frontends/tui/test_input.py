@@ -4,7 +4,7 @@ import base64
 import re
 import subprocess
 
-from fakes.terminal import BACKSPACE, DOWN, ENTER, ESC, TAB, UP, ctrl
+from fakes.terminal import BACKSPACE, DOWN, ENTER, ESC, RIGHT, TAB, UP, ctrl
 
 IDLE = "Ask anything"
 
@@ -136,6 +136,9 @@ def test_commands_have_a_menu_ask_questions_and_can_be_cancelled(bench, kit):
     terminal = bench.start(ready="3 pears\\x1b[2J")
     terminal.press("/fru")
     terminal.wait_for(re.compile("› /fruit +Do things with fruit"))
+    terminal.wait_until(lambda: (terminal.cursor_line, terminal.screen.cursor.x) == ("› /fruit", 6))
+    terminal.press(RIGHT)
+    terminal.wait_until(lambda: terminal.screen.cursor.x == 8)
     terminal.press(TAB)
     terminal.wait_for(re.compile("ripen +Take a long time"))
     terminal.enter("pick")
@@ -157,7 +160,7 @@ def test_commands_have_a_menu_ask_questions_and_can_be_cancelled(bench, kit):
     terminal.enter(ctrl("c") + "/fruit rot")
     terminal.wait_for("rotten")
     terminal.enter("/fruit relay")
-    terminal.wait_for(re.compile(r"From afar\?.*Esc", re.S))
+    terminal.wait_for(re.compile(r"From afar\?.*Esc cancels", re.S))
     terminal.press(ESC)
     terminal.wait_for(re.compile(r"From afar\?.*Cancelled\.", re.S))
 

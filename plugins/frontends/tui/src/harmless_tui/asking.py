@@ -20,6 +20,8 @@ class Asking:
     """It is the terminal's own, and leaves nothing in the scrollback."""
     listed: bool = False
     """Its choices can be filtered, however few they are."""
+    of_command: bool = False
+    """Esc would stop a command, also if the command asks from a task of its own."""
     reply: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
     text: str = ""
     """What has been typed in answer, kept while another session is shown."""

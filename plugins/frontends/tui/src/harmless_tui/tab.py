@@ -175,6 +175,7 @@ class Tab:
     ) -> Answer:
         task = asyncio.current_task()
         asking = Asking(question, task if task in self.jobs else None, quietly, listed)
+        asking.of_command = bool(asking.asker or (self.jobs and not self.session.busy))
         if not quietly:
             self.view.question(question)
         if not (asking.asker and self.shown):

@@ -32,6 +32,9 @@ class Drafting:
 
         keys.add("enter")(lambda _: self._enter())
         keys.add("tab")(lambda _: self._tab())
+        keys.add("right", filter=Condition(lambda: bool(self._menu.rest(buffer.document))))(
+            lambda _: buffer.insert_text(self._menu.rest(buffer.document))
+        )
         for key, step in {"up": -1, "c-p": -1, "down": 1, "c-n": 1}.items():
             keys.add(key)(lambda _, step=step: self._move(step))
         for sequence in (["c-j"], ["escape", "enter"]):

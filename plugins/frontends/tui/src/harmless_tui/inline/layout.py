@@ -45,7 +45,7 @@ class Region:
         self.above: list[Row] = []
         self.below: list[Row] = []
         self._screen, focus = screen, screen.focus
-        self._draft = self._input(BufferControl(screen.buffer, [AfterInput(self._invitation)]))
+        self._draft = self._input(BufferControl(screen.buffer, [AfterInput(self._suggestion)]))
         secret = Condition(lambda: bool(focus.panel and focus.panel.asking.question.secret))
         hiding: list[Processor] = [ConditionalProcessor(PasswordProcessor(), secret)]
         self._field = self._input(BufferControl(focus.field, hiding))
@@ -91,8 +91,10 @@ class Region:
             return []
         return [("class:chosen", " " * len(prompt) if line or wraps else prompt)]
 
-    def _invitation(self) -> Row:
+    def _suggestion(self) -> Row:
         screen, tab = self._screen, self._screen.desk.tab
+        if rest := screen.menu.rest(screen.buffer.document):
+            return [("class:dim", rest)]
         if screen.draft or tab.busy:
             return []
         text = screen.spelt("Ask anything · / commands · @ files · ! shell")

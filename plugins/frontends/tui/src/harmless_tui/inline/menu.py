@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+from prompt_toolkit.document import Document
 
 from harmless_hookspecs import HarmlessError
 
@@ -44,6 +45,13 @@ class Menu:
     @property
     def chosen(self) -> Offer | None:
         return None if self.index is None else self.offers[self.index]
+
+    def rest(self, document: Document) -> str:
+        """What the chosen command would add to an input that ends at the cursor."""
+        offer, typed = self.chosen, document.text[self.start :]
+        if offer and self.is_command and document.is_cursor_at_the_end:
+            return offer.label[len(typed) :] if offer.label.startswith(typed) else ""
+        return ""
 
     def close(self) -> None:
         if self._search:

@@ -80,7 +80,7 @@ class Panel:
 
     def hint(self) -> str:
         asking = self.asking
-        stop = "Esc cancels" if asking.asker else "Esc stops the turn"
+        stop = "Esc cancels" if asking.of_command else "Esc stops the turn"
         if not self.focused:
             return f"Tab to answer · {stop}"
         if self.remarking:
