@@ -88,4 +88,5 @@ class Account:
 
     def _replace(self, login: Login | None) -> None:
         with self._store.locked():
+            self._store.read_or_empty()  # Raises if the file is from a newer Harmless.
             self._store.write(Stored(login))
