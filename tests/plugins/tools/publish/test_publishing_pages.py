@@ -186,3 +186,18 @@ async def test_plan_mode_and_a_chat_refuse(kit, site):
         session = await chat.new_session()
         assert "publish" not in await session.tools()
         assert await session.run_command("/publish a.md") == 2
+
+
+@pytest.mark.parametrize(("depth", "lists"), [(11, 11), (20, 20), (21, 0), (200, 0)])
+def test_deep_lists_lose_nothing(depth, lists):
+    items = "".join(f"{'  ' * level}- item{level}\n" for level in range(depth))
+    html = markdown_to_html(f"{items}\nAfter <b>\n")
+    assert (html.count("<ul>"), html.count("item")) == (lists, depth)
+    assert "After &lt;b&gt;" in html
+
+
+@pytest.mark.parametrize(("depth", "quotes"), [(41, 41), (42, 0), (5000, 0)])
+def test_deep_quotes_lose_nothing(depth, quotes):
+    html = markdown_to_html(">" * depth + " inmost")
+    assert html.count("<blockquote>") == quotes
+    assert "inmost" in html

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from html import escape
 
 import nh3
 from markdown_it import MarkdownIt
@@ -17,6 +18,8 @@ from pygments.util import ClassNotFound
 ImageSource = Callable[[str], str | None]
 
 TOKEN_PREFIX = "code-"
+_DEEPEST = 43
+"""Twenty lists, each with an item, and then a paragraph."""
 # Keeps a document's ids apart from those of a page that it is put in.
 _ID_PREFIX = "doc-"
 _OUR_CLASS = re.compile(rf"{TOKEN_PREFIX}\w+|task-list-item|footnotes")
@@ -37,7 +40,13 @@ def markdown_to_html(text: str, image_source: ImageSource | None = None) -> str:
 
     An image keeps only its description, unless `image_source` gives an address for it.
     """
-    return clean_html(_parser().render(text), image_source)
+    parser = _parser()
+    found: dict[str, object] = {}
+    tokens = parser.parse(text, found)
+    # At its limit the parser drops the rest of the document.
+    if any(token.nesting == 1 and token.level >= _DEEPEST - 1 for token in tokens):
+        return clean_html(f"<pre>{escape(text)}</pre>")
+    return clean_html(parser.renderer.render(tokens, parser.options, found), image_source)
 
 
 def clean_html(html: str, image_source: ImageSource | None = None) -> str:
@@ -71,7 +80,8 @@ def clean_html(html: str, image_source: ImageSource | None = None) -> str:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("gfm-like", {"html": False, "highlight": _highlighted})
+    options = {"html": False, "highlight": _highlighted, "maxNesting": _DEEPEST}
+    parser = MarkdownIt("gfm-like", options)
     assert parser.linkify
     parser.linkify.set({"fuzzy_link": False})  # Or setup.py would be a site in Paraguay.
     return parser.use(anchors_plugin, max_level=6).use(footnote_plugin).use(tasklists_plugin)
