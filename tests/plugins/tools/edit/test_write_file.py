@@ -111,3 +111,11 @@ async def test_a_read_only_file_is_refused(kit, tool, arguments):
     result = await kit.call(tool, path="f", **arguments)
     assert result.is_error and "read-only" in result.text
     assert file.read_text() == "old\n"
+
+
+@pytest.mark.parametrize("path", ["a/" * 201 + "b", "a" * 4097], ids=["deep", "long"])
+async def test_a_path_past_the_limit_is_refused_before_any_question(kit, path):
+    kit.enable("edit")
+    result = await kit.call("write_file", path=path, content="a")
+    assert "at most 4,096 characters and 200 folders" in result.text
+    assert not kit.questions

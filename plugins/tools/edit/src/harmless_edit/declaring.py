@@ -8,6 +8,9 @@ from harmless_hookspecs import Effect, Read, Session, StateKey, ToolError, Write
 
 Digests = dict[Path, str | None]
 
+_LONGEST_PATH = 4096
+_DEEPEST_PATH = 200
+
 PREVIEWED = StateKey[Digests | Exception | None]("edit.previewed", object, lambda: None, "process")
 """If the current call was shown for approval: the files as they were then, or why it must fail."""
 
@@ -26,6 +29,11 @@ def declare(session: Session, changed: Iterable[str], removed: Iterable[str] = (
     for name in dict.fromkeys([*changed, *removed]):
         if not name.strip() or "\0" in name or name != name.encode(errors="replace").decode():
             raise ToolError(f"{name!r} is not a valid path.")
+        if len(name) > _LONGEST_PATH or name.count("/") > _DEEPEST_PATH:
+            raise ToolError(
+                f"a path has at most {_LONGEST_PATH:,} characters and {_DEEPEST_PATH} folders. "
+                "Use a shorter one."
+            )
         if os.path.exists(session.resolve(name)):
             effects.append(Read(name))
         effects.append(Write(name))
