@@ -202,6 +202,8 @@ async def test_findings_follow_the_session(kit, repo):
 async def test_the_command(kit, repo):
     assert "No changes to review" in await kit.command("/review")
     kit.write("a.py", "two\x1b\n")
+    nothing = "No changes to review in the working tree (only docs)."
+    assert await kit.command("/review --path docs") == nothing
     assert "+two\\x1b" in await kit.command("/review --diff")
     kit.model.calls("review").calls("review", findings=[BUG]).says("One bug.")
     assert json.loads(await kit.command("/review --json the locking"))["findings"] == [BUG]

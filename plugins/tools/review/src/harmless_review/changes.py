@@ -26,6 +26,8 @@ async def read_changes(
     scope = session.resolve(path or ".")
     if not scope.is_relative_to(session.cwd):
         raise ToolError(f"{path} is outside the project. Give a file or a folder inside it.")
+    if scope != session.cwd:
+        subject += f" (only {path})"
     if not (root := repository_root(session.cwd)):
         raise ToolError(f"{session.cwd} is not in a git repository, so there is no diff to review.")
     seconds = session.harness.settings(ReviewSettings).timeout
