@@ -164,7 +164,7 @@ async def test_other_events_get_one_notice(kit, rig):
 
 @pytest.mark.parametrize(
     ("switch", "ran"),
-    [("disableAllHooks", ["pre"]), ("hooks.claude_files", ["pre"]), ("hooks.enabled", [])],
+    [("disableAllHooks", ["pre"]), ("hooks.claude_settings", ["pre"]), ("hooks.enabled", [])],
 )
 async def test_switches(kit, rig, switch, ran):
     rig.own({"command": rig.record})

@@ -33,7 +33,7 @@ async def find_hooks(harness: Harness) -> Found:
         for source in sources
         if (file := read_settings_file(harness, source.path, project=source.project))
     ]
-    settings = claude_settings(harness) if harness.settings(HookSettings).claude_files else []
+    settings = claude_settings(harness) if harness.settings(HookSettings).claude_settings else []
     notices = []
     for file, source in (*files, *((file, None) for file in settings)):
         try:

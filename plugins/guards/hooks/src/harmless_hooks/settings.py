@@ -10,4 +10,4 @@ LEFTOVERS = ("**/__pycache__/*", "**/*.log", "**/*.jsonl", "logs/**/*.json", "lo
 
 class HookSettings(Record, frozen=True):
     enabled: bool = True
-    claude_files: bool = True
+    claude_settings: bool = True
