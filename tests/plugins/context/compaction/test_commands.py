@@ -42,6 +42,9 @@ async def test_reset(kit, rig):
     await rig.turn("First.", 3)
     session = await kit.session()
     assert "Nothing was cleared" in await kit.command("/reset --dry-run")
+    shown = json.loads(await kit.command("/reset --dry-run --json"))
+    assert shown["path"] == str(session.folder / "handoff.md")
+    assert "First." in shown["note"]
     assert "has been reading output" in (session.folder / "handoff.md").read_text()
     assert rig.compactions == 0
     handoff = await reset(session)

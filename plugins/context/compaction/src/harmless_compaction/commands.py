@@ -24,12 +24,14 @@ async def compact(context: CommandContext, focus: tuple[str, ...], no_summary: b
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Write and show the note, and clear nothing.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_obj
-async def reset(context: CommandContext, dry_run: bool) -> None:
+async def reset(context: CommandContext, dry_run: bool, as_json: bool) -> None:
     """Write a handoff note, and start clean from it."""
     handoff = await compacting.reset(context.require_session(), dry_run=dry_run)
     outcome = "Nothing was cleared." if dry_run else "The model now starts from this note."
-    context.print(printable(f"{handoff.note}\n\nSaved as {handoff.path}. {outcome}"))
+    text = printable(f"{handoff.note}\n\nSaved as {handoff.path}. {outcome}")
+    context.show({"path": str(handoff.path), "note": handoff.note}, text, as_json=as_json)
 
 
 @click.command()
