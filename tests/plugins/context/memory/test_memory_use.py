@@ -224,3 +224,23 @@ async def test_remember_takes_its_text_as_typed(kit):
     (note,) = await found(kit, "disk")
     assert (note["tags"], note["topic"], note["scope"]) == (["a"], "Old disks", "workspace")
     assert (await kit.command(f"/memory show {note['key']}")).endswith(f"\n\n{text}")
+
+
+async def test_the_command_alone_shows_what_is_remembered(kit):
+    assert (await kit.command("/memory")).startswith("Memory is empty.")
+    await kit.command("/remember Deploy from blue")
+    assert "] Deploy from blue (workspace" in await kit.command("/memory")
+    for line in "/memory --json", "/memory --json search blue":
+        assert [note["body"] for note in json.loads(await kit.command(line))] == [
+            "Deploy from blue"
+        ]
+
+
+async def test_each_command_takes_global(kit):
+    await kit.command("/remember Here")
+    await kit.command("/remember --global --topic USER.md Likes tea")
+    for flag, bodies in ("", 2), ("--scope global", 1), ("--global", 1), ("--scope workspace", 1):
+        assert len(json.loads(await kit.command(f"/memory list --json {flag}"))) == bodies
+    assert await kit.command("/memory dream -g") == "Notes folded into topics: 1 global."
+    assert "Likes tea" in await kit.command("/memory show --global USER.md")
+    assert await (await kit.session()).run_command("/memory show absent") == 2

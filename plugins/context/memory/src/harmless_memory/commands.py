@@ -1,7 +1,8 @@
 """`memory`, `remember` and `forget`, in a shell and in a session."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
@@ -17,12 +18,19 @@ from harmless_hookspecs import (
 from .notebook import Notebook, describe
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-_scope = click.option(
+_only = click.option(
     "--scope", type=click.Choice(["workspace", "global"]), help="Only this scope, not both."
+)
+_only_global = click.option(
+    "-g", "--global", "scope", flag_value="global", help="The same as --scope global."
 )
 _tags = click.option("--tag", "tags", multiple=True, help="A tag. May be repeated.")
 _global = click.option("-g", "--global", "everywhere", is_flag=True, help="In global memory.")
 _LEADING_OPTIONS = r"""(?:(?:-g|--global|--t(?:ag|opic)[ =]\s*(?:"[^"]*"|[^\s"]+))(?:\s+|$))*"""
+
+
+def _scope(verb: Callable[..., Any]) -> Callable[..., Any]:
+    return _only(_only_global(verb))
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -80,9 +88,14 @@ async def forget(context: CommandContext, key: str, everywhere: bool, yes: bool)
     context.print(printable(f"Forgot {key} from {scope} memory."))
 
 
-@click.group()
-def memory() -> None:
+@click.group(invoke_without_command=True)
+@_json
+@click.pass_context
+def memory(parsed: click.Context, as_json: bool) -> Any:
     """List, search and tidy the notes that outlive sessions."""
+    if verb := parsed.invoked_subcommand:
+        parsed.default_map = {verb: {"as_json": as_json}}
+    return None if verb else parsed.invoke(list_notes, as_json=as_json)
 
 
 @memory.command("list")

@@ -62,7 +62,7 @@ class Notebook:
             if (text := await self.store.read(scope, key)) is not None:
                 return scope, self._harness.scrub(text)
         where = " or ".join(self.scopes(only))
-        raise ToolError(f"There is no {key!r} in {where} memory. Search memory to find its key.")
+        raise ConfigError(f"There is no {key!r} in {where} memory. Search memory to find its key.")
 
     async def remember(self, note: MemoryNote) -> MemoryNote:
         """Returns the note as it was saved, with its key."""
@@ -70,13 +70,11 @@ class Notebook:
         title = self._clean("title", note.title, _LONGEST_NAME) or one_line(body, 70)
         if not title:
             raise ToolError("The note is empty. Give the text to remember.")
-        if len(note.tags) > _MOST_TAGS:
-            raise ToolError(f"A note has at most {_MOST_TAGS} tags. Give fewer.")
         topic = one_line(self._clean("topic", note.topic, _LONGEST_NAME), _LONGEST_NAME)
         note = MemoryNote(
             one_line(title, _LONGEST_NAME),
             body,
-            tag_list(self._clean("tag", tag, _LONGEST_NAME) for tag in note.tags),
+            self._tags(note.tags),
             topic,
             self._home_of(topic, note.scope),
             created=datetime.now(UTC).strftime(TIME),
@@ -96,7 +94,7 @@ class Notebook:
     async def search(
         self, query: str, tags: Sequence[str] = (), only: MemoryScope | None = None, limit: int = 10
     ) -> Sequence[MemoryNote]:
-        query, tags = self._clean("query", query, 1_000), tag_list(tags)
+        query, tags = self._clean("query", query, 1_000), self._tags(tags)
         if not (query or tags):
             raise ToolError("Give words to search for, or a tag.")
         return await self.store.search(self.scopes(only), query, tags, limit)
@@ -105,6 +103,11 @@ class Notebook:
         age = timedelta(self._harness.settings(MemorySettings).resurface_days)
         before = (datetime.now(UTC) - age).strftime(TIME)
         return await self.store.resurface(self.scopes(only), before)
+
+    def _tags(self, tags: Sequence[str]) -> tuple[str, ...]:
+        if len(tags) > _MOST_TAGS:
+            raise ToolError(f"A note has at most {_MOST_TAGS} tags. Give fewer.")
+        return tag_list(self._clean("tag", tag, _LONGEST_NAME) for tag in tags)
 
     def _home_of(self, topic: str, scope: MemoryScope) -> MemoryScope:
         return "global" if is_profile(topic) else self.scopes(scope)[0]
