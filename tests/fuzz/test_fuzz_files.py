@@ -305,7 +305,7 @@ async def test_skill_arguments(kit):
     assert "Do one" in await Expansion(session, plain, typed).of(body)
     pairs = [(text, typed) for text in cases_of("bodies", [body], 60)]
     pairs += [(body, text) for text in cases_of("arguments", [typed], 60)]
-    for pair in pairs:
+    for pair in [*pairs, ("`$1`" * 15_000, typed), (body, "a" * 400_000)]:
         for skill in plain, named:
             with watched(pair, HarmlessError):
                 await Expansion(session, skill, pair[1]).of(pair[0])

@@ -33,8 +33,8 @@ async def test_search_and_add(kit):
     await kit.command("/skill add pdf")
     assert (kit.home / "skills/pdf/alias.sh").lstat().st_mode & 0o100
     assert "Reads PDFs." in await kit.command("/skill list")
-    assert "--force" in await fails(kit, "/skill add pdf")
-    await kit.command("/skill add pdf --force")
+    assert "--update" in await fails(kit, "/skill add pdf")
+    await kit.command("/skill add pdf --update")
     assert [path.name for path in (kit.home / "skills").iterdir()] == ["pdf"]
 
 

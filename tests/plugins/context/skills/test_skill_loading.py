@@ -121,3 +121,9 @@ async def test_learn_skill(kit, send):
     assert "Boil water." in sent
     assert "exists" in (await kit.call("learn_skill", **learned)).text
     assert "a name is" in (await kit.call("learn_skill", **learned | {"name": "../x"})).text
+
+
+@pytest.mark.parametrize("body", ["Do $ARGUMENTS.", "Do it."])
+async def test_arguments_past_the_limit(kit, make, body):
+    make("go", body)
+    assert "too long" in (await kit.call("skill", name="go", arguments="a" * 500_001)).text

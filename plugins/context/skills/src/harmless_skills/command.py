@@ -15,9 +15,14 @@ from .state import LOADED
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
-def skill() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def skill(parsed: click.Context, as_json: bool) -> Any:
     """List, load and add skills."""
+    if verb := parsed.invoked_subcommand:
+        parsed.default_map = {verb: {"as_json": as_json}}
+    return None if verb else parsed.invoke(list_skills, as_json=as_json)
 
 
 @skill.command("list")
@@ -121,12 +126,12 @@ async def search_registry(context: CommandContext, query: tuple[str, ...], as_js
 @skill.command()
 @click.argument("name")
 @click.option("--project", is_flag=True, help="Add it to this project, not for you.")
-@click.option("--force", is_flag=True, help="Replace a skill that is there.")
+@click.option("--update", is_flag=True, help="Replace the copy that is there.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be added.")
 @json_option
 @click.pass_obj
 async def add(
-    context: CommandContext, name: str, project: bool, force: bool, dry_run: bool, as_json: bool
+    context: CommandContext, name: str, project: bool, update: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Copy a skill from the registry."""
     from . import registry
@@ -139,10 +144,10 @@ async def add(
             raise HarmlessError(f"{folder} leads out of the project. Remove the link.")
     async with registry.opened(harness) as library:
         if (found := library.by_name.get(name.lower())) is None:
-            raise HarmlessError(f"The registry has no skill {name!r}. Try `harmless skill search`.")
+            raise ConfigError(f"The registry has no skill {name!r}. Try `harmless skill search`.")
         files, target = registry.files_of(found), folder / found.name
-        if os.path.lexists(target) and not (force or dry_run):
-            raise HarmlessError(f"{target} exists. Pass --force to replace it.")
+        if os.path.lexists(target) and not (update or dry_run):
+            raise HarmlessError(f"{target} exists. Pass --update to replace it.")
         document = read_document(found.path)[0]
         if not dry_run:
             registry.install(files, target)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from bisect import bisect
 
 from harmless_hookspecs import HarmlessError, Notice, Session
 
@@ -60,18 +61,19 @@ class Expansion:
             start = found.end()
         text = "".join([*parts, self._fill(body[start:])]).strip()
         if self._typed and not re.search(r"(?<!\\)\$\{?ARGUMENTS\b", body):
-            text += f"\n\nARGUMENTS: {self._typed}"
+            text += f"\n\nARGUMENTS: {self._counted(self._typed)}"
         return text
 
     def _fill(self, text: str, *, shell: bool = False) -> str:
         skill = self._skill
         takes_arguments = skill.is_command or skill.hint or skill.arguments
-        code = [] if takes_arguments else [found.span() for found in _CODE.finditer(text)]
+        code = () if takes_arguments else _CODE.finditer(text)
+        edges = [edge for found in code for edge in found.span()]
 
         def is_shell_code(at: int) -> bool:
             if shell:
                 return not takes_arguments or text.count("'", 0, at) % 2 == 1
-            return any(start < at < end for start, end in code)
+            return bisect(edges, at) % 2 == 1
 
         def fill(found: re.Match[str]) -> str:
             if found["number"] and is_shell_code(found.start()):
@@ -85,12 +87,15 @@ class Expansion:
                 return found[0]
             if shell and not _PLAIN.fullmatch(value):
                 raise _NotPlain
-            self._room -= len(value)
-            if self._room < 0:
-                raise HarmlessError("The arguments are too long. Put them in a file and name it.")
-            return value
+            return self._counted(value)
 
         return _PLACEHOLDER.sub(fill, text)
+
+    def _counted(self, value: str) -> str:
+        self._room -= len(value)
+        if self._room < 0:
+            raise HarmlessError("The arguments are too long. Put them in a file and name it.")
+        return value
 
     def _argument(self, found: re.Match[str]) -> str | None:
         codex = self._skill.source.codex

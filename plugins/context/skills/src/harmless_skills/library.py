@@ -8,7 +8,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from harmless_assets import AssetError, AssetFolder, Source, asset_sources, files_of
-from harmless_hookspecs import HarmlessError, Harness, Session, did_you_mean, printable
+from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean, printable
 
 from .reading import Skill, read_skill
 
@@ -44,8 +44,8 @@ class Library:
     def find(self, name: str) -> Skill:
         if skill := self.by_name.get(name.strip().lstrip("/").lower()):
             return skill
-        advice = did_you_mean(name, self.by_name) or " `harmless skill list` shows them."
-        raise HarmlessError(f"There is no skill {name!r:.100}.{advice}")
+        advice = did_you_mean(name, self.by_name) or " See `harmless skill list`."
+        raise ConfigError(f"There is no skill {name!r:.100}.{advice}")
 
     def _read(self, source: Source, earlier: Cache) -> list[Skill]:
         """Reversed, so that within one folder the first file by path is the strongest."""

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from harmless_assets import AssetError
-from harmless_hookspecs import HarmlessError, Notice, Session, is_inside
+from harmless_hookspecs import ConfigError, HarmlessError, Notice, Session, is_inside
 
 from .catalogue import describe_limit
 from .expansion import Expansion
@@ -60,7 +60,7 @@ def unload(session: Session, name: str | None, *, by_user: bool) -> list[str]:
     going = [s for s in loaded if wanted in (None, s.name, s.name.rpartition(":")[2])]
     if name is not None and not going:
         names = ", ".join(skill.name for skill in loaded) or "none"
-        raise HarmlessError(f"The skill {name!r:.100} is not loaded. Loaded: {names}.")
+        raise ConfigError(f"The skill {name!r:.100} is not loaded. Loaded: {names}.")
     if not by_user and any(map(_is_users_limit, going)):
         raise HarmlessError("The user loaded that skill, so only they can lift its limit.")
     state.set(tuple(skill for skill in loaded if skill not in going))
