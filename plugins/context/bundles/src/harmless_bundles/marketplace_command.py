@@ -12,9 +12,14 @@ from .records import Added, changing, marketplaces_record, read_record
 from .values import checked_name
 
 
-@click.group()
-def marketplace() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def marketplace(parsed: click.Context, as_json: bool) -> Any:
     """Add, list and remove collections of plugins."""
+    if verb := parsed.invoked_subcommand:
+        parsed.default_map = {verb: {"as_json": as_json}}
+    return None if verb else parsed.invoke(list_marketplaces, as_json=as_json)
 
 
 @marketplace.command()

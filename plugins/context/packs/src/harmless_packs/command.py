@@ -2,6 +2,7 @@
 
 from asyncio import to_thread
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -21,9 +22,14 @@ class Listed(Value, frozen=True):
     problem: str | None = None
 
 
-@click.group("context")
-def context_group() -> None:
+@click.group("context", invoke_without_command=True)
+@_json
+@click.pass_context
+def context_group(parsed: click.Context, as_json: bool) -> Any:
     """Read the project's context packs."""
+    if verb := parsed.invoked_subcommand:
+        parsed.default_map = {verb: {"as_json": as_json}}
+    return None if verb else parsed.invoke(list_packs, as_json=as_json)
 
 
 @context_group.command("list")

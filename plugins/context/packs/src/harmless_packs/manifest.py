@@ -2,14 +2,14 @@
 
 from pathlib import PurePosixPath
 
-from harmless_hookspecs import HarmlessError, Value, did_you_mean, printable
+from harmless_hookspecs import ConfigError, Value, did_you_mean, printable
 
 SITUATIONS = ("fresh", "handover", "post-compaction")
 _FILES = "files"
 _MOST_ENTRIES = 1000
 
 
-class PackError(HarmlessError):
+class PackError(ConfigError):
     """A pack, or what was asked of it, cannot be used."""
 
     def __init__(self, message: str) -> None:

@@ -16,19 +16,23 @@ from .editing import add_entry, remove_entry
 from .pool import Pool
 from .sessions import pool_of
 
+_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _PROJECT = click.option("--project", is_flag=True, help="In the project's file, not your own.")
 
 
 @click.group(invoke_without_command=True)
+@_JSON
 @click.pass_context
-def mcp(context: click.Context) -> Any:
+def mcp(parsed: click.Context, as_json: bool) -> Any:
     """List, add and remove MCP servers."""
-    return None if context.invoked_subcommand else context.invoke(list_servers)
+    if verb := parsed.invoked_subcommand:
+        parsed.default_map = {verb: {"as_json": as_json}}
+    return None if verb else parsed.invoke(list_servers, as_json=as_json)
 
 
 @mcp.command("list")
 @click.option("--check", is_flag=True, help="Start each trusted server, to see that it works.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@_JSON
 @click.pass_obj
 async def list_servers(context: CommandContext, check: bool, as_json: bool) -> int:
     """List the servers, their files and their state."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-from harmless_hookspecs import Harness, ToolCall, ToolError, Value, did_you_mean
+from harmless_hookspecs import ConfigError, Harness, ToolCall, ToolError, Value, did_you_mean
 
 from .definitions import Definition, find_definitions, in_use
 from .names import server_name
@@ -34,8 +34,8 @@ class Pool(Value, frozen=True):
         for one in reversed(self.definitions):
             if one.name == server_name(name):
                 raise ToolError(f"the MCP server {name} is {one.status}. See `harmless mcp list`.")
-        raise ToolError(
-            f"there is no MCP server {name!r}.{did_you_mean(name, self.servers)} "
+        raise ConfigError(
+            f"There is no MCP server {name!r}.{did_you_mean(name, self.servers)} "
             f"The servers are: {', '.join(self.servers) or 'none'}."
         )
 
