@@ -297,3 +297,16 @@ def test_a_plugin_can_see_what_became_of_the_others(kit):
     assert (plugins["broken"].status, plugins["theirs"].status) == ("failed", "untrusted")
     assert "no luck" in plugins["broken"].error
     assert kit.harness.untrusted == (".harmless/plugins/theirs.py",)
+
+
+async def test_a_suggested_command_gets_the_flags_that_lead_back(kit):
+    async def waits():
+        await asyncio.sleep(0)
+
+    kit.add(plugin("where", repeat_flags=lambda command: ["--at", f"my {command}"]))
+    kit.add(plugin("slow", repeat_flags=waits))
+    await (await kit.session()).run_command("/plugin enable absent")
+    assert "See `harmless --at 'my plugin' plugin list`." in kit.notices[-1]
+    assert "'slow' failed in repeat_flags" in kit.notices[0]
+    prose = "A harmless change to .harmless config"
+    assert kit.harness.hint(prose) == prose

@@ -138,3 +138,15 @@ async def test_a_chat_refuses_files_and_the_shell_whatever_guards_allow(kit, eff
     assert (await (await kit.session()).call("act", {})).text == "ran"
     async with await kit.harness.reopen(None) as chat:
         assert "no project" in (await (await chat.new_session()).call("act", {})).text
+
+
+async def test_continuing_passes_over_background_work(kit):
+    kit.model.says("Mine.").says("A task's.")
+    await kit.ask()
+    mine, task = await kit.session(), await kit.harness.new_session(background=True)
+    await task.prompt("Work.")
+    await kit.stop()
+    listed = {each.id: each.background for each in kit.harness.stored_sessions()}
+    assert listed == {mine.id: False, task.id: True}
+    assert (await kit.harness.resume_session()).id == mine.id
+    assert (await kit.harness.resume_session(task.id)).turns[0].prompt == "Work."

@@ -36,6 +36,7 @@ async def test_each_hook_fires(kit):
     await harness.output_styles()
     await harness.memories()
     await _understand(harness, [])
+    harness.hint("harmless config")
     launch = contract.Launch(harness, harness.new_session, None, sys.stdout, sys.stderr)
     with pytest.raises(contract.ConfigError):
         await start_frontend(harness, launch, headless=False)

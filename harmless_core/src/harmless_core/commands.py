@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -72,6 +73,9 @@ async def run_command(
         raise usage_error(error, name) from None
     except click.ClickException as error:
         raise HarmlessError(error.format_message()) from None
+    except HarmlessError as error:
+        error.args = (context.harness.hint(str(error)),)
+        raise
     except OSError as error:
         if not error.filename:
             raise
@@ -99,9 +103,27 @@ async def run_line(session: "Session", line: str) -> int | None:
         return error.exit_code
 
 
+def with_flags(harness: "Harness", text: str) -> str:
+    """See `Harness.hint`."""
+    known = {"chat", *(point.name for point in harness.startup.commands)}
+
+    def complete(found: re.Match[str]) -> str:
+        command = found[1]
+        if command not in known and not command.startswith("-"):  # It is the English word.
+            return found[0]
+        answers = harness.hooks.at_once(
+            "repeat_flags", {"harness": harness, "command": command}, [str]
+        )
+        return shlex.join(["harmless", *chain(*answers), command])
+
+    return re.sub(r"(?<![\w./-])harmless ([\w-]+)", complete, text)
+
+
 def usage_error(error: click.UsageError, name: str) -> ConfigError:
     path = error.ctx.command_path if error.ctx else name
-    return ConfigError(f"{error.format_message()} See `{path} --help`.")
+    said = error.format_message()
+    stop = "" if said.endswith((".", "?", "?)")) else "."
+    return ConfigError(f"{said}{stop} See `{path} --help`.")
 
 
 def _words(text: str) -> list[str]:

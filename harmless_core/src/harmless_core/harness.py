@@ -26,7 +26,7 @@ from harmless_hookspecs import (
     did_you_mean,
 )
 
-from .commands import Loader, find_commands
+from .commands import Loader, find_commands, with_flags
 from .config.core import CoreSettings
 from .config.keys import Key, parse_key
 from .connections import Connections
@@ -252,6 +252,9 @@ class Harness:
     def scrub(self, text: str) -> str:
         return self.journal.secrets.scrub(text)
 
+    def hint(self, text: str) -> str:
+        return with_flags(self, text)
+
     def log(self, text: str) -> None:
         self.journal.write(text)
 
@@ -263,9 +266,11 @@ class Harness:
                 if session.parent is None:
                     session.emit(Notice(text))
 
-    async def new_session(self) -> Session:
+    async def new_session(self, *, background: bool = False) -> Session:
         await self._prepare()
-        return self._bound(await Session(self, self.store.create()).open("new"))
+        return self._bound(
+            await Session(self, self.store.create(background=background)).open("new")
+        )
 
     async def resume_session(self, session_id: str | None = None) -> Session:
         await self._prepare()

@@ -190,6 +190,12 @@ class Harness(Protocol):
     def scrub(self, text: str) -> str:
         """Mask the connections' keys and tokens."""
 
+    def hint(self, text: str) -> str:
+        """Give each `harmless ...` that your sentence suggests the flags that lead back here.
+
+        Without `--identity`, say, it would act on other data. A command's errors get them anyway.
+        """
+
     def log(self, text: str) -> None:
         """Write to the plugins' log."""
 
@@ -217,7 +223,8 @@ class Harness(Protocol):
     async def close(self) -> None:
         """Close its sessions and connections. This is for whoever made the harness."""
 
-    async def new_session(self) -> "Session": ...
+    async def new_session(self, *, background: bool = False) -> "Session":
+        """`-c` and "latest" pass over one that is for `background` work, and go to the user's."""
 
     async def resume_session(self, session_id: str | None = None) -> "Session":
         """Open a session of this project. Raises `SessionInUse` if it is open elsewhere.

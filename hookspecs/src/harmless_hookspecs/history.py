@@ -41,6 +41,8 @@ class SessionSummary(Value, frozen=True):
     """The start of it, for a preview. So is `last_reply`."""
     last_reply: str = ""
     version: int = 1
+    background: bool = False
+    """Whether a program started it for work of its own, such as a task."""
 
 
 class StoredSession(Value, frozen=True):

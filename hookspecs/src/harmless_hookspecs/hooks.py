@@ -71,6 +71,15 @@ def choose_harness(harness: Harness) -> Harness | None:
 
 
 @hookspec
+def repeat_flags(harness: Harness, command: str) -> Iterable[str] | None:
+    """Give the words with which `harmless COMMAND` would be given this harness again.
+
+    It is the reverse of `choose_harness`, for `harness.hint`, and cannot wait for anything.
+    `command` may also be a flag, such as "--resume". Every answer counts.
+    """
+
+
+@hookspec
 def register_providers(harness: Harness) -> Iterable[Provider]:
     """Add ways to reach models. Called once, when a connection is first needed."""
 

@@ -70,7 +70,8 @@ class RootCommand:
         is_command = given["prompt"] is None and bool(words) and words[0] in self.commands
         chat = given["prompt"] is None and words[:1] == ["chat"] and not is_command
         if not is_command:
-            given = self._parse(argv, stop_at_first_word=False)
+            suspect = "" if chat or not words else words[0]
+            given = self._parse(argv, stop_at_first_word=False, suspect=suspect)
             words = list(given["words"])[1 if chat else 0 :]
             self._check_prompt(given["prompt"], words)
         if given["latest"] and given["resume"] is not None:
@@ -115,15 +116,17 @@ class RootCommand:
             formatter.write_dl(rows)
         return formatter.getvalue().rstrip("\n")
 
-    def _parse(self, argv: Sequence[str], *, stop_at_first_word: bool) -> dict[str, Any]:
+    def _parse(
+        self, argv: Sequence[str], *, stop_at_first_word: bool, suspect: str = ""
+    ) -> dict[str, Any]:
+        """A flag may be unknown because `suspect` is a misspelt command."""
         try:
             return self._command.make_context(
                 "harmless", list(argv), allow_interspersed_args=not stop_at_first_word
             ).params
         except click.UsageError as error:
-            first = next((word for word in argv if not word.startswith("-")), "")
-            if not stop_at_first_word and (nearest := did_you_mean(first, self.commands, 0.75)):
-                raise ConfigError(f"There is no command {first!r}.{nearest}") from None
+            if nearest := did_you_mean(suspect, self.commands, 0.75):
+                raise ConfigError(f"There is no command {suspect!r}.{nearest}") from None
             raise usage_error(error, "harmless") from None
 
     def _check_prompt(self, prompt: str | None, words: list[str]) -> None:

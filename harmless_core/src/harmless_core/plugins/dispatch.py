@@ -11,7 +11,7 @@ from pluggy import HookImpl
 from harmless_hookspecs import HarmlessError
 
 from ..journal import Journal, current_plugin, format_error
-from .registry import Registry, listed
+from .registry import Registry, finish, listed
 
 Arguments = Mapping[str, Any]
 
@@ -133,6 +133,18 @@ class Dispatcher:
                         f"{winners[item.name][0]!r} wins. Choose with the setting plugins.prefer."
                     )
         return winners
+
+    def at_once(self, hook: str, arguments: Arguments, kind: Any) -> list[Any]:
+        """The answers to a hook that cannot wait. A failure is reported."""
+        answers = []
+        for found in self.implementations(hook):
+            try:
+                answer = finish(self.call(hook, found, arguments, kind, "report"), hook)
+            except HarmlessError as error:
+                self.report(found.plugin_name, hook, error)
+            else:
+                answers += [] if answer is None else [answer]
+        return answers
 
     async def call(
         self, hook: str, found: HookImpl, arguments: Arguments, kind: Any, on_failure: OnFailure

@@ -81,7 +81,7 @@ class Registry:
         items: list[T] = []
         for implementation in getattr(self.manager.hook, hook).get_hookimpls():
             if implementation.plugin_name == plugin.name:
-                items += listed(_finish(implementation.function(), hook), kind, hook)
+                items += listed(finish(implementation.function(), hook), kind, hook)
         return items
 
     def check_hooks(self) -> None:
@@ -145,7 +145,7 @@ def listed(answer: Any, kind: type[T], hook: str) -> list[T]:
     return items
 
 
-def _finish(answer: Any, hook: str) -> Any:
+def finish(answer: Any, hook: str) -> Any:
     if not inspect.iscoroutine(answer):
         return answer
     try:
@@ -153,4 +153,4 @@ def _finish(answer: Any, hook: str) -> Any:
     except StopIteration as done:
         return done.value
     answer.close()
-    raise HarmlessError(f"{hook} runs while plugins load, so it cannot wait for anything.")
+    raise HarmlessError(f"{hook} cannot wait for anything, as its answer is needed at once.")

@@ -18,6 +18,7 @@ class Header(Value, frozen=True, tag="session"):
     created_at: str
     parent: str | None = None
     version: int = FORMAT_VERSION
+    background: bool = False
 
 
 class TurnStart(Value, frozen=True, tag="turn"):

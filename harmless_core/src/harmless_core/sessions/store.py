@@ -31,10 +31,12 @@ class Store:
         self._root = data_dir / "sessions"
         self._own = self._root / project_slug(project)
 
-    def create(self, parent: str | None = None) -> Log:
+    def create(self, parent: str | None = None, *, background: bool = False) -> Log:
         self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
         log = Log(self._own / str(uuid.uuid4()))
-        log.append(Header(log.folder.name, str(self._project), now(), parent))
+        log.append(
+            Header(log.folder.name, str(self._project), now(), parent, background=background)
+        )
         return log
 
     def copy(self, history: History, before: str | None, parent: str | None = None) -> Log:
@@ -84,7 +86,7 @@ class Store:
 
     def latest(self) -> Path:
         for summary in self.summaries():
-            if summary.parent is None:
+            if summary.parent is None and not summary.background:
                 return self._own / summary.id
         raise ConfigError(f"{self._project} has no session to continue. Start one without -c.")
 

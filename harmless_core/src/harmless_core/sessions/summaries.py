@@ -68,5 +68,6 @@ def summarise(folder: Path, history: History, scrub: Scrub) -> SessionSummary:
         usage=history.usage,
         has_project=header.cwd != str(chat_folder(folder.parents[2])),
         last_prompt=scrub(last_prompt)[:_PREVIEW_LENGTH],
+        background=header.background,
         last_reply=scrub(next(replies, ""))[:_PREVIEW_LENGTH],
     )

@@ -1,7 +1,6 @@
 import pytest
 
 from harmless_hookspecs import Notice, Output
-from harmless_identities import with_identity
 
 PLUGINS = ("tasks", "schedule", "team", "crew", "people", "machines", "reflect")
 
@@ -50,7 +49,8 @@ async def test_a_verb_on_another_machine_suggests_one_there(kit, people, tmp_pat
 
 async def test_only_commands_that_differ_by_identity_are_changed(kit, people):
     hint = "Run `harmless daemon`, `harmless --identity x task list` or `harmless -c usage`."
-    assert with_identity(kit.harness, hint) == hint
-    assert with_identity(await people.open("personal"), hint) == hint.replace(
+    hint += " It is harmless to try."
+    assert kit.harness.hint(hint) == hint
+    assert (await people.open("personal")).hint(hint) == hint.replace(
         "harmless -c", "harmless --identity personal -c"
     )

@@ -7,7 +7,6 @@ import click
 
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, did_you_mean, to_json
-from harmless_identities import IdentityGroup, with_identity
 from harmless_tasks import until_stopped
 
 from . import reminders, scheduler
@@ -19,7 +18,7 @@ _EXAMPLE = 'harmless schedule add "daily 08:00" "brief me on my day"'
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group(cls=IdentityGroup)
+@click.group()
 def schedule() -> None:
     """Run prompts on a clock.
 
@@ -56,8 +55,8 @@ async def add(
         raise ConfigError(f"Give a schedule and a prompt, each in quotes: {_EXAMPLE}")
     when, prompt = words
     job = await add_job(context.harness, when, prompt, session=context.session, **given)
-    advice = with_identity(
-        context.harness, "It runs while `harmless daemon` does, or at `harmless schedule run-due`."
+    advice = context.harness.hint(
+        "It runs while `harmless daemon` does, or at `harmless schedule run-due`."
     )
     context.show(job, f"{describe_job(job)}\n{advice}", as_json=as_json)
 
@@ -70,7 +69,7 @@ def list_all(context: CommandContext, as_json: bool) -> None:
     jobs = list_jobs(context.harness)
     own = context.session.state(reminders.REMINDERS).get() if context.session else []
     text = "\n".join([*map(describe_reminder, own), *map(describe_job, jobs)])
-    none = with_identity(context.harness, f"Nothing is scheduled. Try: {_EXAMPLE}")
+    none = context.harness.hint(f"Nothing is scheduled. Try: {_EXAMPLE}")
     context.show([*own, *jobs], text or none, as_json=as_json)
 
 

@@ -9,7 +9,6 @@ import click
 
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
-from harmless_identities import IdentityGroup, with_identity
 
 from .queueing import LONGEST_PROMPT, find_runner, queue_task, refuse_nesting
 from .record import Task
@@ -34,7 +33,7 @@ def _submitting(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-@click.group(cls=IdentityGroup)
+@click.group()
 def task() -> None:
     """Run prompts in the background.
 
@@ -65,9 +64,7 @@ async def _submit(
             raise ConfigError("A session has no stdin to read. Type the prompt itself.")
         prompt = sys.stdin.buffer.read(LONGEST_PROMPT * 4 + 4).decode("utf-8-sig", "replace")
     made = await queue_task(context.harness, prompt, session=context.session, start=start, **given)
-    context.show(
-        made, with_identity(context.harness, _submitted(made, start=start)), as_json=as_json
-    )
+    context.show(made, context.harness.hint(_submitted(made, start=start)), as_json=as_json)
 
 
 def _submitted(made: Task, *, start: bool) -> str:
@@ -87,7 +84,7 @@ def _submitted(made: Task, *, start: bool) -> str:
 async def list_tasks(context: CommandContext, runner: str | None, as_json: bool) -> None:
     """List the tasks of every project, newest first."""
     tasks = await (await find_runner(context.harness, runner)).tasks()
-    none = with_identity(context.harness, 'There are no tasks. Try: harmless task start "PROMPT"')
+    none = context.harness.hint('There are no tasks. Try: harmless task start "PROMPT"')
     context.show(tasks, listing(tasks) or none, as_json=as_json)
 
 
@@ -160,7 +157,7 @@ async def retry(
     """Start a task again. One that died, failed or was cancelled goes on in its session."""
     refuse_nesting(context.session)
     found = await (await find_runner(context.harness, runner)).retry(task_id, start=not queue)
-    text = with_identity(context.harness, _submitted(found, start=not queue))
+    text = context.harness.hint(_submitted(found, start=not queue))
     context.show(found, text, as_json=as_json)
 
 

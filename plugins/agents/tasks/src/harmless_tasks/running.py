@@ -43,7 +43,7 @@ async def run_prompt(
             if session_id and _stored(own, session_id):
                 session = await own.resume_session(session_id)
             else:
-                session = await own.new_session()
+                session = await own.new_session(background=True)
             session.state(UNATTENDED).set(True)
             session.refresh()
             if opened:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from harmless_hookspecs import Harness, printable
-from harmless_identities import with_identity
 
 from .record import Task
 
@@ -16,7 +15,7 @@ def listing(tasks: Sequence[Task]) -> str:
 def details(harness: Harness, task: Task) -> str:
     def command(verb: str) -> str:
         runner = "" if task.runner == "local" else f" --runner {task.runner}"
-        return with_identity(harness, f"harmless task {verb} {task.id}{runner}")
+        return harness.hint(f"harmless task {verb} {task.id}{runner}")
 
     facts = {
         "Task": task.id,

@@ -2,13 +2,12 @@
 
 from harmless_auth import Account, Flow
 from harmless_hookspecs import Harness
-from harmless_identities import with_identity
 
 from .settings import CALENDAR_READ, CALENDAR_WRITE, MAIL_READ, MAIL_WRITE, GoogleSettings
 
 
 def connect_command(harness: Harness) -> str:
-    return with_identity(harness, "harmless connect google")
+    return harness.hint("harmless connect google")
 
 
 def account_of(harness: Harness, *, read_only: bool = False) -> Account:

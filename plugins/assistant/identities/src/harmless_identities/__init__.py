@@ -20,19 +20,16 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
-from .settings import IdentitySettings, confinement, current_identity, settings_of, workspace
+from .settings import NONE, IdentitySettings, confinement, current_identity, settings_of, workspace
 
 if TYPE_CHECKING:
     from .definitions import Identity, list_identities
-    from .hints import IdentityGroup, with_identity
     from .opening import open_identity
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
             "Identity": ".definitions",
-            "IdentityGroup": ".hints",
-            "with_identity": ".hints",
             "list_identities": ".definitions",
             "open_identity": ".opening",
         },
@@ -40,14 +37,14 @@ else:
 
 __all__ = [
     "Identity",
-    "IdentityGroup",
     "confinement",
     "current_identity",
     "list_identities",
     "open_identity",
-    "with_identity",
     "workspace",
 ]
+
+_SAME_FOR_ALL = ("--identity", "daemon", "help", "identity", "plugin", "trust")
 
 
 @hookimpl
@@ -75,6 +72,13 @@ async def choose_harness(harness: Harness) -> Harness | None:
     from .opening import open_identity
 
     return await open_identity(harness, name)
+
+
+@hookimpl
+def repeat_flags(harness: Harness, command: str) -> list[str] | None:
+    # With no identity and no default, the plain command leads here too.
+    name = current_identity(harness) or (settings_of(harness).use and NONE)
+    return ["--identity", name] if name and command not in _SAME_FOR_ALL else None
 
 
 @hookimpl

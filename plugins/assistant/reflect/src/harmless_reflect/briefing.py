@@ -3,7 +3,6 @@
 from datetime import UTC, datetime, timedelta
 
 from harmless_hookspecs import HarmlessError, Harness
-from harmless_identities import with_identity
 from harmless_schedule import list_jobs
 from harmless_tasks import Task, find_runner
 
@@ -46,7 +45,7 @@ async def briefing(harness: Harness) -> str:
         lines.append(f"- and {more} more")
     try:
         if waiting := len(Ledger(harness).read().proposals):
-            review = with_identity(harness, "harmless reflect review")
+            review = harness.hint("harmless reflect review")
             lines.append(f"Proposals that await `{review}`: {waiting}.")
     except HarmlessError as error:
         lines.append(str(error))

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Sequence
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, Spend
-from harmless_identities import IdentityGroup, with_identity
 
 from . import reviewing
 from .ledger import Ledger
@@ -15,7 +14,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 
 
-@click.group(cls=IdentityGroup, invoke_without_command=True)
+@click.group(invoke_without_command=True)
 @click.option("--all", "everywhere", is_flag=True, help="Read the sessions of every project.")
 @click.option("--days", type=click.IntRange(1, 3650), default=14, help="How far back. Default: 14.")
 @click.option("--limit", type=click.IntRange(1), default=10, help="How many sessions. Default: 10.")
@@ -74,7 +73,7 @@ async def _count_in_latest(harness: Harness, spending: Sequence[Spend]) -> str:
             await session.charge(spend)
     finally:
         await session.close()
-    return with_identity(harness, "`harmless -c usage` counts it.")
+    return harness.hint("`harmless -c usage` counts it.")
 
 
 @reflect.command("list")

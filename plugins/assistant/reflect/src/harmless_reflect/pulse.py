@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, Harness, replace
-from harmless_identities import current_identity, open_identity, with_identity
+from harmless_identities import current_identity, open_identity
 from harmless_schedule import Job, add_job, describe_job, list_jobs, remove_job
 from harmless_tasks import check_target, restrictions_of
 
@@ -38,7 +38,7 @@ async def pulse(context: CommandContext, /, off: bool, as_json: bool, **given: s
         return context.show(None, f"{text}{whose}.", as_json=as_json)
     job = await _set(context, changes) if changes else _current(harness)
     if job is None:
-        text = f"There is no pulse{whose}. Try: {with_identity(harness, _EXAMPLE)}"
+        text = f"There is no pulse{whose}. Try: {harness.hint(_EXAMPLE)}"
         return context.show(None, text, as_json=as_json)
     shown = describe_job(replace(job, prompt=f"A check-in{whose}, silent when nothing is new."))
     return context.show(job, f"{shown}\nIt runs while `harmless daemon` does.", as_json=as_json)
@@ -54,7 +54,7 @@ async def _set(context: CommandContext, changes: dict[str, str]) -> Job:
         if not harness.has_plugin(needed):
             raise ConfigError(f"The pulse needs {needed}. Run `harmless plugin enable {needed}`.")
     if (target := changes.get("deliver", old.deliver if old else None)) is None:
-        example = with_identity(harness, _EXAMPLE)
+        example = harness.hint(_EXAMPLE)
         raise ConfigError(f"Say where its messages go: {example}, or --deliver file:pulse.txt")
     # Here, so that a relative path means what the user sees, and not a file in the workspace.
     target = await check_target(harness, target)

@@ -77,7 +77,7 @@ class Reflection:
         left = None if budget is None else {"budget": max(budget - self.cost, 0)}
         own = await self._harness.reopen(Path(summary.cwd), settings=left)
         try:
-            session = await own.new_session()
+            session = await own.new_session(background=True)
             try:
                 # Its text goes only where it has been, unless the user has just named a model.
                 if summary.model and self._harness.source_of("model") != "flag":

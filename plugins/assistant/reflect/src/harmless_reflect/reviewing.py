@@ -12,7 +12,6 @@ from harmless_hookspecs import (
     did_you_mean,
     printable,
 )
-from harmless_identities import with_identity
 from harmless_memory import Notebook
 from harmless_skills import save_skill
 
@@ -99,6 +98,6 @@ async def review(context: CommandContext) -> None:
                 context.print(printable(f"It was not saved. {error}"))
     if left := len(ledger.read().proposals):
         advice = "Use `harmless reflect review`, or `reflect keep ID` and `reflect drop ID`."
-        context.print(f"Waiting for review: {left}. {with_identity(context.harness, advice)}")
+        context.print(f"Waiting for review: {left}. {context.harness.hint(advice)}")
     elif not waiting:
         context.print("No proposal is waiting.")

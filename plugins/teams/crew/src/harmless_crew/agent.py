@@ -81,7 +81,9 @@ class AgentSeat(Member):
     async def open(self, session_id: str | None = None) -> Session:
         harness = self.commons.harness
         session = await (
-            harness.resume_session(session_id) if session_id else harness.new_session()
+            harness.resume_session(session_id)
+            if session_id
+            else harness.new_session(background=True)
         )
         self._opened.append(session)
         self.commons.budget.admit(session)

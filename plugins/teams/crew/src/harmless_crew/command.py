@@ -17,7 +17,6 @@ from harmless_hookspecs import (
     Restrictions,
     printable,
 )
-from harmless_identities import IdentityGroup, with_identity
 from harmless_team import Store, find_seat, json_option, show
 
 from .detaching import detach
@@ -35,7 +34,7 @@ _reset_budget = click.option(
 )
 
 
-@click.group(cls=IdentityGroup)
+@click.group()
 def crew() -> None:
     """Run the seats of a team's rig."""
 
@@ -62,7 +61,7 @@ async def up(
             harness, folder, (session.hand_over if session else harness.restrictions)(), flags
         )
         context.print(printable(str(crew_status(harness, rig))))
-        verb = with_identity(harness, "harmless crew") if context.in_shell else "/crew"
+        verb = harness.hint("harmless crew") if context.in_shell else "/crew"
         context.print(f"Follow it with `{verb} attach {rig}`. Stop it with `{verb} down {rig}`.")
         return 0
     from .running import run_crew

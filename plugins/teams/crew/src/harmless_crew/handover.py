@@ -50,7 +50,7 @@ async def hand_over(member: "AgentSeat", recap: str) -> None:
 
 async def has_own_permissions(session: Session) -> bool:
     """Whether a resumed session brings choices, such as a `/mode`, that a new one would lack."""
-    new = await session.harness.new_session()
+    new = await session.harness.new_session(background=True)
     try:
         return _choices(session) != _choices(new)
     finally:

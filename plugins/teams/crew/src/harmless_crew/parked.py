@@ -3,7 +3,6 @@
 import asyncio
 
 from harmless_hookspecs import HarmlessError, Question
-from harmless_identities import with_identity
 from harmless_people import answer_row, ask_person, list_people, questions_about
 from harmless_team import Rig, Row, find_row, resolve_row
 
@@ -36,7 +35,7 @@ class Parked:
     async def _pursue(self, row: Row) -> None:
         folder, seat = self._commons.folder, row.seat.partition("@")[0]
         resolve = f'harmless team row resolve {folder.rig} {row.id} "..."'
-        resolve = with_identity(self._commons.harness, resolve)
+        resolve = self._commons.harness.hint(resolve)
         folder.say(seat, f"Row {row.id} asks: {row.summary}\nSee {row.evidence}\nAnswer: {resolve}")
         try:
             await self._post(row)

@@ -5,7 +5,6 @@ import time
 
 from harmless_core import write_private
 from harmless_hookspecs import Act, HarmlessError, replace, tool
-from harmless_identities import with_identity
 from harmless_process import find_program
 from harmless_team import occupy
 from harmless_worktree import named_checkout
@@ -76,7 +75,7 @@ class TerminalSeat(Member):
             """Let a crew start a program in a terminal."""
             return "Allowed."
 
-        session = await self.commons.harness.new_session()
+        session = await self.commons.harness.new_session(background=True)
         try:
             session.state(LAUNCHER).set(start_seat)
             session.refresh()
@@ -120,7 +119,7 @@ class TerminalSeat(Member):
         if self._program.asks(screen):
             self._pasted = None
             attach = f"harmless crew attach {self.commons.folder.rig} --seat {self.label}"
-            attach = with_identity(self.commons.harness, attach)
+            attach = self.commons.harness.hint(attach)
             self.report("asking", f"It shows a question, so nothing is typed. Run `{attach}`.")
         elif self._looked - self._still_since < _STILL_SECONDS:
             self.report("working")

@@ -1,15 +1,17 @@
 """`harmless machine`"""
 
+import inspect
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+
 import click
 
-from harmless_hookspecs import CommandContext
-from harmless_identities import IdentityGroup
+from harmless_hookspecs import CommandContext, HarmlessError
 from harmless_team import ContextElsewhere, json_option, show, team
 
 from .copying import copy_file
 from .registry import Registry
 
-_CALLED = "harmless_machines.called"
 _name = click.argument("name")
 
 
@@ -17,15 +19,7 @@ def _registry(context: CommandContext) -> Registry:
     return Registry(context.harness.data_dir)
 
 
-class _Machines(IdentityGroup):
-    def reword(self, ctx: click.Context, message: str) -> str:
-        """A verb that `call` ran must not suggest one that would act on this host's teams."""
-        if name := ctx.meta.get(_CALLED):
-            message = message.replace("`harmless team ", f"`harmless machine call {name} ")
-        return super().reword(ctx, message)
-
-
-@click.group(cls=_Machines)
+@click.group()
 def machine() -> None:
     """Work on the teams of other hosts, whose data folders you can reach from here."""
 
@@ -78,10 +72,26 @@ def call(invocation: click.Context, name: str, words: tuple[str, ...]) -> object
     """Run one verb of `harmless team` on a machine's data."""
     context: CommandContext = invocation.obj
     elsewhere = ContextElsewhere.of(context, _registry(context).find(name).root())
-    invocation.meta[_CALLED] = name
     arguments = list(words[1:] if words[0] == "team" else words)
-    with team.make_context(f"{invocation.command_path} {name}", arguments, obj=elsewhere) as parsed:
-        return team.invoke(parsed)
+    path = f"{invocation.command_path} {name}"
+    with _suggesting_there(name), team.make_context(path, arguments, obj=elsewhere) as parsed:
+        outcome = team.invoke(parsed)
+    return _finish(name, outcome) if inspect.isawaitable(outcome) else outcome
+
+
+async def _finish(name: str, outcome: Awaitable[object]) -> object:
+    with _suggesting_there(name):
+        return await outcome
+
+
+@contextmanager
+def _suggesting_there(name: str) -> Iterator[None]:
+    """A verb's error must not suggest a command that would act on this host's teams."""
+    try:
+        yield
+    except HarmlessError as error:
+        error.args = (str(error).replace("`harmless team ", f"`harmless machine call {name} "),)
+        raise
 
 
 @machine.command()

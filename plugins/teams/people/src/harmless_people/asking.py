@@ -4,7 +4,6 @@ import asyncio
 
 import harmless_slack
 from harmless_hookspecs import HarmlessError, Harness, Value
-from harmless_identities import with_identity
 from harmless_team import Row, Store, add_history, find_row
 
 from .directory import find_person
@@ -36,7 +35,7 @@ async def ask_person(
     rows = questions_about(team, about) if about else team.rows[-1:]
     row = next(each for each in rows if each.seat == person.address)
     if not (receipt := _receipt_in(row)):
-        answer = with_identity(harness, f'harmless person answer {rig} {row.id} "..."')
+        answer = harness.hint(f'harmless person answer {rig} {row.id} "..."')
         text = f"{person.name}, the team {rig} asks:\n\n{row.body}\n\nTo answer, run: {answer}"
         receipt = await _post(harness, person.channel, text)
         team = await asyncio.to_thread(store.change, rig, add_history, row.id, receipt)

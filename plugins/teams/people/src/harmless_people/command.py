@@ -3,7 +3,6 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_identities import IdentityGroup
 from harmless_team import Store, find_row, json_option, show
 
 from .asking import ask_person, has_sender, without_secrets
@@ -17,7 +16,7 @@ def _show(context: CommandContext, who: Person, text: str, as_json: bool) -> Non
     show(context, {"name": who.name, "address": who.address, "channel": who.channel}, text, as_json)
 
 
-@click.group(cls=IdentityGroup)
+@click.group()
 def person() -> None:
     """Record the people whom a team can ask, and ask them on Slack."""
 

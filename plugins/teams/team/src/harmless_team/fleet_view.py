@@ -4,7 +4,6 @@ from collections import Counter
 from pathlib import Path
 
 from harmless_hookspecs import Harness
-from harmless_identities import with_identity
 
 from .boards import board
 from .edges import launch_order
@@ -30,7 +29,7 @@ class FleetView:
     name = "fleet"
 
     def __init__(self, harness: Harness) -> None:
-        self.empty = with_identity(harness, _NO_RIGS)
+        self.empty = harness.hint(_NO_RIGS)
         self._store = Store(harness.data_dir)
         self._last: tuple[object, Rig] | None = None
 

@@ -4,10 +4,6 @@ from importlib import import_module
 
 import click
 
-from harmless_identities import IdentityGroup
-
-from ..store import ContextElsewhere
-
 VERBS = {
     "add-seat": "seats:add_seat",
     "add-work": "seats:add_work",
@@ -47,11 +43,7 @@ VERBS = {
 """Each verb's click command, as MODULE:NAME in this package."""
 
 
-class _Verbs(IdentityGroup):
-    def reword(self, ctx: click.Context, message: str) -> str:
-        """Whoever points a verb at another data folder knows how to suggest one there."""
-        return message if isinstance(ctx.obj, ContextElsewhere) else super().reword(ctx, message)
-
+class _Verbs(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted({*VERBS, *self.commands})
 

@@ -5,7 +5,6 @@ import os
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_identities import IdentityGroup
 
 from ..profiles import Profile, Profiles, switch_profile
 from ..records import RUNTIMES
@@ -14,7 +13,7 @@ from ..store import Store
 from .shared import json_option, show
 
 
-@click.group(cls=IdentityGroup)
+@click.group()
 def profile() -> None:
     """Name a runtime and the variable that holds its token, for a team's seats."""
 

@@ -3,7 +3,6 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_identities import with_identity
 
 from .. import edges
 from ..records import EDGE_KINDS, Rig
@@ -18,7 +17,7 @@ from .shared import describe_seat, json_option, show
 def list_rigs(context: CommandContext, as_json: bool) -> None:
     """List the rigs."""
     names = Store.of(context).names()
-    none = with_identity(context.harness, "There are no rigs. Try `harmless team boot starter`.")
+    none = context.harness.hint("There are no rigs. Try `harmless team boot starter`.")
     show(context, names, names or none, as_json)
 
 
