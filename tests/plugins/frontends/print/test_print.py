@@ -121,3 +121,10 @@ def test_an_ascii_locale_and_a_closed_pipe_cause_no_crash(kit, monkeypatch):
         done = subprocess.run(line, cwd=kit.project, stdout=writing, stderr=-1, text=True)
         assert (done.returncode, done.stderr) == (1, "")
     os.close(writing)
+
+
+def test_no_flag_is_advised_for_a_call_that_only_a_person_can_approve(kit):
+    kit.write(kit.home / "config.toml", 'permissions.ask = ["Edit(a)"]')
+    done = kit.run("-p", TOUCH, "--permission-mode", "always-approve", "--model", "echo")
+    assert done.returncode == 4
+    assert "approve touch, so that did not run. No flag allows it" in done.stderr

@@ -1,6 +1,7 @@
 """Sending text to KIND:DEST."""
 
 import asyncio
+from typing import cast
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, did_you_mean
 
@@ -53,8 +54,8 @@ async def deliver_result(harness: Harness, task: Task) -> Task:
 
 
 async def _find(harness: Harness, target: str) -> tuple[Channel, str]:
-    answers = await harness.hooks.collect("register_channels", harness=harness)
-    channels = {each.name.lower(): each for answer in reversed(answers) for each in answer}
+    found = await harness.hooks.merge("register_channels", object, harness=harness)
+    channels = {name.lower(): cast(Channel, channel) for name, channel in found.items()}
     kinds = f"The kinds are: {', '.join(sorted(channels))}."
     kind, _, destination = (part.strip() for part in target.partition(":"))
     if not destination or len(target) > _LONGEST_TARGET or not destination.isprintable():

@@ -53,7 +53,7 @@ def register_task_runners(harness: Harness) -> Iterable[TaskRunner]:
 
 @hookspec
 def register_channels(harness: Harness) -> Iterable[Channel]:
-    """Add kinds of delivery. Of two with one name, the first stands."""
+    """Add kinds of delivery."""
 
 
 @hookspec

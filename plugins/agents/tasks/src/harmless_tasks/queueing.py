@@ -1,6 +1,7 @@
 """Checking a task and handing it to a runner."""
 
 import os
+from typing import cast
 
 from msgspec import to_builtins
 
@@ -27,14 +28,13 @@ LONGEST_PROMPT = 1_000_000
 async def find_runner(harness: Harness, name: str | None = None) -> TaskRunner:
     """The runner with this name, or the one that the settings choose."""
     name = name or harness.settings(TaskSettings).runner
-    answers = await harness.hooks.collect("register_task_runners", harness=harness)
-    runners: dict[str, TaskRunner] = {r.name: r for answer in reversed(answers) for r in answer}
+    runners = await harness.hooks.merge("register_task_runners", object, harness=harness)
     if name not in runners:
         raise ConfigError(
             f"There is no task runner {name!r}.{did_you_mean(name, runners)} "
             f"The runners are: {', '.join(sorted(runners))}. A plugin can add others."
         )
-    return runners[name]
+    return cast(TaskRunner, runners[name])
 
 
 def refuse_nesting(session: Session | None) -> None:

@@ -81,7 +81,7 @@ async def offer(
             raise HarmlessError("The files changed meanwhile, so nothing was applied. Try again.")
     await _apply(session, proposal)
     session.post(f"The user changed these files. Read them before you rely on them: {files}")
-    undo = "harmless undo" if context.in_shell else "/undo"
+    undo = context.harness.hint("harmless undo") if context.in_shell else "/undo"
     hint = f" `{undo}` takes it back." if session.harness.has_plugin("undo") else ""
     report(True, f"{shown}\n" * yes + f"Changed {count}.{hint}")
     return 0

@@ -39,7 +39,7 @@ def go_to(context: CommandContext, session: Session) -> str:
     if context.session and context.session.answerer:
         context.session.emit(OpenSession(session.id))
         return ""
-    return f"To continue it: harmless --resume {session.id[:8]}"
+    return context.harness.hint(f"To continue it: harmless --resume {session.id[:8]}")
 
 
 def warn_if_astray(session: Session) -> None:

@@ -7,12 +7,12 @@ from typing import TextIO
 
 import click
 
+from harmless_core import find_frontend
 from harmless_hookspecs import (
     Attended,
     CommandContext,
     ConfigError,
     Event,
-    Frontend,
     Harness,
     Launch,
     OpenSession,
@@ -46,9 +46,7 @@ async def dashboard(context: CommandContext, session: str | None, view: str | No
 
 
 async def _hand_over(harness: Harness, chosen: OpenSession, terminal: TextIO) -> int:
-    offers = await harness.hooks.collect("register_frontends", harness=harness)
-    frontends: list[Frontend] = [f for offer in offers for f in offer if f.kind == "interactive"]
-    if not frontends:
+    if not (frontend := await find_frontend(harness, "interactive")):
         which = f"--resume {chosen.session_id} " if chosen.session_id else ""
         raise ConfigError(
             "No interactive frontend is installed. "
@@ -64,7 +62,7 @@ async def _hand_over(harness: Harness, chosen: OpenSession, terminal: TextIO) ->
         return session
 
     launch = Launch(harness, open_session, None, terminal, sys.__stderr__ or terminal)
-    return await frontends[0].run(launch)
+    return await frontend.run(launch)
 
 
 def _draft_once_attended(session: Session, chosen: OpenSession) -> None:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import cast
 
 from harmless_hookspecs import (
     HarmlessError,
@@ -45,14 +46,11 @@ class Library:
         return next(filter(None, (h.live_sessions.get(session_id) for h in self._harnesses)), None)
 
     async def views(self) -> dict[str, View]:
-        """Other plugins' screens. Of two with one name, the first stands."""
+        """Other plugins' screens."""
         if not self.home.has_plugin("dashboard"):  # A frontend may use it as a library.
             return {}
-        offers = await self.home.hooks.collect("register_dashboard_views", harness=self.home)
-        views: dict[str, View] = {}
-        for view in (view for offer in offers for view in offer):
-            views.setdefault(view.name, view)
-        return views
+        views = await self.home.hooks.merge("register_dashboard_views", object, harness=self.home)
+        return cast(dict[str, View], views)
 
     def statuses(self) -> Mapping[str, str]:
         return live_status(self.home)

@@ -4,10 +4,12 @@ from contextlib import suppress
 from typing import TextIO
 
 from harmless_hookspecs import (
+    Approval,
     Effect,
     Event,
     MessageAdded,
     Notice,
+    QuestionAnswered,
     Read,
     Reply,
     Retrying,
@@ -24,6 +26,11 @@ from harmless_hookspecs import (
 )
 
 _LONGEST_LINE = 160
+_FLAGS_ALLOW = (
+    "To allow it, pass --allow RULE, --sandbox workspace-write (commands), or --permission-mode "
+    "accept-edits (files) or always-approve (everything)."
+)
+_ONLY_A_PERSON = "No flag allows it: go on without -p, where you can be asked."
 
 
 class Progress:
@@ -33,6 +40,7 @@ class Progress:
         self._stream = stream
         self._quiet = quiet
         self._started: set[str] = set()
+        self._for_a_person: set[str] = set()
 
     def __call__(self, session: Session, event: Event) -> None:
         match event:
@@ -40,6 +48,8 @@ class Progress:
                 self.say(text if level == "info" else f"{level}: {text}")
             case Retrying(reason, delay, attempt):
                 self.say(f"warning: {reason} Retry {attempt} in {delay:.1f} s.")
+            case QuestionAnswered(Approval(person_only=True, call=call)):
+                self._for_a_person.add(call.name)
             case _ if self._quiet:
                 pass
             case MessageAdded(Reply(text, calls)) if calls and text.strip() and not session.parent:
@@ -55,13 +65,13 @@ class Progress:
                     self.say(f"  {_one_line(_gist(result.text))}")
 
     def conclude(self, result: TurnResult) -> None:
-        if result.unapproved:
-            names = ", ".join(dict.fromkeys(call.name for call in result.unapproved))
-            self.say(
-                f"warning: Nobody was there to approve {names}, so that did not run. To allow it, "
-                "pass --allow RULE, --sandbox workspace-write (commands), or --permission-mode "
-                "accept-edits (files) or always-approve (everything)."
-            )
+        by_advice: dict[str, list[str]] = {}
+        for name in dict.fromkeys(call.name for call in result.unapproved):
+            advice = _ONLY_A_PERSON if name in self._for_a_person else _FLAGS_ALLOW
+            by_advice.setdefault(advice, []).append(name)
+        for advice, names in by_advice.items():
+            what = ", ".join(names)
+            self.say(f"warning: Nobody was there to approve {what}, so that did not run. {advice}")
         if result.error:
             self.say(f"error: {result.error}")
         if result.steps and not self._quiet:

@@ -100,7 +100,7 @@ async def _rewind(context: CommandContext, stored: StoredSession, number: int | 
     dropped = counted(len(stored.turns) - number + 1, "turn")
     context.print(f"Went back to before turn {number}, dropping {dropped}.")
     if summary.has_project:
-        undo = "/undo" if in_frontend(context) else "`harmless undo`"
+        undo = "/undo" if in_frontend(context) else context.harness.hint("`harmless undo`")
         context.print(f"Files are not reverted: {undo} does that, a turn at a time.")
     go_to(context, summary, turn.prompt)
 

@@ -58,7 +58,9 @@ def go_to(context: CommandContext, summary: SessionSummary, draft: str = "") -> 
         event = OpenSession(summary.id, summary.cwd if elsewhere else None, draft)
         context.require_session().emit(event)
     elif not summary.has_project:
-        context.print(f"To continue it: `harmless chat`, then /resume {short_id(summary.id)}")
+        chat = context.harness.hint("`harmless chat`")
+        context.print(f"To continue it: {chat}, then /resume {short_id(summary.id)}")
     else:
         change = f"cd {printable(shlex.quote(summary.cwd))} && " if elsewhere else ""
-        context.print(f"To continue it: {change}harmless --resume {short_id(summary.id)}")
+        resume = context.harness.hint(f"harmless --resume {short_id(summary.id)}")
+        context.print(f"To continue it: {change}{resume}")

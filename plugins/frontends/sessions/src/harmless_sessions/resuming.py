@@ -7,11 +7,11 @@ from typing import TextIO
 
 import click
 
+from harmless_core import find_frontend
 from harmless_hookspecs import (
     Choice,
     CommandContext,
     ConfigError,
-    Frontend,
     HarmlessError,
     Launch,
     Question,
@@ -44,12 +44,10 @@ async def resume(context: CommandContext, words: tuple[str, ...], everywhere: bo
 
 async def _start_frontend(context: CommandContext, chosen: SessionSummary, terminal: TextIO) -> int:
     async with harness_of(context, chosen) as harness:
-        for offer in await harness.hooks.collect("register_frontends", harness=harness):
-            frontends: list[Frontend] = [each for each in offer if each.kind == "interactive"]
-            if frontends:
-                opener = partial(harness.resume_session, chosen.id)
-                launch = Launch(harness, opener, None, terminal, sys.__stderr__ or terminal)
-                return await frontends[0].run(launch)
+        if frontend := await find_frontend(harness, "interactive"):
+            opener = partial(harness.resume_session, chosen.id)
+            launch = Launch(harness, opener, None, terminal, sys.__stderr__ or terminal)
+            return await frontend.run(launch)
     go_to(context, chosen)
     return 0
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from harmless_core import __version__
+from harmless_core import __version__, find_frontend
 from harmless_hookspecs import ConfigError, Launch, Session, SessionInUse, printable
 
 from .desk import Desk, place_of
@@ -59,16 +59,14 @@ def _display_for(launch: Launch) -> Display:
 
 
 async def _without_terminal(launch: Launch) -> int:
-    answers = await launch.harness.hooks.collect("register_frontends", harness=launch.harness)
-    headless = [found for answer in answers for found in answer if found.kind == "headless"]
+    headless = await find_frontend(launch.harness, "headless")
     if launch.prompt is None or not headless:
         raise ConfigError(
             'The input or the output is not a terminal. Run one turn with `harmless -p "PROMPT"`, '
             "or with `harmless -p -` to read the prompt from stdin."
         )
     print("harmless: There is no terminal, so this runs as -p.", file=launch.stderr, flush=True)
-    code: int = await headless[0].run(launch)
-    return code
+    return await headless.run(launch)
 
 
 def _load_view() -> None:
@@ -129,13 +127,11 @@ def _signals(desk: Desk) -> Iterator[None]:
 def _say_how_to_resume(launch: Launch, sessions: Sequence[Session]) -> None:
     lines = []
     for session in sessions:
-        harness, command = session.harness, f"--resume {session.id}"
-        if not harness.has_project:
-            command = f"harmless chat {command}"
-        elif harness.project != launch.harness.project:
-            command = f"cd {shlex.quote(str(harness.project))} && harmless {command}"
-        else:
-            command = f"harmless {command}"
+        harness = session.harness
+        start = "harmless" if harness.has_project else "harmless chat"
+        command = harness.hint(f"{start} --resume {session.id}")
+        if harness.has_project and harness.project != launch.harness.project:
+            command = f"cd {shlex.quote(str(harness.project))} && {command}"
         if session.transcript:
             lines.append(f"To go on: {printable(command)}\n")
     try:

@@ -48,8 +48,9 @@ async def usage(context: CommandContext, as_json: bool) -> None:
     limits = {name: latest(harness, name) for name in await harness.connections()}
     found = await _measure(context.session) if context.session else None
     models = [found.model, *(share.model for share in found.shares)] if found else []
+    advice = harness.hint("For a session's tokens: `harmless -c usage`.")
     paragraphs = [
-        *(_session_text(found) if found else ["For a session's tokens: `harmless -c usage`."]),
+        *(_session_text(found) if found else [advice]),
         "\n".join(_limit_lines(limits, {model.partition("/")[0] for model in models})),
     ]
     text = printable(harness.scrub("\n\n".join(paragraphs)))

@@ -13,4 +13,4 @@ if TYPE_CHECKING:
 
 @hookspec
 def register_logins(harness: Harness) -> Iterable["Flow"]:
-    """Add ways to sign in. A flow replaces the built-in one of the same name."""
+    """Add ways to sign in. Yours wins over a built-in one of the same name."""

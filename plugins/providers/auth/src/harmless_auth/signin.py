@@ -178,7 +178,8 @@ async def _confirm(context: CommandContext, store: Store, *, is_key: bool) -> No
     else:
         context.print(f"Stored the key for {name} in {store.path}.")
         if row.source == "login":
-            context.print(f"The login comes first. To use the key, run `harmless logout {name}`.")
+            logout = context.harness.hint(f"`harmless logout {name}`")
+            context.print(f"The login comes first. To use the key, run {logout}.")
         elif row.source == "environment":
             context.print(f"{row.place} comes first, for as long as it is set.")
     with suppress(HarmlessError):

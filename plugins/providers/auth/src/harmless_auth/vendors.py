@@ -98,8 +98,7 @@ BUILT_IN = (
 
 
 async def all_flows(harness: Harness) -> dict[str, Flow]:
-    added = await harness.hooks.collect("register_logins", harness=harness)
-    flows = {flow.name: flow for group in reversed(added) for flow in group}
+    flows = await harness.hooks.merge("register_logins", Flow, harness=harness)
     for name, changes in harness.settings(AuthSettings).flows.items():
         if name not in flows:
             raise ConfigError(

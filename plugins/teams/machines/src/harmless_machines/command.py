@@ -38,10 +38,10 @@ def add(context: CommandContext, name: str, directory: str, as_json: bool) -> No
 @machine.command("list")
 @json_option
 @click.pass_obj
-def list_names(context: CommandContext, as_json: bool) -> None:
+def list_machines(context: CommandContext, as_json: bool) -> None:
     """List the machines."""
-    names = list(_registry(context).machines())
-    show(context, names, names, as_json)
+    machines = _registry(context).machines()
+    show(context, list(machines.values()), machines, as_json)
 
 
 @machine.command("show")

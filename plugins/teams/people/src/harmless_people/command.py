@@ -13,7 +13,11 @@ _rig, _name = click.argument("rig"), click.argument("name")
 
 
 def _show(context: CommandContext, who: Person, text: str, as_json: bool) -> None:
-    show(context, {"name": who.name, "address": who.address, "channel": who.channel}, text, as_json)
+    show(context, _facts(who), text, as_json)
+
+
+def _facts(who: Person) -> dict[str, str]:
+    return {"name": who.name, "address": who.address, "channel": who.channel}
 
 
 @click.group()
@@ -37,10 +41,10 @@ def add(context: CommandContext, rig: str, name: str, channel: str, as_json: boo
 @_rig
 @json_option
 @click.pass_obj
-def list_names(context: CommandContext, rig: str, as_json: bool) -> None:
+def list_all(context: CommandContext, rig: str, as_json: bool) -> None:
     """List a rig's people."""
-    names = [who.name for who in list_people(Store.of(context), rig)]
-    show(context, names, names, as_json)
+    people = list_people(Store.of(context), rig)
+    show(context, list(map(_facts, people)), (who.name for who in people), as_json)
 
 
 @person.command("show")

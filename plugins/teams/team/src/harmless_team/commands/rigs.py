@@ -18,7 +18,7 @@ def list_rigs(context: CommandContext, as_json: bool) -> None:
     """List the rigs."""
     names = Store.of(context).names()
     none = context.harness.hint("There are no rigs. Try `harmless team boot starter`.")
-    show(context, names, names or none, as_json)
+    show(context, [{"name": name} for name in names], names or none, as_json)
 
 
 @click.command()
