@@ -12,6 +12,14 @@ NOWHERE = Path("/sample")
 """Where the checked-in files say that they are."""
 
 
+def unpack(release, kit):
+    """Make a release's sample the kit's data folder and project."""
+    move(release, kit.home.parent, NOWHERE, kit.home.parent)
+    (kit.home.parent / "other").mkdir()
+    # The plugin that it names is not installed here.
+    (kit.home / "bundles/packages.json").rename(kit.home / "packages.json")
+
+
 def move(source, target, old, new):
     """Copy `source` to `target`. What named the folder `old` names `new` in the copy."""
     pairs = list(zip(_spellings(old), _spellings(new), strict=True))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from samples.moving import NOWHERE, move
+from samples.fields import json_fields
+from samples.moving import unpack
 from samples.states import STATES, stored_keys
 
 from fakes.telegram import OWNER, TOKEN
@@ -13,6 +14,7 @@ from harmless_auth.store import Store as Credentials
 from harmless_bundles.records import read_record
 from harmless_crew import crew_status
 from harmless_doctor.records import load_records, update_record
+from harmless_google.account import account_of
 from harmless_hookspecs import HarmlessError, Reply
 from harmless_router.consent import allowed
 from harmless_ship.records import recorded_tests, save_record
@@ -24,12 +26,10 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/harmless
 
 
 @pytest.fixture(autouse=True, params=RELEASES, ids=lambda release: release.name)
-def _sample(request, kit, monkeypatch):
+def release(request, kit, monkeypatch):
     monkeypatch.setenv("TELEGRAM_BOT_TOKEN", TOKEN)
-    move(request.param, kit.home.parent, NOWHERE, kit.home.parent)
-    (kit.home.parent / "other").mkdir()
-    # The plugin that it names is not installed here.
-    (kit.home / "bundles/packages.json").rename(kit.home / "packages.json")
+    unpack(request.param, kit)
+    return request.param
 
 
 def only(kit, pattern):
@@ -120,14 +120,21 @@ async def test_commands_show_what_is_stored(kit):
     assert not kit.notices
 
 
+async def test_commands_still_print_each_json_field(kit, release):
+    promised = set((release / "json_fields.txt").read_text("utf-8").splitlines())
+    assert len(promised) > 300
+    assert promised - await json_fields(kit) == set()
+
+
 async def test_the_other_records_hold_their_values(kit):
     from harmless_mcp.tokens import Tokens
 
-    kit.enable("router", "team", "permissions")
+    kit.enable("router", "team", "permissions", "google")
     harness = kit.harness
     assert harness.trusted and allowed(harness) == ["scripted"]
     stored = Credentials(harness, "work").read()
     assert (stored.key.secret, stored.login.refresh_token) == ("dummy-key", "dummy-refresh")
+    assert account_of(harness).read().refresh_token == "dummy-mail-refresh"
     tokens = await Tokens(harness, "https://mcp.example.invalid/").get_tokens()
     assert tokens.access_token == "dummy-mcp"
     assert load_records(harness)["local/qwen"].speed.tokens_per_second == 40
@@ -168,6 +175,7 @@ USES = {
     "sessions/*/*/inbox/*.json": ("", open_menu),
     "trust/*.json": ("permissions", "trust --yes"),
     "auth/work.json": ("", lambda kit: Credentials(kit.harness, "work").change(key=None)),
+    "accounts/google.json": ("google", lambda kit: account_of(kit.harness).forget()),
     "mcp/*.json": ("", log_in_to_mcp),
     "permissions/*.json": ("permissions", "permissions forget 'Bash(pytest *)'"),
     "router/*.json": ("router", "route allow scripted"),

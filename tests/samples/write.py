@@ -12,7 +12,8 @@ from pathlib import Path
 
 import msgspec
 from mcp.shared.auth import OAuthToken
-from samples.moving import NOWHERE, drop_stat_cache, move
+from samples.fields import json_fields
+from samples.moving import NOWHERE, drop_stat_cache, move, unpack
 from samples.states import STATES, stored_keys
 
 from fakes.shipping import URL, Shipyard
@@ -25,6 +26,7 @@ from harmless_core.testing import Kit
 from harmless_crew.folder import Folder
 from harmless_crew.running import run_crew
 from harmless_doctor.records import Abilities, Speed, update_record
+from harmless_google.account import account_of
 from harmless_hookspecs import Reply, Usage, UserMessage, to_json
 from harmless_mcp.tokens import Tokens
 from harmless_permissions.saved import change_saved
@@ -33,8 +35,10 @@ from harmless_telegram import run_bot
 from harmless_temporal.payloads import Limits, Order, Report
 from harmless_tui.history import History
 
-PLUGINS = """auth bundles compaction connectors crew edit identities machines memory paths people
-permissions read reflect router schedule scope sessions skills tasks team telegram todo undo"""
+TARGET = Path(__file__).with_name(__version__)
+PLUGINS = """auth bundles compaction connectors crew edit google identities machines memory paths
+people permissions read reflect router schedule scope sessions skills tasks team telegram todo
+undo"""
 
 LEFT_OUT = (
     "*.lock",
@@ -79,11 +83,16 @@ async def test_write_the_samples(kit, monkeypatch, tmp_path):
             shutil.rmtree(log.parent)
     for database in kept.rglob("contents-*.db"):
         drop_stat_cache(database)
-    target = Path(__file__).with_name(__version__)
-    shutil.rmtree(target, ignore_errors=True)
-    move(kept, target, root, NOWHERE)
-    for file in filter(Path.is_file, target.rglob("*")):
+    shutil.rmtree(TARGET, ignore_errors=True)
+    move(kept, TARGET, root, NOWHERE)
+    for file in filter(Path.is_file, TARGET.rglob("*")):
         assert tempfile.gettempdir().encode() not in file.read_bytes(), file
+
+
+async def test_record_the_json_fields(kit):
+    unpack(TARGET, kit)
+    lines = sorted(await json_fields(kit))
+    (TARGET / "json_fields.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
 
 
 async def conversation(kit):
@@ -166,6 +175,8 @@ async def credentials(kit):
     harness, origin = kit.harness, "https://models.example.invalid"
     login = Login("xai", origin, "dummy-access", "dummy-refresh", f"{origin}/token", account="me")
     Store(harness, "work").change(key=Key(origin, "dummy-key"), login=login)
+    mail = Login("google", origin, "dummy-mail", "dummy-mail-refresh", account="me@example.invalid")
+    account_of(harness)._replace(mail)
     tokens = Tokens(harness, "https://mcp.example.invalid/")
     await tokens.set_tokens(OAuthToken(access_token="dummy-mcp"))
     change_saved(harness, add=["Bash(pytest *)"])
