@@ -22,6 +22,7 @@ def test_each_hook_is_in_the_guide(hook):
 async def test_each_hook_fires(kit):
     """One plugin that implements every hook lives through a session."""
     fired = set()
+    kit.enable("styles", "memory")
     kit.add(file_tools(), plugin("spy", **{n: lambda n=n: fired.add(n) for n in HOOKS}))
     kit.model.then(contract.ProviderError("Busy.", "transient", retry_after=0))
     kit.answer("yes")
@@ -33,8 +34,8 @@ async def test_each_hook_fires(kit):
     await kit.command("/models")
     await kit.command("/plugin list")
     await harness.credential("scripted")
-    await harness.output_styles()
-    await harness.memories()
+    await kit.command("/style list")
+    await kit.command("/memory list")
     await _understand(harness, [])
     harness.hint("harmless config")
     launch = contract.Launch(harness, harness.new_session, None, sys.stdout, sys.stderr)

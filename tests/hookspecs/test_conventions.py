@@ -43,6 +43,27 @@ def test_common_flags_are_spelled_alike(commands):
     assert odd == []
 
 
+UNKNOWN = """agent show, context show, crew status, identity show, machine show, mcp remove,
+memory show, path diff, plugin disable, profile show, reflect keep, schedule remove, session show,
+skill show, task status, team seat, workflow run"""
+
+
+async def test_a_name_that_does_not_exist_is_bad_usage(kit):
+    kit.enable(*entry_points(group="harmless").names)
+    session = await kit.session()
+    lines = [" ".join(line.split()) for line in UNKNOWN.split(",")]
+    codes = {line: await session.run_command(f"/{line} absent") for line in lines}
+    assert codes == dict.fromkeys(lines, 2)
+    assert not any("--help" in notice for notice in kit.notices)
+
+
+async def test_a_group_alone_lists_and_takes_the_listings_flags(kit):
+    kit.enable("subagents")
+    assert await kit.command("/agent") == await kit.command("/agent list")
+    assert await kit.command("/agent --json") == await kit.command("/agent list --json")
+    assert "With no command, it runs `list`." in await kit.command("/agent --help")
+
+
 def test_each_command_and_flag_has_help(commands):
     assert [path for path, command in commands.items() if not command.help] == []
     bare = [(path, one.opts) for path, one in options(commands) if not (one.help or one.hidden)]

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
     from .api import run
     from .cli.arguments import root_flags
+    from .cli.groups import ListingGroup
     from .cli.launching import find_frontend
     from .config.keys import parse_toml
     from .harness import Harness
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Harness",
+    "ListingGroup",
     "NewerFormat",
     "__version__",
     "find_frontend",
@@ -47,6 +49,7 @@ if not TYPE_CHECKING:
         __name__,
         {
             "Harness": ".harness",
+            "ListingGroup": ".cli.groups",
             "NewerFormat": ".storage",
             "find_frontend": ".cli.launching",
             "parse_toml": ".config.keys",

@@ -12,10 +12,8 @@ from harmless_hookspecs import (
     ConfigError,
     Connection,
     Credential,
-    Memory,
     Model,
     Notice,
-    OutputStyle,
     PluginInfo,
     Record,
     Restrictions,
@@ -215,13 +213,6 @@ class Harness:
         if not project or self.trusted or self.config.schema.is_safe(parsed):
             self.config.lay({parsed: value}, "project" if project else "user", str(path))
         return path
-
-    async def output_styles(self) -> Mapping[str, OutputStyle]:
-        return await self.hooks.merge("register_output_styles", OutputStyle, harness=self)
-
-    async def memories(self) -> Mapping[str, Memory]:
-        kind: Any = Memory
-        return await self.hooks.merge("register_memory", kind, harness=self)
 
     async def commands(self) -> Mapping[str, Loader]:
         return await find_commands(self)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
-from .contributions import Memory, OutputStyle
 from .history import SessionSummary, StoredSession
 from .messages import UserMessage
 from .providers import Client, Connection, Credential, Model
@@ -170,10 +169,6 @@ class Harness(Protocol):
 
     async def credential(self, connection: str, *, renew: bool = False) -> Credential | None:
         """The connection's key or token. Ask to `renew` it after a 401."""
-
-    async def output_styles(self) -> Mapping[str, OutputStyle]: ...
-
-    async def memories(self) -> Mapping[str, Memory]: ...
 
     async def commands(self) -> Mapping[str, Callable[[], "click.Command"]]:
         """Each command by name, as a function that imports it."""

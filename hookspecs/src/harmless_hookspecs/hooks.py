@@ -108,12 +108,12 @@ def register_frontends(harness: Harness) -> Iterable[Frontend]:
 
 @hookspec
 def register_output_styles(harness: Harness) -> Iterable[OutputStyle]:
-    """Add output styles. `harness.output_styles()` gathers them."""
+    """Add output styles. The `styles` plugin offers them to the user."""
 
 
 @hookspec
 def register_memory(harness: Harness) -> Iterable[Memory]:
-    """Add memory stores. `harness.memories()` gathers them."""
+    """Add memory stores. The `memory` plugin uses the one that `memory.store` names."""
 
 
 @hookspec

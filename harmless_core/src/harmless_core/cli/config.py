@@ -10,6 +10,7 @@ from harmless_hookspecs import CommandContext, columns
 from ..config.keys import dotted, parse_key
 from ..config.layers import Setting
 from ..masking import sounds_secret
+from .groups import ListingGroup
 from .shared import json_option, kernel_of
 
 _project_option = click.option(
@@ -17,25 +18,18 @@ _project_option = click.option(
 )
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def config(context: click.Context, as_json: bool) -> None:
-    """Show and change settings. Alone, show those that differ from the defaults."""
-    if not context.invoked_subcommand:
-        _show(context.obj, None, as_json=as_json, defaults=False)
+@click.group(cls=ListingGroup, default=["show", "--changed"])
+def config() -> None:
+    """Show and change settings."""
 
 
 @config.command()
 @click.argument("key", required=False)
+@click.option("--changed", is_flag=True, help="Leave out the defaults.")
 @json_option
 @click.pass_obj
-def show(context: CommandContext, key: str | None, as_json: bool) -> None:
+def show(context: CommandContext, key: str | None, changed: bool, as_json: bool) -> None:
     """Show the settings, or those under KEY, and where each comes from."""
-    _show(context, key, as_json=as_json, defaults=True)
-
-
-def _show(context: CommandContext, key: str | None, *, as_json: bool, defaults: bool) -> None:
     harness = kernel_of(context)
     harness.config.require_valid()
     start = parse_key(key) if key else ()
@@ -43,7 +37,7 @@ def _show(context: CommandContext, key: str | None, *, as_json: bool, defaults: 
     rows = [
         {"key": dotted(s.key), "value": _shown(s), "source": s.source, "origin": s.origin or None}
         for s in harness.config.in_force()
-        if s.key[: len(start)] == start and (defaults or s.source != "default")
+        if s.key[: len(start)] == start and not (changed and s.source == "default")
     ]
     table = [
         [f"{row['key']} = {_as_text(row['value'])}", f"# {row['source']} {row['origin'] or ''}"]
@@ -51,7 +45,7 @@ def _show(context: CommandContext, key: str | None, *, as_json: bool, defaults: 
         for row in sorted(rows, key=lambda row: row["source"] != "default")
     ]
     parts = [columns(table) or (f"Nothing is set under {key}." if key else "Nothing is set.")]
-    if not defaults:
+    if changed:
         parts.append("`config show` adds the defaults, and `config set KEY VALUE` saves a setting.")
     context.show(rows, "\n\n".join([*parts, *harness.warnings]), as_json=as_json)
 

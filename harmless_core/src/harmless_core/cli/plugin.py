@@ -9,15 +9,13 @@ from harmless_hookspecs import CommandContext, ConfigError, PluginInfo, columns,
 from ..config.keys import read_values
 from ..harness import Harness
 from ..startup import DISABLED
+from .groups import ListingGroup
 from .shared import json_option, kernel_of
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def plugin(context: click.Context, as_json: bool) -> Any:
+@click.group(cls=ListingGroup)
+def plugin() -> None:
     """List and manage plugins."""
-    return None if context.invoked_subcommand else context.invoke(list_plugins, as_json=as_json)
 
 
 @plugin.command("list")

@@ -229,7 +229,7 @@ async def test_the_commands_cover_a_sessions_own_prompts(kit, desk):
     assert f"{own}  in this session" in await kit.command("/schedule list")
     await kit.command(f"/schedule remove {own}")
     assert await kit.command("/schedule list --json") == "[]"
-    assert await (await kit.session()).run_command(f"/schedule remove {own}") == 1
+    assert await (await kit.session()).run_command(f"/schedule remove {own}") == 2
 
 
 def test_a_local_zone_with_no_name_is_not_taken_for_another(kit):

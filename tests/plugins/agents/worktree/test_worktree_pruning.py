@@ -61,7 +61,7 @@ async def test_a_deleted_folder_is_forgotten_and_the_users_own_worktrees_are_not
 
 async def test_a_misspelt_name_removes_nothing(kit):
     folder = await named_checkout(kit.harness, "login")
-    assert await (await kit.session()).run_command("/worktree prune login logn") == 1
+    assert await (await kit.session()).run_command("/worktree prune login logn") == 2
     assert "Did you mean 'login'" in kit.notices[-1]
     assert folder.exists()
 

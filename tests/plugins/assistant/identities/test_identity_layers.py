@@ -4,6 +4,7 @@ import pytest
 
 from harmless_hookspecs import ConfigError
 from harmless_identities import workspace
+from harmless_styles.choosing import all_styles
 
 
 def skill(text):
@@ -76,7 +77,7 @@ async def test_servers_programs_styles_and_bundles_are_layered(kit, people):
     harness = await people.open("personal")
     servers = in_use(await find_definitions(harness))
     assert {name: server.entry.command for name, server in servers.items()} == expected
-    styles = await harness.output_styles()
+    styles = await all_styles(harness)
     assert {name: styles[name].text for name in expected} == expected
     assert {"shared-bundle:b", "own-bundle:b"} <= styles.keys()
     for top in kit.home, people.folder("personal"):

@@ -84,7 +84,7 @@ async def test_a_review_can_drop_defer_and_stop(kit):
 
 async def test_keeping_by_id_and_a_slip_that_changes_nothing(kit):
     fact, skill = (await propose(kit, skills=[SKILL | {"scope": "global"}]))["proposals"]
-    assert (await fails(kit, f"/reflect drop {fact['id']} nope"))[0] == 1
+    assert (await fails(kit, f"/reflect drop {fact['id']} nope"))[0] == 2
     assert len(waiting(kit)) == 2
     await kit.command(f"/reflect keep {skill['id'].upper()} {skill['id']}")
     await kit.command(f"/reflect drop {fact['id']}")

@@ -6,6 +6,7 @@ import pytest
 from harmless_assets import AssetFolder
 from harmless_hookspecs import ConfigError, Note, OutputStyle, hookimpl
 from harmless_styles import status_items
+from harmless_styles.choosing import all_styles
 
 TERSE = "---\nname: Very Terse\ndescription: Few words\ncolor: red\n---\nBe brief.\n"
 
@@ -117,7 +118,7 @@ async def test_bad_files_are_read_only_when_styles_are_wanted_and_then_named(kit
 async def test_files_as_people_save_them(kit, terse, text):
     kit.write(terse, text)
     expected = OutputStyle("Very Terse", "Be brief.", "Few words", str(terse))
-    assert list((await kit.harness.output_styles()).values()) == [expected]
+    assert list((await all_styles(kit.harness)).values()) == [expected]
 
 
 async def test_styles_from_bundles_and_plugins(kit, tmp_path):

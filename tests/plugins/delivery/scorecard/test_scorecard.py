@@ -79,7 +79,7 @@ async def test_without_ship_and_with_bad_input(kit, yard):
     assert "not scored" in await kit.command(f"/scorecard close x --url {URL}")
     assert (await data(kit))["average_score"] is None
     assert "ship plugin" in await yard.fails("/scorecard verify 1")
-    assert "no entry 0" in await yard.fails("/scorecard pr 0")
+    assert "no entry 0" in await yard.fails("/scorecard pr 0", 2)
 
 
 async def test_counts_by_branch_and_reminds_once_on_a_feature(kit, yard):

@@ -73,7 +73,7 @@ async def test_a_seat_keeps_its_role_and_work_when_the_occupant_changes(verbs):
         "runtime": "harmless",
         "profile": "",
     }
-    assert await verbs("list") == ["new-rig", "starter"]
+    assert await verbs("list") == [{"name": "new-rig"}, {"name": "starter"}]
     await verbs("add-seat dev-build@new-rig maker")
     assert "Say which rig" in await verbs.refusal("seat dev.build")
 
@@ -135,7 +135,7 @@ async def test_a_preview_writes_nothing_and_shows_what_a_boot_records(verbs, kit
     text = json.dumps(spec(edges=edges), indent=2).replace("\n", "\r\n")
     path = kit.write("bundle/rig.json", "\ufeff" + text)
     preview = await verbs(f"preview {path}")
-    assert await verbs("list") == ["starter"]
+    assert await verbs("list") == [{"name": "starter"}]
     assert preview["order"] == [f"t-{name}@docs-crew" for name in order]
     assert await verbs(f"boot {path.parent}") == preview
     assert await verbs("launch-order docs-crew") == preview["order"]

@@ -118,9 +118,9 @@ async def test_netrc(kit, api, isolated_home, monkeypatch):
     assert "no token" in await call(kit)
     netrc.write_text("other-secret\n")
     text = await call(kit)
-    assert "cannot be read" in text
+    assert "no token" in text
     assert "other-secret" not in text
-    netrc.write_bytes(b"\r\nmachine 127.0.0.1\r\n  password from-netrc\r\n")
+    netrc.write_bytes(b"\xef\xbb\xbfmachine 127.0.0.1 port 443\r\n  password from-netrc\r\n")
     await call(kit)
     assert [visit.headers["Authorization"] for visit in api.visits] == ["Bearer from-netrc"]
 

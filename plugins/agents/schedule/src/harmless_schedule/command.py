@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from harmless_core import on_stop_signal
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, did_you_mean, to_json
+from harmless_core import ListingGroup, on_stop_signal
+from harmless_hookspecs import CommandContext, ConfigError, did_you_mean, to_json
 from harmless_tasks import until_stopped
 
 from . import reminders, scheduler
@@ -18,7 +18,7 @@ _EXAMPLE = 'harmless schedule add "daily 08:00" "brief me on my day"'
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def schedule() -> None:
     """Run prompts on a clock.
 
@@ -82,7 +82,7 @@ def remove(context: CommandContext, job_id: str, as_json: bool) -> None:
     cancelled = context.session and reminders.cancel(context.session, job_id)
     if not (cancelled or remove_job(context.harness, job_id)):
         nearest = did_you_mean(job_id, (job.id for job in list_jobs(context.harness)))
-        raise HarmlessError(
+        raise ConfigError(
             f"There is no job {job_id!r}.{nearest} `harmless schedule list` shows the ids."
         )
     context.show({"id": job_id}, f"Removed {job_id}.", as_json=as_json)

@@ -2,6 +2,7 @@
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, printable
 
 from .finding import agents_of, pick
@@ -11,7 +12,7 @@ from .values import Agent
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def agent() -> None:
     """List and show the definitions of agents."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from harmless_core import on_stop_signal
+from harmless_core import ListingGroup, on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
 
 from .queueing import LONGEST_PROMPT, find_runner, queue_task, refuse_nesting
@@ -33,7 +33,7 @@ def _submitting(function: Callable[..., Any]) -> Callable[..., Any]:
     return function
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def task() -> None:
     """Run prompts in the background.
 

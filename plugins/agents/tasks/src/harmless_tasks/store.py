@@ -11,7 +11,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from harmless_core import read_stored, write_private
-from harmless_hookspecs import HarmlessError, Harness, to_json
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, to_json
 
 from .record import FORMAT_VERSION, Status, Task
 
@@ -33,7 +33,7 @@ class Store:
         found = [name for name in self._ids() if wanted and name.startswith(wanted)]
         if len(found) != 1 and wanted not in found:
             problem = "Several tasks start with" if found else "There is no task"
-            raise HarmlessError(f"{problem} {start!r:.80}. `harmless task list` shows the ids.")
+            raise ConfigError(f"{problem} {start!r:.80}. `harmless task list` shows the ids.")
         return self.get(min(found))
 
     def get(self, task_id: str) -> Task:

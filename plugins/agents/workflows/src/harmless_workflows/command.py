@@ -2,6 +2,7 @@
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import (
     Answer,
     Approval,
@@ -23,7 +24,7 @@ from .tools import can_delegate
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def workflow() -> None:
     """Run scripts of subagents."""
 

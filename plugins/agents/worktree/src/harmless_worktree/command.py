@@ -2,6 +2,7 @@
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, HarmlessError, Session, printable
 
 from . import moving, pruning
@@ -11,7 +12,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _NONE = "This repository has no worktrees of Harmless's. `worktree enter NAME` makes one."
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def worktree() -> None:
     """Work in another checkout of this repository."""
 

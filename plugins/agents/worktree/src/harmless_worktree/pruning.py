@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import HarmlessError, Value, counted, did_you_mean, replace
+from harmless_hookspecs import ConfigError, Value, counted, did_you_mean, replace
 from harmless_process import GitError
 
 from .locks import exclusively, owners
@@ -52,7 +52,7 @@ async def _chosen(
     for name in names:
         if name not in known:
             hint = did_you_mean(name, known) or " `harmless worktree list` shows them."
-            raise HarmlessError(f"There is no worktree {name!r}, so none was removed.{hint}")
+            raise ConfigError(f"There is no worktree {name!r}, so none was removed.{hint}")
     chosen = (each for each in found.items() if not names or each[0].name in names)
     return sorted(chosen, key=lambda each: each[0].name)
 

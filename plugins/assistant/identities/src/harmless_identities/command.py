@@ -2,6 +2,7 @@
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Harness, printable
 
 from .definitions import Identity, find_identity, list_identities
@@ -10,7 +11,7 @@ from .settings import NONE, current_identity
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def identity() -> None:
     """List identities, and choose the default one."""
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from harmless_hookspecs import (
     Choice,
     CommandContext,
+    ConfigError,
     HarmlessError,
     Harness,
     MemoryNote,
@@ -36,7 +37,7 @@ def describe(proposal: Proposal) -> str:
 def find(harness: Harness, proposal_id: str) -> Proposal:
     waiting = {each.id: each for each in Ledger(harness).read().proposals}
     if (found := waiting.get(proposal_id.strip().lower())) is None:
-        raise HarmlessError(
+        raise ConfigError(
             f"No proposal {proposal_id!r:.80} is waiting.{did_you_mean(proposal_id, waiting)} "
             "`harmless reflect list` shows the ids."
         )

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, did_you_mean
 
 from .command import json_option
@@ -12,14 +13,9 @@ from .records import Added, changing, marketplaces_record, read_record
 from .values import checked_name
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def marketplace(parsed: click.Context, as_json: bool) -> Any:
+@click.group(cls=ListingGroup)
+def marketplace() -> None:
     """Add, list and remove collections of plugins."""
-    if verb := parsed.invoked_subcommand:
-        parsed.default_map = {verb: {"as_json": as_json}}
-    return None if verb else parsed.invoke(list_marketplaces, as_json=as_json)
 
 
 @marketplace.command()

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import (
     CommandContext,
     HarmlessError,
@@ -88,14 +89,9 @@ async def forget(context: CommandContext, key: str, everywhere: bool, yes: bool)
     context.print(printable(f"Forgot {key} from {scope} memory."))
 
 
-@click.group(invoke_without_command=True)
-@_json
-@click.pass_context
-def memory(parsed: click.Context, as_json: bool) -> Any:
+@click.group(cls=ListingGroup)
+def memory() -> None:
     """List, search and tidy the notes that outlive sessions."""
-    if verb := parsed.invoked_subcommand:
-        parsed.default_map = {verb: {"as_json": as_json}}
-    return None if verb else parsed.invoke(list_notes, as_json=as_json)
 
 
 @memory.command("list")
@@ -105,7 +101,8 @@ def memory(parsed: click.Context, as_json: bool) -> Any:
 async def list_notes(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
     """List the topics, and the notes that are in none yet."""
     notes = await (await Notebook.of(context.harness)).notes(scope)
-    _show(context, notes, "Memory is empty. Add to it with `harmless remember TEXT`.", as_json)
+    none = context.harness.hint("Memory is empty. Add to it with `harmless remember TEXT`.")
+    _show(context, notes, none, as_json)
 
 
 @memory.command()

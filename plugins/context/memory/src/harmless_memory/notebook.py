@@ -38,7 +38,8 @@ class Notebook:
 
     @classmethod
     async def of(cls, harness: Harness) -> "Notebook":
-        name, stores = harness.settings(MemorySettings).store, await harness.memories()
+        name = harness.settings(MemorySettings).store
+        stores = await harness.hooks.merge("register_memory", Memory, harness=harness)  # type: ignore[type-abstract]
         if name not in stores:
             raise ConfigError(
                 f"There is no memory store {name!r}. Set memory.store to one of: "

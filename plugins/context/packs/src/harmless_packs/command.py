@@ -2,10 +2,10 @@
 
 from asyncio import to_thread
 from pathlib import Path
-from typing import Any
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Value, counted, printable
 
 from . import composing
@@ -22,14 +22,9 @@ class Listed(Value, frozen=True):
     problem: str | None = None
 
 
-@click.group("context", invoke_without_command=True)
-@_json
-@click.pass_context
-def context_group(parsed: click.Context, as_json: bool) -> Any:
+@click.group("context", cls=ListingGroup)
+def context_group() -> None:
     """Read the project's context packs."""
-    if verb := parsed.invoked_subcommand:
-        parsed.default_map = {verb: {"as_json": as_json}}
-    return None if verb else parsed.invoke(list_packs, as_json=as_json)
 
 
 @context_group.command("list")

@@ -16,7 +16,7 @@ class Document:
     def __init__(self, text: str, shown: str) -> None:
         self._lines, self._shown = text.split("\n"), shown
         body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
-        tokens = MarkdownIt().disable("inline").parse(body)
+        tokens = MarkdownIt(options_update={"maxNesting": 100}).disable("inline").parse(body)
         self._headings = [
             (token.map[0], int(token.tag[1]), tokens[n + 1].content)
             for n, token in enumerate(tokens)

@@ -57,7 +57,7 @@ def _headings(text: str) -> list[Symbol]:
     from markdown_it import MarkdownIt
 
     body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
-    tokens = MarkdownIt().disable("inline").parse(body)
+    tokens = MarkdownIt(options_update={"maxNesting": 100}).disable("inline").parse(body)
     headings = [
         Symbol(title[:_LONGEST_NAME], token.map[0] + 1, max(int(token.tag[1]) - 2, 0))
         for n, token in enumerate(tokens)

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, is_inside, printable
 
 from .library import BUILT_IN, Library, library_of, search
@@ -15,14 +16,9 @@ from .state import LOADED
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def skill(parsed: click.Context, as_json: bool) -> Any:
+@click.group(cls=ListingGroup)
+def skill() -> None:
     """List, load and add skills."""
-    if verb := parsed.invoked_subcommand:
-        parsed.default_map = {verb: {"as_json": as_json}}
-    return None if verb else parsed.invoke(list_skills, as_json=as_json)
 
 
 @skill.command("list")

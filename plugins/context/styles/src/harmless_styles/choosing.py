@@ -14,11 +14,15 @@ def style_id(name: str) -> str:
     return re.sub(r"[\s_-]+", "-", name.strip().casefold())
 
 
+async def all_styles(harness: Harness) -> dict[str, OutputStyle]:
+    return await harness.hooks.merge("register_output_styles", OutputStyle, harness=harness)
+
+
 async def find_style(harness: Harness, name: str) -> OutputStyle | None:
     """The style of this name or file name. None for `default`, which is no style."""
     if (wanted := style_id(name)) in ("", DEFAULT):
         return None
-    styles = await harness.output_styles()
+    styles = await all_styles(harness)
     if found := styles.get(name) or next(
         (style for style in styles.values() if style_id(style.name) == wanted), None
     ):

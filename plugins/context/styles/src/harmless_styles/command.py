@@ -4,7 +4,7 @@ import click
 
 from harmless_hookspecs import Choice, CommandContext, OutputStyle, Question, printable
 
-from .choosing import DEFAULT, STYLE, choose, find_style
+from .choosing import DEFAULT, STYLE, all_styles, choose, find_style
 from .files import FOLDER
 
 
@@ -42,7 +42,7 @@ async def _switch(context: CommandContext, name: str, save: bool) -> None:
 
 
 async def _pick(context: CommandContext, current: OutputStyle | None) -> str:
-    styles = await context.harness.output_styles()
+    styles = await all_styles(context.harness)
     if not (styles or current):
         context.print(_how_to_add(context))
         return ""
@@ -56,7 +56,7 @@ async def _pick(context: CommandContext, current: OutputStyle | None) -> str:
 
 
 async def _list(context: CommandContext, current: OutputStyle | None, as_json: bool) -> None:
-    styles = list((await context.harness.output_styles()).values())
+    styles = list((await all_styles(context.harness)).values())
     active = current.name if current else None
     rows = [
         {"name": s.name, "description": s.description, "path": s.path, "active": s.name == active}

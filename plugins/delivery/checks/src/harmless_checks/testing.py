@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Session, printable
 
 from .calling import session_for
@@ -16,12 +17,9 @@ from .values import Check
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-@click.group(invoke_without_command=True)
-@json_option
-@click.pass_context
-def test(invocation: click.Context, as_json: bool) -> object:
-    """Find and run the project's tests. Alone, it runs them all."""
-    return None if invocation.invoked_subcommand else invocation.invoke(run, as_json=as_json)
+@click.group(cls=ListingGroup, default=["run"])
+def test() -> None:
+    """Find and run the project's tests."""
 
 
 @test.command()

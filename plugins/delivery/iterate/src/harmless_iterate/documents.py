@@ -68,7 +68,7 @@ def keep_out_of_git(root: Path) -> None:
 
 
 def parts(text: str) -> list[Part]:
-    tokens, lines = MarkdownIt().parse(text), text.split("\n")
+    tokens, lines = MarkdownIt(options_update={"maxNesting": 100}).parse(text), text.split("\n")
     headings = [
         (token.map[0], token.map[1], int(token.tag[1]), tokens[index + 1].content.strip("*_: "))
         for index, token in enumerate(tokens)

@@ -2,17 +2,18 @@
 
 import click
 
+from harmless_core import ListingGroup
+
 from . import branching, choosing
-from .showing import json_option, paths
+from .showing import paths
 
 
 @click.group(
-    invoke_without_command=True,
+    cls=ListingGroup,
     commands=[branching.fork, branching.switch, choosing.diff, choosing.pick, choosing.drop],
 )
-@json_option
-@click.pass_context
-def path(invocation: click.Context, as_json: bool) -> None:
-    """Branch the conversation and the files together. Alone, it lists the paths."""
-    if not invocation.invoked_subcommand:
-        invocation.invoke(paths, as_json=as_json)
+def path() -> None:
+    """Branch the conversation and the files together."""
+
+
+path.add_command(paths, "list")

@@ -158,7 +158,7 @@ def _read(context: CommandContext) -> Ledger:
 
 def _numbered(ledger: Ledger, number: int) -> PullRequest:
     if not 1 <= number <= len(ledger.pull_requests):
-        raise HarmlessError(f"There is no entry {number}. `/scorecard prs` lists them.")
+        raise ConfigError(f"There is no entry {number}. `/scorecard prs` lists them.")
     return ledger.pull_requests[number - 1]
 
 

@@ -1,6 +1,7 @@
 """A reply's Markdown, with nothing in it hidden or obeyed."""
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import Heading, Markdown
 
@@ -21,4 +22,7 @@ class LiteralMarkdown(Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", code_theme="ansi_dark", hyperlinks=False)
-        self.parsed = _PARSER.parse(printable(text))
+        self.parsed = _PARSER.parse(text := printable(text))
+        # At its limit the parser drops the rest of the text.
+        if any(token.level + token.nesting >= _PARSER.options.maxNesting for token in self.parsed):
+            self.parsed = [Token("code_block", "code", 0, content=text)]

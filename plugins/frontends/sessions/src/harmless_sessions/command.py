@@ -36,6 +36,8 @@ def session(call: click.Context, as_json: bool) -> Awaitable[None] | None:
     SESSION is an id or the start of one, a name, or `latest`. In a session it defaults to
     that session.
     """
+    if call.invoked_subcommand and as_json:
+        raise ConfigError(f"Put --json after `{call.invoked_subcommand}`.")
     if call.invoked_subcommand:
         return None
     if call.obj.session:

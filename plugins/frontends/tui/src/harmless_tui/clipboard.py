@@ -39,7 +39,8 @@ async def copy(tab: Tab, argument: str) -> None:
 def _last_code(text: str) -> str:
     from markdown_it import MarkdownIt
 
-    blocks = [t.content for t in MarkdownIt().parse(text) if t.type in ("fence", "code_block")]
+    tokens = MarkdownIt(options_update={"maxNesting": 100}).parse(text)
+    blocks = [token.content for token in tokens if token.type in ("fence", "code_block")]
     if not blocks:
         raise HarmlessError("The last reply has no code block.")
     return blocks[-1].removesuffix("\n")

@@ -62,7 +62,7 @@ async def read_hooks(harness: Harness, file: SettingsFile) -> list[Hook]:
 
 
 async def _kinds(harness: Harness) -> dict[str, HookKind]:
-    return {kind.name: kind for kind in await _offered(harness, "register_hook_kinds", HookKind)}
+    return await harness.hooks.strict.merge("register_hook_kinds", HookKind, harness=harness)
 
 
 async def _offered(harness: Harness, name: str, kind: type[T]) -> list[T]:

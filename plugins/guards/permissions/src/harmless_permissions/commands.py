@@ -2,11 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import click
 
 from harmless_cmdline import Access, analyse
+from harmless_core import ListingGroup
 from harmless_hookspecs import (
     CommandContext,
     ConfigError,
@@ -38,14 +38,9 @@ _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _LIMIT = "Rules judge what a command says. Only the sandbox holds what a program then does."
 
 
-@click.group(invoke_without_command=True)
-@_as_json
-@click.pass_context
-def permissions(parsed: click.Context, as_json: bool) -> Any:
+@click.group(cls=ListingGroup)
+def permissions() -> None:
     """Show the rules, and which one decides a call."""
-    if verb := parsed.invoked_subcommand:
-        parsed.default_map = {verb: {"as_json": as_json}}
-    return None if verb else parsed.invoke(list_rules, as_json=as_json)
 
 
 @permissions.command("list")

@@ -18,6 +18,7 @@ from .settings import AuthSettings
 
 if TYPE_CHECKING:
     from .flows import Device, Flow, Lender
+    from .keys import netrc_entries
     from .report import Status, sign_in_choices, status, statuses
     from .services import Account
     from .signin import log_in
@@ -27,7 +28,8 @@ else:
         __name__,
         dict.fromkeys(("Device", "Flow", "Lender"), ".flows")
         | dict.fromkeys(("Status", "sign_in_choices", "status", "statuses"), ".report")
-        | {"Account": ".services", "Login": ".store", "log_in": ".signin"},
+        | {"Account": ".services", "Login": ".store", "log_in": ".signin"}
+        | {"netrc_entries": ".keys"},
     )
 
 __all__ = [
@@ -38,6 +40,7 @@ __all__ = [
     "Login",
     "Status",
     "log_in",
+    "netrc_entries",
     "sign_in_choices",
     "status",
     "statuses",

@@ -1,10 +1,11 @@
 """`login`, `logout` and `auth`."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import Choice, CommandContext, ConfigError, Question, printable
 
 if TYPE_CHECKING:
@@ -81,12 +82,9 @@ async def logout(context: CommandContext, connection: str | None) -> None:
     await _forget(context, connection, "login")
 
 
-@click.group(invoke_without_command=True)
-@_json_option
-@click.pass_context
-def auth(call: click.Context, as_json: bool) -> Awaitable[None] | None:
+@click.group(cls=ListingGroup, default=["status"])
+def auth() -> None:
     """Show, store and remove credentials."""
-    return None if call.invoked_subcommand else _show_status(call.obj, None, as_json)
 
 
 @auth.command("status")
@@ -95,7 +93,19 @@ def auth(call: click.Context, as_json: bool) -> Awaitable[None] | None:
 @click.pass_obj
 async def show_status(context: CommandContext, connection: str | None, as_json: bool) -> None:
     """Show where each connection's credential comes from."""
-    await _show_status(context, connection, as_json)
+    from .report import status, statuses
+
+    harness = context.harness
+    rows = [await status(harness, connection)] if connection else await statuses(harness)
+    known = [row for row in rows if row.source or row.problem]
+    bare = [row for row in rows if row not in known]
+    width = max((len(row.connection) for row in known), default=0)
+    lines = [f"{row.connection:{width}}  {_described(row)}" for row in known]
+    if bare:
+        lines.append(f"No credential: {', '.join(row.connection for row in bare)}.")
+    if not any(row.source for row in rows):
+        lines.append("To sign in or store a key, run `harmless login`.")
+    context.show([*known, *bare], printable("\n".join(lines)), as_json=as_json)
 
 
 @auth.command("set")
@@ -119,22 +129,6 @@ async def set_key(
 async def clear_key(context: CommandContext, connection: str) -> None:
     """Forget a stored API key."""
     await _forget(context, connection, "key")
-
-
-async def _show_status(context: CommandContext, connection: str | None, as_json: bool) -> None:
-    from .report import status, statuses
-
-    harness = context.harness
-    rows = [await status(harness, connection)] if connection else await statuses(harness)
-    known = [row for row in rows if row.source or row.problem]
-    bare = [row for row in rows if row not in known]
-    width = max((len(row.connection) for row in known), default=0)
-    lines = [f"{row.connection:{width}}  {_described(row)}" for row in known]
-    if bare:
-        lines.append(f"No credential: {', '.join(row.connection for row in bare)}.")
-    if not any(row.source for row in rows):
-        lines.append("To sign in or store a key, run `harmless login`.")
-    context.show([*known, *bare], printable("\n".join(lines)), as_json=as_json)
 
 
 def _refuse_key(extra: tuple[str, ...]) -> None:

@@ -16,7 +16,7 @@ LONGEST_KEY = 16_384
 
 _COMMAND_SECONDS = 60
 _COMMENT_OR_MACRO = r"(?m)^[ \t]*(#.*|macdef\b.*(\n.*\S.*)*)"
-_WORD = r""""([^"\n]*)"|'([^'\n]*)'|(\S+)"""
+_WORD = r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(\S+)"""
 
 
 def from_dotenv(harness: Harness, connection: Connection) -> str:
@@ -36,7 +36,7 @@ def from_netrc(file: str, name: str, connection: Connection) -> str:
     url = urlsplit((connection.base_url or "").strip())
     port = str(url.port or (443 if url.scheme == "https" else 80))
     passwords: dict[str, str] = {}
-    for entry in _entries(_text(Path(file).expanduser())):
+    for entry in netrc_entries(Path(file).expanduser()):
         at_host = entry.get("machine", "").lower() in (url.hostname, f"{url.hostname}:{port}")
         if at_host and entry.get("port", port).lower() in (port, url.scheme):
             login = entry.get("login") or entry.get("user", "")
@@ -44,9 +44,10 @@ def from_netrc(file: str, name: str, connection: Connection) -> str:
     return passwords.get(name.lower()) or passwords.get("apikey", "")
 
 
-def _entries(text: str) -> Iterator[dict[str, str]]:
+def netrc_entries(path: Path) -> Iterator[dict[str, str]]:
     """The standard library's reader refuses `port`, and keeps only one login for each host."""
-    words = map("".join, re.findall(_WORD, re.sub(_COMMENT_OR_MACRO, "", text)))
+    found = re.findall(_WORD, re.sub(_COMMENT_OR_MACRO, "", _text(path)))
+    words = (re.sub(r'\\(["\\])', r"\1", quoted) + "".join(other) for quoted, *other in found)
     entry: dict[str, str] = {}
     for word in map(str.lower, words):
         if word in ("machine", "default"):

@@ -1,10 +1,10 @@
 """`harmless route`"""
 
 import json
-from collections.abc import Awaitable
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import (
     CommandContext,
     ConfigError,
@@ -44,12 +44,9 @@ critic = "reasoning"
 reviewer = "balanced"  # judges calls in the auto permission mode"""
 
 
-@click.group(invoke_without_command=True)
-@_json
-@click.pass_context
-def route(call: click.Context, as_json: bool) -> Awaitable[None] | None:
+@click.group(cls=ListingGroup, default=["status"])
+def route() -> None:
     """Show and use the models for tiers and roles."""
-    return None if call.invoked_subcommand else _show_status(call.obj, as_json)
 
 
 @route.command()
@@ -57,7 +54,8 @@ def route(call: click.Context, as_json: bool) -> Awaitable[None] | None:
 @click.pass_obj
 async def status(context: CommandContext, as_json: bool) -> None:
     """Show the model of each tier and role."""
-    await _show_status(context, as_json)
+    found = await status_of(context)
+    context.show(found, describe(found), as_json=as_json)
 
 
 @route.command()
@@ -158,11 +156,6 @@ async def allow(context: CommandContext, connection: str, revoke: bool) -> None:
         raise ConfigError(f"router.allow_connections still allows {connection}. Remove it there.")
     verb = "ask before they" if revoke else "may"
     context.print(f"Tiers and roles {verb} send this project's text to {connection}.")
-
-
-async def _show_status(context: CommandContext, as_json: bool) -> None:
-    found = await status_of(context)
-    context.show(found, describe(found), as_json=as_json)
 
 
 async def _choose(session: Session, seat: Seat, tier: Tier | None) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, HarmlessError
 from harmless_team import ContextElsewhere, json_option, show, team
 
@@ -19,7 +20,7 @@ def _registry(context: CommandContext) -> Registry:
     return Registry(context.harness.data_dir)
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def machine() -> None:
     """Work on the teams of other hosts, whose data folders you can reach from here."""
 

@@ -4,7 +4,15 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import Record, did_you_mean
-from harmless_team import DamagedFile, TeamError, check_name, locked, read_record, write_record
+from harmless_team import (
+    DamagedFile,
+    TeamError,
+    UnknownName,
+    check_name,
+    locked,
+    read_record,
+    write_record,
+)
 
 
 class Machine(Record, frozen=True):
@@ -45,7 +53,7 @@ class Registry:
     def find(self, name: str) -> Machine:
         machines = self.machines()
         if check_name(name, "machine", hyphens=True) not in machines:
-            raise TeamError(
+            raise UnknownName(
                 f"There is no machine {name}.{did_you_mean(name, machines)} "
                 "See `harmless machine list`."
             )

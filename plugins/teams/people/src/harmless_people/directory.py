@@ -8,6 +8,7 @@ from harmless_team import (
     DamagedFile,
     Store,
     TeamError,
+    UnknownName,
     check_name,
     locked,
     read_record,
@@ -51,7 +52,7 @@ def find_person(store: Store, rig: str, reference: str) -> Person:
     """By name, or by NAME@slack."""
     name, people = _name(reference), {person.name: person for person in list_people(store, rig)}
     if name not in people:
-        raise TeamError(
+        raise UnknownName(
             f"The rig {rig} has no person {name}.{did_you_mean(name, people)} "
             f"See `harmless person list {rig}`."
         )

@@ -118,7 +118,7 @@ def read_progress(root: Path, mission: str, slice: str) -> Progress:
 def _existing_proof(folder: Path, name: str) -> Path:
     path = proof_file(folder, name)
     if name not in (proofs := proofs_in(folder)):
-        raise HarmlessError(
+        raise ConfigError(
             f"The slice has no proof {name!r}.{did_you_mean(name, proofs)} Store the proof first."
         )
     return path

@@ -87,7 +87,7 @@ def _mission_intent(root: Path, mission: str) -> str:
 def _existing(kind: str, folder: Path) -> Path:
     if not (folder / SPEC).exists():
         hint = did_you_mean(folder.name, specified_in(folder.parent))
-        raise HarmlessError(
+        raise ConfigError(
             f"There is no {kind} {folder.name!r}.{hint} `harmless scope {kind}` adds one."
         )
     return folder / SPEC

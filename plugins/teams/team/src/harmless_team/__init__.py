@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .edges import add_edge, describe_edge, launch_order
     from .files import DamagedFile, locked, read_record, write_record
     from .handovers import add_successor
-    from .names import TeamError, check_name, check_text
+    from .names import TeamError, UnknownName, check_name, check_text
     from .occupants import is_running, session_folder
     from .profiles import Profile, Profiles
     from .records import (
@@ -97,6 +97,7 @@ __all__ = [
     "Step",
     "Store",
     "TeamError",
+    "UnknownName",
     "WallWatchdog",
     "Watchdog",
     "Workflow",
@@ -146,7 +147,7 @@ _MODULES = {
     ".commands.shared": "describe_row json_option show",
     ".edges": "add_edge describe_edge launch_order",
     ".files": "DamagedFile locked read_record write_record",
-    ".names": "TeamError check_name check_text",
+    ".names": "TeamError UnknownName check_name check_text",
     ".occupants": "is_running session_folder",
     ".records": (
         "EDGE_KINDS REASONS ArtifactsWatchdog Boundary Compact Edge HistoryEntry "

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
-from harmless_hookspecs import HarmlessError, did_you_mean, printable
+from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, printable
 
 MAX_NAME = 64
 MAX_TEXT = 100_000
@@ -20,6 +20,12 @@ class TeamError(HarmlessError):
 
     def __init__(self, message: str) -> None:
         super().__init__(printable(message))
+
+
+class UnknownName(TeamError):
+    """There is no such rig, seat, row or other record, which is bad usage."""
+
+    exit_code = ConfigError.exit_code
 
 
 class Numbered(Protocol):

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from .names import MAX_NAME, WORDS, TeamError, check_choice, quoted
+from .names import MAX_NAME, WORDS, UnknownName, check_choice, quoted
 from .records import RUNTIMES
 
 _NEEDS = {
@@ -44,4 +44,4 @@ def is_running(data_dir: Path, runtime: str, session: str) -> bool:
 def check_running(data_dir: Path, runtime: str, session: str) -> None:
     if not is_running(data_dir, check_choice(runtime, RUNTIMES, "runtime"), session):
         needed = _NEEDS.get(runtime, "a path that exists")
-        raise TeamError(f"There is no {runtime} session {quoted(session)}. Give {needed}.")
+        raise UnknownName(f"There is no {runtime} session {quoted(session)}. Give {needed}.")

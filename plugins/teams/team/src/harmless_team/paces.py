@@ -2,7 +2,7 @@
 
 from harmless_hookspecs import replace
 
-from .names import TeamError, check_name, check_text, quoted
+from .names import TeamError, UnknownName, check_name, check_text, quoted
 from .records import Pace, Rig
 from .seats import find_seat
 
@@ -18,7 +18,7 @@ def find_pace(rig: Rig, name: str) -> Pace:
     for pace in rig.paces:
         if pace.name == name:
             return pace
-    raise TeamError(
+    raise UnknownName(
         f"The rig {rig.name} has no pace {quoted(name)}. See `harmless team pace show {rig.name}`."
     )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from harmless_hookspecs import Harness, Record, did_you_mean, replace
 
 from .files import locked, read_record, write_record
-from .names import MAX_NAME, TeamError, check_choice, quoted
+from .names import MAX_NAME, TeamError, UnknownName, check_choice, quoted
 from .records import RUNTIMES, VERSION, Rig, Runtime
 from .seats import occupied_seat, put_seat
 
@@ -38,7 +38,7 @@ class Profiles:
         known = {profile.name: profile for profile in self.all()}
         if _check_name(name) not in known:
             near = did_you_mean(name, known)
-            raise TeamError(f"There is no profile {name}.{near} See `harmless profile list`.")
+            raise UnknownName(f"There is no profile {name}.{near} See `harmless profile list`.")
         return known[name]
 
     def add(self, name: str, runtime: str, variable: str) -> Profile:

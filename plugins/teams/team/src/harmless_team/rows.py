@@ -7,7 +7,16 @@ from typing import Any
 
 from harmless_hookspecs import replace
 
-from .names import TeamError, check_choice, check_text, full_address, next_id, now, quoted
+from .names import (
+    TeamError,
+    UnknownName,
+    check_choice,
+    check_text,
+    full_address,
+    next_id,
+    now,
+    quoted,
+)
 from .records import REASONS, HistoryEntry, Rig, Row, RowState, Workflow
 from .seats import find_seat
 
@@ -24,7 +33,7 @@ def find_row(rig: Rig, row_id: str) -> Row:
     for row in rig.rows:
         if row.id == row_id:
             return row
-    raise TeamError(
+    raise UnknownName(
         f"The rig {rig.name} has no row {quoted(row_id)}. See `harmless team row list {rig.name}`."
     )
 

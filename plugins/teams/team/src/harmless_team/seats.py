@@ -2,7 +2,15 @@
 
 from harmless_hookspecs import did_you_mean, replace
 
-from .names import TeamError, check_choice, check_name, check_text, full_address, split_address
+from .names import (
+    TeamError,
+    UnknownName,
+    check_choice,
+    check_name,
+    check_text,
+    full_address,
+    split_address,
+)
 from .records import RUNTIMES, Pod, Rig, Seat
 
 
@@ -12,7 +20,7 @@ def find_seat(rig: Rig, reference: str) -> Seat:
         if seat.address == address:
             return seat
     near = did_you_mean(address, (seat.address for seat in rig.seats), 0.8)
-    raise TeamError(f"There is no seat {address}.{near} See `harmless team seat {rig.name}`.")
+    raise UnknownName(f"There is no seat {address}.{near} See `harmless team seat {rig.name}`.")
 
 
 def occupied_seat(rig: Rig, reference: str) -> Seat:

@@ -4,7 +4,7 @@ import os
 
 from harmless_hookspecs import replace
 
-from .names import TeamError, check_name, check_text, quoted
+from .names import TeamError, UnknownName, check_name, check_text, quoted
 from .occupants import is_process_id
 from .records import Rig, Service
 
@@ -21,7 +21,7 @@ def add_service(rig: Rig, name: str, ref: str) -> Rig:
 def remove_service(rig: Rig, name: str) -> Rig:
     others = tuple(service for service in rig.services if service.name != name)
     if others == rig.services:
-        raise TeamError(
+        raise UnknownName(
             f"The rig {rig.name} has no service {quoted(name)}. "
             f"See `harmless team health {rig.name}`."
         )

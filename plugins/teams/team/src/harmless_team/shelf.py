@@ -6,7 +6,7 @@ from typing import ClassVar, TypeVar
 from harmless_hookspecs import Record
 
 from .files import DamagedFile, locked, read_record, write_record
-from .names import TeamError, check_name
+from .names import TeamError, UnknownName, check_name
 from .records import VERSION
 from .store import Store
 
@@ -41,7 +41,7 @@ def fetch(store: Store, kind: type[K], rig: str, name: str) -> K:
         record = read_record(path, kind)
     except FileNotFoundError:
         others = ", ".join(sorted(other.stem for other in path.parent.glob("*.json")))
-        raise TeamError(
+        raise UnknownName(
             f"The rig {rig} has no {kind.KIND} {name}. It has {others or 'none yet'}."
         ) from None
     if (record.rig, record.name) != (rig, name):

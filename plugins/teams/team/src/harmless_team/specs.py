@@ -9,7 +9,7 @@ from harmless_hookspecs import Value
 from .edges import add_edge
 from .files import read_record
 from .invariants import require_unique
-from .names import TeamError, check_name, quoted
+from .names import TeamError, UnknownName, check_name, quoted
 from .records import Rig
 from .seats import add_seat
 
@@ -60,7 +60,7 @@ def load_spec(source: str) -> Rig:
     if path.is_dir():
         path /= "rig.json"
     if not path.exists():
-        raise TeamError(f"There is no spec at {path}. Check the path.")
+        raise UnknownName(f"There is no spec at {path}. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise TeamError(f"{path} is over {MAX_BYTES:,} bytes, too large for a spec.")
     spec = read_record(path, Spec)

@@ -9,7 +9,7 @@ from harmless_hookspecs import CommandContext, did_you_mean
 
 from .files import DamagedFile, locked, read_record, write_record
 from .invariants import check_rig
-from .names import WORDS, TeamError, check_name, full_address, split_address
+from .names import WORDS, TeamError, UnknownName, check_name, full_address, split_address
 from .records import Rig
 
 P = ParamSpec("P")
@@ -120,7 +120,7 @@ class Store:
         return full_address(name, seat) in (each.address for each in self.read(name).seats)
 
     def _missing(self, name: str) -> TeamError:
-        return TeamError(
+        return UnknownName(
             f"There is no rig {name}.{did_you_mean(name, self.names())} "
             "See `harmless team list`, or record one with `harmless team boot`."
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from harmless_hookspecs import replace
 
-from .names import TeamError, check_name, check_text, next_id, quoted
+from .names import TeamError, UnknownName, check_name, check_text, next_id, quoted
 from .records import Rig, Step, Workflow
 from .rows import open_row
 from .seats import find_seat
@@ -28,7 +28,7 @@ def find_workflow(rig: Rig, name: str) -> Workflow:
     for workflow in rig.workflows:
         if workflow.name == name:
             return workflow
-    raise TeamError(
+    raise UnknownName(
         f"The rig {rig.name} has no workflow {quoted(name)}. "
         f"See `harmless team workflow list {rig.name}`."
     )

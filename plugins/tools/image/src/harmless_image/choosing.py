@@ -1,5 +1,7 @@
 """Which generator makes the image."""
 
+from typing import cast
+
 from harmless_hookspecs import Session, ToolError, Value
 
 from .hooks import ImageGenerator
@@ -19,8 +21,8 @@ class Chosen(Value, frozen=True):
 
 async def choose(session: Session) -> Chosen:
     harness = session.harness
-    answers = await harness.hooks.collect("register_image_generators", harness=harness)
-    generators: list[ImageGenerator] = [generator for answer in answers for generator in answer]
+    found = await harness.hooks.merge("register_image_generators", object, harness=harness)
+    generators = cast(list[ImageGenerator], list(found.values()))
     if not generators:
         raise ToolError(
             "No plugin can generate images. The user can enable the openai or the xai plugin."

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Session, printable
 
 from . import prompts
@@ -20,14 +21,9 @@ _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _PROJECT = click.option("--project", is_flag=True, help="In the project's file, not your own.")
 
 
-@click.group(invoke_without_command=True)
-@_JSON
-@click.pass_context
-def mcp(parsed: click.Context, as_json: bool) -> Any:
+@click.group(cls=ListingGroup)
+def mcp() -> None:
     """List, add and remove MCP servers."""
-    if verb := parsed.invoked_subcommand:
-        parsed.default_map = {verb: {"as_json": as_json}}
-    return None if verb else parsed.invoke(list_servers, as_json=as_json)
 
 
 @mcp.command("list")

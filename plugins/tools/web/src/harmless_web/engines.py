@@ -20,4 +20,4 @@ class SearchEngine(Value, frozen=True):
 
 @hookspec
 def register_search_engines(harness: Harness) -> Iterable[SearchEngine]:  # type: ignore[empty-body]
-    """Add engines for `web_search`. Of two with one name, the first is used."""
+    """Add engines for `web_search`."""

@@ -12,13 +12,12 @@ _LONGEST_FIELD = 2000
 
 
 async def chosen_engine(harness: Harness) -> SearchEngine:
-    added = await harness.hooks.collect("register_search_engines", harness=harness)
-    engines: list[SearchEngine] = [engine for group in added for engine in group]
+    engines = await harness.hooks.merge("register_search_engines", SearchEngine, harness=harness)
     wanted = harness.settings(WebSettings).engine
-    for engine in engines:
+    for engine in engines.values():
         if engine.name.lower() == wanted.lower():
             return engine
-    names = ", ".join(engine.name for engine in engines)
+    names = ", ".join(engines)
     raise ToolError(f"web.engine is {wanted!r}, which no plugin provides. There is: {names}.")
 
 

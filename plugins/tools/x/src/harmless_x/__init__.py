@@ -1,8 +1,6 @@
 """Searching X: posts, conversations and accounts."""
 
-from contextlib import suppress
-
-from harmless_hookspecs import Harness, Session, Settings, Tool, ToolError, hookimpl
+from harmless_hookspecs import Harness, Session, Settings, Tool, hookimpl
 
 from .credentials import find_token
 from .settings import XSettings
@@ -27,5 +25,4 @@ def session_opened(session: Session) -> None:
 
 @hookimpl(optionalhook=True)
 def learn_secrets(harness: Harness) -> None:
-    with suppress(ToolError):  # A broken netrc file is reported when a tool needs it.
-        find_token(harness)
+    find_token(harness)

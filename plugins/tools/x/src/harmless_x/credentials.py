@@ -38,16 +38,9 @@ def _from_netrc(harness: Harness) -> str:
     path = Path(os.environ.get("NETRC") or "~/.netrc").expanduser()
     if not os.path.isfile(path):
         return ""
-    import netrc
+    from harmless_auth import netrc_entries
 
-    try:
-        entries = netrc.netrc(path).hosts
-    except (netrc.NetrcParseError, OSError, UnicodeError):
-        # The parser's own message quotes the file, which is full of passwords.
-        raise ToolError(
-            f"{path} cannot be read as a netrc file. The user can mend it (UTF-8, with no "
-            f"byte-order mark), or set {VARIABLE}."
-        ) from None
     # Its `default` entry is some other service's password.
     host = api_host(harness)
-    return next((entry[2] or "" for name, entry in entries.items() if name.lower() == host), "")
+    ours = (entry for entry in netrc_entries(path) if entry.get("machine", "").lower() == host)
+    return next((entry.get("password", "") for entry in ours), "")

@@ -4,6 +4,7 @@ import os
 
 import click
 
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext
 
 from ..profiles import Profile, Profiles, switch_profile
@@ -13,7 +14,7 @@ from ..store import Store
 from .shared import json_option, show
 
 
-@click.group()
+@click.group(cls=ListingGroup)
 def profile() -> None:
     """Name a runtime and the variable that holds its token, for a team's seats."""
 

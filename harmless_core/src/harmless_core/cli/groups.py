@@ -1,0 +1,25 @@
+"""A group of commands that shows how things stand when it is typed alone."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+import click
+
+
+class ListingGroup(click.Group):
+    """With no verb it runs `default`. Flags go to the verb: `mcp --json` is `mcp list --json`."""
+
+    def __init__(self, *arguments: Any, default: Sequence[str] = ("list",), **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._default = default
+        self.epilog = self.epilog or f"With no command, it runs `{' '.join(default)}`."
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = list(takewhile(lambda word: word.startswith("-"), args))
+        rest = args[len(flags) :]
+        if ctx.resilient_parsing or set(flags) & set(ctx.help_option_names):  # Completion, help
+            return super().parse_args(ctx, args)
+        if rest and (not flags or rest[0] in self.commands):
+            return super().parse_args(ctx, [rest[0], *flags, *rest[1:]])
+        return super().parse_args(ctx, [*self._default, *args])
