@@ -17,7 +17,9 @@ class FileChannel:
         if not os.path.isdir(path.parent):
             raise ConfigError(f"Nothing can be delivered to {path}: make its folder first.")
         try:
-            exists = path.exists()
+            exists = bool(path.stat())  # From Python 3.14, `exists` hides every error.
+        except FileNotFoundError:
+            exists = False
         except OSError as error:
             raise ConfigError(f"{path} cannot be used: {error.strerror}.") from None
         if exists and not os.path.isfile(path):
