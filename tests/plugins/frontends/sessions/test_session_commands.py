@@ -102,6 +102,16 @@ async def test_resume_offers_the_others_with_a_preview(kit, store, refused):
     assert second.detail.endswith("> two\n\nReply to two")
 
 
+async def test_resume_latest_passes_over_background_work(kit, store):
+    own = await store("mine")
+    task = await kit.harness.new_session(background=True)
+    kit.model.says("Done.")
+    await task.prompt("work")
+    await task.close()
+    await kit.command("/resume latest")
+    assert [event.session_id for event in kit.events_of(OpenSession)] == [own]
+
+
 async def test_delete_asks_and_refuses_an_open_session(kit, store, refused):
     old = await store("old")
     assert "is open" in await refused("/session delete --yes")

@@ -29,7 +29,7 @@ def find(context: CommandContext, reference: str | None) -> StoredSession:
 
 
 def own_sessions(harness: Harness, *, everywhere: bool) -> list[SessionSummary]:
-    """Those that a person started, newest first."""
+    """All but those of subagents, newest first."""
     return [s for s in harness.stored_sessions(all_projects=everywhere) if s.parent is None]
 
 

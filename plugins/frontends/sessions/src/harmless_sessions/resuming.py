@@ -60,7 +60,7 @@ async def _choose(
         return harness.read_session(reference).summary
     current = context.session.id if context.session else None
     every = await asyncio.to_thread(own_sessions, harness, everywhere=everywhere)
-    others = [summary for summary in every if summary.id != current]
+    others = [each for each in every if each.id != current and not (reference and each.background)]
     if not others:
         hint = "." if everywhere else " in this project. --all offers every project's."
         raise HarmlessError(f"There is no session to resume{hint}")
