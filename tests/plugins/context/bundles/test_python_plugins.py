@@ -76,6 +76,11 @@ def throwaway(kit, shop, monkeypatch):
     return Throwaway(kit)
 
 
+async def test_one_from_git_is_shown_with_its_address(shop):
+    url = shop.commit(shop.make("words", {"pyproject.toml": PYPROJECT}))
+    assert f", from {url}\n" in await shop.run(f"plugin inspect {url}")
+
+
 def test_one_from_git_is_restored_when_its_source_and_environment_are_gone(shop, throwaway):
     pytest.importorskip("pip")
     source = shop.make("words", {"pyproject.toml": PYPROJECT, "backend.py": BACKEND})

@@ -29,7 +29,7 @@ def look_at(harness: Harness, source: BundleSource | PythonSource) -> tuple[dict
         plugins = list(found)
     elif source.kind == "folder" and (project := read_file(harness, path, "pyproject.toml")):
         name, plugins = declared_plugins(project)
-    origin = "your package index" if source.kind == "requirement" else path
+    origin = "your package index" if source.kind == "requirement" else source.origin or path
     lines = [f"{name or path.name}, from {origin}", "It is Python code, which runs as you."]
     lines += [f"Plugins: {', '.join(plugins)}"] if plugins else []
     return {"name": name, "kind": "python", "plugins": plugins}, "\n".join(map(one_line, lines))

@@ -11,7 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from harmless_assets import SettingsFile
 from harmless_core import parse_toml
-from harmless_hookspecs import ConfigError, Harness, Value, to_json
+from harmless_hookspecs import ConfigError, Harness, Value, replace, to_json
 
 from .describing import is_empty
 from .files import entries, read_file
@@ -31,6 +31,8 @@ class BundleSource(Value, frozen=True):
 class PythonSource(Value, frozen=True):
     kind: Literal["file", "wheel", "folder", "requirement"]
     target: str
+    origin: str = ""
+    """Where it was fetched from, if `target` is a temporary copy."""
 
 
 def local_path(harness: Harness, text: str) -> Path:
@@ -50,7 +52,10 @@ async def opened(harness: Harness, text: str) -> AsyncIterator[BundleSource | Py
     if not text.strip():
         raise ConfigError("Name a folder, a file, a git URL, NAME@MARKETPLACE or a requirement.")
     with tempfile.TemporaryDirectory(prefix="harmless-plugin-") as folder:
-        yield await _find(harness, text, Path(folder).resolve())
+        found = await _find(harness, text, scratch := Path(folder).resolve())
+        if isinstance(found, PythonSource) and Path(found.target).is_relative_to(scratch):
+            found = replace(found, origin=re.sub(r"//[^/]*@", "//", text))  # Less any password.
+        yield found
 
 
 async def _find(harness: Harness, text: str, scratch: Path) -> BundleSource | PythonSource:
