@@ -310,3 +310,14 @@ async def test_a_suggested_command_gets_the_flags_that_lead_back(kit):
     assert "'slow' failed in repeat_flags" in kit.notices[0]
     prose = "A harmless change to .harmless config"
     assert kit.harness.hint(prose) == prose
+
+
+async def test_an_error_gets_the_flags_once_and_keeps_what_it_quotes(kit):
+    def refuse():
+        once = kit.harness.hint("`harmless config`")
+        raise HarmlessError(f"'a harmless config' is wrong. Run {once} or `harmless trust`.")
+
+    kit.add(plugin("where", repeat_flags=lambda: ["--at", "x"], before_prompt=refuse))
+    assert (await (await kit.session()).prompt("Hi")).error == (
+        "'a harmless config' is wrong. Run `harmless --at x config` or `harmless --at x trust`."
+    )

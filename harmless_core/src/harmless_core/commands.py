@@ -74,7 +74,7 @@ async def run_command(
     except click.ClickException as error:
         raise HarmlessError(error.format_message()) from None
     except HarmlessError as error:
-        error.args = (context.harness.hint(str(error)),)
+        error.args = (hinted(error, context.harness.hint),)
         raise
     except OSError as error:
         if not error.filename:
@@ -114,9 +114,17 @@ def with_flags(harness: "Harness", text: str) -> str:
         answers = harness.hooks.at_once(
             "repeat_flags", {"harness": harness, "command": command}, [str]
         )
-        return shlex.join(["harmless", *chain(*answers), command])
+        flags = list(chain(*answers))
+        if command.startswith("-") and command in flags:  # It has them already.
+            return found[0]
+        return shlex.join(["harmless", *flags, command])
 
     return re.sub(r"(?<![\w./-])harmless ([\w-]+)", complete, text)
+
+
+def hinted(error: HarmlessError, hint: Callable[[str], str]) -> str:
+    """Only a command in backticks gets the flags: the rest may quote the user or a model."""
+    return re.sub(r"`harmless [\w-]+", lambda found: hint(found[0]), str(error))
 
 
 def usage_error(error: click.UsageError, name: str) -> ConfigError:

@@ -188,7 +188,8 @@ class Harness(Protocol):
     def hint(self, text: str) -> str:
         """Give each `harmless ...` that your sentence suggests the flags that lead back here.
 
-        Without `--identity`, say, it would act on other data. A command's errors get them anyway.
+        Without `--identity`, say, it would act on other data. In the error of a command or a turn,
+        what is in backticks gets them anyway.
         """
 
     def log(self, text: str) -> None:

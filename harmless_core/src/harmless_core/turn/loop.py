@@ -19,6 +19,7 @@ from harmless_hookspecs import (
     replace,
 )
 
+from ..commands import hinted
 from ..config.core import CoreSettings
 from ..sessions.entries import TurnStart
 from .calls import run_calls
@@ -72,7 +73,8 @@ class Turn:
             return ABORTED
         except HarmlessError as error:
             outcome = TurnResult("limit" if isinstance(error, LimitReached) else "failed")
-            text = self._session.harness.scrub(str(error))
+            harness = self._session.harness
+            text = harness.scrub(hinted(error, harness.hint))
             return replace(outcome, error=text, exit_code=error.exit_code)
         return TurnResult("done", exit_code=4 if self.unapproved else 0)
 

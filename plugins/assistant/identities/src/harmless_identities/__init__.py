@@ -44,7 +44,7 @@ __all__ = [
     "workspace",
 ]
 
-_SAME_FOR_ALL = ("--identity", "daemon", "help", "identity", "plugin", "trust")
+_SAME_FOR_ALL = ("daemon", "help", "identity", "plugin", "trust")
 
 
 @hookimpl
