@@ -47,6 +47,14 @@ async def test_a_verb_on_another_machine_suggests_one_there(kit, people, tmp_pat
     assert "`harmless --identity personal machine call lab list`" in refusal
 
 
+def test_undo_suggests_the_redo_of_the_same_identity(kit):
+    kit.enable("identities", "checks", "patch", "undo")
+    kit.write("name.txt", "old")
+    kit.run("--identity", "developer", "refactor", "--rename", "old", "new", "--yes")
+    undone = kit.run("--identity", "developer", "undo", "--yes")
+    assert "`harmless --identity developer redo`" in undone.stdout, undone.stderr
+
+
 async def test_only_commands_that_differ_by_identity_are_changed(kit, people):
     hint = "Run `harmless daemon`, `harmless --identity x task list` or `harmless -c usage`."
     hint += " It is harmless to try."

@@ -10,6 +10,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
+from fakes.plugins import plugin
+
 
 class Protected(BaseHTTPRequestHandler):
     """An MCP server that is its own authorization server."""
@@ -109,8 +111,14 @@ async def test_login_refresh_and_logout(kit, rig, site, monkeypatch):
     site.token, site.refresh = "dummy-access-3", "dummy-refresh-2"
     assert "harmless mcp login wiki" in (await rig.approved("mcp__wiki__whoami")).text
     assert len(opened) == 1
-    await kit.command("/mcp logout wiki")
+    assert "Logged out of wiki." in await kit.command("/mcp logout wiki")
     assert not file.exists()
+
+
+async def test_the_advice_to_log_in_leads_to_the_same_tokens(kit, rig, site):
+    kit.add(plugin("where", repeat_flags=lambda: ["--at", "x"]))
+    rig.configure(wiki={"type": "http", "url": f"{site.url}/mcp"})
+    assert "`harmless --at x mcp login wiki`" in (await kit.call("mcp__wiki__whoami")).text
 
 
 async def test_a_token_in_a_header_is_sent_and_masked(kit, rig, site):

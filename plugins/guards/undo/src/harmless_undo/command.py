@@ -110,7 +110,7 @@ async def _move(
     plan = await asyncio.to_thread(carry_out, store, wish, checkpoint.name, plan)
     _tell_model(context, wish, checkpoint, plan)
     text = _describe(context, wish, checkpoint, plan)
-    outcome = _outcome(context, wish, checkpoint, plan)
+    outcome = context.harness.hint(_outcome(context, wish, checkpoint, plan))
     text = outcome if text == shown else f"{text}\n{outcome}"
     _report(context, wish, checkpoint, plan, True, text, as_json)
     return 1 if plan.having("failed") else 0

@@ -106,7 +106,7 @@ async def logout(context: CommandContext, name: str) -> None:
     from .tokens import token_file
 
     token_file(context.harness, entry.url).unlink(missing_ok=True)
-    context.print(f"No login to {name} is kept.{_restart(context)}")
+    context.print(f"Logged out of {name}.{_restart(context)}")
 
 
 @mcp.command()

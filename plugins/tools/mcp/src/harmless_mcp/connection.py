@@ -12,6 +12,7 @@ from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from harmless_core import __version__
+from harmless_hookspecs import Harness
 
 from . import transports
 from .definitions import filled
@@ -93,7 +94,7 @@ class Connection:
                     self.settled.set()
                     await self._follow_changes(client)
         except Exception as error:
-            self._end(explain(error, self._server.name))
+            self._end(explain(self._server.harness, error, self._server.name))
         finally:
             timer.cancel()
             self._end("closed the connection.")
@@ -158,11 +159,12 @@ def new_client(transport: Any, **options: Any) -> Client:
     )
 
 
-def explain(error: BaseException, name: str) -> str:
+def explain(harness: Harness, error: BaseException, name: str) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, LoginNeeded):
-        return f"refused the credentials. Check its headers, or run `harmless mcp login {name}`."
+        login = harness.hint(f"harmless mcp login {name}")
+        return f"refused the credentials. Check its headers, or run `{login}`."
     if isinstance(error, OSError) and error.filename:
         return f"cannot be started: {error.filename}: {error.strerror}. Check its command."
     return f"failed: {str(error).rstrip('.') or type(error).__name__:.500}."

@@ -60,7 +60,8 @@ async def log_in(context: CommandContext, name: str, entry: Entry, *, browser: b
     except TimeoutError:
         raise HarmlessError(f"Nobody logged in within {_PATIENCE} s. Try again.") from None
     except Exception as error:
-        raise HarmlessError(printable(f"The login to {name} {explain(error, name)}")) from None
+        problem = explain(context.harness, error, name)
+        raise HarmlessError(printable(f"The login to {name} {problem}")) from None
     finally:
         listener.close()
     return tokens.logged_in
