@@ -397,3 +397,11 @@ async def test_after_a_denial_no_later_guard_is_asked(kit):
     )
     assert "No." in (await kit.call("poke", path="x")).text
     assert asked == []
+
+
+async def test_a_path_too_deep_to_open_is_refused_before_guards_spend_time_on_it(kit):
+    judged = []
+    kit.add(file_tools(), plugin(check_tool_call=lambda effects: judged.append(effects)))
+    result = await kit.call("poke", path="a/" * 2049)
+    assert "at most 2,048 parts" in result.text
+    assert judged == []

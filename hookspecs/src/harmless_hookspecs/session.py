@@ -84,7 +84,10 @@ class Session(Protocol):
     def busy(self) -> bool: ...
 
     def resolve(self, path: str | Path) -> Path:
-        """Make a path absolute, from `cwd`, with `~` expanded and links resolved."""
+        """Make a path absolute, from `cwd`, with `~` expanded and links resolved.
+
+        One of more than 2,048 parts is a `ToolError`.
+        """
 
     def absolute(self, path: str | Path) -> str:
         """The same, with no link resolved."""

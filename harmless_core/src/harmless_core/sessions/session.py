@@ -63,6 +63,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# The system can open none deeper, and the time that guards take grows with the square of the depth.
+_DEEPEST_PATH = 2048
+
 
 class Session:
     def __init__(
@@ -169,6 +172,8 @@ class Session:
         return Path(os.path.realpath(self.absolute(path)))
 
     def absolute(self, path: str | Path) -> str:
+        if os.fspath(path).count("/") > _DEEPEST_PATH:
+            raise ToolError(f"a path has at most {_DEEPEST_PATH:,} parts. Check the path.")
         name, colon, rest = os.fspath(path).partition(":")
         if not colon or name not in self.places:
             return os.path.join(self.cwd, os.path.expanduser(path))
