@@ -2,6 +2,7 @@
 
 from . import hooks as specifications
 from .commands import CommandContext
+from .confinement import Change, Withheld
 from .contributions import (
     Frontend,
     Launch,
@@ -107,6 +108,7 @@ __all__ = [
     "Ask",
     "Attended",
     "Catalogue",
+    "Change",
     "Choice",
     "Client",
     "CommandContext",
@@ -196,6 +198,7 @@ __all__ = [
     "UserMessage",
     "Value",
     "Verdict",
+    "Withheld",
     "Write",
     "columns",
     "counted",

@@ -35,11 +35,15 @@ class Run(Value, frozen=True, tag="run"):
     cwd: str = "."
     read_only: bool = False
     confined: bool = False
-    """A sandbox will hold it to the workspace."""
+    """A sandbox will hold it to the workspace, so that it needs no question."""
     confinable: bool = False
     """The tool starts it in a way that lets a sandbox step in."""
     network: bool = False
-    """It needs the network, which a sandbox would otherwise keep from it."""
+    """The call says that it needs the network."""
+    outside: bool = False
+    """The call asks to run with no sandbox."""
+    unguarded: bool = False
+    """A sandbox is on and will not hold it, so it needs a yes even if it only reads."""
 
 
 class Fetch(Value, frozen=True, tag="fetch"):
@@ -110,7 +114,9 @@ def needs_approval(effect: Effect, workspace: Iterable[str | Path]) -> bool:
     """What the gate does about an effect when every guard abstains."""
     if isinstance(effect, Read):
         return not is_inside(effect.path, workspace)
-    if isinstance(effect, Act) and effect.private:
+    if (isinstance(effect, Act) and effect.private) or (
+        isinstance(effect, Run) and effect.unguarded
+    ):
         return True
     return not (only_reads(effect) or (isinstance(effect, Run) and effect.confined))
 

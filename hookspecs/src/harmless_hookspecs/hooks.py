@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import pluggy
 
+from .confinement import Change, Withheld
 from .contributions import Frontend, Memory, Option, OutputStyle, Prompt, Section, Settings
 from .effects import Effect, Verdict
 from .errors import ProviderError
@@ -261,6 +262,32 @@ def around_tool(
     The first plugin is the outermost. Return None to leave the result alone; the call then
     runs even if you did not run it. Raising before `run` stops the call, and raising after it
     is reported and keeps the result.
+    """
+
+
+@hookspec
+def withhold_from_commands(session: Session) -> Withheld | None:
+    """Name what a sandbox must keep from a command. Every answer counts.
+
+    Called before each confined command, so keep it quick. Raising refuses the command.
+    """
+
+
+@hookspec
+def traces_changes(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool | None:
+    """Say whether `before_change` will hear of all that this approved call does to the workspace.
+
+    The first answer stands. With none, it will not.
+    """
+
+
+@hookspec
+def before_change(session: Session, change: Change) -> None:
+    """Hear, in order, what a confined command or a job that it left does to the workspace.
+
+    The command waits until a "write", "remove" or "move" has been heard, and raising refuses it.
+    It may then fail all the same. A "create" is heard later, but before the call returns. Once a
+    command has created or written a file, nothing more is heard of its writing or removing it.
     """
 
 

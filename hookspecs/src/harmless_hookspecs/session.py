@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeVar
 
 from .contributions import PromptPart
+from .effects import Effect, Verdict
 from .events import Event, TurnResult
 from .harness import Harness, Restrictions
 from .history import Spend, Turn
-from .messages import Image, Message, Reply, ToolResult, Usage
+from .messages import Image, Message, Reply, ToolCall, ToolResult, Usage
 from .providers import Effort, Model, Request
 from .questions import Answer, Question
 from .state import State, StateKey
@@ -137,6 +138,17 @@ class Session(Protocol):
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Call a tool through the gate. The result does not enter the history."""
+
+    async def authorise(self, call: ToolCall, effects: Sequence[Effect]) -> None:
+        """Have the gate judge more effects of a call under way. A refusal is a `ToolError`."""
+
+    async def judge(
+        self, call: ToolCall, effects: Sequence[Effect] | None = None
+    ) -> tuple[Verdict, Sequence[Effect]]:
+        """What the gate would make of a call, and its refined effects. Nothing runs or is asked.
+
+        `effects` stand for those that the tool would declare, and it then need not exist.
+        """
 
     async def run_command(self, line: str) -> int | None:
         """Run `/command ...` and return its exit code, or None if the line names no command."""

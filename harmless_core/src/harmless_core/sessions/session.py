@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from harmless_hookspecs import (
     Answer,
     Answerer,
+    Effect,
     Effort,
     Event,
     Files,
@@ -33,12 +34,14 @@ from harmless_hookspecs import (
     Spend,
     StateKey,
     Tool,
+    ToolCall,
     ToolError,
     ToolResult,
     Turn,
     TurnResult,
     Usage,
     UserMessage,
+    Verdict,
     is_inside,
     replace,
 )
@@ -251,6 +254,14 @@ class Session:
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
         return await self.gate.call(tool, arguments)
+
+    async def authorise(self, call: ToolCall, effects: Sequence[Effect]) -> None:
+        await self.gate.authorise_more(call, effects)
+
+    async def judge(
+        self, call: ToolCall, effects: Sequence[Effect] | None = None
+    ) -> tuple[Verdict, Sequence[Effect]]:
+        return await self.gate.judge(call, effects)
 
     async def run_command(self, line: str) -> int | None:
         return await run_line(self, line)

@@ -4,7 +4,7 @@ unwrap > before_tool > validate > effects > refine_effects > check_tool_call > q
 """
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,29 +71,29 @@ class Gate:
         call = replace(rewritten, id=call.id)
         tool = await session.context.toolbox.find(call.name)
         job = Job(call, tool, session.context.toolbox.owners.get(call.name, "harmless"))
-        effects = self._resolved(await use(session, job, "effects", lambda: self._declared(job)))
-        refined = await self._hooks.chained(
-            "refine_effects",
-            "effects",
-            {"session": session, "call": call, "effects": effects},
-            [_EFFECT],
-            "raise",
-        )
-        job.effects = effects if refined is effects else self._resolved(refined)
+        declared = await use(session, job, "effects", lambda: self._declared(job))
+        job.effects = await self._refined(call, declared)
         return job
 
     async def authorise(self, job: Job) -> None:
         """Return if the call may run, and otherwise raise `ToolError`."""
-        session = self._session
-        verdict = self._own_verdict(job) or await self._verdict(job.call, job.effects)
-        if isinstance(verdict, Deny):
-            raise self._refusal(job, f"the call was denied and did not run: {verdict.reason}")
-        if isinstance(verdict, Allow):
-            return
-        workspace = session.cwd, session.folder
-        doubtful = [effect for effect in job.effects if needs_approval(effect, workspace)]
-        if verdict or doubtful:
-            await self._ask(job, doubtful or job.effects, verdict)
+        await self._authorise(job.call, job.effects, lambda: self._preview(job))
+
+    async def authorise_more(self, call: ToolCall, effects: Sequence[Effect]) -> None:
+        await self._authorise(call, await self._refined(call, effects), None)
+
+    async def judge(
+        self, call: ToolCall, effects: Sequence[Effect] | None
+    ) -> tuple[Verdict, Sequence[Effect]]:
+        if effects is None:
+            job = await self.prepare(call)
+            call, effects = job.call, job.effects
+        else:
+            effects = await self._refined(call, effects)
+        verdict, doubtful = await self._ruling(call, effects)
+        if doubtful and not verdict:
+            return Ask(f"Nothing allows it to {_action(doubtful)}."), effects
+        return verdict or Allow("it needs no approval"), effects
 
     async def may_read(self, path: Path) -> bool:
         verdict = await self._verdict(_SEARCH, self._resolved([Read(str(path))]))
@@ -129,8 +129,24 @@ class Gate:
             effect, path=real, link=effect.link or (written if written != real else None)
         )
 
-    def _own_verdict(self, job: Job) -> Deny | None:
-        effects = [effect for effect in job.effects if not isinstance(effect, Records)]
+    async def _refined(self, call: ToolCall, declared: Sequence[Effect]) -> tuple[Effect, ...]:
+        effects = self._resolved(declared)
+        arguments = {"session": self._session, "call": call, "effects": effects}
+        refined = await self._hooks.chained(
+            "refine_effects", "effects", arguments, [_EFFECT], "raise"
+        )
+        return effects if refined is effects else self._resolved(refined)
+
+    async def _ruling(
+        self, call: ToolCall, effects: Sequence[Effect]
+    ) -> tuple[Verdict | None, list[Effect]]:
+        """The guards' verdict, and the effects that need approval if there is none."""
+        verdict = self._own_verdict(call, effects) or await self._verdict(call, effects)
+        workspace = self._session.cwd, self._session.folder
+        return verdict, [effect for effect in effects if needs_approval(effect, workspace)]
+
+    def _own_verdict(self, call: ToolCall, effects: Sequence[Effect]) -> Deny | None:
+        effects = [effect for effect in effects if not isinstance(effect, Records)]
         if effects and all(map(only_reads, effects)):
             return None
         harness = self._session.harness
@@ -139,7 +155,7 @@ class Gate:
                 f"the plugin {broken[0]!r} failed to load and may be a guard, so nothing can be "
                 f"changed until the user mends it or runs `harmless plugin disable {broken[0]}`."
             )
-        if mask := harness.journal.secrets.mask_in(to_json(job.call.arguments)):
+        if mask := harness.journal.secrets.mask_in(to_json(call.arguments)):
             return Deny(
                 f"{mask} stands for a secret that you were not shown, and writing it would "
                 "destroy the real value. Change only the text around it."
@@ -165,41 +181,55 @@ class Gate:
                 strictest = verdict
         return strictest
 
-    async def _ask(self, job: Job, effects: Sequence[Effect], verdict: Ask | None) -> None:
-        session = self._session
-        action = ", ".join(map(describe_effect, effects)) or "run"
+    async def _authorise(
+        self,
+        call: ToolCall,
+        effects: tuple[Effect, ...],
+        preview: Callable[[], Awaitable[str]] | None,
+    ) -> None:
+        verdict, doubtful = await self._ruling(call, effects)
+        if isinstance(verdict, Deny):
+            raise self._refusal(call, f"the call was denied and did not run: {verdict.reason}")
+        if isinstance(verdict, Allow) or not (verdict or doubtful):
+            return
+        action = _action(doubtful or effects)
         reason = f" {verdict.reason}" if verdict else ""
-        preview = job.tool.preview
-        detail = (
-            await use(session, job, "preview", lambda: job.apply(session, preview))
-            if preview
-            else ""
-        )
-        answer = await session.ask(
+        answer = await self._session.ask(
             Approval(
-                f"Allow {job.call.name} to {action}?{reason}",
-                detail=session.harness.scrub(detail),
+                f"Allow {call.name} to {action}?{reason}",
+                detail=self._session.harness.scrub(await preview()) if preview else "",
                 person_only=verdict is not None,
-                call=job.call,
-                effects=job.effects,
+                call=call,
+                effects=effects,
             )
         )
         if answer.accepted:
             return
         if answer.by == "nobody":
             raise self._refusal(
-                job,
-                f"{job.call.name} needs approval to {action}, and nobody is here to give it. "
+                call,
+                f"{call.name} needs approval to {action}, and nobody is here to give it. "
                 f"It did not run.{reason} Do not try to get round this; say what is left undone.",
                 unanswered=True,
             )
         remark = f" They said: {answer.text}" if answer.text else ""
-        raise self._refusal(job, f"the user declined this call, so it did not run.{remark}")
+        raise self._refusal(call, f"the user declined this call, so it did not run.{remark}")
 
-    def _refusal(self, job: Job, text: str, *, unanswered: bool = False) -> ToolError:
+    async def _preview(self, job: Job) -> str:
+        session, preview = self._session, job.tool.preview
+        if not preview:
+            return ""
+        text: str = await use(session, job, "preview", lambda: job.apply(session, preview))
+        return text
+
+    def _refusal(self, call: ToolCall, text: str, *, unanswered: bool = False) -> ToolError:
         session: Session | None = self._session
         while session:
             if turn := session.driver.turn:
-                (turn.unapproved if unanswered else turn.denied).append(job.call)
+                (turn.unapproved if unanswered else turn.denied).append(call)
             session = session.parent
         return ToolError(text)
+
+
+def _action(effects: Sequence[Effect]) -> str:
+    return ", ".join(map(describe_effect, effects)) or "run"
