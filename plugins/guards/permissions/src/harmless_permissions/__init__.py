@@ -23,6 +23,7 @@ from harmless_hookspecs import (
     ToolCall,
     TurnStarted,
     Verdict,
+    Withheld,
     hookimpl,
 )
 
@@ -36,7 +37,7 @@ from .modes import (
     preset_name,
     set_mode,
 )
-from .protected import protected_paths
+from .protected import PROTECTED_NAMES, protect, protected_paths
 from .rulebook import GRANTS, PROJECT_RULES, rulebook_of
 from .rules import Rule, check_tool_name, names_a_stranger, parse_rule
 from .settings import Mode, PermissionSettings
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PRESETS",
+    "PROTECTED_NAMES",
     "SHOWN_MODE",
     "Mode",
     "Rule",
@@ -59,6 +61,7 @@ __all__ = [
     "mode_label",
     "parse_rule",
     "project_folders",
+    "protect",
     "protected_paths",
     "rule_applies",
     "set_mode",
@@ -150,6 +153,16 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
     from .judging import judge
 
     return judge(session, call, effects)
+
+
+@hookimpl
+def withhold_from_commands(session: Session) -> Withheld | None:
+    rules = rulebook_of(session).rules
+    if not (on_paths := [r for r in (*rules["deny"], *rules["ask"]) if r.kind in ("read", "edit")]):
+        return None
+    from .withholding import withheld
+
+    return withheld(session, on_paths)
 
 
 @hookimpl

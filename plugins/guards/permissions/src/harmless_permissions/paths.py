@@ -13,7 +13,7 @@ from harmless_hookspecs import Read, Write, is_inside
 from .rules import Rule
 
 MOST_FILES = 50_000
-_WILD = re.compile(r"(?<!\\)[*?\[{]")
+WILD = re.compile(r"(?<!\\)[*?\[{]")
 
 
 def permits(rule: Rule, effect: Read | Write, root: Path) -> bool:
@@ -33,22 +33,30 @@ def restricts(rule: Rule, paths: Sequence[str | None], roots: Sequence[Path]) ->
 
 
 def first_restricted(rule: Rule, paths: Sequence[str], roots: Sequence[Path]) -> str | None:
+    return next(all_restricted(rule, paths, roots), None)
+
+
+def all_restricted(rule: Rule, paths: Sequence[str], roots: Sequence[Path]) -> Iterator[str]:
     """Each root after the first is the rule's start only for the paths that lie in it."""
     for index, root in enumerate(roots):
-        matches = _matcher(rule.pattern or "//", str(root), str(Path.home()), True, True)
-        for path in filter(matches, paths):
-            if index == 0 or is_inside(path, [root]):
-                return path
-    return None
+        matches = _matcher(rule.pattern or "//", str(root), os.path.expanduser("~"), True, True)
+        yield from (p for p in filter(matches, paths) if index == 0 or is_inside(p, [root]))
 
 
 def starts(rule: Rule, roots: Sequence[Path]) -> list[str]:
     """Places that hold all that a restriction covers."""
     pattern = rule.pattern or "//"
-    if _bare_name(pattern, any_depth=True):
+    if bare_name(pattern, any_depth=True):
         return ["/"]
-    places = [p for root in roots for p in _places(pattern, str(root), str(Path.home()), wide=True)]
-    return [start for base, rest in places for start in _fixed_part(base, rest, True)[0]]
+    return [start for start, _ in fixed_places(pattern, roots)]
+
+
+def fixed_places(pattern: str, roots: Sequence[Path]) -> Iterator[tuple[str, str]]:
+    """Where a restriction's wildcards start, and the pattern from there on."""
+    for root in roots:
+        for base, rest in _places(pattern, str(root), str(Path.home()), wide=True):
+            fixed, tail = _fixed_part(base, rest, True)
+            yield from ((start, "" if tail == "**" else tail) for start in fixed)
 
 
 def is_about_hidden(rule: Rule) -> bool:
@@ -93,7 +101,7 @@ def _matcher(
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | (glob.IGNORECASE if wide else 0)
     body = pattern.rstrip("/")
     # As in .gitignore, a folder that matches brings all that is under it.
-    subtree = wide or any_depth or body != pattern or not _WILD.search(body.rpartition("/")[2])
+    subtree = wide or any_depth or body != pattern or not WILD.search(body.rpartition("/")[2])
 
     def compiled(globs: Sequence[str]) -> Callable[[str], bool]:
         tails = ("", "/**") if subtree else ("",)
@@ -103,7 +111,7 @@ def _matcher(
         match = glob.compile([normalize("NFC", each) for each in whole], flags=flags).match
         return lambda path: match(normalize("NFC", path))
 
-    if name := _bare_name(pattern, any_depth):
+    if name := bare_name(pattern, any_depth):
         named = compiled([f"**/{name}"])
         start = os.path.join(root, "")
         return lambda path: (
@@ -119,7 +127,7 @@ def _matcher(
     )
 
 
-def _bare_name(pattern: str, any_depth: bool) -> str | None:
+def bare_name(pattern: str, any_depth: bool) -> str | None:
     """The name, if the pattern is one that matches at any depth."""
     body = pattern.rstrip("/")
     name = body.removeprefix("**/")
@@ -144,7 +152,7 @@ def _places(pattern: str, root: str, home: str, wide: bool) -> list[tuple[str, s
 
 def _fixed_part(base: str, pattern: str, follow_links: bool) -> tuple[set[str], str]:
     """The part before any wildcard, as it is written and with its links resolved, and the rest."""
-    wild = _WILD.search(pattern)
+    wild = WILD.search(pattern)
     cut = pattern.rfind("/", 0, wild.start()) + 1 if wild else len(pattern)
     fixed = os.path.normpath(os.path.join(base, re.sub(r"\\(.)", r"\1", pattern[:cut])))
     return {fixed, os.path.realpath(fixed)} if follow_links else {fixed}, pattern[cut:]

@@ -1,47 +1,94 @@
 """Files whose change would run code later, or loosen the guards. A person must approve it."""
 
 import os
+import re
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path, PurePath
 
-from harmless_hookspecs import Harness, Session, Write, is_inside
+from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside
 
+from .watching import Watch, kept
 from .workspace import workspace_folders
 
 _SETTINGS = "It holds settings, hooks or plugins that govern an agent."
 _GIT = "It is part of a git repository's own files, which can run commands."
-_WELL_KNOWN = (
-    *(".git/hooks", ".git/config", ".mcp.json"),
-    *(".harmless/config.toml", ".harmless/permissions", ".harmless/plugins", ".harmless/hooks"),
-    *(".harmless/hooks.json", ".harmless/mcp.json"),
-    *(".claude/settings.json", ".claude/settings.local.json", ".claude/hooks"),
-)
+_NAMES = {
+    _SETTINGS: (
+        ".harmless/config.toml .harmless/permissions .harmless/plugins .harmless/hooks "
+        ".harmless/hooks.json .harmless/mcp.json .mcp.json .claude.json .claude/settings.json "
+        ".claude/settings.local.json .claude/hooks .claude/plugins .codex/config.toml "
+        ".codex/hooks.json .codex/rules .cursor/mcp.json .cursor/hooks.json .cursor/cli.json "
+        ".gemini/settings.json .pi/settings.json .pi/extensions .opencode/plugin .opencode/plugins "
+        "opencode.json .aider.conf.yml .vscode/mcp.json"
+    ),
+    "Git runs commands from it.": (
+        ".gitconfig .config/git/config .husky .githooks .pre-commit-config.yaml lefthook.yml "
+        "lefthook.yaml .lefthook.yml lefthook-local.yml .lefthook"
+    ),
+    "An editor runs commands from it.": (
+        ".vscode/tasks.json .vscode/launch.json .vscode/settings.json .zed/tasks.json "
+        ".zed/settings.json .idea/workspace.xml .devcontainer/devcontainer.json .devcontainer.json "
+        ".dir-locals.el .exrc .nvim.lua .nvimrc .vimrc"
+    ),
+    "A shell runs it by itself.": (
+        ".envrc .direnvrc .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile "
+        ".zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc "
+        ".config/fish/config.fish .config/fish/conf.d"
+    ),
+}
+_REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}
+_HOLDERS = {os.path.dirname(name): reason for name, reason in _REASONS.items() if "/" in name}
+
+PROTECTED_NAMES: tuple[str, ...] = tuple(_REASONS)
+"""Protected with all that is under them, at any depth and in any letter case."""
+
+_ADDED = StateKey[dict[str, str]]("permissions.protected", dict, dict, "process", inherited=True)
+
+
+def protect(session: Session, paths: Iterable[str], reason: str) -> None:
+    """Protect more absolute paths, for a session and its children. `reason` is a sentence."""
+    ends = [end for path in paths for end in (path, os.path.realpath(path))]
+    session.state(_ADDED).set(session.state(_ADDED).get() | dict.fromkeys(ends, reason))
 
 
 def protected_paths(session: Session) -> list[Path]:
-    """The well-known ones, whether they exist or not."""
-    folders = dict.fromkeys([*workspace_folders(session), session.harness.project])
+    """Those that `PROTECTED_NAMES` leaves out. They may not exist."""
     own = _own_folders(session.harness, session.cwd, str(session.cwd))
-    return [*(folder / name for folder in folders for name in _WELL_KNOWN), *own]
+    return [*map(Path, _found(session)), *own]
 
 
-def why_protected(harness: Harness, cwd: Path, write: Write) -> str | None:
+def why_protected(session: Session, write: Write) -> str | None:
+    from .run_by_git import repository_of
+
+    harness = session.harness
+    found = _found(session)
+    if nested := repository_of(os.path.dirname(write.path)):
+        found = _of_repository(session, nested) | found
     for path in filter(None, (write.path, write.link)):
-        kept = harness.data_dir / "workspace"
-        root = kept if harness.overlay and is_inside(path, [kept]) else cwd
+        own = harness.data_dir / "workspace"
+        root = own if harness.overlay and is_inside(path, [own]) else session.cwd
         if is_inside(path, _own_folders(harness, root, path)):
             return _SETTINGS
         place = PurePath(path).relative_to(root) if is_inside(path, [root]) else PurePath(path)
         # In lower case, because on macOS .GIT is the same folder.
-        parts = [part.lower() for part in place.parts]
-        if ".git" in parts or ".gitconfig" in parts:
-            return _GIT
-        if ".mcp.json" in parts or any(_governs(parts, n) for n in (".harmless", ".claude")):
-            return _SETTINGS
-    # Hooks and settings are often links to files that are kept elsewhere.
-    for name in (*(f"{cwd}/{n}" for n in _WELL_KNOWN), f"{Path.home()}/.claude/settings.json"):
-        if os.path.exists(name) and is_inside(write.path, [os.path.realpath(name)]):
-            return f"{name} leads to it."
+        if reason := _by_name(f"/{place}".lower()):
+            return reason
+        for other, reason in found.items():
+            # A folder that is not there yet could be moved into place with the file in it.
+            if is_inside(path, [other]) or (is_inside(other, [path]) and not os.path.isdir(path)):
+                return reason
     return None
+
+
+def _by_name(path: str) -> str | None:
+    if "/.git/" in f"{path}/":
+        return _GIT
+    if re.search(r"/\.(?:harmless|claude)/[^/]*\.(?:json|toml)$", path):
+        return _SETTINGS
+    named = (reason for name, reason in _REASONS.items() if f"/{name}/" in f"{path}/")
+    holding = (reason for name, reason in _HOLDERS.items() if path.endswith(f"/{name}"))
+    return next(named, None) or next(holding, None)
 
 
 def _own_folders(harness: Harness, cwd: Path, path: str) -> list[Path]:
@@ -53,10 +100,47 @@ def _own_folders(harness: Harness, cwd: Path, path: str) -> list[Path]:
     ]
 
 
-def _governs(parts: list[str], folder: str) -> bool:
-    if folder not in parts:
-        return False
-    below = parts[parts.index(folder) + 1 :]
-    if not below or below[0] in ("plugins", "hooks"):
-        return True
-    return len(below) == 1 and (below[0] == "permissions" or below[0].endswith((".json", ".toml")))
+def _found(session: Session) -> dict[str, str]:
+    from .run_by_git import repository_of
+
+    folders = list(map(str, dict.fromkeys([*workspace_folders(session), session.harness.project])))
+    found: dict[str, str] = {}
+    for top in filter(None, map(repository_of, folders)):
+        found |= _of_repository(session, top)
+    for folder in (*folders, os.path.expanduser("~")):
+        found |= kept(session, ("links", folder), partial(_linked, folder, PROTECTED_NAMES))
+    ours = [name.removeprefix(".harmless/") for name in _REASONS if name.startswith(".harmless/")]
+    for folder in map(str, session.harness.config_dirs):
+        found |= kept(session, ("own links", folder), partial(_linked, folder, ours))
+    return found | session.state(_ADDED).get()
+
+
+def _of_repository(session: Session, top: str) -> dict[str, str]:
+    from .run_by_git import run_by_git
+
+    def work(watch: Watch) -> dict[str, str]:
+        found = run_by_git(top, watch)
+        folders = [f"{top}/.git/hooks", f"{top}/.git/config", *found]
+        return _linked(top, folders, watch, watch_top=False) | found
+
+    return kept(session, ("git", top), work)
+
+
+def _linked(top: str, names: Iterable[str], watch: Watch, watch_top: bool = True) -> dict[str, str]:
+    """Hooks and settings are often links to files that are kept elsewhere."""
+    found = {}
+    watch.add(*[top] * watch_top)
+    for path in (os.path.join(top, name) for name in names):
+        if (parent := os.path.dirname(path)) != top and os.path.lexists(parent):
+            watch.add(parent)
+        if not os.path.lexists(path):
+            continue
+        below = []
+        if os.access(f"{path}/", os.R_OK):
+            watch.add(path)
+            below = [entry.path for entry in os.scandir(path) if entry.is_symlink()]
+        for link in (path, *below):
+            target = os.path.realpath(link)
+            if target != link and not is_inside(top, [target]) and not target.startswith("/dev/"):
+                found[target] = f"{link} leads to it."
+    return found

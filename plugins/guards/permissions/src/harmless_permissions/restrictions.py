@@ -34,7 +34,11 @@ def restriction(case: Case) -> Deny | Ask | None:
     if reason := _breach(case, case.book.rules["deny"], "denies") or _against_preset(case):
         return Deny(reason)
     for effect in case.effects:
-        if isinstance(effect, Write) and (reason := why_protected(case.harness, case.root, effect)):
+        if (
+            case.session
+            and isinstance(effect, Write)
+            and (reason := why_protected(case.session, effect))
+        ):
             return Ask(f"{effect.link or effect.path} is protected. {reason}")
     if _removes_workspace(case):
         return Ask("It would remove the whole workspace.")

@@ -1,12 +1,26 @@
 """What a shell command line would do."""
 
+from collections.abc import Mapping
+
 from .findings import Access, Command, Line
 
-__all__ = ["Access", "Command", "Line", "analyse"]
+__all__ = ["Access", "Command", "Line", "analyse", "scripts_run"]
 
 
 def analyse(line: str, cwd: str) -> Line:
     """Find what a line would do if bash ran it in `cwd`. Any text gets an answer."""
     from . import walker
 
-    return walker.analyse(line, cwd)
+    return walker.analyse(line, cwd, {})
+
+
+def scripts_run(
+    line: str, cwd: str, variables: Mapping[str, str] | None = None, *, recipes: bool = False
+) -> list[str]:
+    """The absolute paths that a line runs as code, existing or not, and those that they run.
+
+    With `recipes`, the Makefile of `make` and the package.json of `npm` count too.
+    """
+    from . import scripts
+
+    return scripts.scripts_run(line, cwd, variables or {}, recipes)

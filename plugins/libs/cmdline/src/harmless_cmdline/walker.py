@@ -1,5 +1,7 @@
 """Follows the control flow of a line, with every state that the shell could be in."""
 
+from collections.abc import Mapping
+
 from .commands import Outcome, Runner
 from .expansion import spread
 from .findings import Line
@@ -13,10 +15,10 @@ MAX_ROUNDS = 200
 _BLOCKS = frozenset({"program", "compound_statement", "do_group", "else_clause", "subshell"})
 
 
-def analyse(line: str, cwd: str) -> Line:
+def analyse(line: str, cwd: str, variables: Mapping[str, str]) -> Line:
     walker = Walker()
     try:
-        walker.text(line, State(cwd, {}))
+        walker.text(line, State(cwd, dict(variables), frozenset(variables)))
     except (RecursionError, OverflowError):
         walker.doubt("it is too large to follow")
     return walker.line()

@@ -1,0 +1,93 @@
+"""The files that tell git what to run, and those that it then runs."""
+
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+from harmless_cmdline import scripts_run
+from harmless_hookspecs import HarmlessError, is_inside
+
+from .watching import Watch
+
+_INCLUDE = re.compile(r"include(?:if\..*)?\.path")
+_COMMAND = re.compile(
+    r"core\.(?:fsmonitor|editor|pager|sshcommand|askpass)|sequence\.editor|diff\.external|"
+    r"(?:alias|pager)\..*|.*\.(?:clean|smudge|process|textconv|command|cmd|driver|helper|program)"
+)
+_HOOK = re.compile(r"(?:pre|post|prepare)-[a-z-]+|(?:commit|applypatch)-msg|reference-transaction")
+_USUAL_HOOKS = (
+    *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-merge-commit"),
+    *("pre-push", "pre-rebase", "post-checkout", "post-merge", "post-rewrite"),
+    *("post-index-change", "reference-transaction"),
+)
+# Installing replaces these, and a hook such as `npm test` runs what they hold in any case.
+_INSTALLED = re.compile(r"/(?:node_modules|\.?venv|\.tox|site-packages)/")
+
+
+def repository_of(path: str) -> str | None:
+    """The top of the nearest work tree."""
+    while not os.path.lexists(os.path.join(path, ".git")):
+        if path == (path := os.path.dirname(path)):
+            return None
+    return path
+
+
+def run_by_git(top: str, watch: Watch) -> dict[str, str]:
+    """Each path, with why it matters. They come from every level of git's settings."""
+    found: dict[str, str] = {}
+    folders = [f"{top}/.git/hooks", f"{top}/.husky"]
+    lines = []
+    for origin, key, value in _settings(top, watch):
+        if _INCLUDE.fullmatch(key):
+            watch.add(included := _path(os.path.dirname(origin), value))
+            found[included] = "Git reads settings from it, which can run commands."
+        elif key == "core.repositoryformatversion":  # A worktree has its repository's hooks.
+            folders.append(f"{os.path.dirname(origin)}/hooks")
+        elif key == "core.hookspath" and value and not value.startswith("/dev/"):
+            folders.append(folder := _path(top, value))
+            # The hooks may lie among the project's own files.
+            hooks = (
+                [f"{folder}/{n}" for n in _USUAL_HOOKS] if is_inside(top, [folder]) else [folder]
+            )
+            found |= dict.fromkeys(hooks, "Git runs hooks from there.")
+        elif _COMMAND.fullmatch(key) and re.search(r"/|\.\w", value):
+            lines.append(value.removeprefix("!"))
+    for folder in dict.fromkeys(folders):
+        watch.add(folder)
+        names = os.listdir(folder) if os.access(f"{folder}/", os.R_OK) else []
+        lines += [shlex.quote(f"{folder}/{name}") for name in names if _HOOK.fullmatch(name)]
+    for script in (script for line in lines for script in scripts_run(line, top)):
+        watch.add(script)
+        for path in (script, os.path.realpath(script)):
+            if not (_INSTALLED.search(script) or os.path.isdir(path) or "/.git/" in path):
+                found.setdefault(path, "Git runs it, from a hook or a setting.")
+    return found
+
+
+def _path(start: str, value: str) -> str:
+    return os.path.normpath(os.path.join(start, os.path.expanduser(value)))
+
+
+def _settings(top: str, watch: Watch) -> list[tuple[str, str, str]]:
+    """The file, the key and the value of each."""
+    shared = os.environ.get("XDG_CONFIG_HOME") or f"{Path.home()}/.config"
+    watch.add(f"{Path.home()}/.gitconfig", f"{shared}/git/config", "/etc/gitconfig")
+    watch.add(f"{top}/.git/config", f"{top}/.git/config.worktree")
+    command = ["git", "-C", top, "config", "--list", "--includes", "--show-origin", "-z"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
+    except FileNotFoundError:
+        return []
+    except subprocess.TimeoutExpired:
+        raise HarmlessError(f"`git config --list` hangs in {top}. Mend git's settings.") from None
+    fields = os.fsdecode(done.stdout).split("\0")
+    settings = []
+    for origin, entry in zip(fields[::2], fields[1::2], strict=False):
+        key, _, value = entry.partition("\n")
+        watch.add(file := os.path.join(top, origin.partition(":")[2] or ".git/config"))
+        if key.startswith("includeif.onbranch:"):
+            watch.add(f"{top}/.git/HEAD")
+        settings.append((file, key, value))
+    return settings
