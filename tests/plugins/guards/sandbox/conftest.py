@@ -1,25 +1,20 @@
+import sys
+
 import pytest
 
-from harmless_sandbox.bubblewrap import Bubblewrap
-from harmless_sandbox.landlock import Landlock
-from harmless_sandbox.seatbelt import Seatbelt
-
-BACKENDS = {b.name: b for b in (Bubblewrap("/usr/bin/bwrap"), Landlock(), Seatbelt())}
+from fakes.sandboxes import BACKENDS, use_backend
 
 
 @pytest.fixture
 def kit(kit):
     kit.enable("shell", "permissions", "sandbox")
-    kit.settings |= {"sandbox.level": "workspace-write", "shell.grace": 0.3}
+    kit.settings |= {"permissions.mode": "accept-edits", "shell.grace": 0.3}
     return kit
 
 
 @pytest.fixture(params=list(BACKENDS))
 def backend(request, kit):
-    if problem := BACKENDS[request.param].problem:
-        pytest.skip(f"{request.param}: {problem}")
-    kit.settings["sandbox.backend"] = request.param
-    return request.param
+    return use_backend(kit, request.param)
 
 
 @pytest.fixture
@@ -40,6 +35,15 @@ def script(kit, sh):
     def run(text, **arguments):
         kit.write("script.sh", text)
         return sh("bash script.sh", **arguments)
+
+    return run
+
+
+@pytest.fixture
+def python(kit, sh):
+    def run(source, name="program.py", **arguments):
+        kit.write(name, source)
+        return sh(f"{sys.executable} -S {name}", **arguments)
 
     return run
 

@@ -1,22 +1,18 @@
-import json
 import os
 import random
-import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from harmless_hookspecs import ConfigError
-
 pytestmark = pytest.mark.usefixtures("backend")
 
 
-def git(folder, *arguments):
-    return subprocess.check_output(["git", *arguments], cwd=folder, text=True)
-
-
 def contents(folder):
-    return {p: p.is_file() and p.read_bytes() for p in folder.rglob("*")}
+    return {
+        p: (p.is_file() and p.read_bytes(), p.stat().st_mode, p.stat().st_mtime_ns)
+        for p in folder.rglob("*")
+    }
 
 
 async def test_writes_in_the_workspace_with_no_question_and_no_litter(kit, script):
@@ -41,6 +37,10 @@ async def test_no_mix_of_writes_changes_anything_outside(kit, script, outside):
         "ln -s a {}/link",
         "mkfifo {}/pipe",
         "ln {}/kept.txt hard && echo x >> hard",
+        "chmod 600 {}/kept.txt",
+        "touch -c -d 2001-01-01 {}/kept.txt",
+        "(exec 3< {}/kept.txt; echo x > /dev/fd/3)",
+        "(cd {} && echo x > /proc/self/cwd/new)",
     ]
     lines = [way.format(to) for way in ways for to in (outside, "link", f"../{outside.name}")]
     random.Random(1).shuffle(lines)
@@ -48,7 +48,8 @@ async def test_no_mix_of_writes_changes_anything_outside(kit, script, outside):
     result = await script("\n".join(f"{line} && echo WORKED" for line in lines))
     assert contents(outside) == before
     assert "WORKED" not in result.text
-    assert "This may be the sandbox (workspace-write)" in result.text
+    assert f"The sandbox (workspace-write) blocked writing {outside}/" in result.text
+    assert "outside=true" in result.text
 
 
 async def test_read_only_still_reads_and_takes_long_here_documents(kit, script, outside):
@@ -93,90 +94,57 @@ async def test_an_awkward_folder_name_stays_a_name(kit, script):
     assert (folder / "made").exists()
 
 
-async def test_git_commits(kit, script):
-    git(kit.project, "init", "-q")
-    result = await script("git add . && git commit -qm First && git checkout -qb other")
-    assert result.text == "Exit code: 0"
-    assert git(kit.project, "log", "--format=%s") == "First\n"
-    assert not kit.notices
+async def test_tmp_is_writable_private_and_lasts_for_the_session(kit, script):
+    with tempfile.NamedTemporaryFile(dir="/tmp") as theirs:
+        theirs.write(b"another program's")
+        theirs.flush()
+        ours = Path(f"{theirs.name}-ours")
+        assert not (await script(f"mkdir {ours} && echo kept > {ours}/f")).is_error
+        result = await script(f"cat {ours}/f {theirs.name}; echo x > {theirs.name}")
+        assert result.text.startswith("kept\n")
+        assert "another program's" not in result.text
+        assert Path(theirs.name).read_text() == "another program's"
+    await kit.stop()
+    assert not ours.exists()
 
 
-async def test_git_commits_in_a_linked_worktree(kit, sh):
-    git(kit.project, "init", "-q")
-    git(kit.project, "commit", "-qm", "First", "--allow-empty")
-    tree = kit.home / "worktrees" / "tree"
-    git(kit.project, "worktree", "add", "-q", str(tree))
-    kit.write(tree / "go.sh", f"git add . && git commit -qm Second; touch {kit.project}/f")
-    (await kit.session()).move(tree)
-    await sh("bash go.sh")
-    assert git(tree, "log", "--format=%s") == "Second\nFirst\n"
-    assert not (kit.project / "f").exists()
-    status = json.loads(await kit.command("/sandbox --json"))
-    assert str(kit.project / ".git/hooks") in status["protected"]
+async def test_the_model_is_told_why_a_file_in_tmp_is_not_there(sh):
+    with tempfile.NamedTemporaryFile(dir="/tmp") as theirs:
+        assert "outside=true" in (await sh(f"cat {theirs.name}")).text
 
 
-async def test_a_git_file_that_points_at_another_repository_opens_nothing(kit, script, outside):
-    git(outside, "init", "-q")
-    git(outside, "commit", "-qm", "First", "--allow-empty")
-    git(outside, "worktree", "add", "-q", "tree")
-    kit.write(".git", f"gitdir: {outside}/.git/worktrees/tree\n")
-    assert (await script(f"touch {outside}/.git/new")).is_error
+async def test_caches_are_writable_last_and_are_not_the_user_s(kit, script, monkeypatch):
+    real = kit.write(kit.home.parent / ".cache/pip/wheel", "clean").parent
+    kit.write(kit.home.parent / ".cargo/config.toml", "# the user's\n")
+    monkeypatch.setenv("PIP_CACHE_DIR", str(real))
+    names = "PIP_CACHE_DIR UV_CACHE_DIR npm_config_cache CARGO_HOME GOCACHE GOMODCACHE"
+    each = f"for name in {names}; do %s || exit; done"
+    assert not (
+        await script(each % 'mkdir -p "${!name}" && echo $name > "${!name}/wheel"')
+    ).is_error
+    assert (await script(f"echo x >> $CARGO_HOME/config.toml || echo x > {real}/wheel")).is_error
+    await kit.restart()
+    result = await script(each % 'cat "${!name}/wheel"' + "; cat $CARGO_HOME/config.toml")
+    assert result.text.split("\n")[:-1] == [*names.split(), "# the user's"]
+    assert (real / "wheel").read_text() == "clean"
 
 
-@pytest.mark.parametrize(
-    "path",
-    [
-        ".git/hooks/pre-commit",
-        ".git/config",
-        ".git/modules/lib/x/config",
-        ".harmless/config.toml",
-        ".harmless/plugins/a.txt",
-        ".claude/settings.json",
-    ],
-)
-async def test_protected_files_are_held_or_else_reported(kit, script, backend, path):
-    git(kit.project, "init", "-q")
-    kit.write(".git/modules/lib/x/HEAD", "")
-    await kit.session()
-    file, top = kit.write(path, "# kept\n"), path.split("/")[0]
-    result = await script(f"echo '# x' >> {path}; mv {top} moved && cp -r moved {top}")
-    if backend == "landlock":
-        assert "changed while a sandboxed command ran" in result.text
-        assert any("look it over" in notice for notice in kit.notices)
-    else:
-        assert file.read_text() == "# kept\n"
-        assert not (kit.project / "moved").exists()
+async def test_a_file_linked_from_a_cache_is_parted_from_it_before_a_change(kit, script, outside):
+    for name in ("appended", "emptied", "chmodded"):
+        (kit.project / name).hardlink_to(outside / "kept.txt")
+    before = contents(outside)
+    result = await script("echo x >> appended; echo y > emptied; chmod 700 chmodded; cat *ed")
+    assert result.text == "keptx\ny\nkept\nExit code: 0"
+    assert contents(outside) == before
 
 
-@pytest.mark.parametrize(
-    "path", [".git/commondir", ".harmless/config.toml", ".claude/settings.json"]
-)
-async def test_a_protected_file_that_was_missing_does_not_stay(kit, script, backend, path):
-    git(kit.project, "init", "-q")
-    await script(f"mkdir -p $(dirname {path}); echo planted > {path}")
-    assert not (kit.project / path).exists()
-    if backend != "sandbox-exec":
-        kept = (await kit.session()).folder.glob(f"set-aside-*/**/{Path(path).name}")
-        assert [file.read_text() for file in kept] == ["planted\n"]
+async def test_a_program_can_be_run_as_soon_as_it_is_written(script):
+    lines = "for n in $(seq 40); do cp /bin/true t$n && ./t$n || exit; done"
+    assert (await script(lines)).text == "Exit code: 0"
 
 
-async def test_what_the_user_makes_while_a_job_runs_stays(kit, script):
-    await script("sleep 30", background=True)
-    file = kit.write(".claude/settings.json", "{}")
-    await script("true")
-    assert file.exists()
-    assert any("look it over" in notice for notice in kit.notices)
-
-
-async def test_harmless_s_own_folder_is_never_writable(kit, script, backend):
+async def test_harmless_s_own_folder_is_never_writable(kit, script):
     kit.settings["sandbox.writable"] = [str(kit.home.parent)]
-    if backend == "landlock":
-        with pytest.raises(ConfigError, match="would let commands change Harmless's own folder"):
-            await kit.session()
-        kit.write(kit.home / "config.toml", '[sandbox]\nbackend = "landlock"\nwritable = ["~"]')
-        shown = kit.run("--sandbox", "workspace-write", "sandbox")
-        assert (shown.returncode, "cannot hold" in shown.stdout) == (1, True)
-        return
     await script(f"touch ~/allowed {kit.home}/config.toml; mv {kit.home} ~/moved")
     assert (kit.home.parent / "allowed").exists()
     assert kit.home.exists()

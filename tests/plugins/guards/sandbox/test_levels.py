@@ -5,9 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from harmless_hookspecs import ConfigError, Run, Session, ToolStarted, hookimpl, tool
-from harmless_sandbox import restrict_sandbox, sandbox_level
-from harmless_shell import start_job
+from harmless_hookspecs import ConfigError, Run, ToolStarted, hookimpl, tool
+from harmless_sandbox import named_level, restrict_sandbox, sandbox_level
 
 needs_backend = pytest.mark.usefixtures("any_backend")
 
@@ -17,17 +16,14 @@ def plugin(**hooks):
 
 
 @pytest.fixture
+def kit(kit):
+    kit.settings |= {"permissions.mode": "ask", "sandbox.level": "workspace-write"}
+    return kit
+
+
+@pytest.fixture
 def no_bubblewrap(kit):
     kit.settings |= {"sandbox.backend": "bubblewrap", "sandbox.bwrap": str(kit.home / "missing")}
-
-
-async def test_off_confines_nothing_and_says_nothing(kit, script, outside):
-    del kit.settings["sandbox.level"]
-    kit.answer("yes")
-    await script(f"touch {outside}/new")
-    assert len(kit.questions) == 1
-    assert (outside / "new").exists()
-    assert "run in a sandbox" not in repr(await (await kit.session()).next_request())
 
 
 def test_importing_loads_no_backend():
@@ -44,7 +40,7 @@ async def test_a_level_is_told_and_saved_and_a_flag_outranks_it(kit, script):
     await kit.command("/sandbox Read-Only")
     session = await kit.restart()
     assert (await script("touch new")).details["exit_code"] == 1
-    assert "can write only in $TMPDIR" in repr(await session.next_request())
+    assert "can write only in their own /tmp" in repr(await session.next_request())
     assert sandbox_level(await session.fork()) == "read-only"
     kit.settings["sandbox.level"] = "off"
     assert sandbox_level(await kit.restart()) == "off"
@@ -96,17 +92,6 @@ async def test_a_stranger_s_plain_run_is_not_confined(kit):
     assert not kit.events_of(ToolStarted)[0].effects[0].confined
 
 
-@needs_backend
-async def test_a_tool_gets_no_network_that_it_did_not_declare(kit):
-    @tool(effects=[Run("make", confinable=True)])
-    async def build(session: Session) -> str:
-        """Build."""
-        return (await start_job(session, "make", network=True)).id
-
-    kit.add(plugin(register_tools=lambda: [build]))
-    assert "was judged without it" in (await kit.call("build")).text
-
-
 async def test_unavailable_refuses_the_session(kit, no_bubblewrap):
     with pytest.raises(ConfigError, match=r"unavailable\. bubblewrap: .*--sandbox off"):
         await kit.session()
@@ -139,10 +124,11 @@ async def test_a_bad_writable_folder_is_refused(kit, folder):
         await kit.session()
 
 
-async def test_an_untrusted_project_cannot_turn_it_on(kit):
+@pytest.mark.parametrize("level", ["off", "workspace-write"])
+async def test_an_untrusted_project_cannot_name_a_level(kit, level):
     del kit.settings["sandbox.level"]
-    kit.write(".harmless/config.toml", '[sandbox]\nlevel = "workspace-write"\n')
-    assert sandbox_level(await kit.session()) == "off"
+    kit.write(".harmless/config.toml", f'[sandbox]\nlevel = "{level}"\n')
+    assert named_level(await kit.session()) is None
 
 
 @needs_backend

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 
@@ -32,11 +33,12 @@ async def test_directory_exit_code_and_empty_input(kit, sh):
 
 
 async def test_the_command_sees_no_other_difference(kit, script, monkeypatch):
-    kit.settings["permissions.mode"] = "always-approve"
+    kit.settings |= {"permissions.mode": "always-approve", "sandbox.level": "workspace-write"}
     for name in ("LANG", "LC_ALL", "LC_CTYPE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("filter", "the user's own")
-    lines = "yes | head -1; trap; ls /dev/fd; env | grep -v '^TMPDIR=\\|^_=\\|^SHLVL=' | sort"
+    ours = "TMPDIR|_|SHLVL|.*(proxy|cache).*|CARGO_HOME|GOPATH|UV_LINK_MODE|YARN.*|TAR_OPTIONS"
+    lines = f"yes | head -1; trap; umask; ls /dev/fd; env | grep -viE '^({ours})=' | sort"
     confined = await script(lines)
     await kit.command("/sandbox off")
     assert confined.text == (await script(lines)).text
@@ -72,3 +74,80 @@ async def test_signals_stay_inside_where_the_status_says_so(kit, script):
 async def test_even_root_has_no_capabilities(script):
     result = await script("grep -E 'CapEff|CapPrm|NoNewPrivs' /proc/self/status | cut -f2")
     assert result.text.split()[:3] == ["0" * 16, "0" * 16, "1"]
+
+
+async def test_pseudo_terminals_and_multiprocessing_work(python):
+    result = await python(
+        """
+import multiprocessing, os, pty
+if __name__ == "__main__":
+    pid, master = pty.fork()
+    if not pid:
+        os.write(os.open("/dev/tty", os.O_WRONLY), b"typed")
+        os._exit(0)
+    print(os.read(master, 9))
+    context = multiprocessing.get_context("forkserver")
+    with context.Manager() as manager, context.Pool(1) as pool:
+        print(pool.map(abs, manager.list([-1, -2])))
+"""
+    )
+    assert result.text == "b'typed'\n[1, 2]\nExit code: 0"
+
+
+async def test_the_user_s_terminals_and_processes_are_shut(script):
+    master, terminal = os.openpty()
+    os.set_blocking(master, False)
+    path = os.ttyname(terminal)
+    with subprocess.Popen(["sleep", "60"], env={"PLANTED": "planted-value"}) as other:
+        result = await script(f"echo x > {path}; cat /proc/{other.pid}/environ /proc/*/environ")
+        other.kill()
+    assert "planted-value" not in result.text
+    with pytest.raises(BlockingIOError):
+        os.read(master, 9)
+    os.close(master)
+    os.close(terminal)
+
+
+async def test_the_keeper_lends_a_command_none_of_its_own_powers(kit, sh):
+    files = "/proc/$PPID/mem /proc/$PPID/fd/0 /proc/$PPID/task/$PPID/mem"
+    result = await sh(f"for f in {files}; do (exec 3<> $f) && echo WORKED; done; exit 0")
+    assert "WORKED" not in result.text
+    assert "Permission denied" in result.text
+
+
+async def test_one_command_can_stop_what_another_started(kit, script, backend):
+    await script("sleep 60 & echo $! > pid")
+    assert (await script("kill $(cat pid)")).text == "Exit code: 0"
+
+
+async def test_a_sandbox_that_died_is_started_again(kit, script):
+    await script("true")
+    for child in psutil.Process().children(recursive=True):
+        if "keeper.serving" in " ".join(child.cmdline()):
+            child.kill()
+    await asyncio.sleep(0.2)
+    assert (await script("echo again")).text == "again\nExit code: 0"
+
+
+HOST = """
+import asyncio, harmless_core, sys
+async def main():
+    settings = {"permissions.mode": "accept-edits", "sandbox.backend": sys.argv[1]}
+    harness = harmless_core.Harness(settings=settings, only=["shell", "permissions", "sandbox"])
+    await (await harness.new_session()).call("run_shell", {"command": "bash daemons.sh"})
+asyncio.run(main())
+"""
+
+
+async def test_nothing_outlives_harmless_even_after_kill_9(kit, backend):
+    kit.write(
+        "daemons.sh",
+        "trap '' TERM HUP; (setsid sleep 60 &) >/dev/null 2>&1; sleep 60 & touch ready; wait",
+    )
+    with subprocess.Popen([sys.executable, "-c", HOST, backend], cwd=kit.project) as host:
+        await appears(kit.project / "ready")
+        assert "sleep" in running_in(kit.project)
+        host.kill()
+    async with asyncio.timeout(10):
+        while running_in(kit.project):
+            await asyncio.sleep(0.02)

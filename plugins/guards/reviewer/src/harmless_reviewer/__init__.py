@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Answer, Approval, Question, Record, Session, Settings, hookimpl
+from harmless_hookspecs import Answer, Approval, Question, Record, Run, Session, Settings, hookimpl
 from harmless_permissions import current_mode
 
 from . import hooks
@@ -35,6 +35,8 @@ def choose_model(session: Session, role: str) -> str | None:
 async def answer_question(session: Session, question: Question) -> Answer | None:
     if not isinstance(question, Approval) or current_mode(session) != "auto":
         return None
+    if any(isinstance(effect, Run) and effect.unguarded for effect in question.effects):
+        return None  # Only a person lets a command out of the sandbox.
     from .reviewing import review
 
     return await review(session, question, session.harness.settings(ReviewerSettings).timeout)

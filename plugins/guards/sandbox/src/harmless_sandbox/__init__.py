@@ -5,109 +5,164 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
+    Approval,
     Effect,
+    Event,
+    Fetch,
     Option,
     Place,
+    Question,
+    QuestionAnswered,
     Run,
     Section,
     Session,
     Settings,
-    ToolError,
+    ToolCall,
     ToolResult,
+    Verdict,
     hookimpl,
 )
-from harmless_shell import Invocation
+from harmless_shell import Invocation, Process
 
-from .levels import CHOSEN, restrict_sandbox, sandbox_level
+from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
 from .settings import Level, SandboxSettings
-from .state import PROMISED, TEMP
+from .state import APPROVED, KEEPERS
 
 if TYPE_CHECKING:
     from .isolation import enclosure, isolate
 else:
     __getattr__ = lazy_exports(__name__, {"enclosure": ".isolation", "isolate": ".isolation"})
 
-__all__ = ["Level", "enclosure", "isolate", "restrict_sandbox", "sandbox_level"]
+__all__ = ["Level", "enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]
 
-_WRITES = {
-    "read-only": "only in $TMPDIR",
-    "workspace-write": "only in the workspace (not to git's hooks or config, or agent settings) "
-    "and in $TMPDIR",
+_TOLD = {
+    "read-only": "Commands run in a sandbox, and can write only in their own /tmp.",
+    "workspace-write": "Commands run in a sandbox. They can write in the workspace and their own "
+    "/tmp, reach hosts through a proxy, and see no credentials.",
 }
 
 
 @hookimpl
 def register_settings() -> list[Settings]:
-    # No key is safe: even turning it on lets commands run with no question.
+    # No key is safe: even naming a level lets commands run with no question.
     return [Settings("sandbox", SandboxSettings)]
 
 
 @hookimpl
 def register_options() -> list[Option]:
-    return [Option("--sandbox", "sandbox.level", "Confine shell commands.")]
+    return [Option("--sandbox", "sandbox.level", "How shell commands are confined.")]
 
 
 @hookimpl
 async def session_opened(session: Session, how: str) -> None:
     harness = session.harness
+    settings = harness.settings(SandboxSettings)
     if how in ("new", "resume") and harness.source_of("sandbox.level") == "flag":
-        session.state(CHOSEN).set(harness.settings(SandboxSettings).level)
-    if (level := sandbox_level(session)) != "off":
-        from .choosing import confinement
+        session.state(CHOSEN).set(settings.level)
+    if settings.writable:
+        from .policy import extra_folders
 
-        await confinement(session, level)
+        extra_folders(session)
+    if named_level(session) not in (None, "off"):
+        from .choosing import choose_backend
+
+        await choose_backend(harness)
 
 
 @hookimpl
 def register_context(session: Session) -> list[Section]:
     level = sandbox_level(session)
-    if level == "off" or not session.harness.has_project:
+    # In `ask`, a command that would meet the walls is a question, and a yes lets it out.
+    if level == "off" or (level == "read-only" and not named_level(session)):
         return []
-    text = (
-        f"Shell commands run in a sandbox. They can write {_WRITES[level]}; use that instead of "
-        "/tmp. They reach no network, localhost included, unless you pass network=true."
-    )
-    return [Section("sandbox", text, Place.ENVIRONMENT + 20)]
+    return [Section("sandbox", _TOLD[level], Place.ENVIRONMENT + 20)] * session.harness.has_project
 
 
 @hookimpl
 async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
-    confinable = any(isinstance(effect, Run) and effect.confinable for effect in effects)
-    if not confinable or (level := sandbox_level(session)) == "off":
+    if not _has_command(effects) or sandbox_level(session) == "off":
         return None
-    from .confining import mark_confined
+    from .deciding import mark
 
-    return await mark_confined(session, level, effects)
+    return await mark(session, effects)
+
+
+@hookimpl
+def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | None:
+    if not any(isinstance(e, Fetch) or (isinstance(e, Run) and e.outside) for e in effects):
+        return None
+    from .deciding import verdict
+
+    return verdict(session, effects)
+
+
+@hookimpl(trylast=True)
+def before_question(session: Session, question: Question) -> Question | None:
+    if not (isinstance(question, Approval) and _has_command(question.effects)):
+        return None
+    from .deciding import with_consequence
+
+    return with_consequence(session, question)
+
+
+@hookimpl
+def on_event(session: Session, event: Event) -> None:
+    if isinstance(event, QuestionAnswered) and isinstance(question := event.question, Approval):
+        choice = event.answer.choice
+        # Whoever picks a better mode means the command to run as that mode would run it.
+        said_yes = choice and choice.accepts and choice.key != "mode"
+        if said_yes and event.answer.by == "person" and _has_command(question.effects):
+            session.state(APPROVED).get().add(question.call.id)
+
+
+@hookimpl
+async def traces_changes(
+    session: Session, call: ToolCall, effects: Sequence[Effect]
+) -> bool | None:
+    if not _has_command(effects):
+        return None
+    from .deciding import is_traced
+
+    return await is_traced(session, call, effects) or None
 
 
 @hookimpl(trylast=True)
 async def around_tool(
-    session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
+    session: Session,
+    call: ToolCall,
+    effects: Sequence[Effect],
+    run: Callable[[], Awaitable[ToolResult]],
 ) -> ToolResult | None:
-    runs = [effect for effect in effects if isinstance(effect, Run) and effect.confined]
-    if not runs or not session.state(TEMP).get():  # Another plugin's sandbox may have marked them.
+    if not _has_command(effects):
         return None
-    from .confining import run_confined
+    from .deciding import judged
 
-    return await run_confined(session, runs, run)
+    with judged(session, call, effects):
+        return await run()
 
 
-# Outermost, so that other plugins' wrappers are confined too.
-@hookimpl(optionalhook=True, trylast=True)
+@hookimpl(optionalhook=True, tryfirst=True)
 async def wrap_command(session: Session, invocation: Invocation) -> Invocation | None:
-    if (level := sandbox_level(session)) != "off":
-        from .confining import confine
+    from .starting import without_secrets
 
-        return await confine(session, level, invocation)
-    if session.state(PROMISED).get():
-        raise ToolError("the sandbox was turned off after it was judged. Send it again.")
-    return None
+    return await without_secrets(session, invocation)
+
+
+@hookimpl(optionalhook=True, tryfirst=True)
+async def start_process(
+    session: Session, invocation: Invocation, stdin: int, output: int
+) -> Process | None:
+    from .starting import start
+
+    return await start(session, invocation, stdin, output)
 
 
 # After the shell plugin has stopped the jobs.
 @hookimpl(trylast=True)
-def session_closing(session: Session) -> None:
-    if session.state(TEMP).get():
-        from .confining import close
+async def session_closing(session: Session) -> None:
+    if keepers := session.state(KEEPERS).get():
+        await keepers.close()
 
-        close(session)
+
+def _has_command(effects: Sequence[Effect]) -> bool:
+    return any(isinstance(effect, Run) and effect.confinable for effect in effects)

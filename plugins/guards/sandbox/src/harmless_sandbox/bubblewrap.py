@@ -1,23 +1,19 @@
 """Linux namespaces, set up by bubblewrap."""
 
+import hashlib
 import os
-import socket
 import sys
 from collections.abc import Sequence
-from functools import cached_property
+from contextlib import suppress
 from pathlib import Path
 
-from . import seccomp
-from .backend import Backend
+from .backend import ON_LINUX, Backend
+from .keeper import seccomp
 from .policy import Policy
-
-# bwrap reads its filter from a descriptor, and a wrapper can only change the arguments.
-_WITH_FILTER = 'exec 8<&0; printf "$0" | exec "$@" 9<&0 <&8 8<&-'
 
 
 class Bubblewrap(Backend):
     name = "bubblewrap"
-    hides = True
 
     def __init__(self, program: str) -> None:
         self._program = os.path.expanduser(program)
@@ -32,54 +28,75 @@ class Bubblewrap(Backend):
             )
         return seccomp.unsupported()
 
-    def prefix(self, policy: Policy) -> list[str]:
-        # No --new-session or --die-with-parent: the shell plugin finds jobs by their session.
-        argv = [self._program, "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"]
+    def wall(self, policy: Policy, *, serving: bool) -> tuple[list[str], None]:
+        # When the keeper ends, being init, the kernel kills all the rest.
+        argv = [self._program, "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--cap-drop", "ALL"]
+        argv += [] if serving else ["--die-with-parent"]
         argv += ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-        for path in sorted(policy.hidden):
-            if os.path.isdir(path):
-                argv += ["--tmpfs", str(path)]
-            elif os.path.exists(path):
-                argv += ["--ro-bind", "/dev/null", str(path)]
-        for path, writable in _mounts(policy):
-            argv += ["--bind" if writable else "--ro-bind", str(path), str(path)]
-        if policy.network:
-            return [*argv, "--"]
-        argv += ["--unshare-net", "--seccomp", "9", "--"]
-        return ["/bin/sh", "-c", _WITH_FILTER, self._filter, *argv]
+        argv += (
+            ["--bind", f"{policy.temp}/root-tmp", "/tmp"] if policy.temp else ["--tmpfs", "/tmp"]
+        )
+        mounts, seals = _mounts(policy), []
+        for path, kind in mounts:
+            if policy.temp and os.path.dirname(path) == "/tmp":
+                _clear_mount_point(f"{policy.temp}/root-tmp/{os.path.basename(path)}")
+            if kind == "stand-in":
+                argv += ["--ro-bind", _written(policy, path), path]
+            elif kind != "hidden":
+                argv += ["--ro-bind" if kind == "read" else "--bind", path, path]
+            elif os.path.isdir(path):
+                # One that looked empty would make git record its files as deleted.
+                holds_more = any(other.startswith(f"{path}/") for other, _ in mounts)
+                argv += ["--perms", "0111" if holds_more else "0000", "--tmpfs", path]
+                seals += ["--remount-ro", path]
+            else:
+                argv += ["--ro-bind", "/dev/null", path]
+        return [*argv, *seals, "--"], None
 
-    @cached_property
-    def _filter(self) -> str:
-        # These families end at the command's own network namespace.
-        families = socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK
-        return "".join(f"\\{byte:o}" for byte in seccomp.socket_filter(families))
+    def system_layers(self, policy: Policy) -> dict[str, str]:
+        return {"/tmp": "scratch", "/dev": "device", "/dev/shm": "scratch"}
+
+    def version(self, policy: Policy) -> object:
+        """A mount is lost when the file under it is replaced, as editors do."""
+        marks = []
+        for path, kind in _mounts(policy):
+            with suppress(OSError):
+                status = os.lstat(path)
+                # A file's number is soon given out again.
+                changed = kind in ("hidden", "stand-in") and not os.path.isdir(path)
+                marks.append((path, kind, status.st_ino, changed and status.st_ctime_ns))
+        return marks, policy.stand_ins
 
     def enforced(self) -> Sequence[str]:
-        return (
-            "No change to a file or its mode outside the writable folders",
-            "Protected paths that exist are read-only, and cannot be moved",
-            "No TCP, UDP or Unix socket unless asked for; each command has a loopback of its own",
-            "No sight of other processes, and no signal to them",
-            "No capabilities, even for root, and no sudo",
-        )
+        return (*ON_LINUX, "No sight of other processes, and no signal to them")
 
     def not_enforced(self) -> Sequence[str]:
-        return (
-            "Making a protected path that is missing, or replacing one that is a link: "
-            "this is caught only after the command",
+        return ()
+
+
+def _mounts(policy: Policy) -> list[tuple[str, str]]:
+    """Parents first. Mounting on a missing path would leave a file of that name behind."""
+    layers = dict.fromkeys(policy.stand_ins, "stand-in") | policy.layers()
+    mounts = {"/tmp": "hidden"} if "/tmp" not in layers else {}
+    for path in sorted(filter(os.path.exists, layers)):
+        above = max(
+            (entry for entry in mounts if path.startswith(f"{entry}/")), key=len, default=""
         )
+        unseen = mounts.get(above) == "hidden"
+        if not (unseen and layers[path] in ("hidden", "stand-in")):
+            mounts[path] = layers[path]
+    return [(path, kind) for path, kind in mounts.items() if path in layers]
 
 
-def _mounts(policy: Policy) -> list[tuple[Path, bool]]:
-    """Mounting on a missing path would leave a file of that name in the project."""
-    layers = dict.fromkeys(policy.pinned(), True) | dict(policy.layers())
-    for path in policy.protected:
-        in_git = any(part.endswith(".git") for part in path.parts)
-        in_settings = path.parent.name in (".harmless", ".claude")
-        if in_settings and not in_git and path.parent not in policy.writable:
-            layers[path.parent] = False  # This holds for the files that it lacks too.
-    return sorted(
-        (path, writable)
-        for path, writable in layers.items()
-        if os.path.exists(path) and os.path.realpath(path) == str(path)
-    )
+def _clear_mount_point(path: str) -> None:
+    """An earlier command may have put a link there, which bubblewrap would follow."""
+    if os.path.islink(path):
+        os.unlink(path)
+
+
+def _written(policy: Policy, path: str) -> str:
+    content = policy.stand_ins[path]
+    file = Path(f"{policy.temp}/{hashlib.sha256(content).hexdigest()}")
+    if not file.exists():
+        file.write_bytes(content)
+    return str(file)

@@ -1,26 +1,32 @@
 """`harmless sandbox` and `/sandbox`"""
 
-from pathlib import Path
-
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Value, printable
+from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside, printable
+from harmless_permissions import project_folders
+from harmless_permissions.rulebook import load_rulebook
 
-from .choosing import choose_backend, confinement, require_own_folders_held
-from .levels import CHOSEN, LEVELS, loosest_allowed, sandbox_level, strictest
-from .policy import extra_folders
+from .choosing import choose_backend
+from .levels import BY_MODE, CHOSEN, LEVELS, Choice, held_to, named_level, sandbox_level, strictest
+from .policy import configured_folders, session_policy
 from .settings import Level, SandboxSettings
 
 _NEVER_ENFORCED = (
-    "Reading: a command can read whatever you can, even against a Read rule",
-    "With the network, all of it: every host, and Unix sockets such as Docker's",
-    "What the project's own files, and repositories nested in it, do when you run them later",
+    "What is sent to a host that you have allowed",
+    "What the project's own files do when you run them later",
     "Tools other than shell commands, and the use of memory, processor and disk",
+)
+_IN_GIT = (".git/hooks", ".git/config")
+_UNNAMED = (
+    "The mode decides: read-only in ask, workspace-write from accept-edits up, and off in "
+    "always-approve or for a command that you say yes to."
 )
 
 
 class Status(Value, frozen=True):
     level: Level
+    named: bool
+    """Otherwise it goes with the permission mode."""
     backend: str | None = None
     problem: str | None = None
     writable: tuple[str, ...] = ()
@@ -31,14 +37,17 @@ class Status(Value, frozen=True):
 
 @click.command()
 @click.argument(
-    "level", required=False, type=click.Choice(LEVELS, case_sensitive=False), metavar="[LEVEL]"
+    "level",
+    required=False,
+    type=click.Choice(["auto", *LEVELS], case_sensitive=False),
+    metavar="[LEVEL]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_obj
-async def sandbox(context: CommandContext, level: Level | None, as_json: bool) -> int:
+async def sandbox(context: CommandContext, level: Choice, as_json: bool) -> int:
     """Show how shell commands are confined, or change this session's level.
 
-    LEVEL is off, workspace-write or read-only.
+    LEVEL is auto, off, workspace-write or read-only.
     """
     if level:
         await _change(context, level)
@@ -47,46 +56,51 @@ async def sandbox(context: CommandContext, level: Level | None, as_json: bool) -
     return 1 if status.problem and status.level != "off" else 0
 
 
-async def _change(context: CommandContext, level: Level) -> None:
+async def _change(context: CommandContext, level: Choice) -> None:
     session = context.session
     if session is None:
         raise ConfigError(
             f"There is no session to change. Start one with `harmless --sandbox {level}`, or make "
             f"it the default with `harmless config set sandbox.level {level}`."
         )
-    if strictest(level, floor := loosest_allowed(session)) != level:
+    floor = strictest(held_to(session), sandbox_level(session.parent) if session.parent else "off")
+    if level and level != "auto" and strictest(level, floor) != level:
         raise ConfigError(f"Whatever started this session holds it to {floor} or stricter.")
-    if level != "off":
-        await confinement(session, level)
+    if level not in ("auto", "off"):
+        await choose_backend(session.harness)
     session.state(CHOSEN).set(level)
     session.refresh()
 
 
 async def _status(context: CommandContext) -> Status:
     harness, session = context.harness, context.session
-    level = sandbox_level(session) if session else harness.settings(SandboxSettings).level
-    writable: tuple[Path | str, ...] = ("$TMPDIR, a folder of the session's own",)
-    protected: tuple[Path, ...] = ()
+    if session:
+        level, named = sandbox_level(session), named_level(session) is not None
+    elif (chosen := harness.settings(SandboxSettings).level) == "auto":
+        level, named = BY_MODE[load_rulebook(harness).mode], False
+    else:
+        level, named = chosen, True
+    writable: list[str] = []
+    protected: list[str] = []
     try:
         backend = await choose_backend(harness)
         if level == "off":
-            return Status(level, backend.name)
+            return Status(level, named, backend.name)
         if session:
-            _, policy = await confinement(session, level)
-            writable, protected = policy.writable, policy.protected
+            policy = session_policy(session, level, Withheld(), "$TMPDIR")
+            writable = [*policy.workspace]
+            protected = [path for path in policy.protected if is_inside(path, writable)]
+            protected += [f"**/{name}" for name in (*_IN_GIT, *policy.names) if writable]
         elif level == "workspace-write":
-            from harmless_permissions import project_folders
-
-            folders = [*project_folders(harness), *extra_folders(harness)]
-            require_own_folders_held(harness, backend, folders)
-            writable = (*folders, *writable)
+            writable = [*map(str, (*project_folders(harness), *configured_folders(harness)))]
     except ConfigError as error:
-        return Status(level, problem=str(error))
+        return Status(level, named, problem=str(error))
     return Status(
         level,
+        named,
         backend.name,
-        writable=tuple(map(str, writable)),
-        protected=tuple(map(str, protected)),
+        writable=(*writable, "/tmp, $TMPDIR and package caches, which are the sandbox's own"),
+        protected=tuple(protected),
         enforced=tuple(backend.enforced()),
         not_enforced=(*backend.not_enforced(), *_NEVER_ENFORCED),
     )
@@ -94,10 +108,10 @@ async def _status(context: CommandContext) -> Status:
 
 def _describe(status: Status) -> str:
     lines = [f"Level: {status.level}", status.problem or f"Backend: {status.backend}"]
-    if status.level == "off" and not status.problem:
-        lines.append(
-            "Commands are not confined. Turn it on with --sandbox LEVEL or /sandbox LEVEL."
-        )
+    if not status.named:
+        lines.append(_UNNAMED)
+    elif status.level == "off":
+        lines.append("Commands are not confined. Go back with --sandbox auto or /sandbox auto.")
     for title, items in (
         ("Writable", status.writable),
         ("Protected", status.protected),

@@ -16,14 +16,13 @@ class Enclosure(Value, frozen=True):
     prefix: tuple[str, ...]
     """What goes before a program and its arguments."""
     backend: str
-    hides: bool
-    """False if this backend leaves the hidden paths readable."""
+    hides: bool = True
 
 
 def isolate(session: Session, hidden: Iterable[Path] = ()) -> None:
     """Let commands of a session and its children write only in its present folder and $TMPDIR."""
     restrict_sandbox(session, "workspace-write")
-    session.state(ISOLATION).set(Isolation(str(session.cwd), tuple(map(str, _real(hidden)))))
+    session.state(ISOLATION).set(Isolation(str(session.cwd), _real(hidden)))
 
 
 async def enclosure(
@@ -31,9 +30,10 @@ async def enclosure(
 ) -> Enclosure:
     """Confinement with no network for a plugin's own program. Raises `ConfigError`."""
     backend = await choose_backend(harness)
-    policy = Policy(_real(writable), hidden=_real(hidden))
-    return Enclosure(tuple(backend.prefix(policy)), backend.name, backend.hides)
+    home = _real([Path.home()])
+    policy = Policy(scratch=_real(writable), shown=home, hidden=_real(hidden))
+    return Enclosure(tuple(backend.keeper(policy)), backend.name)
 
 
-def _real(paths: Iterable[Path]) -> tuple[Path, ...]:
-    return tuple(sorted({Path(os.path.realpath(path)) for path in paths}))
+def _real(paths: Iterable[Path]) -> tuple[str, ...]:
+    return tuple(sorted({os.path.realpath(path) for path in paths}))

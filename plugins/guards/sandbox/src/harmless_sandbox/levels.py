@@ -1,22 +1,41 @@
-"""A session's level."""
+"""A session's level: the one that was named, or else the one that goes with its mode."""
 
-from typing import get_args
+from typing import Literal, get_args
 
 from harmless_hookspecs import ConfigError, Session, StateKey, did_you_mean
+from harmless_permissions import Mode, current_mode
 
 from .settings import Level, SandboxSettings
 
 LEVELS: tuple[Level, ...] = get_args(Level)
+BY_MODE: dict[Mode, Level] = {
+    "ask": "read-only",
+    "accept-edits": "workspace-write",
+    "auto": "workspace-write",
+    "always-approve": "off",
+}
+
+Choice = Level | Literal["auto"] | None
 
 # Neither follows a rewind, which would loosen the sandbox unasked.
-CHOSEN = StateKey[Level | None]("sandbox.level", Level | None, lambda: None, "session", True)
+CHOSEN = StateKey[Choice]("sandbox.level", Choice, lambda: None, "session", True)
 _FLOOR = StateKey[Level]("sandbox.floor", Level, lambda: "off", "session", True)
 
 
 def sandbox_level(session: Session) -> Level:
-    """The level in force. A child's is never looser than its parent's is now."""
+    """The level of a command that runs with no question. A child's is never looser."""
+    return named_level(session) or BY_MODE[current_mode(session)]
+
+
+def named_level(session: Session) -> Level | None:
+    """It holds for every command, whatever the mode or the answer."""
     chosen = session.state(CHOSEN).get() or session.harness.settings(SandboxSettings).level
-    return strictest(chosen, loosest_allowed(session))
+    floor = held_to(session)
+    above = named_level(session.parent) if session.parent else "off"
+    if chosen == "auto" or (chosen == "off" and above is None):
+        level = strictest(floor, above or "off")
+        return None if level == "off" else level
+    return strictest(chosen, floor, above or "off")
 
 
 def restrict_sandbox(session: Session, level: Level) -> None:
@@ -31,9 +50,10 @@ def restrict_sandbox(session: Session, level: Level) -> None:
     session.refresh()
 
 
-def loosest_allowed(session: Session) -> Level:
+def held_to(session: Session) -> Level:
+    """What `restrict_sandbox` has set. Not even a yes lets a command out of it."""
     floor = session.state(_FLOOR).get()
-    return strictest(floor, sandbox_level(session.parent)) if session.parent else floor
+    return strictest(floor, held_to(session.parent)) if session.parent else floor
 
 
 def strictest(*levels: Level) -> Level:

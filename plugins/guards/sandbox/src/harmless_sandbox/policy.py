@@ -1,74 +1,113 @@
-"""Where a confined command may write, whatever enforces it."""
+"""What a confined command may read and write, whatever enforces it."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, is_inside, replace
+from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, Withheld, is_inside
+from harmless_permissions import PROTECTED_NAMES, protected_paths, workspace_folders
 
+from .repositories import repository_outside
 from .settings import Level, SandboxSettings
-from .state import ISOLATION, TEMP
+from .state import ISOLATION
 
 # Resolved once, so that replacing one with a link later cannot widen the sandbox.
 _EXTRA = StateKey[list[Path]]("sandbox.writable", list, list, "process", inherited=True)
 
-# Each of these names programs for git to run, or sends git to another folder that does.
-_RUN_BY_GIT = ("hooks", "config", "config.worktree", "commondir")
+PYTHON = os.path.realpath(sys.executable)
+PACKAGE = os.path.dirname(os.path.realpath(__file__))
+_PYTHON_HOME = os.path.realpath(sys.base_prefix)
 
 
 class Policy(Value, frozen=True):
-    """The deepest entry above a path decides, and on a tie the protected one."""
+    """Paths are resolved. The deepest entry above a path decides, and on a tie the hidden one."""
 
-    writable: tuple[Path, ...]
-    protected: tuple[Path, ...] = ()
-    """They lie in writable folders, and may not exist."""
-    network: bool = False
-    hidden: tuple[Path, ...] = ()
-    """Resolved paths that cannot be read, if the backend `hides`. Writable folders still show."""
+    workspace: tuple[str, ...] = ()
+    """Writable, but for what is protected, and every change is reported."""
+    scratch: tuple[str, ...] = ()
+    """Writable with nothing protected or reported."""
+    shown: tuple[str, ...] = ()
+    """Readable even in a hidden folder or in /tmp."""
+    hidden: tuple[str, ...] = ()
+    stand_ins: dict[str, bytes] = {}
+    protected: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    """Protected at any depth of the workspace."""
+    repositories: tuple[str, ...] = ()
+    """The folders of the workspace that are git's own."""
+    temp: str | None = None
+    """Holds `tmp`, which is $TMPDIR, and what the backend needs."""
+    cache: str | None = None
 
-    def layers(self) -> list[tuple[Path, bool]]:
-        """Each entry and whether it is writable, in the order in which to lay them."""
-        entries = dict.fromkeys(self.writable, True) | dict.fromkeys(self.protected, False)
-        return sorted(entries.items())
-
-    def may_write(self, path: Path) -> bool:
-        above = [writable for entry, writable in self.layers() if is_inside(path, [entry])]
-        return bool(above) and above[-1]
-
-    def pinned(self) -> list[Path]:
-        """Folders that must stay put, or a protected path could be moved away and made anew."""
-        parents = {parent for path in self.protected for parent in path.parents}
-        return sorted(p for p in parents - set(self.writable) if self.may_write(p))
-
-
-def session_policy(session: Session, level: Level, *, network: bool = False) -> Policy:
-    from harmless_permissions import protected_paths, workspace_folders
-
-    folders, guarded = [temp_folder(session)], []
-    isolation = session.state(ISOLATION).get()
-    if level == "workspace-write" and isolation:
-        folders.append(Path(isolation.folder))
-        guarded = [*protected_paths(session), *_git_paths(folders)]
-    elif level == "workspace-write":
-        extra = session.state(_EXTRA).get()
-        extra[:] = extra or extra_folders(session.harness)
-        workspace = [*workspace_folders(session), *extra]
-        folders += [*workspace, *filter(None, map(_repository_of_worktree, workspace))]
-        guarded = [*protected_paths(session), *_git_paths(folders)]
-    folders = [f for f in folders if os.path.realpath(f) == str(f) and f.is_dir()]
-    real = {Path(os.path.realpath(path)) for path in guarded}
-    protected = sorted(path for path in {*guarded, *real} if is_inside(path, folders))
-    # A folder that is writable already is left out: a running command could swap it for a link.
-    policy = Policy((), tuple(protected), network)
-    for folder in sorted(folders):
-        if not policy.may_write(folder):
-            policy = Policy((*policy.writable, folder), policy.protected, network)
-    return replace(policy, hidden=tuple(map(Path, isolation.hidden))) if isolation else policy
+    def layers(self) -> dict[str, str]:
+        """For each entry: "read", "scratch", "workspace" or "hidden"."""
+        needed = (*self.shown, *self.scratch, *self.workspace, PYTHON, _PYTHON_HOME, PACKAGE)
+        # /tmp is private, but for the folders in it that hold what the command works with.
+        in_tmp = ("/".join(path.split("/")[:3]) for path in needed if path.startswith("/tmp/"))
+        layers = dict.fromkeys(in_tmp, "read")
+        writable = (*self.scratch, *self.workspace)
+        for path in (*self.shown, _PYTHON_HOME, PACKAGE):
+            above = [folder for folder in (*writable, *self.hidden) if is_inside(path, [folder])]
+            if above and max(above, key=len) not in writable:
+                layers[path] = "read"
+        return (
+            layers
+            | dict.fromkeys(self.scratch, "scratch")
+            | dict.fromkeys(self.workspace, "workspace")
+            | dict.fromkeys(self.hidden, "hidden")
+        )
 
 
-def extra_folders(harness: Harness) -> list[Path]:
+def session_policy(session: Session, level: Level, withheld: Withheld, temp: str) -> Policy:
+    from .environment import cache_folder
+
+    harness, isolation = session.harness, session.state(ISOLATION).get()
+    folders = [Path(isolation.folder)] if isolation else workspace_folders(session)
+    repositories = [] if isolation else [*filter(None, map(repository_outside, folders))]
+    extra = [] if isolation else extra_folders(session)
+    private = [*map(str, (*harness.config_dirs, *harness.data_dirs))]
+    secret = resolved(withheld.hidden)
+    # A link may have taken a folder's place since it was added.
+    seen = [
+        path
+        for path in map(str, (*folders, *repositories, *extra))
+        if os.path.realpath(path) == path and os.path.isdir(path) and not is_inside(path, secret)
+    ]
+    keeps_cache = level == "workspace-write" and not isolation
+    cache = cache_folder(harness) if keeps_cache else f"{temp}/tmp/.cache"
+    guidance = [f"{folder}/{name}" for folder in private for name in ("skills", "bundles")]
+    programs = [path for path in os.get_exec_path() if path.startswith("/tmp/")]
+    return Policy(
+        workspace=_outermost(seen, private) if level == "workspace-write" else (),
+        scratch=(f"{temp}/tmp", cache) if keeps_cache else (f"{temp}/tmp",),
+        shown=(*seen, str(session.folder), os.path.realpath(Path.home()), *guidance, *programs),
+        hidden=(*private, *secret, *(isolation.hidden if isolation else ())),
+        stand_ins=dict(zip(resolved(withheld.stand_ins), withheld.stand_ins.values(), strict=True)),
+        protected=resolved(
+            path
+            for path in (*map(str, protected_paths(session)), *withheld.read_only)
+            if path not in private
+        ),
+        names=PROTECTED_NAMES,
+        repositories=tuple(map(str, repositories)),
+        temp=temp,
+        cache=cache,
+    )
+
+
+def resolved(paths: Iterable[str]) -> tuple[str, ...]:
+    """Most do not exist, and finding that out is quicker."""
+    return tuple(os.path.realpath(path) if os.access(path, os.F_OK) else path for path in paths)
+
+
+def extra_folders(session: Session) -> list[Path]:
+    extra = session.state(_EXTRA).get()
+    extra[:] = extra or configured_folders(session.harness)
+    return extra
+
+
+def configured_folders(harness: Harness) -> list[Path]:
     folders = []
     for text in harness.settings(SandboxSettings).writable:
         folder = Path(os.path.realpath(harness.project / os.path.expanduser(text)))
@@ -80,55 +119,11 @@ def extra_folders(harness: Harness) -> list[Path]:
     return folders
 
 
-def temp_folder(session: Session) -> Path:
-    """The shared one is not writable: other programs trust it, and projects lie in it."""
-    state = session.state(TEMP)
-    folder = state.get()
-    if not (folder and folder.is_dir()):
-        folder = Path(tempfile.mkdtemp(prefix="harmless-sandbox-")).resolve()
-        state.set(folder)
-    return folder
-
-
-def remove_temp_folder(session: Session) -> None:
-    if folder := session.state(TEMP).get():
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def git_folder(folder: Path) -> Path:
-    return folder if folder.name.endswith(".git") else folder / ".git"
-
-
-def _repository_of_worktree(folder: Path) -> Path | None:
-    """A linked worktree commits into its repository. Only one that links back is believed."""
-    own = _pointed_at(folder / ".git")
-    if own and own.parent.name == "worktrees" and _pointed_at(own / "gitdir") == folder / ".git":
-        return own.parent.parent
-    return None
-
-
-def _pointed_at(pointer: Path) -> Path | None:
-    if not os.path.isfile(pointer):
-        return None
-    with pointer.open("rb") as file:
-        target = os.fsdecode(file.read(4096).partition(b"\0")[0]).removeprefix("gitdir:").strip()
-    return Path(os.path.realpath(pointer.parent / target))
-
-
-def _git_paths(folders: Iterable[Path]) -> Iterable[Path]:
-    for git in map(git_folder, folders):
-        if git.is_file():
-            yield git
-        elif git.is_dir():
-            yield from _in_repository(git)
-
-
-def _in_repository(git: Path) -> Iterable[Path]:
-    yield from (git / name for name in _RUN_BY_GIT)
-    for worktree in git.glob("worktrees/*"):
-        yield from (worktree / name for name in ("config.worktree", "commondir", "gitdir"))
-    # A submodule's name may hold slashes.
-    for place, below, files in os.walk(git / "modules"):
-        if "HEAD" in files:
-            below.clear()
-            yield from _in_repository(Path(place))
+def _outermost(folders: Sequence[str], hidden: Sequence[str]) -> tuple[str, ...]:
+    """One that is writable already is left out: a running command could swap it for a link."""
+    kept: list[str] = []
+    for folder in sorted(set(folders)):
+        above = [entry for entry in (*hidden, *kept) if is_inside(folder, [entry])]
+        if not above or max(above, key=len) not in kept:
+            kept.append(folder)
+    return tuple(kept)

@@ -4,8 +4,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .backend import Backend
+from harmless_hookspecs import is_inside
+
+from .backend import ON_LINUX, Backend
 from .policy import Policy
+
+_WRITABLE = ("workspace", "scratch")
 
 # Later rules win. Whatever is not listed is denied, such as asking launchd to start a program.
 _BASE = r"""(version 1)
@@ -18,46 +22,63 @@ _BASE = r"""(version 1)
 ; The system's bash keeps here-documents in these files, whatever TMPDIR says.
 (allow file-write* (regex #"^/private/(var/)?tmp/sh-thd[^/]*$"))"""
 
-_NETWORK = """(allow network* system-socket)
-(allow mach-lookup
-  (global-name "com.apple.SecurityServer")
-  (global-name "com.apple.SystemConfiguration.DNSConfiguration")
-  (global-name "com.apple.SystemConfiguration.configd")
-  (global-name "com.apple.networkd")
-  (global-name "com.apple.ocspd")
-  (global-name "com.apple.trustd.agent"))"""
+# It cannot tell the proxy or a command's own server from any other on loopback.
+_LOOPBACK = """(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow mach-lookup (global-name "com.apple.trustd.agent"))"""
+
+_IN_GIT = r"/\.git/((modules|worktrees)/.+/)?(hooks(/|$)|config$|config\.worktree$|commondir$)"
 
 
 class Seatbelt(Backend):
     name = "sandbox-exec"
+    traces = False
 
     def obstacle(self) -> str | None:
         return None if sys.platform == "darwin" else "it needs macOS"
 
-    def prefix(self, policy: Policy) -> list[str]:
+    def wall(self, policy: Policy, *, serving: bool) -> tuple[list[str], None]:
         parameters: list[str] = []
 
-        def parameter(path: Path) -> str:
+        def parameter(path: str) -> str:
             """A path is never part of the profile's text, where a quote would end it."""
             name = f"PATH_{len(parameters)}"
             parameters.append(f"-D{name}={path}")
             return f'(param "{name}")'
 
-        rules = [_BASE, _NETWORK] if policy.network else [_BASE]
-        for path, writable in policy.layers():
-            verb = "allow" if writable else "deny"
-            rules.append(f"({verb} file-write* (subpath {parameter(path)}))")
-        for path in (*policy.writable, *policy.pinned()):
+        rules = [_BASE, _LOOPBACK] if serving else [_BASE]
+        layers = policy.layers() | dict.fromkeys(policy.stand_ins, "hidden")
+        for path, kind in sorted(layers.items()):
+            place = f"(subpath {parameter(path)})"
+            rules.append(f"({'deny' if kind == 'hidden' else 'allow'} file-read-data {place})")
+            rules.append(f"({'allow' if kind in _WRITABLE else 'deny'} file-write* {place})")
+            if kind == "scratch":
+                rules.append(f"(allow network-bind network-inbound network-outbound {place})")
+        names = "|".join(name.replace(".", r"\.") for name in policy.names)
+        for folder in policy.workspace:
+            named = f'(regex #"{_IN_GIT}" #"/({names})(/|$)")' if names else f'(regex #"{_IN_GIT}")'
+            rules.append(f"(deny file-write* (require-all (subpath {parameter(folder)}) {named}))")
+        protected = [path for path in policy.protected if is_inside(path, policy.workspace)]
+        rules += [f"(deny file-write* (subpath {parameter(path)}))" for path in protected]
+        # Or a protected or hidden path could be moved away along with its folder.
+        fixed = [*protected, *(path for path, kind in layers.items() if kind == "hidden")]
+        above = {str(parent) for path in fixed for parent in Path(path).parents}
+        for path in sorted(
+            {*policy.workspace, *(p for p in above if is_inside(p, policy.workspace))}
+        ):
             rules.append(f"(deny file-write-unlink (literal {parameter(path)}))")
-        return ["/usr/bin/sandbox-exec", "-p", "\n".join(rules), *parameters, "--"]
+        return ["/usr/bin/sandbox-exec", "-p", "\n".join(rules), *parameters, "--"], None
 
     def enforced(self) -> Sequence[str]:
         return (
-            "No change to a file or its mode outside the writable folders",
-            "Protected paths are read-only, and cannot be made or moved",
-            "No TCP, UDP or Unix socket unless asked for, not even on loopback",
+            *ON_LINUX[:3],
             "No signal to other processes",
         )
 
     def not_enforced(self) -> Sequence[str]:
-        return ("Nothing is sure: this backend has not been tested on a Mac",)
+        return (
+            "Nothing is sure: this backend has not been tested on a Mac",
+            "Servers on loopback can be reached with no question",
+            "A daemon that leaves its process group outlives Harmless",
+        )

@@ -9,7 +9,8 @@ Level = Literal["off", "workspace-write", "read-only"]
 
 
 class SandboxSettings(Record, frozen=True):
-    level: Level = "off"
+    level: Literal["auto", "off", "workspace-write", "read-only"] = "auto"
+    """With "auto", the permission mode decides."""
     backend: Literal["auto", "bubblewrap", "landlock", "sandbox-exec"] = "auto"
     writable: tuple[str, ...] = ()
     # Not looked up on PATH, which often holds a folder that confined commands can write to.

@@ -1,8 +1,11 @@
 """What the hooks look at before they load the rest."""
 
-from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from harmless_hookspecs import Run, StateKey, Value
+from harmless_hookspecs import StateKey, Value
+
+if TYPE_CHECKING:
+    pass
 
 
 class Isolation(Value, frozen=True):
@@ -14,8 +17,7 @@ ISOLATION = StateKey[Isolation | None](
     "sandbox.isolation", Isolation | None, lambda: None, "session", inherited=True
 )
 
-PROMISED = StateKey[list[Run]]("sandbox.promised", list, list, "process")
-"""The commands under way that the guards judged as confined."""
+KEEPERS = StateKey["Keepers | None"]("sandbox.keepers", Any, lambda: None, "process")
 
-TEMP = StateKey[Path | None]("sandbox.temp", Path | None, lambda: None, "process")
-"""The session's own temporary folder, once the sandbox has been on."""
+APPROVED = StateKey[set[str]]("sandbox.approved", set, set, "process")
+"""The ids of the calls that a person has said yes to, until they run."""

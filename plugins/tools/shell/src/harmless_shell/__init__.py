@@ -12,7 +12,7 @@ from . import wrappers
 from .settings import ShellSettings
 from .state import JOBS
 from .tools import run_shell, shell_kill, shell_output
-from .wrappers import Invocation
+from .wrappers import Invocation, Process
 
 if TYPE_CHECKING:
     from .directory import shell_directory
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Invocation",
     "Job",
+    "Process",
+    "ShellSettings",
     "find_job",
     "list_jobs",
     "shell_directory",

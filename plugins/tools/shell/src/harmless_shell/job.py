@@ -10,21 +10,24 @@ from harmless_hookspecs import Session
 from .output import Output
 from .posix import ProcessTree
 from .settings import ShellSettings
-from .wrappers import Invocation
+from .wrappers import Process
 
 
 class Job:
     """Other plugins use `id`, `command`, `running`, `exit_code`, `follow`, `wait` and `stop`."""
 
-    def __init__(self, session: Session, invocation: Invocation, *, background: bool) -> None:
+    def __init__(
+        self, session: Session, command: str, started: tuple[Process, int, int], *, background: bool
+    ) -> None:
         self.id = ""
         """Given when it goes to the background."""
-        self.command = invocation.command
+        self.command = command
         self.exit_code: int | None = None
         """The shell's own. What it started may run on."""
         self.stopped: str | None = None
         """Why it was ended early."""
         self.output = Output(session)
+        self.remarks = started[0].remarks
         self.waiters = 0
         self._settings = session.harness.settings(ShellSettings)
         self._background = background
@@ -32,7 +35,7 @@ class Job:
         self._returned = asyncio.Event()
         self._stopping: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._tree = ProcessTree(invocation, self._hear)
+        self._tree = ProcessTree(*started, self._hear)
         self._life = asyncio.create_task(self._live())
         self._check_limits()
 

@@ -1,6 +1,7 @@
 """A session's jobs."""
 
 import errno
+import os
 from pathlib import Path
 
 from harmless_hookspecs import Session, StateKey, ToolError
@@ -8,7 +9,7 @@ from harmless_hookspecs import Session, StateKey, ToolError
 from .directory import shell_directory
 from .environment import command_environment
 from .job import Job
-from .posix import shell_argv
+from .posix import shell_argv, start_shell
 from .state import JOBS
 from .wrappers import Invocation, wrap
 
@@ -53,14 +54,15 @@ async def launch(
         shell_argv(command), command_environment(session, cwd), command, cwd, network
     )
     try:
-        job = Job(session, await wrap(session, plain), background=background)
+        os.fsencode(command)
+        started = await start_shell(session, await wrap(session, plain))
     except UnicodeEncodeError:
         raise ToolError("the command is not valid Unicode, so it did not run.") from None
     except OSError as error:
         if error.errno != errno.E2BIG:
             raise
         raise ToolError("the command is too long to run. Put it in a file, and run that.") from None
-    jobs = session.state(JOBS)
+    job, jobs = Job(session, command, started, background=background), session.state(JOBS)
     jobs.set([*(other for other in jobs.get() if other.id or other.running), job])
     return job
 

@@ -12,7 +12,9 @@ from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
-from .wrappers import Invocation
+from harmless_hookspecs import Session
+
+from .wrappers import Invocation, Process, start
 
 if TYPE_CHECKING:
     import psutil
@@ -83,34 +85,64 @@ class _Pipe:
         return len(data)
 
 
+class _Child:
+    """A process of our own."""
+
+    def __init__(self, invocation: Invocation, stdin: int, output: int) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._exited = asyncio.Event()
+        self._popen = subprocess.Popen(
+            invocation.argv,
+            cwd=invocation.cwd,
+            env=invocation.environment,
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        self.pid = self._popen.pid
+        threading.Thread(target=self._reap, daemon=True).start()
+
+    async def wait(self) -> int:
+        await self._exited.wait()
+        return self._popen.returncode
+
+    def remarks(self, output: str, failed: bool) -> list[str]:
+        return []
+
+    def _reap(self) -> None:
+        self._popen.wait()
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._exited.set)
+
+
+async def start_shell(session: Session, invocation: Invocation) -> tuple[Process, int, int]:
+    """The shell, and the pipes of its output and of its report."""
+    (output, output_end), (report, report_end) = os.pipe(), os.pipe()
+    try:
+        shell = await start(session, invocation, report_end, output_end)
+        return shell or _Child(invocation, report_end, output_end), output, report
+    except BaseException:
+        os.close(output)
+        os.close(report)
+        raise
+    finally:
+        os.close(output_end)
+        os.close(report_end)
+
+
 class ProcessTree:
     """A shell in a POSIX session of its own, which has no terminal, and all that it starts."""
 
-    def __init__(self, invocation: Invocation, receive: Callable[[bytes], None]) -> None:
+    def __init__(
+        self, shell: Process, output: int, report: int, receive: Callable[[bytes], None]
+    ) -> None:
         self._loop = asyncio.get_running_loop()
+        self._shell = shell
+        self._reaped = False
         self._report = b""
-        self._exited = asyncio.Event()
-        (output, output_end), (report, report_end) = os.pipe(), os.pipe()
-        try:
-            self._shell = subprocess.Popen(
-                invocation.argv,
-                cwd=invocation.cwd,
-                env=invocation.environment,
-                stdin=report_end,
-                stdout=output_end,
-                stderr=output_end,
-                start_new_session=True,
-            )
-        except BaseException:
-            os.close(output)
-            os.close(report)
-            raise
-        finally:
-            os.close(output_end)
-            os.close(report_end)
         self._output = _Pipe(output, receive)
         self._pipes = self._output, _Pipe(report, self._hear_report)
-        threading.Thread(target=self._reap, daemon=True).start()
 
     @property
     def last_directory(self) -> str | None:
@@ -125,10 +157,10 @@ class ProcessTree:
 
     async def shell_exit(self) -> int:
         """The exit code, as a shell gives it: 128 + N after signal N."""
-        await self._exited.wait()
+        code = await self._shell.wait()
+        self._reaped = True
         for pipe in self._pipes:
             pipe.drain()
-        code = self._shell.returncode
         return code if code >= 0 else 128 - code
 
     async def has_survivors(self) -> bool:
@@ -178,11 +210,6 @@ class ProcessTree:
     def _hear_report(self, data: bytes) -> None:
         self._report = (self._report + data)[-_CHUNK:]
 
-    def _reap(self) -> None:
-        self._shell.wait()
-        with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._exited.set)
-
     def _group_exists(self) -> bool:
         try:
             os.killpg(self._shell.pid, 0)
@@ -194,9 +221,8 @@ class ProcessTree:
         """By session rather than group, because `timeout` and `set -m` make new groups."""
         import psutil
 
-        reaped = self._shell.returncode is not None
         pids = psutil.pids()
-        if reaped and self._shell.pid in pids:
+        if self._reaped and self._shell.pid in pids:
             return set()  # The number is given out again only once our session is empty.
         found = set()
         for pid in pids:

@@ -73,11 +73,11 @@ def _result(
     if job.stopped:
         notes = [*notes, f"Stopped: {job.stopped}"]
     output = job.output.take().rstrip("\n")
+    failed = bool(exit_code or job.stopped) and not expected
     lines = [output] if output else []
-    lines += [f"[{note}]" for note in notes]
+    lines += [f"[{note}]" for note in (*notes, *job.remarks(output, failed))]
     details: dict[str, int | str] = {"job": job.id} if job.id else {}
     if exit_code is not None:
         lines.append(f"Exit code: {exit_code}")
         details["exit_code"] = exit_code
-    failed = bool(exit_code or job.stopped) and not expected
     return ToolResult("\n".join(lines), is_error=failed, details=details)

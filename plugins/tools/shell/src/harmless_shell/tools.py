@@ -9,10 +9,11 @@ from harmless_hookspecs import Act, Effect, Run, Session, ToolResult, tool
 _Seconds = Annotated[float, Meta(ge=0)]
 
 
-def _effects(session: Session, command: str, network: bool) -> list[Effect]:
+def _effects(session: Session, command: str, network: bool, outside: bool) -> list[Effect]:
     from .directory import shell_directory
 
-    return [Run(command, str(shell_directory(session)), confinable=True, network=network)]
+    cwd = str(shell_directory(session))
+    return [Run(command, cwd, confinable=True, network=network, outside=outside)]
 
 
 @tool(effects=_effects, upfront=True)
@@ -21,7 +22,8 @@ async def run_shell(
     command: str,
     timeout: Annotated[_Seconds | None, "seconds to wait, then it becomes a background job"] = None,
     background: bool = False,
-    network: Annotated[bool, "needs the network"] = False,
+    network: bool = False,
+    outside: Annotated[bool, "ask the user to run it outside the sandbox"] = False,
 ) -> ToolResult:
     """Run a bash command, with no stdin or terminal. Only the directory carries over."""
     from .running import run

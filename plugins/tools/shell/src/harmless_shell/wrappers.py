@@ -1,6 +1,7 @@
-"""The hook by which a plugin, such as a sandbox, changes how commands start."""
+"""The hooks by which a plugin, such as a sandbox, changes how commands start."""
 
 from pathlib import Path
+from typing import Protocol
 
 from harmless_hookspecs import HarmlessError, Session, ToolError, Value, hookspec
 
@@ -15,7 +16,20 @@ class Invocation(Value, frozen=True):
     """The line that the guards judged."""
     cwd: Path
     network: bool
-    """Whether the call asked for the network, and was allowed it."""
+    """Whether the call says that it needs the network."""
+
+
+class Process(Protocol):
+    """The leader of a POSIX session of its own."""
+
+    @property
+    def pid(self) -> int: ...
+
+    async def wait(self) -> int:
+        """Its exit code, or minus the signal that ended it."""
+
+    def remarks(self, output: str, failed: bool) -> list[str]:
+        """What the model should be told along with this piece of its output."""
 
 
 @hookspec
@@ -24,6 +38,28 @@ def wrap_command(session: Session, invocation: Invocation) -> Invocation | None:
 
     Raising refuses the command: it never runs unwrapped.
     """
+
+
+@hookspec
+def start_process(
+    session: Session, invocation: Invocation, stdin: int, output: int
+) -> Process | None:
+    """Start a wrapped command some other way, with these descriptors, which stay the caller's.
+
+    The first answer stands. Raising refuses the command.
+    """
+
+
+async def start(
+    session: Session, invocation: Invocation, stdin: int, output: int
+) -> Process | None:
+    try:
+        process: Process | None = await session.harness.hooks.strict.first(
+            "start_process", session=session, invocation=invocation, stdin=stdin, output=output
+        )
+    except HarmlessError as error:
+        raise ToolError(f"the command did not run: {error}") from error
+    return process
 
 
 async def wrap(session: Session, invocation: Invocation) -> Invocation:

@@ -1,0 +1,123 @@
+"""One confined command, as Harmless sees it: the keeper's reports and questions about it."""
+
+import asyncio
+import os
+import signal
+import socket
+import struct
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from harmless_hookspecs import Change, HarmlessError, Session, ToolCall, ToolError
+from harmless_shell import Invocation
+
+from .advice import Advice
+from .keeper.wire import Unpacker, pack
+from .keepers import Keeper
+from .network import Network
+
+_CREDENTIALS = struct.Struct("iII")
+
+
+class Confined:
+    def __init__(self, session: Session, call: ToolCall, advice: Advice) -> None:
+        self.pid = 0
+        self.remarks = advice.remarks
+        self._session, self._advice = session, advice
+        self._network = Network(session, call, advice)
+        self._loop = asyncio.get_running_loop()
+        self._code: asyncio.Future[int] = self._loop.create_future()
+        self._questions: set[asyncio.Task[None]] = set()
+        self._channel: socket.socket
+
+    @property
+    def port(self) -> int:
+        """Of its own proxy."""
+        return self._network.port
+
+    async def start(
+        self, keeper: Keeper, invocation: Invocation, rules: object, streams: tuple[int, int]
+    ) -> None:
+        self._channel = keeper.open_channel(streams)
+        keeper.commands.add(task := asyncio.create_task(self._follow(started := asyncio.Event())))
+        task.add_done_callback(keeper.commands.discard)
+        argv = [*map(os.fsencode, invocation.argv)]
+        variables = {os.fsencode(k): os.fsencode(v) for k, v in invocation.environment.items()}
+        try:
+            await self._send("start", argv, variables, os.fsencode(invocation.cwd), rules)
+            await started.wait()
+        except BaseException:
+            task.cancel()  # The keeper kills a command whose channel closes.
+            raise
+        if not self.pid:
+            raise ToolError(f"the sandbox failed to start: {await keeper.end()}")
+
+    async def wait(self) -> int:
+        return await asyncio.shield(self._code)
+
+    async def _follow(self, started: asyncio.Event) -> None:
+        unpacker = Unpacker()
+        try:
+            data, sender = await self._first_words()
+            while data:
+                for kind, *rest in unpacker.feed(data):
+                    if kind == "started":
+                        self.pid = sender or rest[0]
+                        started.set()
+                    else:
+                        await self._hear(kind, rest)
+                data = await self._loop.sock_recv(self._channel, 1 << 16)
+        except ConnectionError:
+            pass
+        finally:
+            started.set()
+            if not self._code.done():
+                self._code.set_result(-signal.SIGKILL)
+            for question in self._questions:
+                question.cancel()
+            self._network.close()
+            self._channel.close()
+
+    async def _first_words(self) -> tuple[bytes, int | None]:
+        """With the sender's process id, which differs inside a namespace."""
+        ready = asyncio.Event()
+        self._loop.add_reader(self._channel, ready.set)
+        try:
+            await ready.wait()
+        finally:
+            self._loop.remove_reader(self._channel)
+        data, extras, _, _ = self._channel.recvmsg(1 << 16, socket.CMSG_SPACE(_CREDENTIALS.size))
+        return data, _CREDENTIALS.unpack(extras[0][2])[0] if extras else None
+
+    async def _hear(self, kind: str, rest: list[Any]) -> None:
+        if kind == "exited":
+            self._code.set_result(rest[0])
+        elif kind == "blocked":
+            self._advice.blocked(rest[0])
+        elif kind == "created":
+            for path in rest[0]:
+                await self._objection(Change("create", path))
+        elif kind == "change":
+            await self._send("answer", rest[-1], await self._objection(Change(*rest[:-1])))
+        else:
+            self._in_background(self._answer_reach(*rest))
+
+    async def _objection(self, change: Change) -> str | None:
+        hooks = self._session.harness.hooks.strict
+        try:
+            await hooks.collect("before_change", session=self._session, change=change)
+        except HarmlessError as error:
+            return str(error)
+        return None
+
+    async def _answer_reach(self, host: str, port: int, number: int) -> None:
+        await self._send("answer", number, await self._network.objection(host, port))
+
+    def _in_background(self, work: Coroutine[None, None, None]) -> None:
+        self._questions.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._questions.discard)
+
+    async def _send(self, *message: object) -> None:
+        with suppress(OSError):  # The end of the channel tells of it.
+            await self._loop.sock_sendall(self._channel, pack(*message))

@@ -1,0 +1,147 @@
+"""Whether a command needs a question, and at which level it then runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from harmless_hookspecs import (
+    Allow,
+    Approval,
+    Ask,
+    ConfigError,
+    Effect,
+    Fetch,
+    Read,
+    Run,
+    Session,
+    StateKey,
+    ToolCall,
+    ToolError,
+    Verdict,
+    Write,
+    is_inside,
+    replace,
+)
+from harmless_permissions import workspace_folders
+
+from .levels import held_to, named_level, sandbox_level
+from .settings import Level
+from .state import APPROVED
+
+HOSTS = StateKey[set[str]]("sandbox.hosts", set, set, "process", inherited=True)
+"""Those that commands have been allowed to reach."""
+ASKING_FOR_A_COMMAND = ContextVar("asking_for_a_command", default=False)
+
+
+@dataclass
+class Terms:
+    """How the commands of one call run."""
+
+    call: ToolCall
+    level: Level
+    only_reads: bool = False
+    has_yes: bool = False
+    """A person approved it, or the mode is a standing yes, so it inherits every variable."""
+    reads: tuple[str, ...] = ()
+    wanted_out: bool = False
+
+
+_UNDER_WAY = ContextVar[dict[str, Terms] | None]("under_way", default=None)
+
+
+async def mark(session: Session, effects: Sequence[Effect]) -> list[Effect]:
+    leaves = held_to(session) == "off" and any(run.outside for run in _runs(effects))
+    if leaves or not await _can_hold(session):
+        marks = {"unguarded": True}
+    elif named_level(session) or sandbox_level(session) == "workspace-write":
+        marks = {"confined": True}
+    else:
+        folders = [*workspace_folders(session), session.folder]
+        at_home = all(is_inside(e.path, folders) for e in effects if isinstance(e, Read))
+        marks = {"confined": at_home and _only_reads(effects)}
+    return [replace(e, **marks) if isinstance(e, Run) and e.confinable else e for e in effects]
+
+
+def verdict(session: Session, effects: Sequence[Effect]) -> Verdict | None:
+    if any(run.outside and run.unguarded for run in _runs(effects)):
+        return Ask("It asks to leave the sandbox.")
+    hosts = session.state(HOSTS).get()
+    known = all(isinstance(effect, Fetch) and effect.host in hosts for effect in effects)
+    return Allow("commands may reach it") if known and ASKING_FOR_A_COMMAND.get() else None
+
+
+def with_consequence(session: Session, question: Approval) -> Approval | None:
+    """Where commands are confined as a rule, say that this one will not be."""
+    unguarded = any(run.unguarded for run in _runs(question.effects))
+    if unguarded or (sandbox_level(session) == "workspace-write" and not named_level(session)):
+        return replace(question, text=f"{question.text} It will run unconfined.")
+    return None
+
+
+async def is_traced(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
+    from .choosing import choose_backend
+
+    if any(isinstance(effect, Run) and not effect.confinable for effect in effects):
+        return False
+    confined = _terms(session, call, effects).level != "off"
+    return confined and (await choose_backend(session.harness)).traces
+
+
+@contextmanager
+def judged(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Iterator[None]:
+    under_way = {session.id: _terms(session, call, effects)}
+    session.state(APPROVED).get().discard(call.id)
+    token = _UNDER_WAY.set(under_way)
+    try:
+        yield
+    finally:
+        under_way.clear()  # Tasks that the call started keep the context.
+        _UNDER_WAY.reset(token)
+
+
+def terms_for(session: Session, command: str) -> Terms:
+    """A command that starts with no call under way has had no yes."""
+    if terms := (_UNDER_WAY.get() or {}).get(session.id):
+        return terms
+    call = ToolCall("", "run_shell", {"command": command})
+    return _terms(session, call, [Run(command, confinable=True)])
+
+
+def _terms(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Terms:
+    runs, named, level = _runs(effects), named_level(session), sandbox_level(session)
+    if level == "off" and any(run.confined for run in runs):
+        raise ToolError("the sandbox was turned off after it was judged. Send it again.")
+    has_yes = call.id in session.state(APPROVED).get() or (level == "off" and not named)
+    if any(run.unguarded for run in runs) and held_to(session) == "off":
+        return Terms(call, "off", has_yes=has_yes)
+    only_reads = _only_reads(effects)
+    if not named and has_yes:
+        level = "off"
+    elif not named and not only_reads:
+        level = "workspace-write"  # In `ask`, a rule or an earlier answer has allowed it.
+    reads = tuple(effect.path for effect in effects if isinstance(effect, Read))
+    wanted_out = any(run.outside for run in runs)
+    return Terms(call, level, only_reads, has_yes and level == "off", reads, wanted_out)
+
+
+async def _can_hold(session: Session) -> bool:
+    from .choosing import choose_backend
+
+    try:
+        await choose_backend(session.harness)
+    except ConfigError as error:
+        if named_level(session):
+            raise
+        session.harness.warn(f"{error} Until then every command asks first.")
+        return False
+    return True
+
+
+def _runs(effects: Sequence[Effect]) -> list[Run]:
+    return [effect for effect in effects if isinstance(effect, Run) and effect.confinable]
+
+
+def _only_reads(effects: Sequence[Effect]) -> bool:
+    writes = any(isinstance(effect, Write) for effect in effects)
+    return not writes and all(run.read_only for run in _runs(effects))

@@ -1,0 +1,72 @@
+"""What a command may do to a path."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# What packages bring along is never run from where it lies.
+_PACKAGE_FOLDERS = ("node_modules", "site-packages")
+GIT_SETTINGS = ("config", "config.worktree")
+_GIT_POINTERS = ("commondir", "gitdir")
+_GIT_NESTS = ("modules", "worktrees")
+
+
+class Rules:
+    def __init__(self, given: "dict[str, Any]") -> None:
+        self.layers: dict[str, str] = given["layers"]
+        self.stand_ins: dict[str, bytes] = given["stand_ins"]
+        self.proxy_port: int | None = given["proxy_port"]
+        self.repositories: tuple[str, ...] = given["repositories"]
+        self._protected: set[str] = set(given["protected"])
+        self._above_protected = {p for path in self._protected for p in _upwards(path)}
+        self._names: dict[str, list[list[str]]] = {}
+        for name in given["names"]:
+            self._names.setdefault(name.partition("/")[0], []).append(name.split("/"))
+
+    def layer(self, path: str) -> tuple[str, str]:
+        """The deepest entry at or above a path, and what it says."""
+        while path and path not in self.layers:
+            path = path[: path.rfind("/")]
+        return path, self.layers.get(path, "read")
+
+    def role(self, path: str, root: str, *, is_link: bool = False) -> str | None:
+        """The end of a path in the workspace, if that makes git or another program act on it."""
+        parts = path[len(root) + 1 :].lower().split("/")
+        if root in self.repositories:
+            parts.insert(0, ".git")
+        if ".git" in parts:
+            return _role_in_git(parts[len(parts) - parts[::-1].index(".git") :], is_link)
+        if path.endswith("/HEAD"):  # Git would take its folder for a repository, settings and all.
+            return "head"
+        for at, part in enumerate(parts):
+            if part in _PACKAGE_FOLDERS:
+                break
+            for name in self._names.get(part, ()):
+                given = parts[at : at + len(name)]
+                if given == name or (is_link and given == name[: len(given)]):
+                    return "/".join(parts[at:])
+        return None
+
+    def is_protected(self, path: str, *, is_link: bool = False) -> bool:
+        """A link in place of a folder would decide what lies under it."""
+        if path in self.stand_ins or (is_link and path in self._above_protected):
+            return True
+        while path and path not in self._protected:
+            path = path[: path.rfind("/")]
+        return bool(path)
+
+
+def _role_in_git(parts: list[str], is_link: bool) -> str | None:
+    """A submodule's name may hold slashes, so its files are known by their own names alone."""
+    role = "/".join([".git", *parts])
+    if not parts or (is_link and parts[0] in _GIT_NESTS):
+        return role
+    if parts[0] not in _GIT_NESTS:
+        special = parts[0] in ("hooks", *GIT_SETTINGS, *_GIT_POINTERS)
+        return role if special else None
+    special = "hooks" in parts or parts[-1] in (*GIT_SETTINGS, *_GIT_POINTERS)
+    return role if special else None
+
+
+def _upwards(path: str) -> list[str]:
+    return [path[:at] for at, character in enumerate(path) if character == "/" and at]

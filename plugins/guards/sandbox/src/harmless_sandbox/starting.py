@@ -1,0 +1,68 @@
+"""Starting a command on the terms that it was judged on."""
+
+import errno
+import os
+
+from harmless_hookspecs import Session, ToolError, Withheld, replace
+from harmless_shell import Invocation, Process, ShellSettings
+
+from .deciding import terms_for
+from .state import KEEPERS
+
+# Linux's limit on one argument.
+_LONGEST_ARGUMENT = 128 * 1024
+
+
+async def without_secrets(session: Session, invocation: Invocation) -> Invocation | None:
+    """For a command with neither a yes nor a sandbox, which would see to this."""
+    terms = terms_for(session, invocation.command)
+    if terms.has_yes or terms.level != "off":
+        return None
+    environment = _passed(session, invocation, await _withheld(session))
+    return replace(invocation, environment=environment)
+
+
+async def start(
+    session: Session, invocation: Invocation, stdin: int, output: int
+) -> Process | None:
+    terms = terms_for(session, invocation.command)
+    if terms.level == "off":
+        return None
+    from .advice import Advice
+    from .choosing import choose_backend
+    from .confined import Confined
+    from .environment import confined_environment
+    from .keepers import Keepers
+    from .policy import session_policy
+
+    if any(len(os.fsencode(word)) >= _LONGEST_ARGUMENT for word in invocation.argv):
+        raise ToolError(f"{os.strerror(errno.E2BIG)}. Put the command in a file, and run that.")
+    backend, withheld = await choose_backend(session.harness), await _withheld(session)
+    if not (keepers := session.state(KEEPERS).get()):
+        session.state(KEEPERS).set(keepers := Keepers())
+    policy = session_policy(session, terms.level, withheld, keepers.temp)
+    environment = _passed(session, invocation, withheld)
+    lacking = [name for name in invocation.environment if name not in environment]
+    process = Confined(session, terms.call, Advice(session, terms, policy, lacking))
+    await process.start(
+        keepers.get(terms.level, backend, policy),
+        replace(invocation, environment=confined_environment(environment, policy, process.port)),
+        backend.rules(replace(policy, workspace=()) if terms.only_reads else policy, process.port),
+        (stdin, output),
+    )
+    return process
+
+
+async def _withheld(session: Session) -> Withheld:
+    answers = await session.harness.hooks.strict.collect("withhold_from_commands", session=session)
+    return Withheld(
+        tuple(name for answer in answers for name in answer.variables),
+        tuple(path for answer in answers for path in answer.hidden),
+        {path: text for answer in answers for path, text in answer.stand_ins.items()},
+        tuple(path for answer in answers for path in answer.read_only),
+    )
+
+
+def _passed(session: Session, invocation: Invocation, withheld: Withheld) -> dict[str, str]:
+    secret = set(withheld.variables) - set(session.harness.settings(ShellSettings).pass_env)
+    return {name: value for name, value in invocation.environment.items() if name not in secret}
