@@ -1,7 +1,7 @@
 """One project's settings, data folder and plugins."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -235,10 +235,20 @@ class Harness:
     def child_environment(self) -> dict[str, str]:
         return {k: v for k, v in os.environ.items() if k not in self.links.key_variables}
 
-    def add_secret(self, name: str, secret: str, *, variable: bool = False) -> None:
-        self.journal.secrets.add(name, secret)
+    def add_secret(
+        self,
+        name: str,
+        secret: str,
+        *,
+        variable: bool = False,
+        between: tuple[str, str] | None = None,
+    ) -> None:
+        self.journal.secrets.add(name, secret, between)
         if variable:
             self.links.key_variables.add(name)
+
+    def add_masker(self, masker: Callable[[str], str]) -> None:
+        self.journal.secrets.add_masker(masker)
 
     def scrub(self, text: str) -> str:
         return self.journal.secrets.scrub(text)

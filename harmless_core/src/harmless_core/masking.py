@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 
 # Local servers take placeholder keys such as "none", and masking those would garble text.
 _SHORTEST_SECRET = 8
@@ -16,18 +17,27 @@ class Secrets:
     def __init__(self) -> None:
         self._masks: dict[str, str] = {}
         self._possible_masks: set[str] = set()
+        self._maskers: tuple[Callable[[str], str], ...] = ()
 
-    def add(self, name: str, secret: str) -> None:
+    def add_masker(self, masker: Callable[[str], str]) -> None:
+        self._maskers += () if masker in self._maskers else (masker,)
+
+    def add(self, name: str, secret: str, between: tuple[str, str] | None = None) -> None:
         # Even with no value: a resumed history may hold the mask of a key that is now unset.
-        self._possible_masks.add(f"[masked:{name}]")
-        if len(secret) >= _SHORTEST_SECRET and secret not in self._masks:
+        self._possible_masks.add(mask := f"[masked:{name}]")
+        wanted = len(secret) >= (1 if between else _SHORTEST_SECRET)
+        if between:
+            secret, mask = secret.join(between), mask.join(between)
+        if wanted and secret not in self._masks:
             # Longest first, so that a secret which contains another is masked whole.
-            masks = {**self._masks, secret: f"[masked:{name}]"}
+            masks = {**self._masks, secret: mask}
             self._masks = dict(sorted(masks.items(), key=lambda item: -len(item[0])))
 
     def scrub(self, text: str) -> str:
         for secret, mask in self._masks.items():
             text = text.replace(secret, mask)
+        for masker in self._maskers:
+            text = masker(text)
         return text
 
     def scrub_widely(self, text: str) -> str:

@@ -1,0 +1,100 @@
+"""Finding the `.env`-like files of a workspace, and noticing new ones without a new walk."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from .files import Kind, kind_of
+
+MOST_FOLDERS = 100_000
+
+_SKIPPED = {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".cache"}
+# Virtual environments and build caches say what they are.
+_SKIP_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG"}
+_TELLING = ("env", "vars", "secret", "credentials", "rc", "pip.conf")
+# A change in the same tick of the file system's clock as a listing would go unseen.
+SETTLED_NS = 20_000_000
+
+
+class Tree:
+    def __init__(self) -> None:
+        self.files: dict[str, Kind] = {}
+        self._stamps: dict[str, int] = {}
+        self._shallow: set[str] = set()
+        self._unlisted: deque[str] = deque()
+        self._turns: deque[str] = deque()
+
+    @property
+    def walked(self) -> bool:
+        return not self._unlisted
+
+    @property
+    def overflowed(self) -> bool:
+        return len(self._stamps) >= MOST_FOLDERS
+
+    def add(self, root: str) -> None:
+        """Watch a tree, and the folders above it alone: programs look for `.env` there too."""
+        if root in self._shallow:
+            self._shallow.remove(root)
+            self._list(root)
+        self._watch(root)
+        for above in map(str, Path(root).parents):
+            if above not in self._stamps:
+                self._shallow.add(above)
+                self._watch(above)
+
+    def sweep(self, seconds: float) -> None:
+        """Look at as many folders as there is time for, going on from the last that was seen."""
+        end = time.perf_counter() + seconds
+        for _ in self.whole_sweep():
+            if time.perf_counter() > end:
+                return
+
+    def whole_sweep(self) -> Iterator[None]:
+        """Look at every folder, with a pause after each few."""
+        yield from self._walk()
+        stamps, turns = self._stamps, self._turns
+        for count in range(1, len(turns) + 1):
+            turns.rotate(-1)
+            try:
+                if os.stat(turns[-1]).st_mtime_ns != stamps[turns[-1]]:
+                    self._list(turns[-1])
+            except OSError:
+                del stamps[turns.pop()]
+            if count % 200 == 0:
+                yield
+        yield from self._walk()
+
+    def _walk(self) -> Iterator[None]:
+        while self._unlisted:
+            self._list(folder := self._unlisted.popleft())
+            self._turns.append(folder)
+            if len(self._turns) % 20 == 0:
+                yield
+
+    def _watch(self, folder: str) -> None:
+        if folder not in self._stamps and not self.overflowed:
+            self._stamps[folder] = 0
+            self._unlisted.append(folder)
+
+    def _list(self, folder: str) -> None:
+        try:
+            stamp = os.stat(folder).st_mtime_ns
+            with os.scandir(folder) as listing:
+                entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
+        except OSError:
+            return
+        self._stamps[folder] = 0 if abs(time.time_ns() - stamp) < SETTLED_NS else stamp
+        names = "/".join(entries).lower()
+        if any(word in names for word in _TELLING):
+            for name, is_folder in entries.items():
+                if not is_folder and (kind := kind_of(name)):
+                    self.files[os.path.join(folder, name)] = kind
+        if ".git" in entries:
+            self.files[os.path.join(folder, ".git/config")] = "registry"
+        if folder not in self._shallow and not _SKIP_MARKS.intersection(entries):
+            for name, is_folder in entries.items():
+                if is_folder and name not in _SKIPPED:
+                    self._watch(os.path.join(folder, name))
