@@ -57,7 +57,8 @@ for number in range(1500):
 for folder, folders, files in sorted(os.walk(".")):
     for name in sorted(folders + files):
         status = os.lstat(f"{folder}/{name}")
-        print(folder, name, status.st_mode, status.st_nlink, stat.S_ISREG(status.st_mode) and status.st_size)
+        size = stat.S_ISREG(status.st_mode) and status.st_size
+        print(folder, name, status.st_mode, status.st_nlink, size)
 """
 
 

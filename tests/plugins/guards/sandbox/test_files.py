@@ -134,7 +134,7 @@ async def test_a_file_linked_from_a_cache_is_parted_from_it_before_a_change(kit,
         (kit.project / name).hardlink_to(outside / "kept.txt")
     before = contents(outside)
     result = await script("echo x >> appended; echo y > emptied; chmod 700 chmodded; cat *ed")
-    assert result.text == "keptx\ny\nkept\nExit code: 0"
+    assert result.text == "keptx\nkepty\nExit code: 0"
     assert contents(outside) == before
 
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from harmless_hookspecs import Fetch
+from harmless_hookspecs import Fetch, ToolCall
 from harmless_sandbox.proxy import may_lead_to
 
 KINDS = {
@@ -98,7 +98,8 @@ async def test_a_program_s_own_sockets_work(kit, backend, python):
         """
 from socket import *
 import os
-for address in ("own.sock", f"/tmp/own-{os.urandom(4).hex()}", f"\\0own-{os.urandom(4).hex()}", ("0.0.0.0", 0)):
+name = f"own-{os.urandom(4).hex()}"
+for address in (name, f"/tmp/{name}", f"\\0{name}", ("0.0.0.0", 0)):
     family = AF_UNIX if isinstance(address, str) else AF_INET
     server = socket(family); server.bind(address); server.listen()
     client = socket(family); client.connect(server.getsockname()); client.send(b"x")
@@ -132,7 +133,7 @@ server.serve_forever()
 
 async def test_a_server_cannot_be_opened_to_other_machines(backend, python):
     result = await python(
-        "from socket import *\ns = socket(); print(s.getsockopt(SOL_SOCKET, SO_BINDTODEVICE, 9))\n"
+        "from socket import *\ns = socket(); print(s.getsockopt(SOL_SOCKET, SO_BINDTODEVICE, 16))\n"
         "s.setsockopt(SOL_SOCKET, SO_BINDTODEVICE, b'')"
     )
     assert result.text.startswith("b'lo\\x00'")
@@ -201,7 +202,7 @@ async def test_always_remembers_a_host_in_the_next_session(kit, backend, python,
 async def test_a_yes_to_commands_is_none_to_a_web_tool_s_host(kit, backend, python, internet):
     kit.answer("yes")
     await python(GET.format(["http://a.test/"]))
-    call = kit.questions[0].call
+    call = ToolCall("1", "web_fetch", {"url": "http://a.test/"})
     verdict, _ = await (await kit.session()).judge(call, [Fetch("a.test")])
     assert type(verdict).__name__ == "Ask"
 
@@ -217,7 +218,8 @@ for host in ("a.test:443", "localhost:{internet.server_port}"):
     c.request("POST", "/inside", b"x" * 300_000); print(len(c.getresponse().read()))
 s = socket.create_connection(("127.0.0.1", port))
 for host in (b"a", b"b"):
-    s.sendall(b"POST http://%s.test/ HTTP/1.1\\r\\nHost: b.test\\r\\nContent-Length: 2\\r\\n\\r\\nhi" % host)
+    s.sendall(b"POST http://%s.test/ HTTP/1.1\\r\\n" % host)
+    s.sendall(b"Host: b.test\\r\\nContent-Length: 2\\r\\n\\r\\nhi")
 print(s.makefile().read().rpartition("\\n")[2])
 """
     )

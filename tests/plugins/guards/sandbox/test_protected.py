@@ -128,7 +128,16 @@ async def test_no_way_plants_code_in_a_protected_path(kit, script, present):
     assert "WORKED" not in result.text
     assert "which is protected" in result.text
     assert (kit.project / ".claude/settings.json").exists() == present
-    assert git(kit.project, "config", "core.hooksPath") == "checks\n"
+    assert "hooksPath = checks" in (kit.project / ".git/config").read_text()
+
+
+async def test_breaking_the_repository_does_not_free_its_hook_folder(kit, script):
+    git(kit.project, "init", "-q")
+    git(kit.project, "config", "core.hooksPath", "checks")
+    await script("mv .git/HEAD .git/was")
+    await kit.stop()
+    await script("mkdir checks; echo planted > checks/pre-commit")
+    assert not (kit.project / "checks/pre-commit").exists()
 
 
 async def test_no_folder_can_be_made_to_pass_for_a_repository(kit, script):

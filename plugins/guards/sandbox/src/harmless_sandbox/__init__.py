@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Approval,
+    Ask,
     Effect,
     Event,
-    Fetch,
     Option,
     Place,
     Question,
@@ -88,12 +88,10 @@ async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Ef
 
 
 @hookimpl
-def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | None:
-    if not any(isinstance(e, Fetch) or (isinstance(e, Run) and e.outside) for e in effects):
-        return None
-    from .deciding import verdict
-
-    return verdict(session, effects)
+def check_tool_call(effects: Sequence[Effect]) -> Verdict | None:
+    if any(isinstance(e, Run) and e.confinable and e.outside and e.unguarded for e in effects):
+        return Ask("It asks to leave the sandbox.")
+    return None
 
 
 @hookimpl(trylast=True)

@@ -3,8 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside, printable
-from harmless_permissions import project_folders
-from harmless_permissions.rulebook import load_rulebook
+from harmless_permissions import configured_mode, project_folders
 
 from .choosing import choose_backend
 from .levels import BY_MODE, CHOSEN, LEVELS, Choice, held_to, named_level, sandbox_level, strictest
@@ -77,7 +76,7 @@ async def _status(context: CommandContext) -> Status:
     if session:
         level, named = sandbox_level(session), named_level(session) is not None
     elif (chosen := harness.settings(SandboxSettings).level) == "auto":
-        level, named = BY_MODE[load_rulebook(harness).mode], False
+        level, named = BY_MODE[configured_mode(harness)], False
     else:
         level, named = chosen, True
     writable: list[str] = []

@@ -6,19 +6,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from harmless_hookspecs import (
-    Allow,
     Approval,
-    Ask,
     ConfigError,
     Effect,
-    Fetch,
     Read,
     Run,
     Session,
-    StateKey,
     ToolCall,
     ToolError,
-    Verdict,
     Write,
     is_inside,
     replace,
@@ -28,10 +23,6 @@ from harmless_permissions import workspace_folders
 from .levels import held_to, named_level, sandbox_level
 from .settings import Level
 from .state import APPROVED
-
-HOSTS = StateKey[set[str]]("sandbox.hosts", set, set, "process", inherited=True)
-"""Those that commands have been allowed to reach."""
-ASKING_FOR_A_COMMAND = ContextVar("asking_for_a_command", default=False)
 
 
 @dataclass
@@ -61,14 +52,6 @@ async def mark(session: Session, effects: Sequence[Effect]) -> list[Effect]:
         at_home = all(is_inside(e.path, folders) for e in effects if isinstance(e, Read))
         marks = {"confined": at_home and _only_reads(effects)}
     return [replace(e, **marks) if isinstance(e, Run) and e.confinable else e for e in effects]
-
-
-def verdict(session: Session, effects: Sequence[Effect]) -> Verdict | None:
-    if any(run.outside and run.unguarded for run in _runs(effects)):
-        return Ask("It asks to leave the sandbox.")
-    hosts = session.state(HOSTS).get()
-    known = all(isinstance(effect, Fetch) and effect.host in hosts for effect in effects)
-    return Allow("commands may reach it") if known and ASKING_FOR_A_COMMAND.get() else None
 
 
 def with_consequence(session: Session, question: Approval) -> Approval | None:

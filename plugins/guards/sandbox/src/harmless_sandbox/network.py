@@ -8,7 +8,6 @@ from contextlib import suppress
 from harmless_hookspecs import Allow, Deny, Fetch, HarmlessError, Session, StateKey, ToolCall
 
 from .advice import Advice
-from .deciding import ASKING_FOR_A_COMMAND, HOSTS
 from .state import KEEPERS
 
 _ONE_AT_A_TIME = StateKey[asyncio.Lock](
@@ -45,13 +44,11 @@ class Network:
         return self._objections[name]
 
     async def _ask(self, name: str) -> str | None:
-        ASKING_FOR_A_COMMAND.set(True)
         try:
             await self._session.authorise(self._call, [Fetch(name := await self._as_ruled(name))])
         except HarmlessError as error:
             self._advice.refused(name, str(error))
             return str(error)
-        self._session.state(HOSTS).get().add(name)
         return None
 
     async def _as_ruled(self, name: str) -> str:

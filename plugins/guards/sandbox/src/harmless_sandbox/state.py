@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from harmless_hookspecs import StateKey, Value
 
 if TYPE_CHECKING:
-    pass
+    from .keepers import Keepers
 
 
 class Isolation(Value, frozen=True):
@@ -17,7 +17,7 @@ ISOLATION = StateKey[Isolation | None](
     "sandbox.isolation", Isolation | None, lambda: None, "session", inherited=True
 )
 
-KEEPERS = StateKey["Keepers | None"]("sandbox.keepers", Any, lambda: None, "process")
+KEEPERS: "StateKey[Keepers | None]" = StateKey("sandbox.keepers", Any, lambda: None, "process")
 
 APPROVED = StateKey[set[str]]("sandbox.approved", set, set, "process")
 """The ids of the calls that a person has said yes to, until they run."""

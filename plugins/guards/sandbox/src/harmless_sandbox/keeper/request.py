@@ -101,7 +101,7 @@ class Request:
 
     def _add(self, ours: int, how: int, theirs: int, flags: int) -> int:
         data = bytearray(struct.pack("QIIII", self._id, how, ours, theirs, flags & os.O_CLOEXEC))
-        return fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, data)
+        return int(fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, data))
 
 
 def as_int(register: int) -> int:

@@ -63,6 +63,7 @@ _NUMBERS: dict[str, tuple[int, int | None]] = {
     "keyctl": (250, 219),
     "io_uring_setup": (425, 425),
     "openat2": (437, 437),
+    "kill": (62, 129),
 }
 _ARCHITECTURES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7, "riscv64": 0xC00000F3}
 # Later calls, and x32's, could do what this filter has not heard of.
@@ -78,9 +79,9 @@ _REFUSED = {
     errno.ENOSYS: ("io_uring_setup", "openat2", "add_key", "request_key", "keyctl"),
     errno.EPERM: ("mount", "pivot_root", "chroot", "open_tree", "move_mount", "fsopen"),
 }
-# A read-only mount stops these, and Landlock does not.
-_METADATA_TO_KEEPER = ("chown", "lchown", "fchown", "fchownat", "utimensat")
-_METADATA_REFUSED = {
+# Namespaces see to these, and Landlock does not.
+_TO_KEEPER_UNMOUNTED = ("chown", "lchown", "fchown", "fchownat", "utimensat", "kill")
+_REFUSED_UNMOUNTED = {
     errno.ENOSYS: ("utime", "utimes", "futimesat"),
     errno.EOPNOTSUPP: tuple(name for name in _NUMBERS if name.endswith("xattr")),
 }
@@ -105,9 +106,9 @@ def call_numbers() -> dict[str, int]:
 def make_filter(*, mounted: bool) -> bytes:
     """With no mounts to hide files and hold their metadata, those calls go to the keeper too."""
     calls = {
-        name: [_give(_KEEPER)] for name in _TO_KEEPER + (() if mounted else _METADATA_TO_KEEPER)
+        name: [_give(_KEEPER)] for name in _TO_KEEPER + (() if mounted else _TO_KEEPER_UNMOUNTED)
     }
-    for table in (_REFUSED,) if mounted else (_REFUSED, _METADATA_REFUSED):
+    for table in (_REFUSED,) if mounted else (_REFUSED, _REFUSED_UNMOUNTED):
         calls |= {name: [_give(_FAIL_WITH | n)] for n, names in table.items() for name in names}
     for name, flags in (("open", 1), ("openat", 2)):
         calls[name] = [

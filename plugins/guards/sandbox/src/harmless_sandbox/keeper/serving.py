@@ -151,8 +151,8 @@ class Keeper:
     ) -> "NoReturn":
         try:
             signal.set_wakeup_fd(-1)
-            for number in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM, signal.SIGINT):
-                signal.signal(number, signal.SIG_DFL)
+            for kind in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM, signal.SIGINT):
+                signal.signal(kind, signal.SIG_DFL)
             for number, stream in enumerate(command.streams):
                 os.dup2(stream, number)
             if command.channel:

@@ -7,12 +7,23 @@ from collections.abc import Callable
 from . import naming, opening, sockets
 from .access import Access, Blocked, Question
 from .places import HERE
-from .request import Request
+from .request import Request, as_int
 from .seccomp import call_numbers
 
 _NO_FOLLOW = 0x100
 _CREATE = os.O_CREAT | os.O_WRONLY | os.O_TRUNC
 _MOST_REPORTED = 20
+
+
+def _signal(access: Access, request: Request, target: int, number: int) -> None:
+    """Landlock parts each command from the others, but the keeper is above them all."""
+    pid, ours = abs(as_int(target)), (os.getsid(0), os.getsid(request.pid))
+    if pid > 1 and os.path.exists(f"/proc/{pid}") and os.getsid(pid) not in ours:
+        os.kill(as_int(target), as_int(number))
+        request.finish()
+    else:
+        request.let_through()
+
 
 # Each call's handler, and its arguments from the six registers. Old calls become their successors.
 _CALLS: dict[str, tuple[Callable[..., None], Callable[[list[int]], list[int | None]]]] = {
@@ -43,6 +54,7 @@ _CALLS: dict[str, tuple[Callable[..., None], Callable[[list[int]], list[int | No
     "rename": (naming.move, lambda a: [HERE, a[0], HERE, a[1], 0]),
     "renameat": (naming.move, lambda a: [*a[:4], 0]),
     "renameat2": (naming.move, lambda a: [*a[:5]]),
+    "kill": (_signal, lambda a: [*a[:2]]),
     "socket": (sockets.make, lambda a: [*a[:3]]),
     "socketpair": (sockets.make_pair, lambda a: []),
     "bind": (sockets.bind, lambda a: [*a[:3]]),

@@ -55,7 +55,9 @@ class Walls:
                     parent, group = map(int, file.read().rpartition(b")")[2].split()[1:3])
                 if parent == os.getpid():
                     found = True
-                    os.kill(-group if group != os.getpgrp() else int(name), signal.SIGKILL)
+                    # To `kill`, the groups 0 and 1 mean our own and every process.
+                    alone = group in (0, 1, os.getpgrp())
+                    os.kill(int(name) if alone else -group, signal.SIGKILL)
             except (OSError, ValueError):
                 continue
         return found
