@@ -1,7 +1,7 @@
 import pytest
 
 from harmless_hookspecs import ConfigError
-from harmless_permissions import set_mode
+from harmless_permissions import mode_label, set_mode, wider_grants
 
 
 async def test_once_is_once(kit, verdict):
@@ -16,14 +16,66 @@ async def test_an_exact_call_is_allowed_until_harmless_exits(kit, verdict):
     assert await verdict("make a") == "ask"
 
 
-async def test_a_class_is_allowed_for_the_session_but_no_other_class_and_no_denial(kit, verdict):
+async def test_edits_are_allowed_for_the_session_but_nothing_else_and_no_denial(kit, verdict):
     kit.settings["permissions.deny"] = ["Edit(c)"]
     kit.answer("session")
     found = [await verdict(write=p) for p in ("a", "b", "c", "../d", ".git/config")]
     assert found == ["ask", "allow", "deny", "ask", "person"]
+    assert [await verdict("rm -rf docs"), await verdict(fetch="a.test")] == ["ask", "ask"]
+    assert wider_grants(await kit.session()) == ["all edits in the workspace"]
+
+
+@pytest.mark.parametrize(
+    ("line", "prefix", "also", "never"),
+    [
+        ("make", "make *", "make -j4 all", "cargo x"),
+        ("make docs", "make docs *", "make docs V=1", "make clean"),
+        ("pytest -q | tail", "pytest *", "pytest -x", "pytest; rm -rf docs"),
+        ("python3 tool.py -v", "python3 tool.py *", "python3 tool.py", "python3 -c x"),
+        ("python3 -m build", "python3 -m build *", "python3 -m build -w", "python3 -m pip"),
+        ("git fetch origin", "git fetch *", "git fetch --all", "git push"),
+        ("uv run tool.py a", "uv run tool.py a *", "uv run tool.py a b", "uv run rm a"),
+        ("npm run dev", "npm run dev *", "npm run dev -- -p 1", "npm run deploy"),
+    ],
+)
+async def test_the_first_lasting_offer_is_a_prefix_for_the_session(
+    kit, verdict, line, prefix, also, never
+):
     kit.answer("session")
-    assert [await verdict(c) for c in ("make", "cargo x", "reboot")] == ["ask", "allow", "deny"]
-    assert await verdict(fetch="a.test") == "ask"
+    assert await verdict(line) == "ask"
+    assert kit.questions[0].choices[1].label == f"Yes, and for the session: `{prefix}`"
+    found = [await verdict(c) for c in (line, also, never, "rm -rf docs")]
+    assert found == ["allow", "allow", "ask", "ask"]
+    assert wider_grants(await kit.session()) == [f"`{prefix}`"]
+    assert prefix in await kit.command("/permissions list")
+    await kit.restart()
+    assert await verdict(line) == "ask"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("python3 -V", "python3", "bash -c make", "node -e 1", "rm -rf build", "rm a"),
+        *("git -c a=b fetch", "sudo -v", "docker run a", "npx -y a", "awk 1 $X", "eval $X"),
+    ],
+)
+async def test_no_answer_opens_the_way_to_any_other_command(kit, verdict, line):
+    others = ["rm -rf docs", "python3 -c x", "bash -c other", "git push", "sudo other", "npx other"]
+    await verdict(line)
+    for key in [choice.key for choice in kit.questions[0].choices if choice.accepts]:
+        kit.answer(key)
+        assert await verdict(line) == "ask"
+        assert [await verdict(other) for other in others] == ["ask"] * len(others), key
+        await kit.restart()
+
+
+async def test_the_better_mode_is_offered_only_where_it_would_end_the_question(kit, verdict):
+    await verdict(write="../a"), await verdict(fetch="a.test"), await verdict("make")
+    assert not [c for question in kit.questions for c in question.choices if c.key == "mode"]
+    assert mode_label(await kit.session()) == "ask"
+    kit.answer("mode")
+    assert [await verdict(write="a"), await verdict(write="b")] == ["ask", "allow"]
+    assert mode_label(await kit.session()) == "accept-edits"
 
 
 async def test_the_question_names_the_part_that_is_missing(kit, verdict):
@@ -55,7 +107,8 @@ async def test_always_saves_a_narrow_rule_that_matches_next_time(
 ):
     kit.answer("always")
     assert await verdict(line) == "ask"
-    assert kit.questions[0].choices[3].label.endswith(f": {rules}")
+    (always,) = (choice for choice in kit.questions[0].choices if choice.key == "always")
+    assert always.label.endswith(f": {rules}")
     assert await verdict(line) == "allow"
     await kit.restart()
     assert [await verdict(c) for c in (line, also or line, never)] == ["allow", "allow", "ask"]

@@ -31,6 +31,8 @@ def _workspace(kit):
         ([Write("../added-too/a")], "always-approve"),
         ([Write("out/a")], "always-approve"),
         ([Run("make")], "always-approve"),
+        ([Run("ls", unguarded=True)], "always-approve"),
+        ([Run("", unguarded=True)], "always-approve"),
         ([Fetch("example.invalid")], "always-approve"),
         ([Act("click")], "always-approve"),
         (None, "always-approve"),
@@ -43,11 +45,12 @@ def _workspace(kit):
     ],
     ids=str,
 )
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", [*MODES, "auto"])
 async def test_what_each_mode_runs_without_asking(kit, mode, effects, weakest):
     kit.settings["permissions.mode"] = mode
     kit.add(plugin(tools=[Tool("act", "", lambda: "ran", effects)]))
-    runs = weakest is not None and MODES.index(mode) >= MODES.index(weakest)
+    rank = MODES.index("accept-edits" if mode == "auto" else mode)
+    runs = weakest is not None and rank >= MODES.index(weakest)
     assert ((await kit.call("act")).text == "ran") == runs
     assert [question.person_only for question in kit.questions] == (
         [] if runs else [weakest is None]

@@ -42,6 +42,22 @@ async def test_hooks_are_protected_wherever_git_points(kit, verdict, git, level)
     assert kit.project / "tools/hooks" in protected_paths(await kit.session())
 
 
+@pytest.mark.parametrize("worktree", [False, True])
+async def test_a_broken_head_does_not_free_the_hooks(kit, verdict, git, worktree):
+    git("config", "core.hooksPath", "checks")
+    if worktree:
+        git("commit", "--allow-empty", "-m", "a")
+        git("worktree", "add", "w")
+    kit.write(".git/worktrees/w/HEAD" if worktree else ".git/HEAD", "broken")
+    assert await verdict(write=f"{'w/' * worktree}checks/pre-commit") == "person"
+
+
+async def test_settings_for_another_branch_count_on_this_one(kit, verdict, git):
+    kit.write("release.cfg", "[core]\n\thooksPath = checks\n")
+    git("config", "includeIf.onbranch:release.path", "../release.cfg")
+    assert await verdict(write="checks/pre-commit") == "person"
+
+
 async def test_hooks_in_the_top_folder_leave_the_rest_of_it_free(kit, verdict, git):
     git("config", "core.hooksPath", ".")
     assert [await verdict(write=name) for name in ("pre-push", "a.py")] == ["person", "allow"]

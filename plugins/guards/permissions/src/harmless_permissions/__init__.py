@@ -27,18 +27,20 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
+from .grants import GRANTS, is_from_command, note_command, wider_grants
 from .modes import (
     CHOSEN,
     PRESETS,
     SHOWN_MODE,
     claude_mode,
+    configured_mode,
     current_mode,
     mode_label,
     preset_name,
     set_mode,
 )
 from .protected import PROTECTED_NAMES, protect, protected_paths
-from .rulebook import GRANTS, PROJECT_RULES, rulebook_of
+from .rulebook import PROJECT_RULES, rulebook_of
 from .rules import Rule, check_tool_name, names_a_stranger, parse_rule
 from .settings import Mode, PermissionSettings
 from .workspace import add_folder, project_folders, workspace_folders
@@ -57,7 +59,9 @@ __all__ = [
     "add_folder",
     "allows_host_by_name",
     "claude_mode",
+    "configured_mode",
     "current_mode",
+    "is_from_command",
     "mode_label",
     "parse_rule",
     "project_folders",
@@ -66,6 +70,7 @@ __all__ = [
     "rule_applies",
     "set_mode",
     "split_item",
+    "wider_grants",
     "workspace_folders",
 ]
 
@@ -107,7 +112,7 @@ async def session_opened(session: Session, how: Opening) -> None:
         return
     if how == "resume" and session.harness.source_of("permissions.mode") == "flag":
         session.state(CHOSEN).set(None)
-    session.state(GRANTS).set(set())
+    session.state(GRANTS).set([])
     workspace_folders(session)
     for _, rule in rulebook_of(session):
         if names_a_stranger(rule) and (warning := check_tool_name(rule, await session.tools())):
@@ -137,11 +142,14 @@ def before_request(session: Session) -> None:
 
 
 @hookimpl(tryfirst=True)
-def refine_effects(session: Session, effects: Sequence[Effect]) -> Sequence[Effect] | None:
+def refine_effects(
+    session: Session, call: ToolCall, effects: Sequence[Effect]
+) -> Sequence[Effect] | None:
     if not any(isinstance(effect, Run) for effect in effects):
         return None
     from .shell import refine
 
+    note_command(session, call)
     return refine(session, effects)
 
 
@@ -166,13 +174,13 @@ def withhold_from_commands(session: Session) -> Withheld | None:
 
 
 @hookimpl
-def before_question(session: Session, question: Question) -> Question | None:
+async def before_question(session: Session, question: Question) -> Question | None:
     # What a person must see each time cannot be allowed in advance.
     if not isinstance(question, Approval) or question.person_only:
         return None
     from .answers import with_lasting_answers
 
-    return with_lasting_answers(session, question)
+    return await with_lasting_answers(session, question)
 
 
 @hookimpl

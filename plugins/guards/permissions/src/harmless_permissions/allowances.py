@@ -7,20 +7,12 @@ from harmless_cmdline import Command, Line
 from harmless_hookspecs import Act, Effect, Fetch, Read, Run, Write, is_inside, needs_approval
 
 from . import paths, shell
-from .case import Case, covers_host
+from .case import Case, covers_host, port_of
 from .modes import PRESETS
 from .restrictions import cite
 from .rules import Rule, parse_rule
 
 Part = Effect | Command
-
-CLASSES = {
-    "edit": "edits in the workspace",
-    "shell": "commands",
-    "network": "use of the network",
-    "read outside": "reading outside the workspace",
-    "write outside": "writing outside the workspace",
-}
 
 
 @dataclass
@@ -40,11 +32,13 @@ def allowance(case: Case) -> Allowance:
     if preset.mode == "always-approve":
         return Allowance(["the mode is always-approve"])
     own = [parse_rule(text, origin=f"the mode {case.preset}") for text in preset.allow]
-    rules = [*case.book.rules["allow"], *own]
-    if rule := next(filter(case.names_tool, rules), None):
+    granted = [grant.rule for grant in case.grants if grant.rule]
+    rules = [*case.book.rules["allow"], *own, *granted]
+    # Allowing a command is not allowing the hosts that it turns out to reach.
+    if not case.from_command and (rule := next(filter(case.names_tool, rules), None)):
         return Allowance([cite(rule)])
-    if case.grants and case.identity in case.grants:
-        return Allowance(["this call is allowed for the session"])
+    if case.grants and (reason := _granted(case, "call", case.identity)):
+        return Allowance([reason])
     found = Allowance()
     settled: set[Effect] = set()
     for run, line in case.runs:
@@ -53,18 +47,6 @@ def allowance(case: Case) -> Allowance:
         if not isinstance(effect, Run) and effect not in settled:
             found.note(effect, _reason(case, rules, effect))
     return found
-
-
-def class_of(case: Case, part: Part) -> str:
-    if isinstance(part, Run | Command):
-        return "shell"
-    if isinstance(part, Write):
-        return "edit" if is_inside(part.path, case.workspace) else "write outside"
-    if isinstance(part, Act):
-        return part.like
-    if isinstance(part, Read | Fetch):
-        return "read outside" if isinstance(part, Read) else "network"
-    return f"any use of {case.call.name}"
 
 
 def _judge_line(
@@ -77,8 +59,8 @@ def _judge_line(
     if exact or (run.confined and (run.read_only or not PRESETS[case.preset].refuses)):
         found.note(run, cite(exact) if exact else "the sandbox confines it")
         return {*redirects, *(shell.file_effect(a) for c in line.commands for a in c.accesses)}
-    any_command = next((cite(r) for r in rules if r.pattern is None), None) or _granted(case, run)
-    if line.doubts:
+    any_command = next((cite(r) for r in rules if r.pattern is None), None)
+    if line.doubts or (run.unguarded and not line.commands):
         found.note(run, any_command)
     writes = any(access.kind == "write" for access in line.redirects)
     settled: set[Effect] = set()
@@ -88,7 +70,8 @@ def _judge_line(
         if not (rule and before and shell.wraps(before, command)):
             rule = next((rule for rule in rules if shell.allows_part(rule, command)), None)
         reason = cite(rule) if rule else any_command
-        if not reason and command.read_only and not (writes and _could_be_misled(command)):
+        reads = command.read_only and not run.unguarded
+        if not reason and reads and not (writes and _could_be_misled(command)):
             found.note(command, "it only reads")
         elif reason or not command.transparent:
             found.note(command, reason)
@@ -104,12 +87,12 @@ def _could_be_misled(command: Command) -> bool:
 
 
 def _reason(case: Case, rules: list[Rule], effect: Effect) -> str | None:
-    own = [case.session.folder] if case.session else []
-    if not needs_approval(effect, [*case.workspace, *own]):
+    if not needs_approval(effect, [*case.workspace, case.session.folder]):
         return "it only reads"
     for rule in rules:
         if isinstance(effect, Fetch):
-            if rule.kind == "fetch" and covers_host(rule, effect.host):
+            ports = {rule.port, port_of(effect.host)} - {None}
+            if rule.kind == "fetch" and covers_host(rule, effect.host) and len(ports) < 2:
                 return cite(rule)
         # Editing a file means reading it.
         elif (
@@ -118,11 +101,17 @@ def _reason(case: Case, rules: list[Rule], effect: Effect) -> str | None:
             and paths.permits(rule, effect, case.root)
         ):
             return cite(rule)
-    if PRESETS[case.preset].mode == "accept-edits" and class_of(case, effect) == "edit":
+    edits = isinstance(effect, Write) and is_inside(effect.path, case.workspace)
+    like_edit = edits or (isinstance(effect, Act) and effect.like == "edit")
+    if like_edit and PRESETS[case.preset].mode in ("accept-edits", "auto"):
         return f"the mode is {case.preset}"
-    return _granted(case, effect)
+    if isinstance(effect, Fetch):
+        return _granted(case, "host for commands" if case.from_command else "host", effect.host)
+    if isinstance(effect, Read | Write):
+        return _granted(case, "edits", "") if edits else None
+    return _granted(case, "tool", case.call.name)
 
 
-def _granted(case: Case, part: Part) -> str | None:
-    name = class_of(case, part)
-    return f"the session allows {CLASSES.get(name, name)}" if name in case.grants else None
+def _granted(case: Case, kind: str, subject: str) -> str | None:
+    labels = (g.label for g in case.grants if (g.kind, g.subject) == (kind, subject))
+    return next((f"an answer allows {label} for the session" for label in labels), None)

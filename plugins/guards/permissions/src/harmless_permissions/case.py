@@ -1,8 +1,9 @@
 """One call, with all that its judgement depends on."""
 
 import os
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,6 @@ from harmless_cmdline import Line
 from harmless_hookspecs import (
     Effect,
     Fetch,
-    Harness,
     Read,
     Run,
     Session,
@@ -21,27 +21,26 @@ from harmless_hookspecs import (
 )
 
 from . import paths, shell
+from .grants import GRANTS, Grant, is_from_command
 from .modes import preset_name
-from .rulebook import GRANTS, Rulebook, rulebook_of
+from .rulebook import Rulebook, rulebook_of
 from .rules import SUBJECTS, Rule
 from .workspace import workspace_folders
 
 
 @dataclass
 class Case:
-    harness: Harness
+    session: Session
     book: Rulebook
     preset: str
     workspace: list[Path]
     call: ToolCall
     effects: Sequence[Effect]
-    session: Session | None = None
-    _lines: dict[Run, Line] = field(default_factory=dict)
 
     @classmethod
     def of(cls, session: Session, call: ToolCall, effects: Sequence[Effect]) -> "Case":
         book, folders = rulebook_of(session), workspace_folders(session)
-        return cls(session.harness, book, preset_name(session), folders, call, effects, session)
+        return cls(session, book, preset_name(session), folders, call, effects)
 
     @property
     def root(self) -> Path:
@@ -50,23 +49,36 @@ class Case:
     @property
     def roots(self) -> list[Path]:
         """A session that moves, to a worktree say, leaves the project under its restrictions."""
-        return list(dict.fromkeys([self.root, self.harness.project]))
+        return list(dict.fromkeys([self.root, self.session.harness.project]))
 
     @property
-    def grants(self) -> set[str]:
-        return self.session.state(GRANTS).get() if self.session else set()
+    def grants(self) -> list[Grant]:
+        return self.session.state(GRANTS).get()
+
+    @property
+    def from_command(self) -> bool:
+        return is_from_command(self.session, self.call, self.effects)
 
     @property
     def identity(self) -> str:
         """What makes another call this very one."""
         return to_json([self.call.name, sorted(self.call.arguments.items()), self.effects])
 
-    @property
+    @cached_property
     def runs(self) -> list[tuple[Run, Line]]:
-        for effect in self.effects:
-            if isinstance(effect, Run) and effect not in self._lines:
-                self._lines[effect] = shell.line_of(self.session, effect)
-        return list(self._lines.items())
+        runs = dict.fromkeys(effect for effect in self.effects if isinstance(effect, Run))
+        return [(run, shell.line_of(self.session, run)) for run in runs]
+
+    @cached_property
+    def runs_and_aliases(self) -> list[tuple[Run, Line]]:
+        """Only a rule on commands is worth asking git about."""
+        rules = (*self.book.rules["deny"], *self.book.rules["ask"])
+        if not self.runs or all(rule.kind != "command" for rule in rules):
+            return self.runs
+        from .git_aliases import aliased
+
+        meant = [(run, each) for run, line in self.runs for each in aliased(self.session, line)]
+        return self.runs + meant
 
     def names_tool(self, rule: Rule) -> bool:
         name = self.call.name
@@ -85,7 +97,8 @@ class Case:
         if rule.kind == "tool":
             return f"the tool {self.call.name}" if self.names_tool(rule) else None
         if rule.kind == "command":
-            parts = (shell.restricted_part(rule, run.command, line) for run, line in self.runs)
+            lines = self.runs_and_aliases
+            parts = (shell.restricted_part(rule, run.command, line) for run, line in lines)
             return next((f"`{part}`" for part in parts if part is not None), None)
         for effect in self.effects:
             if isinstance(effect, Fetch):
@@ -135,6 +148,11 @@ def bare_host(host: str) -> str:
     if name.startswith("["):
         return name[1:].partition("]")[0]
     return (name.partition(":")[0] if name.count(":") == 1 else name).rstrip(".")
+
+
+def port_of(host: str) -> str | None:
+    found = re.fullmatch(r"(?:\[.*\]|[^:]*):(\d+)", host)
+    return found[1] if found else None
 
 
 def rule_applies(session: Session, rule: Rule, call: ToolCall, effects: Sequence[Effect]) -> bool:

@@ -1,37 +1,15 @@
 """`permissions`, `mode` and `add-directory`."""
 
-import os
-from pathlib import Path
-
 import click
 
-from harmless_cmdline import Access, analyse
 from harmless_core import ListingGroup
-from harmless_hookspecs import (
-    CommandContext,
-    ConfigError,
-    Deny,
-    Effect,
-    Fetch,
-    Read,
-    Run,
-    ToolCall,
-    Undeclared,
-    Write,
-    printable,
-)
+from harmless_hookspecs import CommandContext, ConfigError, printable
 
-from . import shell
-from .allowances import allowance
-from .answers import describe
-from .case import Case
+from .grants import GRANTS
 from .modes import PRESETS, preset_name, set_mode
-from .restrictions import restriction
 from .rulebook import Rulebook, load_rulebook, rulebook_of
-from .rules import parse_rule
 from .saved import change_saved, saved_file, saved_rules
-from .suggestions import suggest
-from .workspace import ADDED, add_folder, checked_folder, configured_folders, workspace_folders
+from .workspace import ADDED, add_folder, checked_folder, workspace_folders
 
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -47,10 +25,12 @@ def permissions() -> None:
 @_as_json
 @click.pass_obj
 def list_rules(context: CommandContext, as_json: bool) -> None:
-    """List every rule with where it comes from."""
+    """List every rule with where it comes from, and what answers have allowed."""
     book = _rulebook(context)
     mode = preset_name(context.session) if context.session else book.mode
     rows = [{"action": action, "rule": rule.text, "source": rule.origin} for action, rule in book]
+    grants = context.session.state(GRANTS).get() if context.session else []
+    rows += [{"action": "allow", "rule": g.label, "source": "this session"} for g in grants]
     width = max((len(row["rule"]) for row in rows if len(row["rule"]) < 60), default=0)
     lines = [f"{row['action']:<6}{row['rule']:<{width}}  {row['source']}" for row in rows]
     text = "\n".join([f"Mode: {mode}", *(lines or ["There are no rules."]), _LIMIT])
@@ -61,26 +41,19 @@ def list_rules(context: CommandContext, as_json: bool) -> None:
 @click.argument("call", nargs=-1, required=True)
 @_as_json
 @click.pass_obj
-def explain(context: CommandContext, call: tuple[str, ...], as_json: bool) -> None:
-    """Say what the rules and the mode make of a CALL, and run nothing.
+async def explain(context: CommandContext, call: tuple[str, ...], as_json: bool) -> None:
+    """Give the verdict on a CALL, and run nothing.
 
     Write it as 'Bash(git -C . push)', 'Edit(src/app.py)', 'Read(.env)',
-    'WebFetch(domain:example.org)' or a tool's name. Plan mode, hooks and the sandbox have their
-    own say in a real call.
+    'WebFetch(domain:example.org)', a tool's name, or 'TOOL({"argument": "value"})'. Your hooks
+    are not run, and have their own say in a real call.
     """
-    case = _case(context, " ".join(call))
-    rules: list[str] = []
-    if held := restriction(case):
-        verdict, reason = "deny" if isinstance(held, Deny) else "ask", held.reason
-    elif not (found := allowance(case)).missing:
-        verdict, reason = "allow", f"{'; '.join(found.reasons) or 'it does nothing'}."
-    else:
-        parts = ", ".join(describe(case, part) for part in found.missing)
-        verdict, reason = "ask", f"in the mode {case.preset}, no rule allows {parts}."
-        rules = suggest(case, found.missing)
-    text = f"{verdict}: {reason}" + (f"\nIt would run with: {', '.join(rules)}" if rules else "")
-    shown = {"verdict": verdict, "reason": reason, "suggested": rules}
-    context.show(shown, printable(text), as_json=as_json)
+    from .explaining import explained
+
+    context.harness.require_valid_settings()
+    shown = await explained(await context.ensure_session(), " ".join(call))
+    advice = f"\nIt would run with: {', '.join(shown.suggested)}" if shown.suggested else ""
+    context.show(shown, printable(f"{shown.verdict}: {shown.reason}{advice}"), as_json=as_json)
 
 
 @permissions.command()
@@ -140,38 +113,3 @@ def add_directory(context: CommandContext, folder: str | None, remove: bool, as_
 def _rulebook(context: CommandContext) -> Rulebook:
     context.harness.require_valid_settings()
     return rulebook_of(context.session) if context.session else load_rulebook(context.harness)
-
-
-def _case(context: CommandContext, text: str) -> Case:
-    harness, book = context.harness, _rulebook(context)
-    call, effects = _imagined(text, context.session.cwd if context.session else harness.project)
-    if context.session:
-        return Case.of(context.session, call, effects)
-    workspace = [harness.project, *configured_folders(harness, book)]
-    return Case(harness, book, book.mode, workspace, call, effects)
-
-
-def _imagined(text: str, cwd: Path) -> tuple[ToolCall, list[Effect]]:
-    written = parse_rule(text, claude=True)
-    subject = written.pattern or ""
-    if written.kind == "command" and subject:  # As it was typed, with its backslashes.
-        subject = written.text.partition("(")[2][:-1].strip()
-    if written.kind == "tool":
-        return ToolCall("", written.tool, {"name": subject, "agent": subject}), [Undeclared()]
-    if not subject:
-        raise ConfigError(f"Say what {text} is given, as in 'Bash(git push)' or 'Edit(src/a.py)'.")
-    if written.kind == "fetch":
-        return ToolCall("", "web_fetch"), [Fetch(subject)]
-    if written.kind == "command":
-        found = shell.effects_of(Run(subject, str(cwd)), analyse(subject, str(cwd)))
-        return ToolCall("", "run_shell"), [_resolved(effect, cwd) for effect in found]
-    if written.kind == "read":
-        return ToolCall("", "read_file"), [_resolved(Read(subject), cwd)]
-    return ToolCall("", "replace"), [_resolved(kind(subject), cwd) for kind in (Read, Write)]
-
-
-def _resolved(effect: Effect, cwd: Path) -> Effect:
-    if not isinstance(effect, Read | Write):
-        return effect
-    path = os.path.join(cwd, os.path.expanduser(effect.path))
-    return shell.file_effect(Access(path, "write" if isinstance(effect, Write) else "read"))

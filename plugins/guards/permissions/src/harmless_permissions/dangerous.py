@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harmless_cmdline import Command, Line
 
+from .rules import plain
 from .shell import accesses, shown
 
 _PROGRAMS = {"diskpart", "halt", "mkfs", "mke2fs", "poweroff", "reboot", "shutdown", "wipefs"}
@@ -26,7 +27,8 @@ _ALL_UNDER_VARIABLE = re.compile(r"\$(?:\w+|\{\w+\})/\*")
 
 
 def why_dangerous(line: Line, more: Collection[str]) -> str | None:
-    listed = _PROGRAMS | {os.path.basename(name).lower().removesuffix(".exe") for name in more}
+    names = (os.path.basename(plain(name).strip()).lower() for name in more)
+    listed = _PROGRAMS | {name.removesuffix(".exe") for name in names}
     for command in line.commands:
         program, arguments = command.program or "", command.words[1:]
         if (

@@ -1,10 +1,11 @@
 """The modes, which say what runs without a question, and the presets that build on them."""
 
+from contextvars import ContextVar
 from typing import Literal
 
-from harmless_hookspecs import ConfigError, Session, StateKey, Value, did_you_mean
+from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean
 
-from .rulebook import rulebook_of
+from .rulebook import load_rulebook, rulebook_of
 from .settings import Mode
 
 
@@ -18,14 +19,19 @@ class Preset(Value, frozen=True):
 
 PRESETS = {
     "ask": Preset("Only reading in the workspace runs without a question.", "ask"),
-    "accept-edits": Preset("Edits in the workspace run without a question too.", "accept-edits"),
-    "auto": Preset("A reviewer model may allow what would ask.", "auto"),
-    "always-approve": Preset("Everything runs that no rule holds back.", "always-approve"),
+    "accept-edits": Preset(
+        "Edits in the workspace and sandboxed commands run without a question.", "accept-edits"
+    ),
+    "auto": Preset("As accept-edits, and a reviewer model may allow what would ask.", "auto"),
+    "always-approve": Preset(
+        "Everything runs that no rule holds back, with no sandbox unless one is named.",
+        "always-approve",
+    ),
     "explore": Preset("Only reading; any change is refused.", "ask", "changes", steps=40),
     "review": Preset("Edits are refused; commands such as tests ask.", "ask", "edits", steps=80),
-    "edit": Preset("Edits run and commands ask.", "accept-edits", steps=200),
+    "edit": Preset("Edits and sandboxed commands run.", "accept-edits", steps=200),
     "ship": Preset(
-        "Edits, `git add` and `git commit` run; other commands ask.",
+        "Edits and sandboxed commands run, and so do `git add` and `git commit` with no sandbox.",
         "accept-edits",
         allow=("Bash(git add *)", "Bash(git commit *)"),
     ),
@@ -35,6 +41,9 @@ CHOSEN = StateKey[str | None]("permissions.mode", str | None, lambda: None, "ses
 SHOWN_MODE = StateKey[str | None]("permissions.shown", str | None, lambda: None, "session", True)
 """A guard that overrules the mode for a while, as plan mode does, puts its own name here."""
 
+IMAGINED = ContextVar[str | None]("imagined_mode", default=None)
+"""The mode in which the gate is to judge a call, to learn whether it would have asked."""
+
 _CLAUDE_NAMES = {
     "ask": "default",
     "accept-edits": "acceptEdits",
@@ -43,12 +52,17 @@ _CLAUDE_NAMES = {
 
 
 def preset_name(session: Session) -> str:
-    chosen = session.state(CHOSEN).get()
+    chosen = IMAGINED.get() or session.state(CHOSEN).get()
     return chosen if chosen and chosen in PRESETS else rulebook_of(session).mode
 
 
 def current_mode(session: Session) -> Mode:
     return PRESETS[preset_name(session)].mode
+
+
+def configured_mode(harness: Harness) -> Mode:
+    """The mode that a new session starts in."""
+    return load_rulebook(harness).mode
 
 
 def mode_label(session: Session) -> str:

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from unicodedata import normalize
 
 from harmless_hookspecs import Read, Write, is_inside
 
-from .rules import Rule
+from .rules import Rule, plain
 
 MOST_FILES = 50_000
 WILD = re.compile(r"(?<!\\)[*?\[{]")
@@ -53,8 +53,8 @@ def starts(rule: Rule, roots: Sequence[Path]) -> list[str]:
 
 def fixed_places(pattern: str, roots: Sequence[Path]) -> Iterator[tuple[str, str]]:
     """Where a restriction's wildcards start, and the pattern from there on."""
-    for root in roots:
-        for base, rest in _places(pattern, str(root), str(Path.home()), wide=True):
+    for root, written in product(roots, {pattern, plain(pattern)}):
+        for base, rest in _places(written, str(root), str(Path.home()), wide=True):
             fixed, tail = _fixed_part(base, rest, True)
             yield from ((start, "" if tail == "**" else tail) for start in fixed)
 
@@ -67,11 +67,11 @@ def is_about_hidden(rule: Rule) -> bool:
 
 def files_under(folder: str, places: Sequence[str], *, skip_hidden: bool) -> list[str]:
     """Those that may be in one of the places, and at most one more than `MOST_FILES`."""
-    wanted = {os.path.join(normalize("NFC", place).lower(), "") for place in places}
+    wanted = {os.path.join(_folded(place).lower(), "") for place in places}
 
     def walk() -> Iterator[str]:
         for parent, folders, files in os.walk(folder):
-            here = os.path.join(normalize("NFC", parent).lower(), "")
+            here = os.path.join(_folded(parent).lower(), "")
             if not any(here.startswith(place) or place.startswith(here) for place in wanted):
                 folders.clear()
                 continue
@@ -86,6 +86,10 @@ def pattern_for(path: str, root: Path) -> str:
     inside = is_inside(path, [root]) and path != str(root)
     written = f"/{os.path.relpath(path, root)}" if inside else f"/{path}"
     return _escaped(written)
+
+
+def _folded(path: str) -> str:
+    return path if path.isascii() else normalize("NFC", plain(path))
 
 
 def _escaped(path: str) -> str:
@@ -107,9 +111,9 @@ def _matcher(
         tails = ("", "/**") if subtree else ("",)
         whole = [g + tail for g in globs for tail in tails]
         if not wide:
-            return glob.compile(whole, flags=flags).match
-        match = glob.compile([normalize("NFC", each) for each in whole], flags=flags).match
-        return lambda path: match(normalize("NFC", path))
+            return glob.compile([*whole, *map(plain, whole)], flags=flags).match
+        match = glob.compile([_folded(each) for each in whole], flags=flags).match
+        return lambda path: match(_folded(path))
 
     if name := bare_name(pattern, any_depth):
         named = compiled([f"**/{name}"])

@@ -27,18 +27,14 @@ _HIDDEN_BY = {None: ("command", "read", "edit"), "read": ("read",), "write": ("e
 
 
 def restriction(case: Case) -> Deny | Ask | None:
-    more = case.harness.settings(PermissionSettings).dangerous
+    more = case.session.harness.settings(PermissionSettings).dangerous
     for _, line in case.runs:
         if reason := why_dangerous(line, more):
             return Deny(reason)
     if reason := _breach(case, case.book.rules["deny"], "denies") or _against_preset(case):
         return Deny(reason)
     for effect in case.effects:
-        if (
-            case.session
-            and isinstance(effect, Write)
-            and (reason := why_protected(case.session, effect))
-        ):
+        if isinstance(effect, Write) and (reason := why_protected(case.session, effect)):
             return Ask(f"{effect.link or effect.path} is protected. {reason}")
     if _removes_workspace(case):
         return Ask("It would remove the whole workspace.")
@@ -134,9 +130,10 @@ def _against_preset(case: Case) -> str | None:
 def _doubt(case: Case) -> str | None:
     """A line that cannot be resolved could be hiding just what a rule forbids."""
     rules = (*case.book.rules["deny"], *case.book.rules["ask"])
-    for _, line in case.runs:
+    for run, line in case.runs_and_aliases:
         for rule in rules:
-            for doubt in line.doubts:
+            # The sandbox keeps a path from a command, however the command spells it.
+            for doubt in () if run.confined and rule.kind != "command" else line.doubts:
                 if rule.kind in _HIDDEN_BY[line.unknown_redirects.get(doubt)]:
                     return f"{cite(rule)} cannot be checked: {doubt}."
             for command in line.commands if rule.kind == "command" else ():

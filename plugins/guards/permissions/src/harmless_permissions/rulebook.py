@@ -9,7 +9,7 @@ import msgspec
 from harmless_assets import SettingsFile, claude_settings, read_settings_file
 from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean
 
-from .rules import Rule, parse_rule
+from .rules import Rule, parse_rule, refuse_typography
 from .saved import saved_file, saved_rules
 from .settings import Mode, settings_of
 
@@ -52,9 +52,6 @@ class Rulebook(msgspec.Struct):
 
 _LOADED = StateKey[Rulebook | None]("permissions.rules", Any, lambda: None, "process", True)
 
-GRANTS = StateKey[set[str]]("permissions.grants", set, set, "process", inherited=True)
-"""The calls and classes that were allowed for the session. Its children share the one set."""
-
 
 def rulebook_of(session: Session) -> Rulebook:
     if (book := session.state(_LOADED).get()) is None:
@@ -84,6 +81,8 @@ def load_rulebook(harness: Harness) -> Rulebook:
             book.folders += permissions.additional_directories
         if file.trusted and harness.source_of("permissions.mode") == "default":
             book.mode = _CLAUDE_MODES.get(permissions.default_mode, book.mode)
+    for rule in (*book.rules["deny"], *book.rules["ask"]):
+        refuse_typography(rule)
     return book
 
 

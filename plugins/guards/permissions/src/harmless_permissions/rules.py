@@ -12,8 +12,14 @@ Kind = Literal["command", "read", "edit", "fetch", "tool"]
 
 LONGEST = 20_000
 _MOST_WILDCARDS = 50
+_SPACES = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u2800\u3000]")
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e007f]"
+)
+_TYPOGRAPHY = re.compile(r"(?<!\S)[\u2010-\u2015\u2212](?=\S)|(?<=\w)[\u2010\u2011]|[\u201c\u201d]")
 _FORM = re.compile(r"([\w*.-]+)\s*(?:\((.*)\))?", re.DOTALL)
-_HOST = re.compile(r"domain:\s*([\w*.-]+|\[[\da-f:.]+\])(?::\d+)?", re.IGNORECASE)
+_HOST = re.compile(r"domain:\s*([\w*.-]+|\[[\da-f:.]+\])(?::(\d+))?", re.IGNORECASE)
 _EFFECTS: dict[str, Kind] = {
     "bash": "command",
     "read": "read",
@@ -56,6 +62,25 @@ class Rule(Value, frozen=True):
     """It has the meaning that Claude Code gives it, where that differs from ours."""
     origin: str = ""
 
+    @property
+    def port(self) -> str | None:
+        found = _HOST.search(plain(self.text)) if self.kind == "fetch" else None
+        return found[2] if found else None
+
+
+def plain(text: str) -> str:
+    """As it looks: text copied from a page brings no-break spaces and marks with no width."""
+    return text if text.isascii() else _INVISIBLE.sub("", _SPACES.sub(" ", text))
+
+
+def refuse_typography(rule: Rule) -> None:
+    """A word processor's dash could stand for one hyphen or for two."""
+    if rule.kind == "command" and (found := _TYPOGRAPHY.search(rule.pattern or "")):
+        raise ConfigError(
+            f"{rule.origin}: {rule.text!r:.200} is not a valid rule: {found[0]} is "
+            f"{found[0]!a}, which a shell takes for no hyphen or quote. Type it again."
+        )
+
 
 def parse_rule(text: str, claude: bool = False, origin: str = "") -> Rule:
     """Raises `ConfigError` for a rule that could never match as its writer meant."""
@@ -85,7 +110,7 @@ def names_a_stranger(rule: Rule) -> bool:
 def _parts(text: str, claude: bool) -> tuple[Kind, str | None, str]:
     if len(text) > LONGEST:
         raise ValueError(f"it is over {LONGEST:,} characters.")
-    if not (form := _FORM.fullmatch(text)):
+    if not (form := _FORM.fullmatch(plain(text).strip())):
         raise ValueError("write a tool's name, or a name and a pattern such as Bash(pytest *).")
     name, pattern = form[1], None if form[2] is None else form[2].strip()
     if pattern == "" and not claude:
@@ -103,6 +128,10 @@ def _parts(text: str, claude: bool) -> tuple[Kind, str | None, str]:
         pattern = _unescaped(pattern)
     if kind != "command":
         _check_path(pattern, claude)
+        # A file's name may really have such a character in it, so both readings are kept.
+        written = text.partition("(")[2].rpartition(")")[0].strip()
+        same_ends = written[:2] == pattern[:2] and written[-2:] == pattern[-2:]
+        pattern = written if same_ends and plain(written) == pattern else pattern
     return kind, pattern, ""
 
 

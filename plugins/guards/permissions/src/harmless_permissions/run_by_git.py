@@ -39,7 +39,7 @@ def run_by_git(top: str, watch: Watch) -> dict[str, str]:
     found: dict[str, str] = {}
     folders = [f"{top}/.git/hooks", f"{top}/.husky"]
     lines = []
-    for origin, key, value in _settings(top, watch):
+    for origin, key, value in git_settings(top, watch):
         if _INCLUDE.fullmatch(key):
             watch.add(included := _path(os.path.dirname(origin), value))
             found[included] = "Git reads settings from it, which can run commands."
@@ -70,12 +70,45 @@ def _path(start: str, value: str) -> str:
     return os.path.normpath(os.path.join(start, os.path.expanduser(value)))
 
 
-def _settings(top: str, watch: Watch) -> list[tuple[str, str, str]]:
-    """The file, the key and the value of each."""
+def git_settings(top: str, watch: Watch) -> list[tuple[str, str, str]]:
+    """The file, the key and the value of each, whether or not git would use it just now.
+
+    A command can break HEAD or change the branch for a moment, and git then passes over files.
+    """
     shared = os.environ.get("XDG_CONFIG_HOME") or f"{Path.home()}/.config"
     watch.add(f"{Path.home()}/.gitconfig", f"{shared}/git/config", "/etc/gitconfig")
-    watch.add(f"{top}/.git/config", f"{top}/.git/config.worktree")
-    command = ["git", "-C", top, "config", "--list", "--includes", "--show-origin", "-z"]
+    files = _own_settings(top, watch)
+    watch.add(*files)
+    # With a `.git` file that leads nowhere, git lists nothing at all.
+    settings = _listed(top, watch) or _listed("/", watch)
+    read: set[str] = set()
+    while True:
+        read |= {os.path.realpath(origin) for origin, _, _ in settings}
+        files += [_path(os.path.dirname(o), v) for o, key, v in settings if _INCLUDE.fullmatch(key)]
+        unread = (f for f in files if os.path.realpath(f) not in read and os.path.isfile(f))
+        if not (file := next(unread, None)):
+            return settings
+        read.add(os.path.realpath(file))
+        settings += _listed(top, watch, "--file", file)
+
+
+def _own_settings(top: str, watch: Watch) -> list[str]:
+    """In a worktree or a submodule, `.git` is a file that says where they are."""
+
+    def followed(folder: str, name: str) -> str | None:
+        if not os.path.isfile(file := f"{folder}/{name}") or not os.access(file, os.R_OK):
+            return None
+        watch.add(file)
+        with open(file, "rb") as stream:
+            return _path(folder, os.fsdecode(stream.readline(4096)).removeprefix("gitdir:").strip())
+
+    own = followed(top, ".git") or f"{top}/.git"
+    return [f"{followed(own, 'commondir') or own}/config", f"{own}/config.worktree"]
+
+
+def _listed(top: str, watch: Watch, *source: str) -> list[tuple[str, str, str]]:
+    command = ["git", "-C", "/" if source else top, "config", *source, "--list", "--includes"]
+    command += ["--show-origin", "-z"]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
     except FileNotFoundError:
@@ -87,7 +120,5 @@ def _settings(top: str, watch: Watch) -> list[tuple[str, str, str]]:
     for origin, entry in zip(fields[::2], fields[1::2], strict=False):
         key, _, value = entry.partition("\n")
         watch.add(file := os.path.join(top, origin.partition(":")[2] or ".git/config"))
-        if key.startswith("includeif.onbranch:"):
-            watch.add(f"{top}/.git/HEAD")
         settings.append((file, key, value))
     return settings

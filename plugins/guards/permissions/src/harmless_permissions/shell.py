@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from harmless_cmdline import Access, Command, Line, analyse
+from harmless_cmdline import Access, Command, Line, analyse, resembles
 from harmless_hookspecs import Effect, Read, Run, Session, StateKey, Write, replace
 
 from .rules import Rule
@@ -26,14 +26,14 @@ def refine(session: Session, effects: Sequence[Effect]) -> list[Effect]:
     refined: list[Effect] = []
     for effect in effects:
         if isinstance(effect, Run):
-            refined += effects_of(effect, lines[effect.command, effect.cwd])
+            refined += _effects_of(effect, lines[effect.command, effect.cwd])
         else:
             refined.append(effect)
     return refined
 
 
-def line_of(session: Session | None, run: Run) -> Line:
-    known = session.state(_LATEST).get().get((run.command, run.cwd)) if session else None
+def line_of(session: Session, run: Run) -> Line:
+    known = session.state(_LATEST).get().get((run.command, run.cwd))
     return known or analyse(run.command, run.cwd)
 
 
@@ -41,7 +41,7 @@ def accesses(line: Line) -> list[Access]:
     return [*(a for command in line.commands for a in command.accesses), *line.redirects]
 
 
-def effects_of(run: Run, line: Line) -> list[Effect]:
+def _effects_of(run: Run, line: Line) -> list[Effect]:
     files = dict.fromkeys((Write if a.kind == "write" else Read)(a.path) for a in accesses(line))
     return [replace(run, read_only=line.read_only), *files]
 
@@ -79,7 +79,8 @@ def restricted_part(rule: Rule, text: str, line: Line) -> str | None:
     if rule.pattern is None:
         return text
     for command in line.commands:
-        if any(matches(rule.pattern, words) for words, _ in _spellings(command)):
+        as_written = any(matches(rule.pattern, words) for words, _ in _spellings(command))
+        if as_written or resembles(_globs(rule.pattern), command):
             return shown(command)
     if re.search(r"[|;&<>]", rule.pattern) and matches(rule.pattern, text.split()):
         return text
@@ -94,7 +95,7 @@ def might_restrict(rule: Rule, command: Command) -> bool:
             known = "".join(f"{word} " for word in words[: min(unknown)])
             if start.startswith(known) or (known.startswith(start) and "*" in (rule.pattern or "")):
                 return True
-    return False
+    return bool(command.unknown) and resembles(_globs(rule.pattern or "*"), command) is None
 
 
 def exact_pattern(text: str) -> str:
@@ -134,18 +135,30 @@ def matches(pattern: str, words: Sequence[str]) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _normal(pattern: str) -> str:
-    """Without its quotes, like the words that it is compared with."""
+def _words(pattern: str) -> list[str]:
+    """Without their quotes, like the words that they are compared with."""
     text = re.sub(r":\*$", " *", pattern).replace(r"\*", _STAR)
     try:
-        return " ".join(shlex.split(text))
+        return shlex.split(text)
     except ValueError:
-        return " ".join(text.split())
+        return text.split()
+
+
+def _normal(pattern: str) -> str:
+    return " ".join(_words(pattern))
+
+
+def _glob(text: str) -> str:
+    return "*".join(glob.escape(piece.replace(_STAR, "*")) for piece in text.split("*"))
+
+
+@lru_cache(maxsize=4096)
+def _globs(pattern: str) -> list[str]:
+    return [_glob(word) for word in _words(pattern)]
 
 
 @lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> re.Pattern[str]:
     normal = _normal(pattern)
     forms = {normal, normal.removesuffix(" *")}  # `ls *` covers a bare `ls` too.
-    wild = ("*".join(glob.escape(p.replace(_STAR, "*")) for p in f.split("*")) for f in forms)
-    return re.compile("|".join(map(fnmatch.translate, wild)))
+    return re.compile("|".join(fnmatch.translate(_glob(form)) for form in forms))

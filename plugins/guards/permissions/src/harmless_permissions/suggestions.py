@@ -1,17 +1,18 @@
-"""The narrow rules that "always" would save."""
+"""The narrow rules that "always" would save, and what "for the session" would grant."""
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from harmless_cmdline import Command
+from harmless_cmdline import Command, is_interpreter
 from harmless_hookspecs import ConfigError, Fetch, Read, Run, Write, is_inside
 
 from . import paths, shell
 from .allowances import Part
-from .case import Case, bare_host
-from .rules import parse_rule
+from .case import Case, bare_host, port_of
+from .grants import Grant
+from .rules import Rule, parse_rule, plain
 
 # Only these get a wildcard. For any other program, other arguments can mean anything.
 _ANY_ARGUMENTS = {
@@ -29,16 +30,67 @@ _SUBCOMMANDS = {
 }
 _LAUNCHER = re.compile(r"(?:(?:uv|poetry|pdm|hatch) run|python[\d.]* -m|npx|(?:bundle|pnpm) exec) ")
 _SCRIPT = re.compile(r"(?:bun|npm|pnpm|yarn) run [\w:-]+(?= |$)")
+# After the first word of these, or after one of these subcommands, comes another command.
+_TAKE_CODE = re.compile(
+    r"[gm]?awk|g?sed|find|xargs|parallel|eval|trap|ssh|su|tmux|screen|script|sqlite3|psql|mysql|"
+    r"n?vim?|emacs|gdb|expect|docker|podman|kubectl"
+)
+_RUN_ANOTHER = re.compile(
+    r"run|run-script|exec|x|dlx|tool|eval|shell|config|compose|bisect|submodule"
+)
 
 
 def suggest(case: Case, missing: Sequence[Part]) -> list[str]:
     """Rules that would let this call run, or none if it would take a wide one."""
-    try:
-        rules = [parse_rule(text) for text in _texts(case, missing)]
-    except ConfigError:  # It is too long to be a rule, or has an odd name in it.
-        return []
+    rules = _parsed(_texts(case, missing, lambda command: _fixed_words(_named(command))))
     # A tool that happens to be called `bash` must not be saved as every command.
     return [] if any(r.pattern is None and not r.tool for r in rules) else [r.text for r in rules]
+
+
+def for_the_session(case: Case, missing: Sequence[Part]) -> list[Grant]:
+    """What would let this call and its like run. Nothing if that is no more than the call."""
+    if case.runs and any(map(_needs_whole_line, missing)):
+        return []
+    commands = [part for part in missing if isinstance(part, Command)]
+    texts = _texts(case, commands, lambda command: _prefix(command, commands))
+    if len(rules := _parsed(texts)) != len(texts):
+        return []
+    grants = [Grant("rule", rule.text, f"`{rule.pattern}`", rule) for rule in rules]
+    for part in missing:
+        if not isinstance(part, Command):
+            if not (grant := _grant(case, part, missing)):
+                return []
+            grants.append(grant)
+    exact = all(g.rule and g.rule.kind == "command" and g.label[-3:] != " *`" for g in grants)
+    return [] if exact else list(dict.fromkeys(grants))
+
+
+def _grant(case: Case, part: Part, missing: Sequence[Part]) -> Grant | None:
+    if isinstance(part, Fetch):
+        return Grant("host", part.host, part.host)
+    if not isinstance(part, Read | Write):
+        return Grant("tool", case.call.name, f"any use of {case.call.name}")
+    if isinstance(part, Write) and is_inside(part.path, case.workspace):
+        return Grant("edits", "", "all edits in the workspace")
+    folder = part.path if os.path.isdir(part.path) else os.path.dirname(part.path)
+    narrow = (p for p in (folder, part.path) if not _holds_much(case, p))
+    if part.link or not (place := next(narrow, None)):
+        return None
+    kind, verb = ("Edit", "writing") if Write(part.path) in missing else ("Read", "reading")
+    rules = _parsed([f"{kind}({paths.pattern_for(place, case.root)})"])
+    return next((Grant("rule", rule.text, f"{verb} {place}", rule) for rule in rules), None)
+
+
+def _parsed(texts: list[str]) -> list[Rule]:
+    try:
+        rules = [parse_rule(text, origin="this session") for text in texts]
+    except ConfigError:  # It is too long to be a rule, or has an odd name in it.
+        return []
+    return [] if any(r.kind == "command" and plain(r.text) != r.text for r in rules) else rules
+
+
+def _holds_much(case: Case, path: str) -> bool:
+    return any(is_inside(place, [path]) for place in (Path.home(), case.root))
 
 
 def _needs_whole_line(part: Part) -> bool:
@@ -50,7 +102,7 @@ def _needs_whole_line(part: Part) -> bool:
     return isinstance(part, Run)
 
 
-def _texts(case: Case, missing: Sequence[Part]) -> list[str]:
+def _texts(case: Case, missing: Sequence[Part], fixed: Callable[[Command], int]) -> list[str]:
     commands = [part for part in missing if isinstance(part, Command)]
     whole = bool(case.runs) and any(map(_needs_whole_line, missing))
     rules = [f"Bash({shell.exact_pattern(run.command)})" for run, _ in case.runs if whole]
@@ -58,28 +110,53 @@ def _texts(case: Case, missing: Sequence[Part]) -> list[str]:
     for part in missing:
         if isinstance(part, Command):
             covered = whole or any(shell.wraps(outer, part) for outer in commands)
-            rules += [] if covered else [f"Bash({_pattern(part)})"]
+            rules += [] if covered else [f"Bash({_pattern(part, fixed(part))})"]
         elif isinstance(part, Read | Write):
-            wide = any(is_inside(place, [part.path]) for place in (Path.home(), case.root))
-            if (wide or part.link) and not whole:
+            if (_holds_much(case, part.path) or part.link) and not whole:
                 return []
             kind = "Edit" if part.path in edited else "Read"
             rules += [] if whole else [f"{kind}({paths.pattern_for(part.path, case.root)})"]
         elif isinstance(part, Fetch) and " " not in part.host:  # Words stand for a service.
             host = bare_host(part.host)
-            rules.append(f"WebFetch(domain:{f'[{host}]' if ':' in host else host})")
+            name = f"[{host}]" if ":" in host else host
+            rules.append(f"WebFetch(domain:{':'.join(filter(None, (name, port_of(part.host))))})")
         elif not isinstance(part, Run):
             # The tool's name would allow every command along with it.
             return [] if case.runs else [case.call.name]
     return list(dict.fromkeys(rules))
 
 
-def _pattern(command: Command) -> str:
+def _pattern(command: Command, kept: int) -> str:
     words = (*command.assignments, *command.words)
-    if kept := _fixed_words([command.program or "", *command.words[1:]]):
+    if kept:
         words = words[: len(command.assignments) + kept]
     text = shell.exact_pattern(" ".join(map(shell.quoted, words)))
     return f"{text} *" if kept else text
+
+
+def _named(command: Command) -> list[str]:
+    return [command.program or "", *command.words[1:]]
+
+
+def _prefix(command: Command, others: Sequence[Command]) -> int:
+    """Like `_fixed_words`, for any program. A prefix never leaves open what is to be run."""
+    words = _named(command)
+    if command.launches:
+        inner = next((other for other in others if shell.wraps(command, other)), None)
+        kept = inner and not _TAKE_CODE.fullmatch(words[0]) and _prefix(inner, others)
+        return len(words) - len(inner.words) + kept if inner and kept else 0
+    if known := _fixed_words(words):
+        return known
+    if _TAKE_CODE.fullmatch(words[0]) or any(a.kind == "write" for a in command.accesses):
+        return 0
+    if len(words) == 1:
+        return 0 if is_interpreter(words[0]) or words[0] in _SUBCOMMANDS else 1
+    for at, word in enumerate(words[1:], 1):
+        if word.startswith("-") and not (at == 1 and word == "-m" and is_interpreter(words[0])):
+            return 0
+        if not (word == "-m" or _RUN_ANOTHER.fullmatch(word) or is_interpreter(word)):
+            return 0 if _TAKE_CODE.fullmatch(word) else at + 1
+    return 0
 
 
 def _fixed_words(words: Sequence[str]) -> int:

@@ -17,7 +17,7 @@ from harmless_hookspecs import (
     Write,
 )
 
-from .rules import parse_rule
+from .rules import parse_rule, plain
 
 _OURS = {theirs.lower(): ours for theirs, ours in CLAUDE_TOOLS.items()}
 _COMPANIONS = {"run_shell": ("shell_output", "shell_kill"), "replace": ("apply_patch",)}
@@ -60,7 +60,8 @@ class ToolList(Value, frozen=True):
 
 def split_item(item: str) -> tuple[str, str]:
     """Our name for the tool, and the pattern if there is one."""
-    name, _, rest = item.partition("(")
+    name, _, rest = plain(item).strip().partition("(")
+    name = name.strip()
     pattern = rest.removesuffix(")").strip()
     return _OURS.get(name.lower(), name), "" if pattern == "*" else pattern
 

@@ -1,10 +1,10 @@
 """What a shell command line would do."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from .findings import Access, Command, Line
 
-__all__ = ["Access", "Command", "Line", "analyse", "scripts_run"]
+__all__ = ["Access", "Command", "Line", "analyse", "is_interpreter", "resembles", "scripts_run"]
 
 
 def analyse(line: str, cwd: str) -> Line:
@@ -24,3 +24,20 @@ def scripts_run(
     from . import scripts
 
     return scripts.scripts_run(line, cwd, variables or {}, recipes)
+
+
+def resembles(pattern: Sequence[str], command: Command) -> bool | None:
+    """Whether a command is what a pattern's globs describe, with options in any order and spelling.
+
+    None if that hangs on words that are not known yet.
+    """
+    from . import resemblance
+
+    return resemblance.resembles(pattern, command)
+
+
+def is_interpreter(program: str) -> bool:
+    """Whether it is a shell or a language, whose arguments can be any code."""
+    from .spellings import INTERPRETER
+
+    return bool(INTERPRETER.fullmatch(program))

@@ -6,15 +6,11 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from .findings import Command
+from .spellings import INTERPRETER, SHELL
 from .walker import analyse
 
 _MOST_SCRIPTS = 200
 _LARGEST = 200_000
-_SHELL = r"(?:ba|da|k|z|a)?sh"
-_INTERPRETER = re.compile(
-    rf"{_SHELL}|source|\.|fish|pwsh|(?:python|pypy|perl|ruby|php|lua)[\d.]*|node|nodejs|deno|bun|"
-    r"tsx|ts-node|rscript|osascript|java|swift|tclsh"
-)
 _INLINE = ("-c", "-e", "--eval", "-p", "--print")
 _VALUED = ("-W", "-X", "-o", "-O", "-I")
 _PRELOADS = ("-r", "--require", "--import", "--loader")
@@ -51,7 +47,7 @@ def _of_file(path: str, cwd: str, variables: Mapping[str, str], recipes: bool) -
     elif path.endswith((".js", ".mjs", ".cjs", ".ts")) or "node" in first:
         names = [n + end for n in _SCRIPT_IMPORT.findall(text) for end in ("", ".js", ".ts")]
         yield from _existing([folder], names)
-    elif re.search(rf"\b{_SHELL}\b", first) or not (first or "\0" in text or _is_recipe(path)):
+    elif re.search(rf"\b{SHELL}\b", first) or not (first or "\0" in text or _is_recipe(path)):
         yield from _of_line(text, cwd, folder, variables, recipes)
 
 
@@ -87,10 +83,10 @@ def _positions(command: Command) -> Iterator[int]:
         yield 0
     if program in _TAKE_A_FILE:
         yield from (at for at in range(2, len(words)) if words[at - 1] in ("-f", "--file"))
-    if not _INTERPRETER.fullmatch(program):
+    if not INTERPRETER.fullmatch(program):
         return
     for at, word in enumerate(words[1:], 1):
-        if word in (*_INLINE, "-m") and not (word == "-e" and re.fullmatch(_SHELL, program)):
+        if word in (*_INLINE, "-m") and not (word == "-e" and re.fullmatch(SHELL, program)):
             return
         if re.fullmatch(r"-[a-z]*c", word):
             return
