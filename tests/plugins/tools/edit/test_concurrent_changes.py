@@ -1,9 +1,12 @@
 """Someone else changes a file between the model's read and its write."""
 
+import fcntl
 import os
+import subprocess
 
 import pytest
 
+from harmless_core.testing import COMMAND
 from harmless_hookspecs import YES, Answer
 
 
@@ -105,3 +108,27 @@ async def test_a_link_that_moves_during_approval_is_not_followed(kit):
     await approve_after(kit, lambda: (link.unlink(), link.symlink_to(other)))
     assert "no longer leads" in (await kit.call("write_file", path="link", content="x")).text
     assert other.read_text() == "same"
+
+
+def test_edits_from_several_processes_all_land(kit):
+    file = kit.write("f", "".join(f"old {number}.\n" for number in range(100)))
+    processes = []
+    for first in range(4):
+        replies = ""
+        for number in range(first, 100, 4):
+            edit = f'path = "f", old_string = "old {number}.", new_string = "newer {number}."'
+            replies += f'[[reply]]\ncalls = [{{ name = "replace", arguments = {{ {edit} }} }}]\n'
+        script = kit.write(f"../{first}.toml", f'{replies}[[reply]]\ntext = "Done."\n')
+        flags = ["--model", "mock", "--mock-script", script, "--permission-mode", "accept-edits"]
+        processes.append(subprocess.Popen([*COMMAND, *flags, "-p", "Go."], cwd=kit.project))
+    assert [process.wait(120) for process in processes] == [0] * 4
+    assert file.read_text() == "".join(f"newer {number}.\n" for number in range(100))
+
+
+async def test_a_lock_that_is_never_freed_fails_the_edit(kit, monkeypatch):
+    monkeypatch.setattr("harmless_edit.locking.PATIENCE", 0.05)
+    file, folder = kit.write("f", "old"), os.open(kit.project, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    result = await kit.call("replace", path="f", old_string="old", new_string="new")
+    os.close(folder)
+    assert result.is_error and "locked" in result.text and file.read_text() == "old"

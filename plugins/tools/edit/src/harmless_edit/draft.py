@@ -38,6 +38,13 @@ class Draft:
             if path not in self._unseen | self._unapproved
         }
 
+    async def stale(self) -> str | None:
+        """The name of a file that is no longer as it was read."""
+        for path, change in self.changes.items():
+            if change.link is None and await self._read(change.name, path) != change.before:
+                return change.name
+        return None
+
     async def write(self, name: str, content: str) -> None:
         change = await self._load(name)
         if change.after is None and change.before is None:

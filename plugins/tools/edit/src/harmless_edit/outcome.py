@@ -8,12 +8,14 @@ from harmless_read import digest
 from .declaring import PREVIEWED
 from .diffs import bounded, unified_diff
 from .draft import Draft
+from .locking import locked
 from .transaction import Change, commit
 
 Steps = Callable[[Draft], Awaitable[None]]
 
 LONGEST_PREVIEW = 200_000
 LONGEST_DIFF = 20_000
+_REDRAFTS = 3
 
 
 async def preview(session: Session, names: Sequence[str], steps: Steps) -> str:
@@ -40,9 +42,17 @@ async def perform(session: Session, steps: Steps) -> ToolResult:
         raise previewed
     draft = Draft(session, previewed)
     await steps(draft)
-    changes = draft.changes.values()
+    async with locked(draft.changes):
+        for _ in range(_REDRAFTS):
+            if not (stale := await draft.stale()):
+                break
+            draft = Draft(session, previewed)
+            await steps(draft)
+        else:
+            raise ToolError(f"another program keeps changing {stale}. Nothing was changed.")
+        changes = draft.changes.values()
+        await commit(session.files, changes)
     details = {"diff": _diff(draft, LONGEST_DIFF), "seen": draft.seen}
-    await commit(session.files, changes)
     lines = [_summary(change) for change in changes if change.is_needed]
     return ToolResult("\n".join(lines) or "Nothing to change: it is so already.", details=details)
 
