@@ -1,6 +1,7 @@
 """`harmless trust`"""
 
 import difflib
+from pathlib import Path
 
 import click
 
@@ -9,6 +10,8 @@ from harmless_hookspecs import CommandContext, HarmlessError, Question, Unapprov
 from ..config.trust import Change
 from .shared import json_option, kernel_of
 
+_MORE_FILES = "list_files_to_trust"
+
 
 @click.command()
 @click.option("-y", "--yes", is_flag=True, help="Trust it without a question.")
@@ -16,7 +19,7 @@ from .shared import json_option, kernel_of
 @json_option
 @click.pass_obj
 async def trust(context: CommandContext, yes: bool, revoke: bool, as_json: bool) -> None:
-    """Review this project's plugins and settings, and trust them.
+    """Review this project's plugins, settings and scripts, and trust them.
 
     Trust is tied to their content. When that changes, they are ignored until you trust it again.
     With --json and no --yes, nothing is asked or changed.
@@ -27,13 +30,17 @@ async def trust(context: CommandContext, yes: bool, revoke: bool, as_json: bool)
         record.revoke()
         context.show({"trusted": False}, f"{project} is no longer trusted.", as_json=as_json)
         return
+    if hasattr(harness.startup.registry.manager.hook, _MORE_FILES):
+        answers = await harness.hooks.answers(_MORE_FILES, {"harness": harness}, [Path])
+        record.include(path for _, paths in answers for path in paths)
     changes = record.changes()
+    settled = record.trusted and not changes
     if as_json:
         if yes:
             record.grant(changes)
-        context.show({"trusted": yes or record.trusted, "changes": changes}, "", as_json=True)
+        context.show({"trusted": yes or settled, "changes": changes}, "", as_json=True)
         return
-    if record.trusted:
+    if settled:
         context.print(f"{project} is trusted, and nothing has changed.")
         return
     if changes:

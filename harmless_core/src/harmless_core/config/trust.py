@@ -2,7 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ class Trust:
         possible: bool = True,
     ) -> None:
         self._path = data_dir / "trust" / f"{project_slug(project)}.json"
-        self._possible = possible
+        self._project, self._possible = project, possible
         holds_data = data_dir.is_relative_to(project)
         self._settings = {dotted(key): to_json(value) for key, value in values.items()}
         groups: list[Sequence[str]] = [[f"{PROJECT_FOLDER}/plugins/**/*"]]
@@ -53,15 +54,23 @@ class Trust:
             if path.is_file() and not (holds_data and path.is_relative_to(data_dir))
         }
         self.items = [*(dotted(key) for key in values if not schema.is_safe(key)), *self._files]
+        self._included: list[str] = []
         self._newer: NewerFormat | None = None
         self._granted = self._read() if possible else None
         self.was_trusted = self._granted is not None
         self.trusted = self.was_trusted and not self.changes()
 
+    def include(self, paths: Iterable[Path]) -> None:
+        """Add files from anywhere to the review. If one changes, only `covers` tells."""
+        named = {os.path.relpath(path, self._project): path for path in paths if path.is_file()}
+        self._included = [name for name in named if name not in self.items]
+        self._files = named | self._files
+
     def changes(self) -> list[Change]:
         """What differs from what was trusted."""
         granted = self._granted or {}
-        found = (Change(name, granted.get(name), self._content(name)) for name in self.items)
+        names = (*self.items, *self._included)
+        found = (Change(name, granted.get(name), self._content(name)) for name in names)
         return [change for change in found if change.before != change.after]
 
     def covers(self, name: str, content: bytes) -> bool:
@@ -69,6 +78,19 @@ class Trust:
 
     def grant(self, changes: list[Change]) -> None:
         """Trust these changes as they were shown, whatever has happened to the files since."""
+        known = {*self.items, *self._included}
+        kept = {name: text for name, text in (self._granted or {}).items() if name in known}
+        self._store(self._settings | kept | {change.name: change.after for change in changes})
+
+    def grant_setting(self, key: Key, value: Any) -> None:
+        self.items.append(dotted(key))
+        self._settings[dotted(key)] = to_json(value)
+        self._store((self._granted or {}) | {dotted(key): to_json(value)})
+
+    def revoke(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+    def _store(self, granted: dict[str, str]) -> None:
         if self._newer:
             raise self._newer
         if not self._possible:
@@ -76,17 +98,8 @@ class Trust:
                 "Harmless keeps this folder for a model to work in, so it cannot be trusted. "
                 "Move what you want to use to a project or to your own settings."
             )
-        kept = {name: text for name, text in (self._granted or {}).items() if name in self.items}
-        self._granted = self._settings | kept | {change.name: change.after for change in changes}
-        write_private(self._path, to_json(_Grant(self._granted)).encode())
-
-    def grant_setting(self, key: Key, value: Any) -> None:
-        self.items.append(dotted(key))
-        self._settings[dotted(key)] = to_json(value)
-        self.grant([Change(dotted(key), None, to_json(value))])
-
-    def revoke(self) -> None:
-        self._path.unlink(missing_ok=True)
+        self._granted = granted
+        write_private(self._path, to_json(_Grant(granted)).encode())
 
     def _content(self, name: str) -> str:
         if name not in self._files:

@@ -1,12 +1,13 @@
 """PreToolUse and PostToolUse."""
 
 import random
+import sys
 
 import pytest
 
 from fakes.plugins import plugin, poke
 from harmless_hooks.views import own_arguments, whole_view
-from harmless_hookspecs import Run, ToolCall, Write, hookimpl, replace, tool
+from harmless_hookspecs import Fetch, Run, ToolCall, ToolError, Write, hookimpl, replace, tool
 
 PATCH = """*** Begin Patch
 *** Add File: new.txt
@@ -77,18 +78,46 @@ async def test_each_way_to_block(kit, rig):
 @pytest.mark.parametrize(
     "handler",
     [
-        "exit 1",
         "./missing.sh",
+        "kill -9 $$",
+        f"{sys.executable} -S -c 'import missing_module'",
+        {"command": "true", "shell": "powershell"},
         "echo '{broken'",
         """echo '{"hookSpecificOutput":{"permissionDecision":"deny"}}'""",
         {"command": "sleep 9; exit 2", "timeout": 0.05},
         {"command": "no-such-program", "args": []},
     ],
 )
-async def test_a_failure_is_reported_and_lets_the_call_go(kit, rig, handler):
-    rig.claude("PreToolUse", handler)
+async def test_a_hook_that_gives_no_verdict_asks_a_person(kit, rig, handler):
+    rig.claude("PreToolUse", handler, rig.specific(permissionDecision="allow"))
+    assert (await write(kit)).is_error
+    assert not (kit.project / "a.txt").exists()
+    assert kit.questions[0].person_only
+    assert "settings.json:7) failed" in kit.questions[0].text
+    kit.answer("yes")
+    assert not (await write(kit)).is_error
+
+
+@pytest.mark.parametrize("command", ["grep -q secret && exit 2", "echo Take care. >&2; exit 1"])
+async def test_a_hook_that_runs_and_exits_with_1_is_only_reported(kit, rig, command):
+    rig.claude("PreToolUse", command)
     assert not (await write(kit)).is_error
     assert "settings.json:7) failed" in kit.notices[0]
+
+
+async def test_allowing_a_command_does_not_allow_its_hosts(kit, rig):
+    kit.settings["permissions.mode"] = "ask"
+    rig.claude("PreToolUse", f"{rig.record}; {rig.specific(permissionDecision='allow')}")
+    call = ToolCall("1", "run_shell", {"command": "make"})
+    with pytest.raises(ToolError, match="needs approval"):
+        await (await kit.session()).authorise(call, [Fetch("a.test")])
+    assert rig.heard == []
+
+
+async def test_explain_runs_no_hook(kit, rig):
+    rig.claude("PreToolUse", rig.record)
+    assert "allow" in await kit.command("""/permissions explain 'list_dir({"path": "."})'""")
+    assert rig.heard == []
 
 
 async def test_allow_skips_the_question_but_no_rule(kit, rig):
@@ -258,7 +287,7 @@ async def test_http_fills_in_only_allowed_variables(kit, rig, server, monkeypatc
     assert "Refused." in (await write(kit)).text
     assert server.requests[0][0]["X-Test"] == "yes-"
     server.status = 500
-    assert not (await write(kit)).is_error
+    assert "needs approval" in (await write(kit)).text
 
 
 async def test_arguments_survive_the_round_trip(kit):

@@ -60,7 +60,7 @@ async def test_a_script_that_changes_during_a_session_does_not_run(kit, rig, fil
     await trust(kit)
     assert not (await kit.call("list_dir")).is_error
     script.write_text("touch marker")
-    assert (await kit.call("list_dir")).is_error == (file == OWN)
+    assert (await kit.call("list_dir")).is_error
     assert not (kit.project / "marker").exists()
     assert "go.sh has changed" in kit.notices[-1]
 

@@ -188,8 +188,8 @@ async def test_a_missing_kind_fails_by_the_rule_of_its_format(kit, rig):
     rig.own({"type": "mcp", "tool": "write_file", "server": "s", "method": "m"})
     rig.claude("PreToolUse", {"type": "agent", "prompt": "Check."}, matcher="LS")
     assert "need the mcp plugin" in (await write(kit)).text
-    assert not (await kit.call("list_dir")).is_error
-    assert "need the subagents plugin" in kit.notices[-1]
+    assert (await kit.call("list_dir")).is_error
+    assert "need the subagents plugin" in kit.questions[0].text
 
 
 async def test_a_plugin_adds_kinds(kit, rig):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS
@@ -11,6 +12,7 @@ from harmless_hookspecs import (
     Effect,
     Event,
     HarmlessError,
+    Harness,
     HistoryChanged,
     Opening,
     Place,
@@ -26,6 +28,7 @@ from harmless_hookspecs import (
     Verdict,
     hookimpl,
 )
+from harmless_permissions import is_from_command
 
 from .settings import LEFTOVERS, PROJECT_FILE, SCRIPT_FOLDERS, HookSettings
 from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, hooks_for
@@ -82,6 +85,16 @@ def register_settings() -> list[Settings]:
     return [Settings("hooks", HookSettings, trusted_files=files)]
 
 
+@hookimpl
+async def list_files_to_trust(harness: Harness) -> list[Path]:
+    from .loading import find_hooks
+    from .scripts import needing_trust
+
+    hooks = (await find_hooks(harness)).hooks
+    folders = dict.fromkeys([harness.project, *(s.cwd for s in harness.live_sessions.values())])
+    return [path for cwd in folders for hook in hooks for path in needing_trust(harness, hook, cwd)]
+
+
 @hookimpl(tryfirst=True)
 async def session_opened(session: Session, how: Opening) -> None:
     if session.parent or not session.harness.settings(HookSettings).enabled:
@@ -95,6 +108,10 @@ async def session_opened(session: Session, how: Opening) -> None:
     for hook in (hook for hook in found.hooks if not hook.inactive):
         catalogue.hooks.setdefault(hook.event, []).append(hook)
     session.state(CATALOGUE).set(catalogue)
+    if commands := [hook for hook in found.hooks if hook.kind == "command" and not hook.inactive]:
+        from .scripts import protect_scripts
+
+        protect_scripts(session, commands)
     if hooks_for(session, "SessionStart", "SessionEnd"):
         session.state(PROGRESS).get().opening = "startup" if how == "new" else how
 
@@ -157,7 +174,7 @@ async def before_stop(session: Session, reply: Reply) -> str | None:
 
 @hookimpl(trylast=True)
 async def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
-    if not hooks_for(session, "PreToolUse"):
+    if not (call.id and hooks_for(session, "PreToolUse")):  # With no id, it is a dry run.
         return None
     from .calls import rewrite
 
@@ -173,6 +190,9 @@ async def check_tool_call(
         return None
     if halt := session.state(PROGRESS).get().halt:
         return Deny(f"a hook ended the turn: {halt}")
+    # They have heard of this command, and what they said of it is no verdict on a host.
+    if is_from_command(session, call, effects):
+        return None
     verdict = None
     if hooks_for(session, "PreToolUse"):
         from . import calls

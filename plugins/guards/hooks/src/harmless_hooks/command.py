@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from harmless_hookspecs import CommandContext, printable
+from harmless_hookspecs import CommandContext, Harness, printable
 
 from .loading import find_hooks
+from .scripts import untrusted_script
 from .settings import PROJECT_FILE
 from .values import SUPPLIERS, Hook, HookKind
 
@@ -19,7 +20,7 @@ async def hooks(context: CommandContext, verb: str | None, as_json: bool) -> Non
     """List the hooks, their files and whether each is active. None is run."""
     harness = context.harness
     found = await find_hooks(harness)
-    rows = [_row(hook, found.kinds) for hook in found.hooks]
+    rows = [_row(harness, hook, found.kinds) for hook in found.hooks]
     nothing = (
         f"There are no hooks. Write them in {harness.config_dir}/hooks.json or {PROJECT_FILE}."
     )
@@ -27,7 +28,8 @@ async def hooks(context: CommandContext, verb: str | None, as_json: bool) -> Non
     context.show(rows, printable(text), as_json=as_json)
 
 
-def _row(hook: Hook, kinds: dict[str, HookKind]) -> dict[str, Any]:
+def _row(harness: Harness, hook: Hook, kinds: dict[str, HookKind]) -> dict[str, Any]:
+    script = None if hook.inactive else untrusted_script(harness, hook, harness.project)
     unserved = hook.kind in SUPPLIERS and hook.kind not in kinds
     file, _, line = hook.place.rpartition(":")
     return {
@@ -40,6 +42,7 @@ def _row(hook: Hook, kinds: dict[str, HookKind]) -> dict[str, Any]:
         "line": int(line) if file and line.isdigit() else None,
         "active": not hook.inactive,
         "problem": hook.inactive
+        or (f"it fails until you trust {script}; run `harmless trust`" if script else "")
         or (f"it fails without {SUPPLIERS[hook.kind]}" if unserved else ""),
     }
 

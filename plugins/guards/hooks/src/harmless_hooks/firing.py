@@ -8,8 +8,8 @@ from harmless_hookspecs import HarmlessError, Notice, Session, did_you_mean, rep
 from harmless_permissions import claude_mode
 
 from .matching import matches
-from .outcomes import HookOutcome, combine, interpret
-from .running import HookFailed, report, run_hook
+from .outcomes import HookOutcome, combine, failed, interpret
+from .running import HookFailed, run_hook
 from .state import PROGRESS, hooks_for
 from .values import CLAUDE_EVENTS, Hook, Payload
 
@@ -82,8 +82,7 @@ async def _run(session: Session, hook: Hook, payload: Payload) -> HookOutcome:
     try:
         reply = await run_hook(session, hook, payload)
     except HookFailed as failure:
-        report(session, failure)
-        return HookOutcome()
+        return failed(session, hook, failure)
     return interpret(session, hook, reply, payload.get("tool_input"))
 
 

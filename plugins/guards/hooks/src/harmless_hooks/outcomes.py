@@ -1,5 +1,6 @@
 """What the replies of hooks in Claude Code's format amount to."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -7,10 +8,17 @@ import msgspec
 
 from harmless_hookspecs import Notice, Session, Value
 
-from .running import MODEL_KINDS, HookFailed, capped, json_in, name_of, report
+from .running import MODEL_KINDS, HookFailed, capped, json_in, name_of, report, sentence
 from .values import Hook, HookReply
 
 _TEXT_IS_CONTEXT = ("UserPromptSubmit", "SessionStart")
+# `grep -q x && exit 2` ends with 1 whenever all is well, so that code alone is no sign of a crash.
+_CRASH = re.compile(
+    r"^Traceback |^\s*\w*Error\b|No such file|No module named|Module not found|: not found|"
+    r"command not found|Permission denied|panicked at|unbound variable",
+    re.MULTILINE,
+)
+_CANNOT_START = 126
 
 
 class HookOutcome(Value, frozen=True):
@@ -68,16 +76,24 @@ def combine(outcomes: Iterable[HookOutcome]) -> HookOutcome:
     )
 
 
+def failed(session: Session, hook: Hook, failure: HookFailed) -> HookOutcome:
+    """A check that gave no verdict is no permission."""
+    report(session, failure)
+    return HookOutcome(ask=sentence(failure) if hook.event == "PreToolUse" else "")
+
+
 def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> HookOutcome:
     """`shown` is the `tool_input` that the hook was given."""
-    said = None
+    said, doubt = None, ""
     try:
         said = _parse(hook, reply)
     except HookFailed as failure:
-        report(session, failure)
+        doubt = failed(session, hook, failure).ask
     else:
         if said is None and reply.code not in (0, 2):
-            report(session, HookFailed(hook, f"exit code {reply.code}. {reply.error}"))
+            exited = HookFailed(hook, f"exit code {reply.code}. {reply.error}")
+            crashed = not 0 < reply.code < _CANNOT_START or _CRASH.search(reply.error)
+            doubt = failed(session, hook, exited).ask * bool(crashed)
     plain = not reply.code and not reply.text.lstrip().startswith("{")
     context = reply.text if plain and said is None and hook.event in _TEXT_IS_CONTEXT else ""
     said = said or _Said()
@@ -100,7 +116,7 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
         because(reason, "objected") if objects or decision == "deny" else "",
         "" if said.go_on else because(said.stop_reason, "ended the turn"),
         capped(specific.additional_context or context),
-        because(reason, "asks") if decision in ("ask", "defer") else "",
+        because(reason, "asks") if decision in ("ask", "defer") else doubt,
         (shown if rewritten is None else rewritten,) if allows else (),
         rewritten,
         specific.updated_tool_output,

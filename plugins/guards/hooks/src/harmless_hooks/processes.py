@@ -31,18 +31,24 @@ async def run_command(session: Session, hook: Hook, payload: Payload) -> HookRep
     return HookReply(text, done.code, error)
 
 
-def _argv(hook: Hook) -> list[str]:
-    def filled(text: str, folders: dict[str, str]) -> str:
-        return re.sub(r"\$\{(\w+)\}", lambda found: folders.get(found[1], found[0]), text)
+def command_words(hook: Hook, folders: dict[str, str]) -> list[str]:
+    """The program and its arguments, if the hook gives them apart and so needs no shell."""
+    words = (hook.fields["command"], *hook.fields["args"]) if "args" in hook.fields else ()
+    return [_filled(word, folders) for word in words]
 
-    command = hook.fields["command"]
-    if "args" in hook.fields:
-        return [filled(word, hook.environment) for word in (command, *hook.fields["args"])]
+
+def _filled(text: str, folders: dict[str, str]) -> str:
+    return re.sub(r"\$\{(\w+)\}", lambda found: folders.get(found[1], found[0]), text)
+
+
+def _argv(hook: Hook) -> list[str]:
+    if words := command_words(hook, hook.environment):
+        return words
     if (shell := hook.fields.get("shell", "bash")) != "bash":
         raise HarmlessError(f"it needs the shell {shell!r}, and hooks run in bash")
     # Any other folder name could be read as code, so the shell takes it from the environment.
     plain = {name: path for name, path in hook.environment.items() if shlex.quote(path) == path}
-    return [shutil.which("bash") or "/bin/sh", "-c", filled(command, plain)]
+    return [shutil.which("bash") or "/bin/sh", "-c", _filled(hook.fields["command"], plain)]
 
 
 def _environment(session: Session, hook: Hook) -> dict[str, str]:

@@ -5,11 +5,11 @@ import json
 import re
 from typing import Any
 
-from harmless_hookspecs import HarmlessError, Harness, Notice, Session, replace, to_json
+from harmless_hookspecs import HarmlessError, Notice, Session, replace, to_json
 
 from .kinds import run_function, run_http, run_prompt
 from .processes import run_command
-from .settings import LEFTOVERS, SCRIPT_FOLDERS
+from .scripts import require_trusted_scripts
 from .state import CATALOGUE, RUNNING
 from .values import SUPPLIERS, Hook, HookReply, Payload
 
@@ -40,9 +40,13 @@ def capped(text: str) -> str:
     return f"{text[:LONGEST_TEXT]}\n[{excess} characters left out]" if excess > 0 else text
 
 
-def report(session: Session, failure: HookFailed) -> None:
+def sentence(failure: HookFailed) -> str:
     text = str(failure)
-    session.emit(Notice(text[0].upper() + text[1:]))
+    return text[0].upper() + text[1:]
+
+
+def report(session: Session, failure: HookFailed) -> None:
+    session.emit(Notice(sentence(failure)))
 
 
 def json_in(reply: HookReply) -> dict[str, Any] | None:
@@ -63,8 +67,8 @@ async def run_hook(session: Session, hook: Hook, payload: Payload) -> HookReply:
     running = [hook]
     token = RUNNING.set(running)
     try:
-        if hook.project and hook.kind == "command":
-            _require_trusted_scripts(session.harness)
+        if hook.kind == "command":
+            require_trusted_scripts(session, hook)
         async with asyncio.timeout(hook.timeout):
             # A copy, so that no hook can change arguments that have been judged.
             reply = await run(session, hook, _scrubbed(json.loads(to_json(payload)), session))
@@ -94,19 +98,3 @@ def _scrubbed(payload: Payload, session: Session) -> Payload:
 
     outputs = ("result", "tool_response", "error")
     return {key: scrub(value) if key in outputs else value for key, value in payload.items()}
-
-
-def _require_trusted_scripts(harness: Harness) -> None:
-    """A pull or an edit may have changed a script since the start."""
-    data = harness.data_dirs[0]
-    for folder in (harness.project / name for name in SCRIPT_FOLDERS):
-        scripts = {path for path in folder.glob("**/*") if path.is_file()}
-        scripts -= {path for pattern in LEFTOVERS for path in folder.glob(pattern)}
-        for path in sorted(scripts):
-            is_data = data.is_relative_to(harness.project) and path.is_relative_to(data)
-            ours = is_data or folder == harness.config_dirs[0] / "hooks"
-            if not ours and not harness.trusts(path, path.read_bytes()):
-                raise HarmlessError(
-                    f"{path} has changed since the project was trusted, so the hook did not run. "
-                    "Run `harmless trust` and start again."
-                )

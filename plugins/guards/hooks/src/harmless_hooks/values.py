@@ -84,7 +84,15 @@ class HookFile(Value, frozen=True):
 
 
 class Specifications:
-    """Each is called when a session opens. Raising stops the session from opening."""
+    """Each `register_*` is called when a session opens. Raising stops it from opening."""
+
+    @staticmethod
+    @hookspec
+    def list_files_to_trust(harness: Harness) -> Iterable[Path] | None:
+        """Add files that no glob can name to what `harmless trust` shows and records.
+
+        A change to one leaves the project trusted, so ask `harness.trusts` before each use.
+        """
 
     @staticmethod
     @hookspec

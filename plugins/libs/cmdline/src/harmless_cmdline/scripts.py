@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
+from string import Template
 
 from .findings import Command
 from .spellings import INTERPRETER, SHELL
@@ -21,6 +22,7 @@ _RECIPES = {
     **dict.fromkeys(("npm", "pnpm", "yarn"), ("package.json",)),
 }
 _AFTER_EXPANSION = re.compile(r".*(?:[)}`]|\$\w+)/([^$`()]+)", re.DOTALL)
+_SEARCH_PATH = re.compile(r"\bPATH=([^\s;&|\0]+)")
 _PYTHON_IMPORT = re.compile(r"\b(?:from\s+\.?(\w+)|import\s+([\w, ]+))")
 _SCRIPT_IMPORT = re.compile(r"""\b(?:from|import|require)\W{1,3}["'](\.\.?/[^"'\0]+)["']""")
 
@@ -36,6 +38,8 @@ def scripts_run(line: str, cwd: str, variables: Mapping[str, str], recipes: bool
 
 
 def _of_file(path: str, cwd: str, variables: Mapping[str, str], recipes: bool) -> Iterator[str]:
+    if os.path.isdir(path):
+        yield from _existing([path], ["__main__.py", "index.js", "package.json"])
     if not (os.path.isfile(path) and os.access(path, os.R_OK)) or os.path.getsize(path) > _LARGEST:
         return
     with open(path, encoding="utf-8-sig", errors="replace") as file:
@@ -59,7 +63,19 @@ def _of_line(
     line: str, cwd: str, folder: str, variables: Mapping[str, str], recipes: bool
 ) -> Iterator[str]:
     """`folder` is that of the script which holds the line."""
-    for command in analyse(line, cwd, variables).commands:
+    found = analyse(line, cwd, variables)
+    if fed := [command for command in found.commands if _takes_code_from_the_line(command)]:
+        read = (*found.redirects, *(a for command in found.commands for a in command.accesses))
+        yield from (a.path for a in read if a.kind == "read" and os.path.isfile(a.path))
+    if any((command.program or "").startswith("python") for command in fed):
+        yield from _modules(line, cwd)
+    searched = [
+        os.path.join(cwd, Template(place).safe_substitute(variables))
+        for value in _SEARCH_PATH.findall(line)
+        for place in value.replace('"', "").split(":")
+    ]
+    for command in found.commands:
+        yield from _existing(searched, list(command.words[:1]))
         starts = [command.cwd] if command.cwd else [folder, cwd]
         for at in _positions(command):
             word = command.words[at]
@@ -73,6 +89,16 @@ def _of_line(
                 yield from _existing([folder, cwd], [tail[1]])
         for start in starts:
             yield from _implied(command, start, recipes)
+
+
+def _takes_code_from_the_line(command: Command) -> bool:
+    """As in `sh < a.sh`, `cat a.py | python3 -` and `eval "$(cat a.sh)"`."""
+    program, words = command.program or "", command.words
+    if program != "eval" and not INTERPRETER.fullmatch(program):
+        return False
+    code = [at for at in range(1, len(words)) if not words[at].startswith("-")][:1]
+    is_computed = any(at in command.unknown and words[at].rstrip('"')[-1:] in ")`" for at in code)
+    return is_computed or not code or words[1] == "-"
 
 
 def _positions(command: Command) -> Iterator[int]:
