@@ -1,36 +1,32 @@
-"""What the sandbox adds to a shell command."""
+"""A confined shell step beside an unconfined one, with every plugin installed."""
 
-import statistics
-import subprocess
-import time
+from collections import defaultdict
+from statistics import median
 
 import pytest
 
-from harmless_hookspecs import ConfigError
+from fakes.sandboxes import BACKENDS
+
+from .agents import HARMLESS
+from .course import ROUNDS, Course, launcher
+
+COMMANDS = {"prints": "printf 'mark%dmark' {0}", "writes": "printf 'mark%dmark' {0} | tee made"}
 
 
-async def median_ms(kit):
-    session, times = await kit.session(), []
-    for _ in range(60):
-        start = time.perf_counter()
-        result = await session.call("run_shell", {"command": ": > made"})
-        times.append(time.perf_counter() - start)
-        assert result.text == "Exit code: 0"
-    await kit.stop()
-    return statistics.median(times) * 1000
-
-
-@pytest.mark.parametrize("backend", ["off", "bubblewrap", "landlock", "sandbox-exec"])
-async def test_added_cost_of_a_command(kit, report, backend):
-    subprocess.run(["git", "init", "-q"], cwd=kit.project, check=True)
-    kit.enable("shell", "permissions")
-    kit.settings["permissions.mode"] = "always-approve"
-    without = await median_ms(kit)
-    kit.enable("sandbox")
-    if backend != "off":
-        kit.settings |= {"sandbox.level": "workspace-write", "sandbox.backend": backend}
-    try:
-        added = await median_ms(kit) - without
-    except ConfigError as error:
-        pytest.skip(str(error))
-    report(f"sandbox ({backend}): added to a command of {without:.1f} ms", added, "ms")
+@pytest.mark.timeout(0)
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_a_confined_step(tmp_path, report, kind):
+    calls = [HARMLESS.shell(COMMANDS[kind].format(number)) for number in range(50)]
+    working = [name for name, backend in BACKENDS.items() if not backend.problem]
+    steps, firsts = defaultdict(list), defaultdict(list)
+    with Course() as course:
+        run = launcher(HARMLESS, course, tmp_path)
+        for name in ["unconfined", *working] * ROUNDS:
+            mode = {"HARMLESS_PERMISSIONS_MODE": "accept-edits", "HARMLESS_SANDBOX_BACKEND": name}
+            run(calls, **(mode if name in working else {}))
+            steps[name].append(median(course.gaps()))
+            firsts[name].append(course.gaps()[0])
+    for name, times in steps.items():
+        target = 2 * median(steps["unconfined"]) if name in working else None
+        report(f"a command that {kind}: {name}", median(times), "ms", target=target)
+        report(f"a session's first that {kind}: {name}", median(firsts[name]), "ms")

@@ -108,6 +108,13 @@ async def test_tmp_is_writable_private_and_lasts_for_the_session(kit, script):
     assert not ours.exists()
 
 
+@pytest.mark.parametrize("folder", ["/tmp", "/var/tmp", "/dev/shm"])
+async def test_a_home_in_a_temporary_folder_can_be_read(kit, sh, monkeypatch, folder):
+    with tempfile.TemporaryDirectory(dir=folder) as home:
+        monkeypatch.setenv("HOME", kit.write(f"{home}/.gitconfig", "[a]\nb=c").parent.as_posix())
+        assert (await sh("git config a.b")).text == "c\nExit code: 0"
+
+
 async def test_the_model_is_told_why_a_file_in_tmp_is_not_there(sh):
     with tempfile.NamedTemporaryFile(dir="/tmp") as theirs:
         assert "outside=true" in (await sh(f"cat {theirs.name}")).text

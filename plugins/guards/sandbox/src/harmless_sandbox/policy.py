@@ -1,6 +1,7 @@
 """What a confined command may read and write, whatever enforces it."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ _EXTRA = StateKey[list[Path]]("sandbox.writable", list, list, "process", inherit
 PYTHON = os.path.realpath(sys.executable)
 PACKAGE = os.path.dirname(os.path.realpath(__file__))
 _PYTHON_HOME = os.path.realpath(sys.base_prefix)
+_IN_TEMPORARY = re.compile(r"/(tmp|var/tmp|dev/shm)/[^/]+")
 
 
 class Policy(Value, frozen=True):
@@ -43,9 +45,8 @@ class Policy(Value, frozen=True):
     def layers(self) -> dict[str, str]:
         """For each entry: "read", "scratch", "workspace" or "hidden"."""
         needed = (*self.shown, *self.scratch, *self.workspace, PYTHON, _PYTHON_HOME, PACKAGE)
-        # /tmp is private, but for the folders in it that hold what the command works with.
-        in_tmp = ("/".join(path.split("/")[:3]) for path in needed if path.startswith("/tmp/"))
-        layers = dict.fromkeys(in_tmp, "read")
+        # Such a folder is private, but for those in it that hold what the command works with.
+        layers = {top[0]: "read" for path in needed if (top := _IN_TEMPORARY.match(path))}
         writable = (*self.scratch, *self.workspace)
         for path in (*self.shown, _PYTHON_HOME, PACKAGE):
             above = [folder for folder in (*writable, *self.hidden) if is_inside(path, [folder])]
@@ -77,7 +78,7 @@ def session_policy(session: Session, level: Level, withheld: Withheld, temp: str
     keeps_cache = level == "workspace-write" and not isolation
     cache = cache_folder(harness) if keeps_cache else f"{temp}/tmp/.cache"
     guidance = [f"{folder}/{name}" for folder in private for name in ("skills", "bundles")]
-    programs = [path for path in os.get_exec_path() if path.startswith("/tmp/")]
+    programs = [path for path in os.get_exec_path() if _IN_TEMPORARY.match(path)]
     return Policy(
         workspace=_outermost(seen, private) if level == "workspace-write" else (),
         scratch=(f"{temp}/tmp", cache) if keeps_cache else (f"{temp}/tmp",),
