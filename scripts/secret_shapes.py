@@ -20,13 +20,17 @@ _LEFT_OUT = {
     "curl-auth-user",
     "facebook-access-token",
     "flutterwave-public-key",
+    "gitlab-session-cookie",
     "jwt-base64",
     "private-key",
     "sidekiq-sensitive-url",
 }
-# Go's syntax as Python's, and without the branches that match any commit id or `s.someName`.
+# The plugin looks for a keyword in the token itself.
+_KEYWORDS = {"airtable-personnal-access-token": ["pat"]}
+# Go's syntax as Python's, and without what matches any commit id, `s.someName` or a following `\n`.
 _REWRITES = {
     r"""(?:[\x60'"\s;]|\\[nr]|$)""": r"(?![\w-])",
+    r"\/\\_-]": r"\/_-]",
     "[[:alnum:]]": "[A-Za-z0-9]",
     r"\z": r"\Z",
     "|[a-fA-F0-9]{40})": ")",
@@ -56,7 +60,7 @@ def main(clone: str) -> None:
         return subprocess.check_output(["git", "-C", clone, *words], text=True)
 
     rules = {
-        rule["id"]: [rule["keywords"], translated(rule["regex"])]
+        rule["id"]: [_KEYWORDS.get(rule["id"], rule["keywords"]), translated(rule["regex"])]
         for rule in tomllib.loads(git("show", "HEAD:config/gitleaks.toml"))["rules"]
         if not ("path" in rule or rule["id"] in _LEFT_OUT or _BY_CONTEXT.match(rule["regex"]))
     }

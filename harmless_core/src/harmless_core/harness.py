@@ -235,15 +235,8 @@ class Harness:
     def child_environment(self) -> dict[str, str]:
         return {k: v for k, v in os.environ.items() if k not in self.links.key_variables}
 
-    def add_secret(
-        self,
-        name: str,
-        secret: str,
-        *,
-        variable: bool = False,
-        between: tuple[str, str] | None = None,
-    ) -> None:
-        self.journal.secrets.add(name, secret, between)
+    def add_secret(self, name: str, secret: str, *, variable: bool = False) -> None:
+        self.journal.secrets.add(name, secret)
         if variable:
             self.links.key_variables.add(name)
 
@@ -307,7 +300,7 @@ class Harness:
 
     def send(self, session_id: str, message: UserMessage, *, wake: bool = False) -> None:
         folder = self.store.find(session_id, all_projects=True)
-        drop_off(folder, message, wake=wake)
+        drop_off(folder, self.journal.secrets.masked(message), wake=wake)
         if session := self.live_sessions.get(folder.name):
             session.check_inbox()
 

@@ -179,28 +179,20 @@ class Harness(Protocol):
     def home_environment(self) -> dict[str, str]:
         """The variables with which another `harmless` process uses this one's folders."""
 
-    def add_secret(
-        self,
-        name: str,
-        secret: str,
-        *,
-        variable: bool = False,
-        between: tuple[str, str] | None = None,
-    ) -> None:
+    def add_secret(self, name: str, secret: str, *, variable: bool = False) -> None:
         """Have `scrub` show a value as `[masked:NAME]`, which no call may then write.
 
-        With `variable`, no subprocess inherits `name`. A value of under eight characters is left
-        alone, unless it is to be masked only `between` two texts, such as ("PIN=", "").
+        With `variable`, no subprocess inherits `name`. A value of under eight characters stays.
         """
 
     def add_masker(self, masker: Callable[[str], str]) -> None:
-        """Have `scrub` pass each text through a function, for secrets that are not known by value.
+        """Have `scrub` pass each text through a function, for secrets that their value won't find.
 
-        It must be quick and leave its own masks alone. Name those with `add_secret(NAME, "")`.
+        It must be quick and leave masks alone. Name its own with `add_secret(NAME, "")`.
         """
 
     def scrub(self, text: str) -> str:
-        """Mask secrets. The kernel does so to all that a model is sent or a log is given."""
+        """Mask secrets. The kernel does so to prompts, notes, results, side requests and logs."""
 
     def hint(self, text: str) -> str:
         """Give each `harmless ...` that your sentence suggests the flags that lead back here.

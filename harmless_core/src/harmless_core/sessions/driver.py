@@ -10,6 +10,8 @@ from ..turn.loop import ABORTED, Turn
 if TYPE_CHECKING:
     from .session import Session
 
+_MASKED = "Your message holds what looks like a secret. The model gets it masked."
+
 
 class Driver:
     def __init__(self, session: "Session") -> None:
@@ -41,6 +43,9 @@ class Driver:
         admitted: UserMessage = await hooks.chained(
             "before_prompt", "message", arguments, UserMessage
         )
+        typed = message.source == "user" and not self._session.parent
+        if typed and self._session.harness.scrub(admitted.text) != admitted.text:
+            self._session.emit(Notice(_MASKED))
         return admitted
 
     def attend(self) -> None:

@@ -56,9 +56,9 @@ from .audience import Audience
 from .driver import Driver
 from .entries import Compaction, Rewind
 from .files import DiskFiles, LentFiles
-from .history import unknown_outcome
 from .log import Log
 from .mailbox import Mailbox
+from .recovery import recover
 from .state import CWD, EFFORT, MODEL, TITLE, TOOLS, Slot
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class Session:
             for warning in [] if self.parent else list(self.harness.warnings):
                 self.emit(Notice(warning))
             if how == "resume":
-                self._recover()
+                recover(self)
             await self.harness.hooks.collect("session_opened", session=self, how=how)
         except BaseException:
             await self.close()
@@ -133,7 +133,7 @@ class Session:
 
     @title.setter
     def title(self, title: str) -> None:
-        self.state(TITLE).set(title)
+        self.state(TITLE).set(self.harness.scrub(title))
         self.harness.store.save_summary(self.log)
 
     @property
@@ -235,6 +235,8 @@ class Session:
         self._on_loop(self.driver.attend)
 
     def record(self, message: Message) -> None:
+        if not isinstance(message, ToolResult):  # That was masked before it was cut.
+            message = self.harness.journal.secrets.masked(message)
         self.log.append(message)
         self.emit(MessageAdded(message))
 
@@ -292,7 +294,7 @@ class Session:
         chosen = await self.harness.find_model(model) if model else None
         child = Session(self.harness, self.harness.store.create(self.id), self, self.budget)
         child.files = LentFiles(self.files, child.gate.may_read)
-        child.state(TITLE).set(title)
+        child.state(TITLE).set(self.harness.scrub(title))
         if chosen:
             child.state(MODEL).set(str(chosen))
         if cwd:
@@ -327,22 +329,9 @@ class Session:
         self.emit(HistoryChanged("rewind"))
 
     def compact(self, summary: str, keep: int) -> None:
-        self.log.append(Compaction(summary, keep))
+        self.log.append(Compaction(self.harness.scrub(summary), keep))
         self.refresh()
         self.emit(HistoryChanged("compaction"))
-
-    def _recover(self) -> None:
-        if damaged := self.log.damaged:
-            lines = ", ".join(map(str, damaged[:10])) + (" and more" if damaged[10:] else "")
-            self.emit(Notice(f"Skipped damaged records in {self.log.path}: line {lines}."))
-        for call in list(self.history.open_calls):
-            self.record(unknown_outcome(call))
-        # A choice made for this run outranks the one that the session was saved with.
-        settings = self.harness.settings(CoreSettings)
-        if self.harness.source_of("model") == "flag":
-            self.state(MODEL).set(settings.model)
-        if self.harness.source_of("effort") == "flag":
-            self.state(EFFORT).set(settings.effort)
 
     def _on_loop(self, function: Callable[..., None], *arguments: Any) -> None:
         if threading.get_ident() == self._thread:

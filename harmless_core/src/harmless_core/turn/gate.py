@@ -146,6 +146,8 @@ class Gate:
         return verdict, [effect for effect in effects if needs_approval(effect, workspace)]
 
     def _own_verdict(self, call: ToolCall, effects: Sequence[Effect]) -> Deny | None:
+        if not effects:
+            return None
         effects = [effect for effect in effects if not isinstance(effect, Records)]
         if effects and all(map(only_reads, effects)):
             return None

@@ -51,6 +51,7 @@ async def step_request(session: "Session") -> Reply:
 
 
 async def side_request(session: "Session", request: Request, role: str | None) -> Reply:
+    request = session.harness.journal.secrets.masked_request(request)
     if request.model is None:
         arguments = {"session": session, "role": role}
         hooks = session.harness.hooks
@@ -77,7 +78,8 @@ async def _next_request(session: "Session") -> tuple[Request, tuple[str, ...]]:
         arguments = {"session": session, "request": request}
         answer = await hooks.call("before_request", found, arguments, Request, "expected")
         if answer is not None and answer != request:
-            request, changed_by = answer, (*changed_by, found.plugin_name)
+            request = session.harness.journal.secrets.masked_request(answer, request)
+            changed_by = (*changed_by, found.plugin_name)
     return request, changed_by
 
 

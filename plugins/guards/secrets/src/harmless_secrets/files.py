@@ -112,14 +112,14 @@ def _without_credentials(text: str) -> tuple[list[Secret], str]:
         header = name.lower() == "extraheader" and "authorization" in value.lower()
         login = name.startswith("BUNDLE_") and "__" in name and re.fullmatch(r"\S+:[^/\s]+", value)
         firm = name in ("_auth", "npmAuthIdent") or sound_of(name) == "firm"
-        if not (header or login or firm) or is_placeholder(value):
+        if not (header or login or firm) or is_placeholder(value, named=True):
             return found[0]
         secrets.append(Secret(name, value.rpartition(" ")[2]))
         return ""
 
     def drop_user(found: re.Match[str]) -> str:
         secret = found[2] or (found[1] if looks_random(found[1]) else "")
-        if is_placeholder(secret):
+        if is_placeholder(secret, named=True):
             return found[0]
         secrets.append(Secret("password", secret, in_url=True))
         return ""

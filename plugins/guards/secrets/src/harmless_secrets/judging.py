@@ -14,6 +14,7 @@ _NEVER_PUBLIC = ("secret", "password", "passwd", "passphrase")
 _FIRM_ENDINGS = (*_NEVER_PUBLIC, "token", "apikey", "secretkey")
 _FIRM_WORDS = {"pass", "pwd", "pw", "pat"}
 _FIRM_KEYS = {"api", "secret", "private", "access", "signing", "encryption", "master", "license"}
+_LIKELY_ENDS = {"key", "credential", "credentials", "creds", "salt", "mnemonic"}
 _LOOSE_WORDS = {"key", "keys", "auth", "authorization", "credential", "credentials", "creds"}
 _LOOSE_WORDS |= {"secrets", "tokens", "salt", "cookie", "session", "webhook", "bearer", "mnemonic"}
 # A name that ends so tells something about a secret, and is not one.
@@ -29,21 +30,24 @@ _USUAL = _words("""
     mariadb mongo redis minio minioadmin rabbitmq elastic docker ollama lm-studio empty unused
     not-needed x-oauth-basic
 """)
-_PLACEHOLDER = re.compile(
-    r"^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|\{|%[(s]|#\{|<.*>$|`|op://)|^(.)\1*$|\[masked:|%5Bmasked"
-    r"|(?i:x{6}|\*{4}|\.\.\.|example(?![a-z])|examplekey|placeholder|redacted|(?<![a-z])your[-_ ]"
-    r"|change[-_ ]?(?:me|it|this)|replace[-_ ]?(?:me|with))"
+_REFERENCE = re.compile(
+    r"^(?:\$[{(]|\$[A-Z_]+$|\$[a-z_]+$|\{\{|\{[\w.]*\}$|%[(s]|#\{|<.*>$|`.*`$|op://)"
+    r"|^(.)\1*$|\[masked:|%5Bmasked"
+)
+_FILLER = re.compile(
+    r"(?i)x{6}|\*{4}|\.\.\.|example(?![a-z])|examplekey|placeholder|redacted|(?<![a-z])your[-_ ]"
+    r"|change[-_ ]?(?:me|it|this)|replace[-_ ]?(?:me|with)"
 )
 _KINDS = bytes(
     ord("a" if chr(n).islower() else "A" if chr(n).isupper() else "0" if chr(n).isdigit() else " ")
     for n in range(256)
 )
 
-Sound = Literal["firm", "loose", "plain", "harmless"]
+Sound = Literal["firm", "likely", "loose", "plain", "harmless"]
 
 
 def sound_of(name: str) -> Sound:
-    """DB_PASSWORD is firm, CACHE_KEY loose, NODE_ENV plain, and TOKEN_FILE harmless."""
+    """DB_PASSWORD is firm, MAPS_KEY likely, SESSION loose, PORT plain and TOKEN_FILE harmless."""
     words = [word.lower() for word in _WORD.findall(name)]
     if not words or name in ("PWD", "OLDPWD"):
         return "harmless"
@@ -57,14 +61,21 @@ def sound_of(name: str) -> Sound:
     keys = [first for first, second in pairwise(words) if second == "key" and first in _FIRM_KEYS]
     if last.endswith(_FIRM_ENDINGS) or last in _FIRM_WORDS or (keys and last in ("key", "base")):
         return "firm"
-    if any(w.endswith(_FIRM_ENDINGS) or w in _LOOSE_WORDS or w in _FIRM_WORDS for w in words):
+    if keys or last in _LIKELY_ENDS or any(word.endswith(_FIRM_ENDINGS) for word in words):
+        return "likely"
+    if any(word in _LOOSE_WORDS or word in _FIRM_WORDS for word in words):
         return "loose"
     return "plain"
 
 
-def is_placeholder(value: str) -> bool:
-    """Whether it stands for a secret, or is a default that everyone knows."""
-    return len(value) < 4 or value.lower() in _USUAL or _PLACEHOLDER.search(value) is not None
+def is_placeholder(value: str, *, named: bool = False) -> bool:
+    """Whether it stands for a secret, or is a default that everyone knows.
+
+    What a setting has `named` as a secret may be one even with `example` in it.
+    """
+    if len(value) < 4 or value.lower() in _USUAL or _REFERENCE.search(value):
+        return True
+    return bool(_FILLER.search(value)) and not (named and re.search(r"\d", value))
 
 
 def is_distinctive(value: str) -> bool:

@@ -7,16 +7,15 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import quote
 
 from harmless_hookspecs import ConfigError, Harness, Withheld, is_inside
 
 from .files import Holding, Kind, examine, kind_of
 from .locations import CREDENTIALS, REGISTRY_SETTINGS, START_UP_FILES, expand
-from .shapes import NAMES, mask_shapes
 from .sharing import Shared, read_shared
+from .teaching import masker_of, teach
 from .tree import MOST_FOLDERS, SETTLED_NS, Tree
-from .values import secrets_in_value, teach
+from .values import secrets_in_value
 
 _GLANCE_SECONDS = 0.002
 _MOST_FILES_IN_A_FOLDER = 200
@@ -37,9 +36,7 @@ class Keeper:
         self._pipes: set[str] = set()
         self._locations: tuple[str, ...] = ()
         self._starts: tuple[str, ...] = ()
-        harness.add_masker(mask_shapes)
-        for name in NAMES:
-            harness.add_secret(name, "")
+        masker_of(harness)
         self.variables()
 
     def variables(self) -> list[str]:
@@ -49,7 +46,7 @@ class Keeper:
             if pair not in self._variables:
                 self._variables[pair] = bool(secrets := secrets_in_value(*pair))
                 for secret in secrets:
-                    teach(self.harness, secret)
+                    teach(self.harness, secret, str(self.harness.project))
             if self._variables[pair]:
                 names.append(pair[0])
         return names
@@ -193,10 +190,11 @@ class Keeper:
                 self._pipes.add(real)
             settled = abs(time.time_ns() - status.st_ctime_ns) > SETTLED_NS
             self._held[path] = stamp if settled else None, real, held
-            for secret in held.secrets:
-                teach(self.harness, secret)
-                if secret.in_url:
-                    self.harness.add_secret(secret.name, quote(f"[masked:{secret.name}]"))
+            if held.secrets:
+                # A password for development is often the name of the project or of its database.
+                public = "\n".join([*self._tree.folders, os.fsdecode(held.stand_in or b"")])
+                for secret in held.secrets:
+                    teach(self.harness, secret, public)
 
     async def _ask_git(self, paths: Iterable[str]) -> None:
         """Once untracked, always so: `git add` must not be a way for a command to get at a file."""

@@ -31,11 +31,12 @@ _ASSIGNED = (
     r"""([A-Za-z_][\w.-]*+)\\?["']?\]?[ \t]*(?:=>|:=|[:=])[ \t]*[br]?\\?["'`]?"""
     r"(?:(?:[Bb]earer|Basic|[Tt]oken) )?\Z"
 )
-_IN_A_URL = r"://[^\s/:@\"'<>]{0,200}:([^\s/\"'<>]{8,300})@[\w\[]"
+_IN_A_URL = r"://(?<=[\w}]://)[^\s/:@\"'<>]{0,200}:([^\s/\"'<>]{8,300})@[\w\[]"
 _PEM = r"-----(BEGIN|END) ([A-Z0-9 ]{1,40})-----"
 _BASE64 = r"(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/]{39,}=*"
 _PEM_WIDTHS = (64, 70)
 _LONGEST_KEY = 20_000
+_LONGEST_TAIL = 300
 # What a diff, a search, `cat -n` or a string in source code puts around the lines of a key.
 _LINE_START = r"""(?:[^\n]{0,300}?[:-]\d+[:-]|[ \t]*\d+\t|[^\s:]{1,300}:)?[-+ \t>#"']*+"""
 _LINE_END = r"""(?:\\r)?(?:\\n)?["',+;\\ \r]*+"""
@@ -92,20 +93,23 @@ def _tokens(text: str, words: list[tuple[int, int]]) -> Iterator[Span]:
         while at >= 0:
             stop = together.index("\n", at)
             for start, end in places[together[together.rfind("\n", 0, at) + 1 : stop]]:
-                # The "n" of an escaped line break is no part of the word.
-                start += text[start - 1 : start + 1] in ("\\n", "\\t")
                 for pattern in patterns:
-                    yield from _matches(pattern, text[start:end], start)
+                    yield from _matches(pattern, text, start, end)
             at = together.find(keyword, stop)
 
 
-def _matches(pattern: str, word: str, offset: int) -> Iterator[Span]:
-    for found in re.finditer(pattern, word):
-        start, end = found.span()
+def _matches(pattern: str, text: str, start: int, end: int) -> Iterator[Span]:
+    """Those that start in this word. A token may run on past an `=` or an `@`."""
+    # The "n" of an escaped line break is no part of the word, and the scheme of an address is.
+    start += text[start - 1 : start + 1] in ("\\n", "\\t")
+    start -= len("https:") * text.endswith("https:", 0, start)
+    window = text[start : end + _LONGEST_TAIL]
+    for found in re.finditer(pattern, window):
+        first, last = found.span(1 if found.re.groups and pattern.startswith("(?:^") else 0)
         # In the middle of encoded data, any short start turns up by chance.
-        buried = start and word[start - 1].isalnum()
-        if not (buried or is_placeholder(found[0])):
-            yield offset + start, offset + end, TOKEN
+        buried = first and window[first - 1].isalnum()
+        if start + first < end and not (buried or is_placeholder(window[first:last])):
+            yield start + first, start + last, TOKEN
 
 
 def _assigned(text: str, words: list[tuple[int, int]]) -> Iterator[Span]:

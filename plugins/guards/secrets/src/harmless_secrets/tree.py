@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .files import Kind, kind_of
@@ -29,6 +29,10 @@ class Tree:
     @property
     def walked(self) -> bool:
         return not self._unlisted
+
+    @property
+    def folders(self) -> Iterable[str]:
+        return self._stamps
 
     @property
     def overflowed(self) -> bool:

@@ -1,12 +1,10 @@
 """The secrets among named values, in the environment and in files of settings."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
-from urllib.parse import quote, unquote
 
-from harmless_hookspecs import Harness, Value
+from harmless_hookspecs import Value
 
 from .judging import is_distinctive, is_placeholder, looks_random, sound_of
 from .shapes import find_shapes
@@ -40,10 +38,12 @@ def secrets_in_value(name: str, value: str, *, wary: bool = False) -> list[Secre
     parts = list(_in_connection_string(name, value))
     if parts and ("://" in value or sound != "firm"):
         return parts
-    if is_placeholder(value) and "\n" not in value:
+    if is_placeholder(value, named=True) and "\n" not in value:
         return []
     if sound == "firm":
         whole = not _is_path(value)
+    elif sound == "likely":
+        whole = is_distinctive(value) and not ("://" in value or _is_path(value))
     elif sound == "loose" or (wary and sound == "plain" and len(value) >= 20):
         address = "://" in value and "webhook" not in name.lower()
         whole = looks_random(value) and not (address or _is_path(value))
@@ -70,34 +70,16 @@ def assignments(text: str) -> Iterator[tuple[str, str, int]]:
         yield found["name"] or found["set"], found[group], found.start(group)
 
 
-def teach(harness: Harness, secret: Secret) -> None:
-    """Have it masked: anywhere if it is distinctive, and otherwise only where it is named."""
-    name, value = secret.name, secret.value
-    if not is_distinctive(value):
-        leads = ("=", '="', "='", " = ", ' = "', ": ", ': "', ": '", '": "', '":"', "': '")
-        for lead in [] if secret.in_url else leads:
-            harness.add_secret(name, value, between=(name + lead, ""))
-        harness.add_secret(name, value, between=(":", "@"))
-        return
-    lines = [line.strip() for line in re.split(r"\n|\\n", value)]
-    if "\n" not in value:
-        for form in {value, json.dumps(value)[1:-1], quote(value, safe=""), unquote(value)}:
-            harness.add_secret(name, form)
-    for line in lines if len(lines) > 1 else ():
-        if looks_random(line) or (line.endswith("=") and is_distinctive(line)):
-            harness.add_secret(name, line)
-
-
 def _in_connection_string(name: str, value: str) -> Iterator[Secret]:
     for found in re.finditer(_USER, value) if "@" in value else ():
-        if found[2] and not is_placeholder(found[2]):
+        if found[2] and not is_placeholder(found[2], named=True):
             yield Secret(name, found[2], found.start(2), in_url=True)
         elif looks_random(found[1]) and not is_placeholder(found[1]):
             yield Secret(name, found[1], found.start(1), in_url=True)
     for found in re.finditer(_PARAMETER, value) if "=" in value.rstrip("=") else ():
         sound = "loose" if found[1] == "sig" else sound_of(found[1])
-        secret = sound == "firm" or (sound == "loose" and looks_random(found[2]))
-        if secret and not (is_placeholder(found[2]) or _is_path(found[2])):
+        secret = sound == "firm" or (sound in ("likely", "loose") and looks_random(found[2]))
+        if secret and not (is_placeholder(found[2], named=True) or _is_path(found[2])):
             own = name if is_distinctive(found[2]) else found[1]
             yield Secret(own, found[2], found.start(2))
 
