@@ -14,10 +14,13 @@ from harmless_hookspecs import (
     Session,
     TurnEnded,
     TurnResult,
+    TurnStarted,
     printable,
+    replace,
     to_json,
 )
 
+from .piped import Piped
 from .progress import Progress
 from .settings import PrintSettings
 
@@ -26,36 +29,54 @@ async def run(launch: Launch) -> int:
     if launch.prompt is None:
         raise ConfigError('This frontend needs a prompt: harmless -p "PROMPT"')
     printer = _Printer(launch)
-    session = None
+    session, piped = None, Piped()
     try:
+        await piped.read(printer.progress.say)
         session = await launch.open_session()
         printer.watch(session)
-        result = await _perform(session, launch.prompt)
+        result = await _perform(session, launch.prompt, piped.text)
         # Closing first, so that the result is the last thing on stdout.
         await session.close()
+        if piped.came_late():
+            result = _without_input(result, "it came after the turn had started")
     except HarmlessError as error:
         result = TurnResult("failed", error=str(error), exit_code=error.exit_code)
     printer.conclude(session, result)
     return result.exit_code
 
 
-async def _perform(session: Session, prompt: str) -> TurnResult:
-    if prompt.startswith("/"):
-        printed: list[str] = []
-        turns: list[TurnResult] = []
+async def _perform(session: Session, prompt: str, piped: str) -> TurnResult:
+    if not prompt.startswith("/"):
+        return await session.prompt(f"{prompt}\n\n{piped}" if piped else prompt)
+    printed: list[str] = []
+    turns: list[TurnResult] = []
 
-        def hear(speaker: Session, event: Event) -> None:
-            if isinstance(event, Output):
-                printed.append(event.text)
-            elif isinstance(event, TurnEnded) and speaker is session:
-                turns.append(event.result)
+    def hear(speaker: Session, event: Event) -> None:
+        if isinstance(event, Output):
+            printed.append(event.text)
+        elif isinstance(event, TurnEnded) and speaker is session:
+            turns.append(event.result)
+        elif isinstance(event, TurnStarted) and speaker is session and piped and not turns:
+            # A message of its own, or it would be taken for the command's arguments.
+            session.post(piped, source="stdin")
 
-        session.subscribe(hear)
-        if (code := await session.run_command(prompt)) is not None:
-            if turns and not printed and turns[-1].exit_code == code:
-                return turns[-1]
-            return TurnResult("failed" if code else "done", "\n".join(printed), exit_code=code)
-    return await session.prompt(prompt)
+    session.subscribe(hear)
+    if (code := await session.run_command(prompt)) is None:
+        return await session.prompt(prompt)
+    if turns and not printed and turns[-1].exit_code == code:
+        return turns[-1]
+    result = TurnResult("failed" if code else "done", "\n".join(printed), exit_code=code)
+    return _without_input(result, "this command takes none") if piped and not turns else result
+
+
+def _without_input(result: TurnResult, why: str) -> TurnResult:
+    if result.outcome != "done":
+        return result
+    error = (
+        f"The input on stdin was not used: {why}. Save it in a file and name that in a prompt, "
+        "or add </dev/null."
+    )
+    return replace(result, outcome="failed", error=error, exit_code=1)
 
 
 class _Printer:
@@ -63,12 +84,12 @@ class _Printer:
         settings = launch.harness.settings(PrintSettings)
         self._format = settings.format
         self._stdout = launch.stdout
-        self._progress = Progress(launch.stderr, quiet=settings.quiet)
+        self.progress = Progress(launch.stderr, quiet=settings.quiet)
         self._began = time.monotonic()
 
     def watch(self, session: Session) -> None:
         def hear(speaker: Session, event: Event) -> None:
-            self._progress(speaker, event)
+            self.progress(speaker, event)
             if self._format == "stream-json":
                 fields = msgspec.to_builtins(event, enc_hook=str)
                 self._stream(session, fields | {"session_id": speaker.id})
@@ -84,7 +105,7 @@ class _Printer:
         elif result.text:
             text = result.text.removesuffix("\n")
             self._write(printable(text) if self._stdout.isatty() else text)
-        self._progress.conclude(result)
+        self.progress.conclude(result)
 
     def _report(self, session: Session | None, result: TurnResult) -> dict[str, Any]:
         return {

@@ -27,8 +27,8 @@ from harmless_hookspecs import (
 
 _LONGEST_LINE = 160
 _FLAGS_ALLOW = (
-    "To allow it, pass --allow RULE, --sandbox workspace-write (commands), or --permission-mode "
-    "accept-edits (files) or always-approve (everything)."
+    "To allow it, pass --allow RULE, or --permission-mode accept-edits (edits, and commands in the "
+    "sandbox) or always-approve (everything)."
 )
 _ONLY_A_PERSON = "No flag allows it: go on without -p, where you can be asked."
 
