@@ -36,6 +36,11 @@ async def test_the_nearest_and_strongest_folder_wins(kit, define):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        "<!-- Licence\n\ntools: all of them -->\n" + CLEAN,
+        "\ufeff\ufeff\n\n# The scout\n// tools: Bash\n\u200b" + CLEAN,
+        CLEAN.replace("sandbox: read-only", "readonly: true\n# tools: Bash"),
+        CLEAN.replace("sandbox: read-only", "permissionMode: Plan"),
+        CLEAN.replace("Use: often", '"Use: often"').replace("tools:", "tools\xa0:"),
         CLEAN.replace("sandbox: read-only", "\nSandbox: Read-Only"),
         CLEAN.replace("sandbox: read-only", "permissionMode: plan"),
         CLEAN.replace("tools: Read, Grep", "allowed-tools: [Read, Grep]"),
@@ -75,6 +80,30 @@ async def test_codex_toml(kit):
         ("a.md", "---\nsandbox: read-olny\n---\nGo.", "must be one of"),
         ("a.md", "---\nsandbx: read-only\n---\nGo.", "misspelt"),
         ("a.md", "---\ntool: Read\n---\nGo.", "misspelt"),
+        *(
+            ("a.md", f"---\n{key}: Bash\n---\nGo.", "misspelt")
+            for key in ("toosl", "disalowedTools", "deniedTools", "tools_excluded", "permisionMode")
+        ),
+        *(
+            ("a.md", text, "outside the frontmatter")
+            for text in (
+                "Written by Ada.\n" + CLEAN,
+                "<!-- never closed\n" + CLEAN,
+                f"```markdown\n{CLEAN}```",
+                CLEAN.removeprefix("---\n"),
+                CLEAN.replace("---", "\u2014").replace("tools", "Tools").replace("sandbox", "a"),
+                CLEAN.replace("---", "+++").replace(":", " ="),
+                "---\nname: a\n---\ntools: Read\n\nGo.",
+                "---\nname: a\n---\n" + CLEAN,
+            )
+        ),
+        ("a.md", "---\ndescription: Reads\n  tools: Read\n---\nGo.", "line 3 cannot be read"),
+        ("a.md", "---\ndescription: Use: it\nTools: Read\n---\nGo.", "cannot be read"),
+        ("a.md", "---\nname: a\nsandbox = read-only\n---\nGo.", "cannot be read"),
+        ("a.md", "---\nname: a\nsandbox read-only\n---\nGo.", "colon"),
+        ("a.md", "---\ndisallowedTools: Bash\ndisallowedTools: Edit\n---\nGo.", "twice"),
+        ("a.md", "---\npermissionMode: plna\n---\nGo.", "must be one of"),
+        ("a.md", "---\ntools:\n---\nGo.", "blank"),
         ("a.md", "---\ntools:\n  write: false\n---\nGo.", "list of strings"),
         ("a.md", "---\nmaxTurns: many\n---\nGo.", "whole number"),
         ("a.md", "---\ntier: fast\nmodel: opus\n---\nGo.", "keep one"),
@@ -93,6 +122,44 @@ async def test_a_bad_file_is_named_and_stops_no_other(kit, define, name, content
     (notice,) = kit.notices
     assert str(path) in notice
     assert cause in notice
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Title\n\n---\nNote: be brief\n---\n\nGo.",
+        "Go.\n\nTools: use grep first.\n\n```yaml\ntools: Read\n```",
+        "---\ndescription: |\n  Knows\n  tools: many\n---\nGo.\n\ntools: are good",
+    ],
+)
+async def test_prose_is_not_taken_for_a_limit(kit, text):
+    kit.write(".harmless/agents/a.md", text)
+    agent = (await found(kit))["a"]
+    assert agent.tools is None
+    assert agent.instructions == text.rpartition("many\n---\n")[2]
+
+
+async def test_no_weaker_definition_stands_in_for_a_bad_one(kit, define):
+    define("build", "sandbx: read-only")
+    assert "build" not in await found(kit)
+
+
+@pytest.mark.parametrize(
+    "entry", ["Bsah", "Write_File", "shell", "Bash(rm *", "Wirte(docs/*)", "mcp_github", "wirte*"]
+)
+async def test_an_agent_whose_disallowed_entry_bars_nothing_does_not_start(kit, define, entry):
+    path = define("a", f'disallowedTools: [Grep, "{entry}"]')
+    result = await kit.call("spawn_agent", prompt="Go.", agent="a")
+    assert f"{path} cannot be used" in result.text
+    await kit.command("/agent list")
+    assert entry.partition("(")[0] in kit.notices[-1]
+
+
+async def test_entries_that_mean_something_pass(kit, define, attempt):
+    entries = "bash, write_*, SlashCommand, spawn_agent, mcp__later, Edit(docs/**)"
+    define("a", f"tools: Read, Grpe, Bash\ndisallowedTools: {entries}")
+    assert (await attempt("run_shell", {"command": "ls"}, agent="a")).is_error
+    assert ["Grpe" in kit.notices[0], "mcp__later" in kit.notices[1]] == [True, True]
 
 
 async def test_a_link_out_of_the_project_is_not_followed(kit, define, tmp_path):

@@ -3,9 +3,9 @@
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, printable
+from harmless_hookspecs import CommandContext, ConfigError, printable
 
-from .finding import agents_of, pick
+from .finding import agents_of, check_tools, pick
 from .telling import each_once
 from .values import Agent
 
@@ -23,7 +23,13 @@ def agent() -> None:
 async def list_agents(context: CommandContext, as_json: bool) -> None:
     """List the agents that spawn_agent and --agent can name."""
     agents = each_once(await agents_of(context.harness))
-    width = max(map(len, agents))
+    for found in agents.values():
+        if found.path and found.disallowed_tools:
+            try:
+                await check_tools(await context.ensure_session(), found)
+            except ConfigError as error:
+                context.harness.warn(str(error))
+    width = max(map(len, agents), default=0)
     lines = [f"{name:<{width}}  {_summary(found)}" for name, found in agents.items()]
     context.show([*agents.values()], "\n".join(lines), as_json=as_json)
 
@@ -35,6 +41,8 @@ async def list_agents(context: CommandContext, as_json: bool) -> None:
 async def show(context: CommandContext, name: str, as_json: bool) -> None:
     """Show an agent's file, limits and instructions."""
     found = pick(await agents_of(context.harness), name)
+    if found.path and (found.tools or found.disallowed_tools):
+        await check_tools(await context.ensure_session(), found)
     facts = {
         "From": found.path or "built in",
         "Model": found.model,

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from harmless_assets import AssetError, asset_sources, files_of
+from harmless_assets import AssetError, asset_sources, files_of, require_tool
 from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean
 
 from .values import Agent
@@ -38,6 +38,8 @@ async def agents_of(harness: Harness) -> dict[str, Agent]:
         here: dict[str, Agent] = {}
         for path, _ in files_of(source, harness.warn):
             if (agent := _read(harness, path)) is None:
+                # Or a weaker definition of that name would run in its place, without its limits.
+                agents.pop(Path(path).stem.lower(), None)
                 continue
             if rival := here.get(agent.name):
                 harness.warn(f"The agent {rival.path} is skipped: {path} has its name.")
@@ -52,7 +54,25 @@ async def named_agent(session: Session, name: str) -> Agent:
     agent = pick(await find_agents(session), name)
     if agent.path and not await session.files.may_read(Path(agent.path)):
         raise ConfigError(f"A permission rule keeps the agent {agent.path} from being read.")
+    await check_tools(session, agent)
     return agent
+
+
+async def check_tools(session: Session, agent: Agent) -> None:
+    """A wrong name among `tools` only narrows, but among `disallowedTools` it would bar nothing."""
+    for item in (*(agent.tools or ()), *agent.disallowed_tools) if agent.path else ():
+        from harmless_permissions import parse_rule, split_item
+
+        barred = item in agent.disallowed_tools
+        try:
+            await require_tool(session, split_item(item)[0], barred=barred)
+            parse_rule(item)
+        except (AssetError, ConfigError) as error:
+            if barred:
+                raise ConfigError(
+                    f"The agent {agent.path} cannot be used. In its disallowedTools: {error}"
+                ) from None
+            session.harness.warn(f"The agent {agent.path} has in its tools: {error}")
 
 
 def pick(agents: Mapping[str, Agent], name: str) -> Agent:

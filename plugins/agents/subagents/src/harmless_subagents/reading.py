@@ -7,9 +7,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, get_args
 
-from harmless_assets import AssetError, parse_document, read_disk_text, tool_list
+from harmless_assets import (
+    AssetError,
+    boolean,
+    check_keys,
+    parse_definition,
+    plain_key,
+    read_disk_text,
+    tool_list,
+)
 from harmless_core import parse_toml
-from harmless_hookspecs import Effort, did_you_mean, printable
+from harmless_hookspecs import Effort, printable
 
 from .values import Agent, Sandbox
 
@@ -28,7 +36,26 @@ _SYNONYMS = {
     "modelreasoningeffort": "effort",
     "maxturns": "maxsteps",
 }
-_LIMITS = ("tools", "disallowedtools", "sandbox")
+_LIMITS: tuple[str, ...] = (
+    "tools",
+    "allowed-tools",
+    "disallowedTools",
+    "sandbox",
+    "sandbox_mode",
+    "readonly",
+)
+_LIMITS += ("permissionMode", "isolation", "maxTurns", "max_steps")
+_OTHERS = ("name", "description", "model", "tier", "effort", "hooks", "mcpServers", "skills")
+_MODES: tuple[str, ...] = (
+    "plan",
+    "default",
+    "manual",
+    "acceptedits",
+    "auto",
+    "dontask",
+    "bypasspermissions",
+)
+_MODES += ("delegate", "ignore", "ask", "alwaysapprove")
 _IGNORED = {"hooks": "hooks", "mcpservers": "MCP servers"}
 
 
@@ -60,19 +87,19 @@ def _read(path: str, _version: object) -> tuple[Agent, tuple[str, ...]]:
         except AssetError as error:
             raise AssetError(f"{written} {error}") from None
 
-    for key, (written, _) in fields.items():
-        if key not in _LIMITS and (guess := did_you_mean(key, _LIMITS, cutoff=0.85)):
-            raise AssetError(f"the field {written!r} may be a misspelt limit:{guess.rstrip('?')}")
+    check_keys(given, _LIMITS, _OTHERS)
+    if "tools" in fields and fields["tools"][1] == "":
+        raise AssetError("its tools is blank; write [] for no tools, or remove it for all")
     if ignored := [words for key, words in _IGNORED.items() if key in fields]:
         problems.append(f"its own {' and '.join(ignored)} are ignored; it has the session's")
-    plans = field("permissionmode", _text) == "plan"
+    reads = field("permissionmode", _mode) == "plan" or field("readonly", _flag)
     agent = Agent(
         _name(field("name", _text) or Path(path).stem),
         (field("description", _text) or _text(body.partition("\n\n")[0]))[:1024],
         body,
         field("tools", _tools),
         field("model", _text),
-        "read-only" if plans else _SANDBOXES.get(field("sandbox", _one_of(_SANDBOXES))),
+        "read-only" if reads else _SANDBOXES.get(field("sandbox", _one_of(_SANDBOXES))),
         field("disallowedtools", _tools) or (),
         field("effort", _effort),
         field("maxsteps", _count),
@@ -84,7 +111,7 @@ def _read(path: str, _version: object) -> tuple[Agent, tuple[str, ...]]:
 
 def _parse(path: str, text: str) -> tuple[dict[str, Any], str, list[str]]:
     if not path.lower().endswith(".toml"):
-        document = parse_document(text)
+        document = parse_definition(text, _LIMITS)
         return document.fields, document.body.strip(), [*filter(None, [document.problem])]
     try:
         fields = parse_toml(text)
@@ -96,10 +123,9 @@ def _parse(path: str, text: str) -> tuple[dict[str, Any], str, list[str]]:
 
 
 def _by_plain_key(given: dict[str, Any]) -> dict[str, tuple[str, Any]]:
-    """`disallowedTools`, `disallowed-tools` and `disallowed_tools` are one field."""
     fields: dict[str, tuple[str, Any]] = {}
     for written, value in given.items():
-        key = re.sub("[-_ ]", "", written.lower())
+        key = plain_key(written)
         key = _SYNONYMS.get(key, key)
         if key in fields and fields[key][1] != value:
             raise AssetError(f"it has both {fields[key][0]} and {written}; keep one")
@@ -130,6 +156,14 @@ def _one_of(words: Collection[str]) -> Callable[[object], str]:
         return word
 
     return convert
+
+
+def _mode(value: object) -> str:
+    return _one_of(_MODES)(plain_key(_text(value)))
+
+
+def _flag(value: object) -> bool:
+    return boolean(str(value), default=False)
 
 
 def _effort(value: object) -> str:

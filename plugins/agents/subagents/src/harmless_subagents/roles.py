@@ -1,8 +1,8 @@
 """Making a session into an agent: its definition, its model and its sandbox."""
 
-from harmless_hookspecs import HarmlessError, Notice, Session
+from harmless_hookspecs import HarmlessError, Notice, Session, replace
 from harmless_router import ROLES, TIERS, resolve
-from harmless_sandbox import restrict_sandbox, sandbox_level
+from harmless_sandbox import named_level, restrict_sandbox
 
 from .finding import named_agent
 from .values import OPENED_ON, ROLE, Role
@@ -11,9 +11,11 @@ _CLAUDE_TIERS = {"haiku": "fast", "sonnet": "balanced", "opus": "reasoning", "fa
 
 
 async def take_role(session: Session, role: Role) -> None:
-    session.state(ROLE).set(role)
-    # Never turned on here: confined commands run unasked, so that would widen what may run.
-    if role.agent.sandbox == "read-only" and _is_sandboxed(session):
+    instructions = session.harness.scrub(role.agent.instructions)  # The role goes in the log.
+    session.state(ROLE).set(replace(role, agent=replace(role.agent, instructions=instructions)))
+    # Not where no level is named: its commands only read, so they are confined read-only anyway,
+    # and naming one would fail them all on a machine with no sandbox.
+    if role.agent.sandbox == "read-only" and _has_named_level(session):
         restrict_sandbox(session, "read-only")
     chosen_by_user = session.parent is None and session.harness.source_of("effort") == "flag"
     if role.agent.effort and not chosen_by_user:
@@ -65,6 +67,6 @@ async def _offered(session: Session, connection: str) -> list[str]:
         return []
 
 
-def _is_sandboxed(session: Session) -> bool:
+def _has_named_level(session: Session) -> bool:
     loaded = session.harness.has_plugin("sandbox")
-    return loaded and sandbox_level(session) != "off"
+    return loaded and named_level(session) not in (None, "off")

@@ -53,7 +53,7 @@ async def show(context: CommandContext, name: str, as_json: bool) -> None:
     """Show a skill or a command as it is written. Nothing in it runs."""
     library = await library_of(context.harness)
     found = library.find(name)
-    body = read_document(found.path)[0].body
+    body = read_document(found.path, found.source)[0].body
     lines = [f"/{found.name} {found.hint}".rstrip(), found.description, found.path]
     if found.allowed is not None:
         lines.append(f"Limits tools to: {', '.join(found.allowed) or 'none'}")
@@ -144,7 +144,7 @@ async def add(
         files, target = registry.files_of(found), folder / found.name
         if os.path.lexists(target) and not (update or dry_run):
             raise HarmlessError(f"{target} exists. Pass --update to replace it.")
-        document = read_document(found.path)[0]
+        document = read_document(found.path, found.source)[0]
         if not dry_run:
             registry.install(files, target)
     from .expansion import inline_commands

@@ -1,9 +1,8 @@
 """What loaded skills change at the gate: their limits, and reading their own files."""
 
-from collections.abc import Collection, Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Sequence
 
-from harmless_assets import CLAUDE_TOOLS, AssetError
+from harmless_assets import AssetError, require_tool
 from harmless_hookspecs import (
     Allow,
     Deny,
@@ -12,7 +11,6 @@ from harmless_hookspecs import (
     Session,
     ToolCall,
     Verdict,
-    did_you_mean,
     is_inside,
 )
 from harmless_permissions import ToolList, parse_rule, split_item
@@ -33,16 +31,13 @@ def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdic
     return None
 
 
-def check_names(items: Iterable[str], tools: Collection[str]) -> None:
-    """MCP tools pass: their servers may connect late."""
+async def check_names(session: Session, field: str, items: Iterable[str]) -> None:
     for item in items:
-        name, pattern = split_item(item)
-        known = name in CLAUDE_TOOLS.values() or name.startswith("mcp__")
-        if not known and not any(fnmatchcase(tool, name) for tool in tools):
-            guess = did_you_mean(name, [*tools, *CLAUDE_TOOLS]) or " Mend it."
-            raise AssetError(f"allowed-tools has {item!r}, which is no tool.{guess}")
-        if pattern:
-            parse_rule(item)
+        try:
+            await require_tool(session, split_item(item)[0], barred=field == "disallowed-tools")
+        except AssetError as error:
+            raise AssetError(f"in its {field}, {error}") from None
+        parse_rule(item)
 
 
 def _way_out(session: Session, limit: Limit) -> str:

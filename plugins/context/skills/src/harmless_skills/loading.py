@@ -26,7 +26,7 @@ async def expand_command(session: Session, skill: Skill, arguments: str) -> str:
 
 async def load(session: Session, skill: Skill, arguments: str, *, by_user: bool) -> None:
     """The kernel tells the model in a note, and again in the prompt after a compaction."""
-    body = await _expand(session, skill, arguments)
+    body = session.harness.scrub(await _expand(session, skill, arguments))  # It goes in the log.
     limit = None if skill.allowed is None else Limit(skill.name, skill.allowed)
     heading = (
         f"The skill {skill.name} is loaded, from {skill.path}. Its relative paths start at that "
@@ -83,8 +83,9 @@ async def _expand(session: Session, skill: Skill, arguments: str) -> str:
     try:
         if not await may_read(session, skill):
             raise AssetError("a permission rule keeps it from being read")
-        check_names(skill.allowed or (), await session.tools())
-        document, cut = read_document(skill.path)
+        await check_names(session, "allowed-tools", skill.allowed or ())
+        await check_names(session, "disallowed-tools", skill.disallowed)
+        document, cut = read_document(skill.path, skill.source)
     except HarmlessError as error:
         raise HarmlessError(f"{skill.path} is not loaded: {str(error).rstrip('.')}.") from None
     text = await Expansion(session, skill, arguments).of(document.body or skill.description)

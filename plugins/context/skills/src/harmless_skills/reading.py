@@ -10,7 +10,9 @@ from harmless_assets import (
     Document,
     Source,
     boolean,
-    parse_document,
+    check_keys,
+    parse_definition,
+    plain_key,
     read_disk_text,
     tool_list,
 )
@@ -20,6 +22,10 @@ T = TypeVar("T")
 
 LONGEST_FILE = 60_000
 LONGEST_DESCRIPTION = 500
+_LIMITS = ("disallowed-tools", "disable-model-invocation")
+_ALLOWING = ("allowed-tools", "tools")
+"""Limits in our own folders. In other vendors' they approve, and have no effect."""
+_OTHERS = ("name", "description", "when_to_use", "argument-hint", "arguments", "user-invocable")
 _NOT_ASCII = re.compile(r"[^a-z0-9]+")
 
 
@@ -53,18 +59,21 @@ def slug(text: str) -> str:
     return (_NOT_ASCII.sub("-", text).strip("-") or re.sub(r"\W+", "-", text))[:64].strip("-")
 
 
-def read_document(path: str) -> tuple[Document, bool]:
+def read_document(path: str, source: Source) -> tuple[Document, bool]:
     text, cut = read_disk_text(path, LONGEST_FILE)
-    return parse_document(text), cut
+    limits = (*_LIMITS, *_ALLOWING) if source.ours else _LIMITS
+    document = parse_definition(text, limits)
+    check_keys(document.fields, limits, (*_OTHERS, *_ALLOWING))
+    return document, cut
 
 
 def read_skill(path: str, source: Source, linked: bool) -> Skill:
-    document, _ = read_document(path)
-    fields = document.fields
+    document, _ = read_document(path, source)
+    fields = {plain_key(key): value for key, value in document.fields.items()}
 
     def field(key: str, read: Callable[..., T], *default: object) -> T:
         try:
-            return read(fields.get(key, fields.get(key.replace("-", "_"), "")), *default)
+            return read(fields.get(plain_key(key), ""), *default)
         except AssetError as error:
             raise AssetError(f"its {key} {error}") from None
 
@@ -74,6 +83,7 @@ def read_skill(path: str, source: Source, linked: bool) -> Skill:
     given = field("name", _text) if source.kind == "skills" else ""
     name, *aliases = _names(path, source, given)
     renamed = f"its name {given!r:.80} is not lower-case words with hyphens, so it is /{name}"
+    ignored = "only an agent has a sandbox, so its own limits nothing" * ("sandbox" in fields)
     return Skill(
         name,
         description[:LONGEST_DESCRIPTION],
@@ -87,7 +97,7 @@ def read_skill(path: str, source: Source, linked: bool) -> Skill:
         allowed=_allowed(fields) if source.ours else None,
         disallowed=tuple(field("disallowed-tools", tool_list)),
         linked=linked,
-        problem=document.problem or (renamed if given != slug(given) else ""),
+        problem=document.problem or ignored or (renamed if given != slug(given) else ""),
     )
 
 
@@ -110,13 +120,12 @@ def _names(path: str, source: Source, given: str) -> list[str]:
 
 
 def _allowed(fields: dict[str, Any]) -> tuple[str, ...] | None:
-    key = next((key for key in ("allowed-tools", "allowed_tools", "tools") if key in fields), None)
-    if key is None:
+    if (key := next((key for key in _ALLOWING if plain_key(key) in fields), None)) is None:
         return None
-    if fields[key] == "":
+    if (value := fields[plain_key(key)]) == "":
         raise AssetError(f"its {key} is blank; write [] for no tools, or remove it for all")
     try:
-        return tuple(tool_list(fields[key]))
+        return tuple(tool_list(value))
     except AssetError as error:
         raise AssetError(f"its {key} {error}") from None
 

@@ -1,5 +1,6 @@
 """Reading the files that users write for Harmless and for other agents."""
 
+from .definitions import check_keys, parse_definition, plain_key
 from .folders import AssetFolder, AssetHooks, AssetKind, added_folders
 from .frontmatter import Document, boolean, parse_document, string_list, tool_list
 from .places import VENDORS, Source, added_sources, asset_sources, files_of, level_sources
@@ -10,7 +11,7 @@ from .settings_files import (
     read_settings_file,
 )
 from .text import AssetError, read_disk_text, read_text
-from .tool_names import CLAUDE_TOOLS
+from .tool_names import CLAUDE_TOOLS, require_tool
 
 __all__ = [
     "CLAUDE_PROJECT_SETTINGS",
@@ -27,13 +28,17 @@ __all__ = [
     "added_sources",
     "asset_sources",
     "boolean",
+    "check_keys",
     "claude_settings",
     "files_of",
     "level_sources",
+    "parse_definition",
     "parse_document",
+    "plain_key",
     "read_disk_text",
     "read_settings_file",
     "read_text",
+    "require_tool",
     "string_list",
     "tool_list",
 ]

@@ -1,5 +1,11 @@
 """Claude Code's names for tools, which users' rules, hooks, skills and agents are written in."""
 
+from fnmatch import fnmatchcase
+
+from harmless_hookspecs import Session, Tool, did_you_mean
+
+from .text import AssetError
+
 CLAUDE_TOOLS: dict[str, str] = {
     "Bash": "run_shell",
     "Read": "read_file",
@@ -39,3 +45,32 @@ CLAUDE_TOOLS: dict[str, str] = {
     "ReadMcpResourceTool": "mcp_read_resource",
 }
 """Each name with ours. Where several share one of ours, the current one comes first."""
+
+_ONLY_IN_CLAUDE = (
+    *("Cd", "CronCreate", "CronDelete", "CronList", "KillBash", "PowerShell"),
+    *("SlashCommand", "TeamCreate", "TeamDelete", "TodoRead", "ToolSearch"),
+)
+
+
+async def require_tool(session: Session, name: str, *, barred: bool = False) -> None:
+    """Raise `AssetError` if our name or glob matches no tool, even one that is withheld.
+
+    To have `barred` a tool that only Claude Code has is no mistake.
+    """
+    if name in CLAUDE_TOOLS.values() or (barred and name in _ONLY_IN_CLAUDE):
+        return
+    tools = [*await session.harness.hooks.merge("register_tools", Tool, session=session)]
+    tools += await session.tools()
+    servers = {"__".join(tool.split("__")[:2]) for tool in tools if tool.startswith("mcp__")}
+    if any(fnmatchcase(known, name) for known in (*tools, *servers, *CLAUDE_TOOLS.values())):
+        return
+    if not name.startswith("mcp__"):
+        guess = did_you_mean(name, [*tools, *CLAUDE_TOOLS])
+        raise AssetError(f"{name!r:.100} is no tool.{guess or ' Mend it.'}")
+    # A server may connect late or be set up elsewhere, so only a near miss is sure to be wrong.
+    if guess := did_you_mean(name, [*tools, *servers], cutoff=0.94):
+        raise AssetError(f"{name!r:.100} is no tool.{guess}")
+    if barred:
+        session.harness.warn(
+            f"{name!r:.100} is disallowed, but no MCP tool here has that name yet."
+        )
