@@ -202,7 +202,7 @@ async def test_a_newer_file_is_named_and_left_alone(kit, pattern):
     plugins, use = USES[pattern]
     kit.enable(*plugins.split())
     path = min(kit.home.glob(pattern)).resolve()
-    record = {"type": "session", "version": 2, "id": [], "key": 1, "paths": 1, "entry": 1}
+    record = {"type": "session", "version": 3, "id": [], "key": 1, "paths": 1, "entry": 1}
     encode = msgspec.msgpack.encode if "checkpoints" in pattern else msgspec.json.encode
     path.write_bytes(newer := encode(record))
     said = []
@@ -223,7 +223,7 @@ async def test_a_newer_file_is_named_and_left_alone(kit, pattern):
 async def test_undo_stops_at_a_newer_checkpoint_and_keeps_it(kit):
     kit.enable("undo")
     path = max(kit.home.glob("checkpoints/*/turns/*"))
-    path.write_bytes(newer := msgspec.msgpack.encode({"version": 2, "changes": 1}))
+    path.write_bytes(newer := msgspec.msgpack.encode({"version": 3, "changes": 1}))
     await (await kit.session()).run_command("/undo --project --yes")
     assert "a newer Harmless saved it" in str(kit.events)
     await (await kit.session()).run_command("/undo --project --yes --partial")

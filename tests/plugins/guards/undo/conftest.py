@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import stat
@@ -5,12 +6,43 @@ import subprocess
 
 import pytest
 
+from fakes.sandboxes import BACKENDS, use_backend
+from harmless_hookspecs import Output
+
 
 @pytest.fixture
 def kit(kit):
     kit.enable("shell", "permissions", "read", "edit", "undo")
     kit.settings |= {"permissions.mode": "always-approve", "shell.grace": 0.3}
     return kit
+
+
+def confine(kit, backend):
+    kit.enable("sandbox")
+    kit.settings["permissions.mode"] = "accept-edits"
+    return use_backend(kit, backend)
+
+
+@pytest.fixture(params=[name for name, backend in BACKENDS.items() if backend.traces])
+def traced(request, kit):
+    """Commands run confined and unasked."""
+    return confine(kit, request.param)
+
+
+@pytest.fixture(params=["unconfined", *BACKENDS])
+def any_way(request, kit):
+    """Whether commands are traced."""
+    return request.param != "unconfined" and BACKENDS[confine(kit, request.param)].traces
+
+
+@pytest.fixture
+def until():
+    async def wait(condition):
+        async with asyncio.timeout(20):
+            while not condition():
+                await asyncio.sleep(0.01)
+
+    return wait
 
 
 @pytest.fixture
@@ -28,7 +60,12 @@ def sh(kit):
 @pytest.fixture
 def undo(kit):
     async def run(flags="", verb="undo"):
-        return json.loads(await kit.command(f"/{verb} --yes --json {flags}"))
+        printed = len(kit.events_of(Output))
+        code = await (await kit.session()).run_command(f"/{verb} --yes --json {flags}")
+        assert len(kit.events_of(Output)) > printed, kit.notices
+        report = json.loads(kit.events_of(Output)[-1].text)
+        assert code == bool(report["left"] or (report["gaps"] and verb == "undo")), kit.notices
+        return report
 
     return run
 
@@ -71,6 +108,16 @@ def git(kit):
         return subprocess.run(command, cwd=kit.project, check=True, capture_output=True).stdout
 
     return run
+
+
+@pytest.fixture
+def git_state(git):
+    def read(*place):
+        git(*place, "fsck", "--no-dangling")
+        listings = "for-each-ref", "stash list", "status -sb", "ls-files -s", "reflog --all"
+        return [git(*place, *listing.split()) for listing in listings]
+
+    return read
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ async def test_nothing_changes_without_a_yes(kit, sh):
     assert await (await kit.session()).run_command("/undo") == 1
     assert (kit.project / "f").exists()
     kit.answer("yes")
-    assert await kit.command("/undo") == "Undone. `/redo` brings it back."
+    assert (await kit.command("/undo")).endswith("\nUndone. `/redo` brings it back.")
     assert "remove   f" in kit.questions[-1].detail
     assert not (kit.project / "f").exists()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -13,12 +14,6 @@ LINES = "".join(f"{number}\n" for number in range(9))
 
 def left(report):
     return {row["path"]: row["status"] for row in report["left"]}
-
-
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.01)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +34,7 @@ def test_merging(base, ours, theirs, merged):
     assert merge(base, ours, theirs) == merge(base, theirs, ours) == merged
 
 
-async def test_edits_to_the_same_file_are_merged(kit, sh, undo):
+async def test_edits_to_the_same_file_are_merged(kit, any_way, sh, undo):
     path = kit.write("f", LINES)
     await sh("sed s/1/agent/ f > t; mv t f")
     path.write_text(path.read_text().replace("7", "user"))
@@ -51,7 +46,7 @@ async def test_edits_to_the_same_file_are_merged(kit, sh, undo):
     assert path.read_text() == "0\nagent\n2\n3\nlater\n5\n6\nuser\n8\n"
 
 
-async def test_what_the_user_does_between_calls_stays(kit, undo):
+async def test_what_the_user_does_between_calls_stays(kit, any_way, undo):
     path = kit.write("f", LINES)
 
     def user_edits(_):
@@ -93,7 +88,7 @@ async def test_forcing_is_a_choice_that_is_shown_again(kit, sh):
     assert path.read_text() == "old\n"
 
 
-async def test_a_new_folder_that_holds_the_users_file_stays(kit, sh, undo, tree):
+async def test_a_new_folder_that_holds_the_users_file_stays(kit, any_way, sh, undo, tree):
     await sh("mkdir -p a/b; echo x > a/b/agent")
     kit.write("a/b/user", "mine")
     assert left(await undo("--force")) == {"a/b": "blocked", "a": "blocked"}
@@ -128,7 +123,7 @@ async def test_an_edit_made_while_undo_asks_is_not_lost(kit, sh, refusal):
     assert (kit.project / "f").read_text() == "user"
 
 
-async def test_a_background_jobs_changes_are_uncertain(kit, sh, undo):
+async def test_a_background_jobs_changes_are_uncertain(kit, sh, undo, until):
     await sh("echo x > sure; (until [ -e ../go ]; do sleep 0.02; done; echo x > late) &")
     kit.write(kit.project.parent / "go", "")
     await until((kit.project / "late").exists)
@@ -139,7 +134,7 @@ async def test_a_background_jobs_changes_are_uncertain(kit, sh, undo):
     assert not (kit.project / "late").exists()
 
 
-async def test_another_sessions_work_is_not_reverted(kit, undo, refusal):
+async def test_another_sessions_work_is_not_reverted(kit, undo, refusal, until):
     session, other = await kit.session(), await kit.harness.new_session()
     script = "echo x > ours; until [ -e theirs ]; do sleep 0.02; done"
     kit.model.calls("run_shell", command=script)
@@ -179,7 +174,7 @@ async def test_children_belong_to_the_turn_and_a_wait_for_an_answer_does_not(kit
     assert (set(tree()), path.read_text()) == ({"f", "users"}, "old\n")
 
 
-async def test_an_aborted_call_is_undone(kit, undo):
+async def test_an_aborted_call_is_undone(kit, any_way, undo, until):
     kit.write("f", "old")
     session = await kit.session()
     kit.model.calls("run_shell", command="rm f; touch started; sleep 60")
@@ -189,3 +184,64 @@ async def test_an_aborted_call_is_undone(kit, undo):
     assert (await turn).outcome == "aborted"
     await undo()
     assert [path.name for path in kit.project.iterdir()] == ["f"]
+
+
+async def test_a_save_while_a_command_runs_is_never_lost(kit, any_way, sh, undo, until):
+    notes, code = kit.write("notes", "old"), kit.write("code", "old")
+    turn = asyncio.create_task(sh("echo agent > code; until [ -e new ]; do sleep 0.02; done"))
+    await until(lambda: code.read_text() == "agent\n")
+    notes.write_text("mine"), kit.write("new", "mine too")
+    await turn
+    shown = await kit.command("/undo --dry-run")
+    report = await undo()
+    assert code.read_text() == "old"
+    if any_way:
+        assert "notes" not in shown
+    else:
+        assert "notes  (in doubt)" in shown and notes.read_text() == "old"
+    place = kit.project if any_way else Path(report["kept_in"])
+    assert [(place / name).read_text() for name in ("notes", "new")] == ["mine", "mine too"]
+
+
+async def test_a_late_save_of_a_file_that_the_command_wrote_is_kept(kit, traced, sh, undo, until):
+    path = kit.write("f", "old")
+    turn = asyncio.create_task(sh("echo agent > f; until grep -q mine f; do sleep 0.02; done"))
+    await until(lambda: path.read_text() == "agent\n")
+    await asyncio.sleep(0.3)
+    path.write_text("mine")
+    await turn
+    report = await undo()
+    assert (path.read_text(), Path(report["kept_in"], "f").read_text()) == ("old", "mine")
+
+
+@pytest.mark.parametrize("ends", [False, True])
+async def test_a_traced_job_is_told_from_the_user(kit, traced, sh, undo, until, tree, ends):
+    kit.write("old", "old")
+    job = f"until [ -e go ]; do sleep 0.02; done; rm old; : > late; sleep {0 if ends else 60}"
+    await sh(f"echo x > early; ({job}) &")
+    kit.write("go", "mine")
+    await until((kit.project / "late").exists)
+    await asyncio.sleep(0.1)
+    assert (await undo())["left"] == []
+    assert set(tree()) == {"old", "go"}
+
+
+async def test_what_a_job_removes_with_no_more_notice_can_come_back(kit, traced, sh, undo, until):
+    path = kit.write("f", "old")
+    await sh("touch f; (until [ -e go ]; do sleep 0.02; done; rm f) &")
+    kit.write("go", "")
+    await until(lambda: not path.exists())
+    await undo("--uncertain")
+    assert path.read_text() == "old"
+
+
+async def test_a_users_file_in_a_large_new_tree_stays(kit, traced, sh, undo, tree, store):
+    await sh("mkdir venv; cd venv; for n in $(seq 600); do echo content$n > $n; done")
+    assert b"content" not in (store() / "contents-1.db").read_bytes()
+    await sh("echo later > venv/1; rm venv/2")
+    kit.write("venv/3", "edited"), kit.write("venv/mine", "mine")
+    assert left(await undo()) == {}
+    assert left(await undo()) == {"venv/3": "overlap", "venv": "blocked"}
+    assert set(tree()) == {"venv", "venv/3", "venv/mine"}
+    await undo(verb="redo")
+    assert (kit.project / "venv/600").read_text() == "content600\n"

@@ -52,10 +52,12 @@ async def test_an_edit_and_a_removal_come_back_with_their_modes(kit, undo, tree,
         "echo x > \"$(printf 'bad\\377\\nname')\"",
         "mv f t; mv d/in f; mv t d/in",
         "ln -f f d/in",
-        "touch -r f ../stamp; printf 'FILE\\n' > f; touch -r ../stamp f",
+        "echo more >> d/in; mkdir n; mv d n/d; rm n/d/deep/er; mv n m; mkdir d; echo x > d/in",
+        "rm -r d/deep; mv -T empty d/deep; mv d t; mv f d; mv t f",
+        "touch -r f t; printf 'FILE\\n' > f; touch -r t f; rm t",
     ],
 )
-async def test_every_kind_of_change_goes_back_and_forth(kit, sh, undo, tree, script):
+async def test_every_kind_of_change_goes_back_and_forth(kit, any_way, sh, undo, tree, script):
     kit.write("f", "file\n"), kit.write("d/in", "also\n"), kit.write("d/deep/er", b"\0\1")
     (kit.project / "empty").mkdir(mode=0o750)
     (kit.project / "link").symlink_to("f")
@@ -148,15 +150,6 @@ async def test_git_is_left_as_it_was(kit, sh, tree, git):
     assert tree(kit.project / ".git") == records
     assert git("status", "--short") == b"M  b\n"
     assert git("stash", "list").count(b"\n") == 1
-
-
-async def test_a_commit_is_said_not_to_be_reverted(kit, sh, git):
-    git("init")
-    await sh("echo x > a; git add a; git commit -m agent")
-    head = git("rev-parse", "HEAD")
-    assert ".git  (commits, branches" in await kit.command("/undo --yes")
-    assert git("rev-parse", "HEAD") == head
-    assert not (kit.project / "a").exists()
 
 
 async def test_small_ignored_things_are_covered_and_large_ones_listed(kit, sh, undo):

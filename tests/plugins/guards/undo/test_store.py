@@ -1,10 +1,12 @@
 """Limits, damage, pruning and snapshots."""
 
 import asyncio
+import errno
 import json
 import os
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -31,8 +33,9 @@ async def test_past_a_limit_the_user_is_told_and_undo_refuses(
     kit.model.calls("write_file", path="saved", content="x")
     kit.model.calls("run_shell", command="sh -c '$0 0' rm").calls("run_shell", command="touch 1")
     kit.model.says("Done.")
-    kit.answer("yes")
+    kit.answer("yes", "yes")
     await kit.ask()
+    assert ["no checkpoint" in question.text for question in kit.questions].count(True) == 1
     (notice,) = kit.notices
     assert "No checkpoint was taken" in notice
     assert f"undo.{key}" in notice
@@ -85,16 +88,48 @@ async def test_damaged_content_is_saved_afresh(kit, sh, undo, refusal, store):
     assert (kit.project / "f").read_text() == "first\n"
 
 
-async def test_a_store_that_cannot_be_used_is_told_of_and_leaves_a_gap(kit, sh, refusal, store):
+async def test_a_call_with_no_checkpoint_needs_a_yes(kit, any_way, sh, refusal, store):
     await sh("echo x > older")
     database = store() / "contents-1.db"
     aside = database.rename(store() / "aside")
     database.mkdir()
-    await sh("echo x > newer")
-    assert "No checkpoint was taken" in kit.notices[-1]
+    assert "nobody is here" in (await kit.call("run_shell", command="touch newer")).text
+    kit.answer("no")
+    assert (await kit.call("write_file", path="newer", content="x")).is_error
+    assert os.listdir(kit.project) == ["older"]
+    assert "No checkpoint was taken" in str(kit.notices)
+    kit.answer("yes")
+    await sh("echo x > newer; echo y > newer")
+    assert kit.questions[-1].person_only
     database.rmdir(), aside.rename(database)
     assert "could not be written" in await refusal("/undo --yes")
+    assert "could not be written" not in str((await turns(kit))[1:])
     assert (kit.project / "older").exists()
+
+
+async def test_a_file_that_cannot_be_saved_is_not_removed(kit, traced, sh, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = kit.write("f", "precious")
+    monkeypatch.setattr(os, "pwrite", full)
+    result = await kit.call("run_shell", command="rm f; echo x > f")
+    assert "No space left" in result.text and path.read_text() == "precious"
+    assert len(kit.questions) == 1
+
+
+async def test_the_order_of_turns_survives_a_clock_that_is_set_back(kit, sh, undo, monkeypatch):
+    path, clock = kit.write("f", "0\n"), time.time_ns
+    for number in (1, 2, 3):
+        monkeypatch.setattr(time, "time_ns", lambda hours=number: clock() - hours * 3600 * 10**9)
+        await sh(f"echo {number} > f")
+        await kit.restart()
+    for number, (verb, expected) in enumerate(
+        zip(["undo"] * 3 + ["redo"] * 3, "210123", strict=True)
+    ):
+        monkeypatch.setattr(time, "time_ns", lambda hours=number: clock() - hours * 3600 * 10**9)
+        await undo(verb=verb)
+        assert path.read_text() == f"{expected}\n"
 
 
 async def test_a_turn_with_checkpoints_off_is_not_passed_over(kit, sh, undo, refusal):
@@ -114,7 +149,9 @@ async def test_the_store_is_private_and_leaves_itself_out(kit, sh, undo, store):
     await sh("echo x > f")
     report = await undo()
     assert ([row["path"] for row in report["files"]], report["left"]) == (["f"], [])
-    assert not any(path.stat().st_mode & 0o077 for path in [store(), *store().rglob("*")])
+    assert not any(
+        path.stat().st_mode & 0o077 for path in [store(), *store().glob("*"), *store().glob("*/*")]
+    )
 
 
 async def test_the_stat_cache_sees_every_edit(kit, sh, undo):

@@ -5,18 +5,23 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
+    Act,
+    Ask,
+    Change,
     Effect,
     Fetch,
+    Run,
     Session,
     Settings,
     StateKey,
+    ToolCall,
     ToolResult,
     Write,
     hookimpl,
     only_reads,
 )
 
-from .settings import UndoSettings
+from .settings import UNSAVED, UndoSettings
 
 if TYPE_CHECKING:
     from typing import BinaryIO
@@ -64,23 +69,42 @@ def session_opened(session: Session, how: str) -> None:
             session.state(_CLAIM).set(hold(claims / session.id))
 
 
+@hookimpl
+def check_tool_call(effects: Sequence[Effect]) -> Ask | None:
+    if UNSAVED not in effects:
+        return None
+    return Ask(
+        "A yes holds for this turn, which then cannot be fully undone. "
+        "`checkpoints off` ends such questions."
+    )
+
+
 @hookimpl(tryfirst=True)
 async def around_tool(
-    session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
+    session: Session,
+    call: ToolCall,
+    effects: Sequence[Effect],
+    run: Callable[[], Awaitable[ToolResult]],
 ) -> None:
     """Outermost, so that what other plugins do about the call, such as formatting, is seen too."""
-    changing = [each for each in effects if not (only_reads(each) or isinstance(each, Fetch))]
+    changing = [each for each in effects if _may_change_files(each)]
     if not (changing and session.harness.has_project):
         return
-    from .recording import Recorder
+    recorder, hooks = _recorder(session), session.harness.hooks
+    if all(isinstance(each, Write) for each in changing):
+        await recorder.watch(session, call, effects, run, "declared")
+    elif all(isinstance(each, Write | Run) for each in changing) and await hooks.first(
+        "traces_changes", session=session, call=call, effects=effects
+    ):
+        await recorder.watch(session, call, effects, run, "traced")
+    else:
+        await recorder.watch(session, call, effects, run, "scanned")
 
-    root = session
-    while root.parent:
-        root = root.parent
-    recorder = root.state(_RECORDER).get() or Recorder(root)
-    root.state(_RECORDER).set(recorder)
-    scan = not all(isinstance(effect, Write) for effect in changing)
-    await recorder.watch(session, effects, run, scan=scan)
+
+@hookimpl(trylast=True)
+async def before_change(session: Session, change: Change) -> None:
+    """Last, so that a change which another plugin refuses is not on record."""
+    await _recorder(session).hear(session, change)
 
 
 @hookimpl(trylast=True)
@@ -89,3 +113,19 @@ async def session_closing(session: Session) -> None:
         await recorder.close()
     if claim := session.state(_CLAIM).get():
         claim.close()
+
+
+def _may_change_files(effect: Effect) -> bool:
+    # The calls of child sessions are watched one by one.
+    delegates = isinstance(effect, Act) and (effect.kind, effect.like) == ("delegate", "edit")
+    return not (only_reads(effect) or isinstance(effect, Fetch) or delegates)
+
+
+def _recorder(session: Session) -> "Recorder":
+    while session.parent:
+        session = session.parent
+    if not (recorder := session.state(_RECORDER).get()):
+        from .recording import Recorder
+
+        session.state(_RECORDER).set(recorder := Recorder(session))
+    return recorder

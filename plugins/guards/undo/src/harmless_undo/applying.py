@@ -5,14 +5,28 @@ import shutil
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby
 
 from .contents import Contents
 from .coverage import CACHES
-from .records import Change, is_a
+from .records import Change, Entry, is_a
+
+
+def apply_in_order(contents: Contents, actions: Iterable[Change]) -> dict[Change, str]:
+    """Do all that can be done, and return why each of the rest failed, in their order."""
+    failed: dict[Change, str] = {}
+    for are_moves, group in groupby(actions, lambda action: bool(action.to)):
+        for batch in ([move] for move in group) if are_moves else [list(group)]:
+            if failed:
+                failed |= dict.fromkeys(batch, "an earlier step failed")
+            else:
+                whys = apply(contents, batch)
+                failed |= {action: whys[action.path] for action in batch if action.path in whys}
+    return failed
 
 
 def apply(contents: Contents, actions: Iterable[Change]) -> dict[bytes, str]:
-    """Do all that can be done, and return why each of the rest failed."""
+    """For one move, or for changes of different paths. Returns why each failed that did."""
     failures: dict[bytes, str] = {}
     downwards = sorted(actions, key=lambda action: action.path)
 
@@ -29,10 +43,19 @@ def apply(contents: Contents, actions: Iterable[Change]) -> dict[bytes, str]:
             except OSError as error:
                 failures[action.path] = error.strerror or str(error)
 
+    each(_move, (each for each in downwards if each.to))
     each(_clear, filter(_is_in_the_way, reversed(downwards)))
     each(lambda action: _put(contents, action), (each for each in downwards if each.after))
     each(_set_mode, (each for each in reversed(downwards) if is_a("folder", each.after)))
     return failures
+
+
+def _move(action: Change) -> None:
+    folder = os.path.dirname(action.to)
+    if os.path.lexists(action.to) or os.path.realpath(folder) != folder:
+        raise OSError("its place has been taken")
+    with _writable(os.path.dirname(action.path)), _writable(folder):
+        os.rename(action.path, action.to)
 
 
 def _is_in_the_way(action: Change) -> bool:
@@ -66,20 +89,20 @@ def _put(contents: Contents, action: Change) -> None:
             if after.kind == "link":
                 os.symlink(contents.get(after.digest), draft)
             else:
-                _write(draft, contents.get(after.digest), after.mode, action.path)
+                _write(contents, after, draft, action.path)
             os.replace(draft, action.path)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft)
 
 
-def _write(draft: bytes, data: bytes, mode: int, replacing: bytes) -> None:
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(data)
+def _write(contents: Contents, entry: Entry, draft: bytes, replacing: bytes) -> None:
+    os.close(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+    contents.copy(entry.digest, draft)
     with suppress(FileNotFoundError, PermissionError):
         old = os.lstat(replacing)
         os.chown(draft, old.st_uid, old.st_gid)
-    os.chmod(draft, mode)
+    os.chmod(draft, entry.mode)
 
 
 def _set_mode(action: Change) -> None:

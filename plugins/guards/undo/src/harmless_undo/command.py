@@ -39,6 +39,10 @@ from .store import Store
 
 _FORCE = Choice("force", "Yes, and overwrite my changes too")
 _UNCERTAIN = Choice("uncertain", "Yes, and the uncertain changes too")
+_DOUBT = (
+    "In doubt: if you saved such a file while the command ran, that cannot be told from the "
+    "command's work. So a copy of it, as it is now, is kept."
+)
 
 
 def _options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -113,7 +117,7 @@ async def _move(
     outcome = context.harness.hint(_outcome(context, wish, checkpoint, plan))
     text = outcome if text == shown else f"{text}\n{outcome}"
     _report(context, wish, checkpoint, plan, True, text, as_json)
-    return 1 if plan.having("failed") else 0
+    return 1 if plan.left or (checkpoint.gaps and not wish.redo) else 0
 
 
 async def _ask(context: CommandContext, wish: Wish, plan: Plan, detail: str) -> Choice | None:
@@ -139,13 +143,13 @@ def _describe(
 ) -> str:
     root = root_of(context)
     actions = lines(action_rows(plan, root, redo=wish.redo), most=most)
-    unwatched = ", ".join(one_line(name_of(path, root)) for path in checkpoint.unwatched[:most])
+    in_doubt = "in doubt" in plan.remarks.values() and any(it.mixed for it in plan.actions)
     return "\n".join(
         [
             f"Turn {headline(summarise(checkpoint, root))}",
             *(actions or [f"  There is no file to {wish.verb}."]),
             *left_lines(left_rows(plan, root), most),
-            *[f"Commands were not watched in: {unwatched}"] * bool(unwatched),
+            *[_DOUBT] * in_doubt,
             *(f"The checkpoint is incomplete: {printable(gap)}." for gap in checkpoint.gaps),
         ]
     )
@@ -153,15 +157,29 @@ def _describe(
 
 def _outcome(context: CommandContext, wish: Wish, checkpoint: Checkpoint, plan: Plan) -> str:
     prefix = "/" if context.session else "harmless "
+    kept = f"The versions that were replaced are in {plan.kept_in}\n" * bool(plan.kept_in)
     if plan.having("failed"):
-        return f"Not all of it could be done. Mend the cause, then run `{prefix}{wish.verb}` again."
+        again = f"Mend the cause, then run `{prefix}{wish.verb}` again."
+        return f"{kept}Not all of it could be done. {again}"
     text = "Redone." if wish.redo else "Undone."
+    if plan.left:
+        count = len({each.path for each in plan.left})
+        paths = "1 path was" if count == 1 else f"{count:,} paths were"
+        text = f"Only partly {text.lower()[:-1]}: {paths} not restored."
+    elif checkpoint.gaps and not wish.redo:
+        text = "Only partly undone: what was not saved is not restored."
+    if checkpoint.unwatched and not wish.redo:
+        names = (
+            one_line(name_of(it, root_of(context))) for it in checkpoint.unwatched[:MOST_LINES]
+        )
+        text += f" Commands were not watched in {', '.join(names)}."
     if plan.actions and not wish.redo:
         text += f" `{prefix}redo` brings it back."
-    flags = " --force" * bool(plan.having("overlap")) + " --uncertain" * bool(
-        plan.having("uncertain")
+    flags = " --force" * bool(plan.having("overlap"))
+    flags += " --uncertain" * bool(plan.having("uncertain"))
+    return (
+        kept + text + f" For the rest: `{prefix}{wish.verb} {checkpoint.id}{flags}`." * bool(flags)
     )
-    return text + f" For the rest: `{prefix}{wish.verb} {checkpoint.id}{flags}`." * bool(flags)
 
 
 def _report(
@@ -183,6 +201,7 @@ def _report(
         "left": left_rows(plan, root),
         "unwatched": [name_of(path, root) for path in checkpoint.unwatched],
         "gaps": checkpoint.gaps,
+        "kept_in": plan.kept_in or None,
     }
     context.show(data, text, as_json=as_json)
 

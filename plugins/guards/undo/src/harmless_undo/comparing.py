@@ -1,10 +1,12 @@
 """From two saved states to changes, and from the changes of calls to those of a turn."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from harmless_hookspecs import replace
 
 from .contents import Contents
+from .files import identity, look
 from .records import Change, Entry, is_a, is_under
 
 
@@ -40,21 +42,55 @@ def by_path(changes: Iterable[Change]) -> dict[bytes, list[Change]]:
     return dict(sorted(grouped.items()))
 
 
+def with_moves(found: dict[bytes, Change], unsaved: dict[bytes, bytes]) -> list[Change]:
+    """What a scan did not save can still be moved back, if it is seen elsewhere.
+
+    `unsaved` has the paths that held such things, by identity. The result is in a workable order.
+    """
+    moves = {}
+    for path, change in found.items() if unsaved else ():
+        with suppress(OSError):
+            if change.after and (status := look(path)):
+                moves[unsaved.get(identity(status), path)] = path
+    moves = {source: to for source, to in moves.items() if source != to}
+    ordered: list[Change] = []
+    while ready := [source for source, to in moves.items() if to not in moves]:
+        ordered += [Change(source, None, None, to=moves.pop(source)) for source in ready]
+    sources, targets = [move.path for move in ordered], [move.to for move in ordered]
+    first, last = [], []
+    for path, change in found.items():
+        if is_under(path, targets):
+            first += [] if is_under(path, sources) else [replace(change, after=None)]
+        elif is_under(path, sources):
+            last.append(replace(change, before=None))
+        else:
+            (first if any(is_under(to, [path]) for to in targets) else last).append(change)
+    return first + ordered + last
+
+
 def joined(earlier: list[Change], later: list[Change]) -> list[Change]:
-    """Changes of a path become one, unless someone else changed it between them."""
-    chains = by_path(earlier)
-    for change in later:
+    """Changes of a path become one, unless someone else changed it, or a move came, between."""
+    done: list[Change] = []
+    chains: dict[bytes, list[Change]] = {}
+    for index, change in enumerate((*earlier, *later)):
+        if change.to:
+            done += (*(each for chain in chains.values() for each in chain), change)
+            chains = {}
+            continue
         chain = chains.setdefault(change.path, [])
-        if change.doubt and chain and chain[-1].until > change.since:
-            # A call that ran meanwhile accounts for part of it, or for all.
-            change = replace(change, before=chain[-1].after)
-        while chain and _continues(chain[-1], change):
-            last = chain.pop()
-            first = last if last.since <= change.since else change
-            change = replace(change, before=first.before, since=first.since)
+        if chain and index >= len(earlier):
+            if change.doubt and chain[-1].until > change.since:
+                # A call that ran meanwhile accounts for part of it, or for all.
+                change = replace(change, before=chain[-1].after)
+            while chain and _continues(chain[-1], change):
+                last = chain.pop()
+                first, mixed = last if last.since <= change.since else change, last.mixed
+                change = replace(
+                    change, before=first.before, since=first.since, mixed=mixed or change.mixed
+                )
         if change.before != change.after:
             chain.append(change)
-    return [change for chain in chains.values() for change in chain]
+    return done + [change for chain in chains.values() for change in chain]
 
 
 def _continues(last: Change, change: Change) -> bool:

@@ -4,15 +4,17 @@ A file for each piece would make a workspace's first snapshot several times slow
 """
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct, msgpack
 
+from .files import Vault, digest_file, digest_of
 from .records import Damaged, Entry
+from .repositories import same_index, split
 
 Stamp = tuple[int, int, int]
 Tree = dict[bytes, Entry]
@@ -26,6 +28,12 @@ _SCHEMA = """
     CREATE TABLE sweep (token BLOB NOT NULL, size INTEGER NOT NULL);
     INSERT INTO sweep VALUES (randomblob(8), 0);
     COMMIT;
+"""
+_START = """
+    PRAGMA secure_delete = OFF;
+    PRAGMA cache_size = -16000;
+    CREATE TABLE IF NOT EXISTS known (stamp BLOB PRIMARY KEY, digest BLOB NOT NULL) WITHOUT ROWID;
+    BEGIN;
 """
 
 
@@ -60,8 +68,8 @@ _decode_listing = msgpack.Decoder(Listing).decode
 
 
 class Contents:
-    def __init__(self, database: sqlite3.Connection, memory: Memory) -> None:
-        self._sql = database.execute
+    def __init__(self, database: sqlite3.Connection, memory: Memory, vault: Vault) -> None:
+        self._sql, self.vault = database.execute, vault
         self._listings = memory.listings
         token, self.size_after_sweep = self._sql("SELECT token, size FROM sweep").fetchone()
         if token != memory.token:
@@ -69,13 +77,15 @@ class Contents:
             memory.listings.clear()
 
     def put(self, data: bytes) -> bytes:
-        digest = _digest(data)
+        digest = digest_of(data)
         self._sql("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, data))
         return digest
 
     def get(self, digest: bytes) -> bytes:
         row = self._sql("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchone()
-        if row is None or not isinstance(row[0], bytes) or _digest(row[0]) != digest:
+        if row is None and self.vault.place(digest).exists():
+            row = (self.vault.place(digest).read_bytes(),)
+        if row is None or not isinstance(row[0], bytes) or digest_of(row[0]) != digest:
             # Forgotten, so that a file which still has this content is saved afresh.
             self._sql("DELETE FROM blobs WHERE digest = ?", (digest,))
             self._sql("DELETE FROM listings")
@@ -84,6 +94,39 @@ class Contents:
             self.commit()
             raise Damaged("some saved content is missing or damaged")
         return row[0]
+
+    def is_small(self, digest: bytes) -> bool:
+        """Whether it is in the database."""
+        return bool(self._sql("SELECT 1 FROM blobs WHERE digest = ?", (digest,)).fetchone())
+
+    def require(self, digest: bytes) -> None:
+        if not self.vault.place(digest).exists():
+            self.get(digest)
+
+    def copy(self, digest: bytes, path: bytes) -> None:
+        if not (large := self.vault.place(digest)).exists():
+            Path(os.fsdecode(path)).write_bytes(self.get(digest))
+        elif digest_file(shutil.copyfile(large, path)) != digest:
+            raise OSError(f"its saved copy, {large}, has been changed")
+
+    def adopt(self, large: Path) -> None:
+        self.vault.folder.mkdir(mode=0o700, exist_ok=True)
+        large.replace(self.vault.folder / large.name)
+
+    def note(self, stamp: bytes, digest: bytes) -> None:
+        self._sql("REPLACE INTO known VALUES (?, ?)", (stamp, digest))
+
+    def known(self, stamp: bytes) -> bytes | None:
+        """What a file held when it had this stamp, if it was ever read."""
+        row = self._sql("SELECT digest FROM known WHERE stamp = ?", (stamp,)).fetchone()
+        return row[0] if row else None
+
+    def same_index(self, path: bytes, one: Entry | None, other: Entry | None) -> bool:
+        """Whether this is git's index, and both stage the same."""
+        if not (one and other and path.endswith(b"/index") and split(path)[1] == b"index"):
+            return False
+        saved = one.kind == other.kind == "file" and not (one.is_stamp or other.is_stamp)
+        return saved and same_index(self.get(one.digest), self.get(other.digest))
 
     def put_tree(self, tree: Tree) -> bytes:
         return self.put(msgpack.encode(dict(sorted(tree.items()))))
@@ -112,7 +155,8 @@ class Contents:
             self._sql(f"PRAGMA {name}").fetchone()[0]
             for name in ("page_count", "freelist_count", "page_size")
         )
-        return int((pages - free) * page_size)
+        large = [file.stat() for file in self.vault.files()]
+        return int((pages - free) * page_size) + sum(s.st_size for s in large if s.st_nlink == 1)
 
     def sweep(self, wanted: list[Entry | None]) -> None:
         """Drop all but these entries, what they hold, and the folders that still exist."""
@@ -134,6 +178,12 @@ class Contents:
         for (digest,) in self._sql("SELECT digest FROM blobs").fetchall():
             if digest not in kept:
                 self._sql("DELETE FROM blobs WHERE digest = ?", (digest,))
+        for stamp, digest in self._sql("SELECT stamp, digest FROM known").fetchall():
+            if digest not in kept and stamp not in kept:
+                self._sql("DELETE FROM known WHERE stamp = ?", (stamp,))
+        for file in self.vault.files():
+            if bytes.fromhex(file.name) not in kept:
+                file.unlink()
         self._sql("UPDATE sweep SET token = randomblob(8), size = ?", (self.size,))
         self._sql("COMMIT").executescript("PRAGMA incremental_vacuum; BEGIN")
 
@@ -152,8 +202,8 @@ def open_contents(path: Path, memory: Memory) -> Iterator[Contents]:
             database.execute("PRAGMA synchronous = OFF")
             if not database.execute("PRAGMA schema_version").fetchone()[0]:
                 database.executescript(_SCHEMA)
-            database.executescript("PRAGMA secure_delete = OFF; PRAGMA cache_size = -16000; BEGIN")
-            yield Contents(database, memory)
+            database.executescript(_START)
+            yield Contents(database, memory, Vault(path.with_name("large")))
             database.execute("COMMIT")
     except BaseException as error:
         memory.listings.clear()  # They may name content that was rolled back.
@@ -163,7 +213,3 @@ def open_contents(path: Path, memory: Memory) -> Iterator[Contents]:
             path.replace(path.with_suffix(".damaged"))
             raise Damaged(f"{path} was damaged, so it was set aside") from error
         raise Damaged(f"{path} cannot be used: {error}") from error
-
-
-def _digest(data: bytes) -> bytes:
-    return sha256(data).digest()[:16]

@@ -5,8 +5,6 @@ from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from .records import Entry
-
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
@@ -16,7 +14,6 @@ BULKY = frozenset({b"node_modules", b".venv", b".tox"})
 """As good as ignored, even where no rule says so."""
 
 _REPOSITORIES = frozenset({b".git", b".hg", b".jj", b".svn"})
-_SIGNS_OF_WORK = (b"/HEAD", b"/index", b"/logs/HEAD", b"/refs/heads", b"/refs/stash")
 _LARGEST_RULES = 200_000
 
 
@@ -24,16 +21,8 @@ def is_repository(name: bytes) -> bool:
     return name.lower() in _REPOSITORIES
 
 
-def repository_entry(path: bytes) -> Entry:
-    """Enough to notice a commit by, and nothing to restore from."""
-    # The folder's own time is no sign: it changes whenever git takes a lock.
-    signs = _SIGNS_OF_WORK if os.path.isdir(path) else (b"",)
-    times = [os.lstat(path + sign).st_mtime_ns for sign in signs if os.path.lexists(path + sign)]
-    return skipped("commits, branches, the index and the stash are never touched", times)
-
-
-def skipped(why: str, signs: object = None) -> Entry:
-    return Entry("skipped", 0, sha256(repr(signs).encode()).digest()[:8], why)
+def is_cache(path: bytes) -> bool:
+    return not CACHES.isdisjoint(path.split(b"/"))
 
 
 def is_small(folder: bytes, most_entries: int, most_bytes: float) -> bool:

@@ -1,15 +1,16 @@
 """Walking back and forth through the checkpoints. All of this blocks, so it runs in a thread."""
 
-import time
+import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from harmless_hookspecs import ConfigError, HarmlessError, Value
 
-from .applying import apply
+from .applying import apply_in_order
 from .contents import Contents
 from .planning import Left, Plan, Planner
-from .records import Checkpoint, Damaged
+from .records import Change, Checkpoint, Damaged, is_under
 from .scanning import Scanner
 from .steps import Steps
 from .store import Store
@@ -43,7 +44,7 @@ class Wish(Value, frozen=True):
 def settled(store: Store) -> Iterator[Contents]:
     try:
         with store.opened() as contents:
-            Steps(store, contents).settle()
+            Steps(store, contents).settle(live_jobs=True)
             yield contents
     except Damaged as error:
         raise HarmlessError(
@@ -55,7 +56,8 @@ def settled(store: Store) -> Iterator[Contents]:
 
 def listed(store: Store, scope: Scope | None) -> list[Checkpoint]:
     """Newest first."""
-    return [each for each in store.checkpoints()[::-1] if scope is None or scope.holds(each)]
+    found = [each for each in store.checkpoints()[::-1] if scope is None or scope.holds(each)]
+    return [it for it in found if it.changes or it.gaps or any(not s.background for s in it.steps)]
 
 
 def find(store: Store, turn: str) -> Checkpoint:
@@ -84,21 +86,45 @@ def carry_out(store: Store, wish: Wish, name: str, agreed: Plan) -> Plan:
         source, opposite = checkpoint.in_place, checkpoint.taken_back
         if wish.redo:
             source, opposite = opposite, source
+        _preserve(store, contents, checkpoint, plan)
         # First on record, so that the way back is known even if this process is killed.
         count = len(opposite)
-        opposite += plan.actions.values()
+        opposite += plan.actions
         contents.commit()
         store.save(checkpoint)
-        for path, why in (failures := apply(contents, plan.actions.values())).items():
-            del plan.actions[path]
-            plan.left.append(Left(path, "failed", why))
-            plan.remaining += [c for c in source if c.path == path and c not in plan.remaining]
-        opposite[count:] = plan.actions.values()
-        source[:] = plan.remaining
-        if not failures:
-            checkpoint.undone_at = 0 if wish.redo else time.time_ns()
+        failed = apply_in_order(contents, plan.actions)
+        plan.left += [Left(action.path, "failed", why) for action, why in failed.items()]
+        plan.actions = opposite[count:] = [each for each in plan.actions if each not in failed]
+        source[:] = plan.remaining + [_reversed(action) for action in reversed(failed)]
+        if not failed:
+            latest = max(each.undone_at for each in store.checkpoints())
+            checkpoint.undone_at = 0 if wish.redo else latest + 1
         store.save(checkpoint)
         return plan
+
+
+def _preserve(store: Store, contents: Contents, checkpoint: Checkpoint, plan: Plan) -> None:
+    """Planning has saved all that is about to be displaced, but for large files."""
+    for real, action in plan.displaced.items():
+        assert action.before
+        digest = action.before.digest
+        if action.after and action.after.digest == digest:
+            continue
+        if not contents.is_small(digest) and os.path.isfile(real):
+            contents.vault.put(real, link=True, digest=digest)
+        if action.mixed:
+            kept = store.place("kept", "")
+            plan.kept_in = plan.kept_in or tempfile.mkdtemp("", f"{checkpoint.id}-", kept)
+            project = os.fsencode(store.project)
+            name = real[len(project) :] if is_under(real, [project]) else real
+            os.makedirs(os.path.dirname(copy := os.fsencode(plan.kept_in) + name), exist_ok=True)
+            contents.copy(digest, copy)
+
+
+def _reversed(action: Change) -> Change:
+    if action.to:
+        return Change(action.to, None, None, to=action.path)
+    return Change(action.path, action.after, action.before)
 
 
 def _choose(store: Store, wish: Wish) -> Checkpoint:

@@ -1,17 +1,23 @@
 """Working out how to take changes back without losing what was done since."""
 
 import os
+from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
 
+from harmless_hookspecs import replace
+
 from .comparing import by_path
 from .contents import Contents
 from .coverage import CACHES
+from .files import SPECIAL, TOO_LARGE
+from .journal import moved
 from .merging import merge
-from .records import Change, Entry, is_a
-from .scanning import TOO_LARGE, Scanner
-from .settings import LARGEST_SAVED
+from .records import Change, Entry, is_a, is_under
+from .repositories import group_of, is_object, split
+from .scanning import Scanner
+from .view import View
 
 Status = Literal["overlap", "uncertain", "blocked", "uncovered", "failed"]
 
@@ -25,12 +31,16 @@ class Left(Struct, frozen=True):
 
 
 class Plan(Struct):
-    actions: dict[bytes, Change] = {}
-    """From what is there now to what should be."""
+    actions: list[Change] = []
+    """In order, from what is there now to what should be."""
+    displaced: dict[bytes, Change] = {}
+    """The actions that remove or replace a file, by where that file is now."""
     remarks: dict[bytes, str] = {}
     left: list[Left] = []
     remaining: list[Change] = []
     """The changes that will still be in place."""
+    kept_in: str = ""
+    """Where copies of the files that may hold the user's work were put."""
 
     def having(self, *statuses: Status) -> list[Left]:
         return [each for each in self.left if each.status in statuses]
@@ -46,59 +56,116 @@ class Planner:
     def __init__(
         self, contents: Contents, scanner: Scanner, *, force: bool, uncertain: bool
     ) -> None:
-        self._contents, self._scanner = contents, scanner
+        self._contents, self._view = contents, View(scanner)
         self._force, self._uncertain = force, uncertain
         self._plan = Plan()
+        self._stuck: list[bytes] = []
+        """Both ends of the moves that stay."""
+        self._lost = False
+        # These hold the stretch between two moves that is being planned.
         self._taken: dict[bytes, list[Change]] = {}
+        self._actions: dict[bytes, Change] = {}
+        self._stay: dict[bytes, list[Change]] = {}
 
     def plan(self, changes: list[Change]) -> Plan:
-        plan = self._plan
+        self._lost = any(_is_loss(change) for change in changes)
+        stretches = [list(group) for _, group in groupby(changes, lambda each: bool(each.to))]
+        for stretch in reversed(stretches):
+            if stretch[0].to:
+                for move in reversed(stretch):
+                    self._move_back(move)
+            else:
+                self._revert(stretch)
+        return self._plan
+
+    def _move_back(self, move: Change) -> None:
+        plan, view, source, to = self._plan, self._view, move.path, move.to
+        if view.exists(source) and not view.exists(to):
+            return
+        if move.doubt and not self._uncertain:
+            plan.left.append(Left(to, "uncertain", move.doubt))
+        elif not view.exists(to):
+            plan.left.append(Left(source, "blocked", "it is no longer where it was moved to"))
+        elif view.exists(source) or not is_a("folder", view.entry(os.path.dirname(source))):
+            plan.left.append(Left(to, "blocked", "its old place is taken or gone"))
+        else:
+            view.do(action := Change(to, None, None, to=source))
+            plan.actions.append(action)
+            plan.left = [replace(it, path=moved(it.path, to, source)) for it in plan.left]
+            plan.remaining = [replace(it, path=moved(it.path, to, source)) for it in plan.remaining]
+            return
+        self._stuck += source, to
+        plan.remaining.insert(0, move)
+
+    def _revert(self, changes: list[Change]) -> None:
+        plan, view = self._plan, self._view
+        self._taken, self._actions, self._stay = {}, {}, {}
         for path, chain in by_path(changes).items():
             doubted = [change for change in chain if change.doubt and not self._uncertain]
             if doubted:
                 plan.left.append(Left(path, "uncertain", doubted[-1].doubt))
-                plan.remaining += doubted
+                self._stay[path] = doubted
             self._taken[path] = [change for change in chain if change not in doubted]
             if self._taken[path]:
                 self._consider(path)
-        for path in sorted(plan.actions, reverse=True):
-            self._require_empty(plan.actions[path])
-        for path in sorted(plan.actions):
-            self._require_folder(plan.actions[path])
-        for action in plan.actions.values():
+        self._keep_repositories_in_step()
+        for path in sorted(self._actions):
+            self._require_folder(self._actions[path])
+        self._keep_last_copies()
+        for path in sorted(self._actions, reverse=True):
+            self._require_empty(self._actions[path])
+        self._keep_objects()
+        for path, action in sorted(self._actions.items()):
             if action.after and action.after.kind != "folder":
-                self._contents.get(action.after.digest)
-        plan.remaining.sort(key=lambda change: change.until)
-        return plan
+                self._contents.require(action.after.digest)
+            if is_a("file", action.before) and (real := view.real(path)):
+                plan.displaced.setdefault(real, action)
+            view.do(action)
+            plan.actions.append(action)
+        plan.remaining[:0] = [change for chain in self._stay.values() for change in chain]
 
     def _consider(self, path: bytes) -> None:
-        chain = self._taken[path]
-        now = self._scanner.single(path)
-        wanted, remark = now, ""
-        # What is too large to save at every step is saved this once, so that redo has it.
-        saved = self._scanner.single(path, LARGEST_SAVED) if now and now.why == TOO_LARGE else now
-        sides = [saved, *(change.before for change in chain)]
+        if self._stuck and is_under(path, self._stuck):
+            return self._leave(path, "blocked", "a later move stays")
+        now = wanted = self._view.entry(path)
+        chain = [self._resolved(change, now) for change in self._taken[path]]
+        sides = [now, *(change.before for change in chain)]
         sides += [each.after for each in chain if each.after and each.after.why != TOO_LARGE]
         if unknown := next((side for side in sides[::-1] if side and side.why), None):
-            self._leave(path, "uncovered", unknown.why)
-            return
+            return self._leave(path, "uncovered", unknown.why)
+        mixed = any(change.mixed or change.doubt for change in chain) and is_a("file", now)
+        remark = "in doubt" * mixed
         try:
             for change in reversed(chain):
-                wanted = self._take_back(change, saved if wanted == now != change.after else wanted)
+                wanted = self._take_back(change, wanted)
             if wanted != chain[0].before and is_a("file", wanted):
                 remark = "the edits made since are kept"
         except _Overlap:
             if not self._force:
-                self._leave(path, "overlap", f"it was {'changed' if now else 'removed'} since")
-                return
-            wanted, remark = chain[0].before, "the edits made since are overwritten"
-        if wanted != saved:
-            self._plan.actions[path] = Change(path, saved, wanted)
+                return self._leave(
+                    path, "overlap", f"it was {'changed' if now else 'removed'} since"
+                )
+            wanted, remark, mixed = chain[0].before, "the edits made since are overwritten", True
+        if wanted != now:
+            self._actions[path] = Change(path, now, wanted, mixed=mixed)
             self._plan.remarks[path] = remark
+        return None
+
+    def _resolved(self, change: Change, now: Entry | None) -> Change:
+        """A file that was not saved is known by its content once anything has read it."""
+        sides = []
+        for side in (change.before, change.after):
+            unsaved = side and (side.is_stamp or (side.why == TOO_LARGE and side is change.after))
+            if side and unsaved and (digest := self._contents.known(side.digest[-8:])):
+                side = Entry("file", side.mode or (now.mode if now else 0), digest)
+            sides.append(side)
+        return replace(change, before=sides[0], after=sides[1])
 
     def _take_back(self, change: Change, now: Entry | None) -> Entry | None:
-        before, after = change.before, change.after
-        if now in (before, after):
+        before, after, contents = change.before, change.after, self._contents
+        if after and not now and self._was_packed(change.path):
+            raise _Overlap
+        if now in (before, after) or contents.same_index(change.path, after, now):
             return before
         if not (before and after and now and before.kind == after.kind == now.kind):
             if before is None and is_a("folder", after) and is_a("folder", now):
@@ -111,40 +178,105 @@ class Planner:
             return Entry(now.kind, mode, now.digest)
         if now.digest in (before.digest, after.digest):
             return Entry(now.kind, mode, before.digest)
-        sides = (self._contents.get(side.digest) for side in (after, before, now))
-        if now.kind != "file" or (merged := merge(*sides)) is None:
+        by_lines = now.kind == "file" and split(change.path)[1] in (b"", b"config", b"packed-refs")
+        if not (by_lines and all(contents.is_small(side.digest) for side in (after, before, now))):
             raise _Overlap
-        return Entry("file", mode, self._contents.put(merged))
+        if (merged := merge(*(contents.get(it.digest) for it in (after, before, now)))) is None:
+            raise _Overlap
+        return Entry("file", mode, contents.put(merged))
+
+    def _was_packed(self, path: bytes) -> bool:
+        """A ref that git has packed since is no longer a file, but it is still there."""
+        folder, name = split(path)
+        packed = folder + b"/packed-refs"
+        entry = name.startswith(b"refs/") and packed not in self._taken and self._view.entry(packed)
+        return bool(entry and entry.digest and b" %s\n" % name in self._contents.get(entry.digest))
+
+    def _keep_repositories_in_step(self) -> None:
+        groups: dict[tuple[bytes, bytes], list[bytes]] = {}
+        heads: dict[bytes, bytes] = {}
+        for path in self._taken:
+            folder, name = split(path)
+            if folder and folder not in heads:
+                head = self._view.entry(folder + b"/HEAD")
+                heads[folder] = self._contents.get(head.digest) if head and head.digest else b""
+            if folder:
+                groups.setdefault((folder, group_of(name, heads[folder])), []).append(path)
+        for (folder, group), paths in groups.items():
+            going = [self._actions[path] for path in paths if path in self._actions]
+            # The user has since checked out a branch that the turn made.
+            adopted = group == b"HEAD" and not any(
+                folder + name in self._taken for name in (b"/HEAD", b"/logs/HEAD")
+            )
+            adopted &= any(it.after is None and b"/refs/heads/" in it.path for it in going)
+            if any(path in self._stay for path in paths) or (adopted and not self._force):
+                for action in (each for each in going if each.before):
+                    self._leave(action.path, "overlap", "the repository has moved on")
+
+    def _keep_last_copies(self) -> None:
+        gone = {
+            c.before.digest
+            for each in self._stay.values()
+            for c in each
+            if c.before and not c.after
+        }
+        for path, action in list(self._actions.items()):
+            if not (action.before and action.before.kind == "file"):
+                continue
+            if action.before.digest in gone:
+                self._leave(path, "blocked", "it is the only copy of a file that cannot go back")
+            elif self._lost and not (action.after or self._uncertain):
+                self._leave(path, "uncertain", "it may be all that is left of what was not saved")
+
+    def _keep_objects(self) -> None:
+        """A repository, or its store of objects, is removed wholly or not at all."""
+        for path, action in list(self._actions.items()):
+            folder, name = split(path)
+            whole = folder + b"/objects" if is_object(name) else folder
+            if action.after or not folder:
+                continue
+            if folder in self._stay or whole in self._stay:
+                self._leave(path)
+            elif is_object(name) and self._final(whole) and not name.endswith(b".lock"):
+                del self._actions[path]
 
     def _require_empty(self, action: Change) -> None:
         if not is_a("folder", action.before) or is_a("folder", action.after):
             return
-        for name in os.listdir(action.path) if os.access(action.path, os.R_OK) else ():
-            inner = self._plan.actions.get(action.path + b"/" + name)
-            if name not in CACHES and (inner is None or inner.after is not None):
-                self._leave(action.path, "blocked", "it holds files that stay")
+        for name in set(self._view.names(action.path)) - CACHES:
+            inner = self._actions.get(action.path + b"/" + name)
+            if inner is None or inner.after is not None:
+                inside = split(action.path)[1]
+                if inside.startswith((b"objects/", b"refs/", b"logs", b"worktrees")):
+                    del self._actions[action.path]  # Git makes these as it needs them.
+                else:
+                    self._leave(action.path, "blocked", "it holds files that stay")
                 return
 
     def _require_folder(self, action: Change) -> None:
         if action.before is not None:
             return
-        actions, missing = self._plan.actions, []
-        parent = os.path.dirname(action.path)
+        missing, parent = [], os.path.dirname(action.path)
         while (entry := self._final(parent)) is None:
             missing.append(parent)
             parent = os.path.dirname(parent)
         if entry.kind != "folder":
             self._leave(action.path, "blocked", "something else is in place of its folder")
-        elif missing and not self._force:
+        elif missing and not (self._force or split(missing[-1])[0]):
             self._leave(action.path, "overlap", "its folder was removed since")
         else:
-            actions |= {path: Change(path, None, Entry("folder", 0o755)) for path in missing}
+            self._actions |= {path: Change(path, None, Entry("folder", 0o755)) for path in missing}
 
     def _final(self, path: bytes) -> Entry | None:
-        action = self._plan.actions.get(path)
-        return action.after if action else self._scanner.single(path)
+        action = self._actions.get(path)
+        return action.after if action else self._view.entry(path)
 
-    def _leave(self, path: bytes, status: Status, why: str) -> None:
-        self._plan.actions.pop(path, None)
-        self._plan.left.append(Left(path, status, why))
-        self._plan.remaining += self._taken[path]
+    def _leave(self, path: bytes, status: Status | None = None, why: str = "") -> None:
+        self._actions.pop(path, None)
+        self._plan.left += [Left(path, status, why)] if status else []
+        self._stay[path] = self._taken[path] + self._stay.get(path, [])
+
+
+def _is_loss(change: Change) -> bool:
+    unsaved = change.before and change.before.why not in ("", SPECIAL)
+    return bool(unsaved) and change.after is None

@@ -5,16 +5,19 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, Literal
 
 from harmless_hookspecs import (
+    Change,
     Effect,
     Event,
     HarmlessError,
     Notice,
     QuestionAsked,
     Session,
+    ToolCall,
     TurnEnded,
     Write,
     printable,
@@ -24,7 +27,7 @@ from harmless_permissions import workspace_folders
 from .calls import Call
 from .locks import hold
 from .records import Checkpoint
-from .settings import ENABLED, UndoSettings
+from .settings import ENABLED, UNSAVED, UndoSettings
 from .steps import Steps
 from .store import Store
 
@@ -33,6 +36,8 @@ if TYPE_CHECKING:
 
 _QUESTION = "it changed while a question waited for you"
 _LONGEST_PROMPT = 200
+_CALL = ContextVar[Call | None]("undo.call", default=None)
+"""A job that a call starts keeps it too."""
 
 
 def is_enabled(root: Session) -> bool:
@@ -51,7 +56,10 @@ class Recorder:
         self._questions = 0
         self._told: set[str] = set()
         self._pruned = False
-        self._jobs: set[Job] = set()
+        self._waived = False
+        self._jobs: dict[Job, Call] = {}
+        self._stray: Call | None = None
+        self._hearing = asyncio.Lock()
         self._settling: set[asyncio.Future[None]] = set()
         root.subscribe(self._hear)
 
@@ -61,6 +69,11 @@ class Recorder:
         self._session_lock = self._session_lock or hold(path)
 
     async def close(self) -> None:
+        for call in {*self._jobs.values(), self._stray}:
+            if call:
+                call.end()
+                self._settle()
+        self._jobs.clear()
         await asyncio.gather(*self._settling)
         for lock in (self._turn_lock, self._session_lock):
             if lock:
@@ -69,27 +82,79 @@ class Recorder:
     async def watch(
         self,
         session: Session,
+        tool_call: ToolCall,
         effects: Sequence[Effect],
         run: Callable[[], Awaitable[object]],
-        *,
-        scan: bool,
+        how: Literal["declared", "scanned", "traced"],
     ) -> None:
-        """Run a call. A checkpoint that fails is told of, and does not stop it."""
-        call = Call(Store(session.harness), self._current_turn(session))
+        call = Call(Store(session.harness), self._current_turn(session), tool_call)
         if not is_enabled(self._root):
             await asyncio.to_thread(call.pass_over)
             await run()
             return
-        folders = _folders(session) if scan else []
-        begun = asyncio.create_task(self._begin(call, folders, _written(effects)))
-        questions = self._questions
+        folders = [] if how == "declared" else _folders(session)
+        paths = [] if how == "traced" else _written(effects)
+        begun = asyncio.create_task(self._begin(call, folders, paths, traced=how == "traced"))
+        questions, earlier, token = self._questions, _running(session), _CALL.set(call)
         try:
-            await asyncio.shield(begun)
+            if gaps := await asyncio.shield(begun):
+                await self._require_yes(session, call, gaps[0])
+            questions, call.ran = self._questions, True
             await run()
         finally:
+            _CALL.reset(token)
             call.stop.set()
             doubt = _QUESTION if self._questions != questions else ""
-            await asyncio.shield(self._finish(session, call, begun, doubt))
+            await asyncio.shield(self._finish(session, call, begun, doubt, earlier))
+
+    async def hear(self, session: Session, change: Change) -> None:
+        """Save what a traced command is about to change. Raising refuses the change."""
+        if not is_enabled(self._root):
+            return
+        call, kind, path = _CALL.get(), change.kind, os.fsencode(change.path)
+        async with self._hearing:
+            if not call or call.ended or not (call.journal or call.missed):
+                call = await self._stray_call(session, call.turn if call and call.journal else None)
+            try:
+                if not call.journal:
+                    raise HarmlessError("the checkpoints cannot be written")
+                work = partial(call.journal.hear, kind, path, os.fsencode(change.to or ""))
+                await asyncio.to_thread(work) if call.journal.is_slow(kind, path) else work()
+            except (OSError, HarmlessError) as error:
+                call.missed = True
+                if kind == "create":  # It has happened, so there is nothing to ask.
+                    call.store.mark_missed(call.turn.name)
+                else:
+                    await self._require_yes(session, call, str(error))
+
+    async def _stray_call(self, session: Session, turn: Checkpoint | None) -> Call:
+        """For a command that no call under way or known job accounts for."""
+        if not turn:
+            turn = self._current_turn(session) if self._root.busy or not self._stray else self._turn
+        if self._stray and self._stray.turn is turn:
+            return self._stray
+        if self._stray:
+            self._stray.end()
+        call = self._stray = Call(Store(session.harness), turn, ToolCall("", "run_shell", {}))
+        await asyncio.to_thread(call.begin, _folders(session), [], traced=True)
+        call.ran = True
+        await asyncio.to_thread(call.finish, "", True, [], None)
+        call.release()
+        return call
+
+    async def _require_yes(self, session: Session, call: Call, why: str) -> None:
+        if call.refusal:
+            raise call.refusal
+        if not self._waived:
+            self._tell([why])
+            try:
+                await session.authorise(call.tool_call, [UNSAVED])
+            except HarmlessError as error:
+                call.refusal = HarmlessError(f"{why}; {error}")
+                raise call.refusal from None
+            self._waived = True
+        if call.missed:
+            call.store.mark_missed(call.turn.name)
 
     def _current_turn(self, session: Session) -> Checkpoint:
         """A child's work joins its root's latest turn. A command's call is a turn of its own."""
@@ -99,47 +164,64 @@ class Recorder:
         if turn != self._turn.turn:
             prompt = (root.turns[-1].prompt or "(no prompt)") if in_turn else "(a command)"
             words = printable(" ".join(root.harness.scrub(prompt).split())[:_LONGEST_PROMPT])
-            self._turn = Checkpoint(f"{time.time_ns():020}-{turn}", root.id, words)
+            name = Store(root.harness).next_name(turn)
+            self._turn = Checkpoint(name, root.id, words, began=time.time_ns())
             self._told.clear()
-            self._pruned = False
+            self._pruned = self._waived = False
         return self._turn
 
-    async def _begin(self, call: Call, folders: list[bytes], paths: list[bytes]) -> None:
-        self._tell(await asyncio.to_thread(call.begin, folders, paths))
+    async def _begin(
+        self, call: Call, folders: list[bytes], paths: list[bytes], *, traced: bool
+    ) -> list[str]:
+        gaps = await asyncio.to_thread(call.begin, folders, paths, traced=traced)
         if call.lock:
             call.beat()
             with suppress(OSError):  # Only the store's vanishing just now could cause one.
                 self.claim()
                 if self._root.busy and not self._turn_lock:
                     self._turn_lock = hold(call.store.place("running", call.turn.name))
+        return gaps
 
     async def _finish(
-        self, session: Session, call: Call, begun: Awaitable[None], doubt: str
+        self,
+        session: Session,
+        call: Call,
+        begun: Awaitable[object],
+        doubt: str,
+        earlier: "set[Job]",
     ) -> None:
         await begun
-        self._follow_jobs(session)
-        jobs_in = _folders(session) if self._jobs else []
+        for job in _running(session) - earlier - self._jobs.keys():
+            self._jobs[job] = call
+            job.when_ended(partial(self._job_ended, job))
+        # Any call ends the scan that follows untraced jobs, so each must start it again.
+        untraced = any(not each.journal for each in self._jobs.values())
+        goes_on = call in self._jobs.values()
         spared = None if self._pruned else list(session.harness.live_sessions)
         self._pruned = True
+        folders = _folders(session)
         try:
-            self._tell(await asyncio.to_thread(call.finish, doubt, jobs_in, spared))
+            async with self._hearing:
+                finish = partial(call.finish, doubt, goes_on, folders * untraced, spared)
+                self._tell(await asyncio.to_thread(finish))
         finally:
             call.release()
-        if jobs_in and not self._jobs:
+            if call not in self._jobs.values():
+                call.end()
+        if (goes_on and call.ended) or (untraced and not self._jobs):
             self._settle()
-
-    def _follow_jobs(self, session: Session) -> None:
-        from harmless_shell import list_jobs
-
-        for job in list_jobs(session):
-            if job.running and job not in self._jobs:
-                self._jobs.add(job)
-                job.when_ended(partial(self._job_ended, job))
 
     def _job_ended(self, job: "Job") -> None:
-        self._jobs.remove(job)
-        if not self._jobs:
-            self._settle()
+        # The last files that a traced job created are heard of just after its end.
+        delay = 0.2 if job in self._jobs and self._jobs[job].journal else 0
+        asyncio.get_running_loop().call_later(delay, self._forget, job)
+
+    def _forget(self, job: "Job") -> None:
+        call = self._jobs.pop(job, None)
+        if call and call not in self._jobs.values() and call.lock and call.lock.closed:
+            call.end()
+            if call.journal or all(each.journal for each in self._jobs.values()):
+                self._settle()
 
     def _settle(self) -> None:
         """What changes from now on is no job's doing."""
@@ -165,8 +247,14 @@ class Recorder:
         for gap in gaps:
             if gap not in self._told:
                 self._told.add(gap)
-                text = f"No checkpoint was taken, so this turn cannot be fully undone: {gap}."
+                text = f"No checkpoint was taken: {gap}."
                 self._root.emit(Notice(text))
+
+
+def _running(session: Session) -> "set[Job]":
+    from harmless_shell import list_jobs
+
+    return {job for job in list_jobs(session) if job.running}
 
 
 def _folders(session: Session) -> list[bytes]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from harmless_hookspecs import HarmlessError
 
-VERSION = 1
+VERSION = 2
 
 
 class Damaged(HarmlessError):
@@ -24,6 +24,11 @@ class Entry(Struct, frozen=True, array_like=True, gc=False):
     why: str = ""
     """Why it was skipped."""
 
+    @property
+    def is_stamp(self) -> bool:
+        """A file that was not read, and is known only by its inode, size and time."""
+        return self.kind == "file" and len(self.digest) == 8
+
 
 def is_a(kind: str, entry: Entry | None) -> bool:
     return entry is not None and entry.kind == kind
@@ -37,6 +42,11 @@ class Change(Struct, frozen=True, array_like=True, gc=False):
     """Why it may not be the agent's."""
     since: int = 0
     until: int = 0
+    """These two are ticks of the checkpoint's own clock."""
+    to: bytes = b""
+    """If set, it is a move of all that is at `path`, and has neither side."""
+    mixed: bool = False
+    """The user may have saved it meanwhile, so undo keeps a copy of what it replaces."""
 
     @property
     def verb(self) -> str:
@@ -47,8 +57,10 @@ class Target(Struct, frozen=True):
     """A path that a call is watched at, and what was there before it."""
 
     path: bytes
-    role: Literal["workspace", "declared", "named", "parent"]
-    """`named` is declared too, but a workspace's scan holds it. A `parent` did not exist."""
+    role: Literal["workspace", "declared", "named", "parent", "history", "traced", "open"]
+    """`named` is declared too, but a workspace's scan holds it. A `parent` did not exist.
+    `history` is a repository above a workspace. A `traced` workspace is not scanned.
+    A job may change an `open` path with no more notice."""
     before: Entry | None = None
 
 
@@ -62,6 +74,10 @@ class Step(Struct):
     """Applies to all that the call did not declare."""
     contested: list[bytes] = []
     """What other sessions said meanwhile that they would write."""
+    gaps: list[str] = []
+    journal: str = ""
+    offset: int = 0
+    """How much of the journal has been read."""
 
     def paths(self, role: str) -> list[bytes]:
         return [target.path for target in self.targets if target.role == role]
@@ -71,7 +87,7 @@ class Checkpoint(Struct):
     """One turn. Undo empties `in_place` into `taken_back`, and redo does the opposite."""
 
     name: str
-    """When it began and the turn's id, which sorts by age."""
+    """A number above any earlier turn's, and the turn's id."""
     session: str = ""
     prompt: str = ""
     steps: list[Step] = []
@@ -84,7 +100,13 @@ class Checkpoint(Struct):
     """Why some of what it did may not have been saved."""
     unwatched: list[bytes] = []
     """Folders in which its commands could change files unnoticed."""
+    began: int = 0
+    clock: int = 0
     version: int = VERSION
+
+    def tick(self) -> int:
+        self.clock = max([self.clock, *(step.since for step in self.steps)]) + 1
+        return self.clock
 
     @property
     def turn(self) -> str:
@@ -104,4 +126,9 @@ class Checkpoint(Struct):
 
 
 def is_under(path: bytes, folders: list[bytes]) -> bool:
-    return any((path + b"/").startswith(folder.rstrip(b"/") + b"/") for folder in folders)
+    for folder in folders:
+        if path.startswith(folder) and (
+            path[len(folder) : len(folder) + 1] in b"/" or folder == b"/"
+        ):
+            return True
+    return False

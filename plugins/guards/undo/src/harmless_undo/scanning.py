@@ -4,10 +4,12 @@ A folder is first surveyed, by `stat` alone, so that a limit is met before anyth
 Then only the files whose stamps have changed are read.
 """
 
+import math
 import os
 import stat
 import time
 from collections.abc import Callable
+from functools import partial
 from operator import attrgetter
 from threading import Event
 
@@ -16,8 +18,10 @@ from msgspec import Struct
 from harmless_hookspecs import HarmlessError
 
 from .contents import Contents, Listing, Stamp
-from .coverage import CACHES, Rules, is_repository, is_small, repository_entry, rules_above, skipped
+from .coverage import CACHES, Rules, is_repository, is_small, rules_above
+from .files import LARGE, TOO_LARGE, UNREADABLE, digest_file, identity, read_entry, signs, skipped
 from .records import Entry, is_under
+from .repositories import is_object, split
 from .settings import MEGABYTE
 from .store import Store
 
@@ -26,10 +30,7 @@ _SMALL_DECLARED = (5000, 100 * MEGABYTE)
 _DEEPEST = 150
 _SECOND = 1_000_000_000
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
-_FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _LARGE_IGNORED = "a large folder that is ignored"
-
-TOO_LARGE = "a file over undo.max_file_mb"
 
 _stamp: Callable[[os.stat_result], Stamp | None] = attrgetter(
     "st_ctime_ns", "st_mtime_ns", "st_size"
@@ -54,7 +55,11 @@ class _Survey(Struct):
 
 
 class Scanner:
-    def __init__(self, store: Store, contents: Contents, stop: Event | None = None) -> None:
+    def __init__(
+        self, store: Store, contents: Contents, stop: Event | None = None, *, history: bool = True
+    ) -> None:
+        """Without `history`, the folders of git and its like are left out."""
+        self._history, self._folders = history, dict[bytes, bool]()
         self._contents, self._settings, self._stop = contents, store.settings, stop or Event()
         self._largest = store.settings.max_file_mb * MEGABYTE
         names = ("", "checkpoints", "sessions", "logs")
@@ -72,27 +77,25 @@ class Scanner:
         return self._tree(root, rules_above(root)) if os.path.isdir(root) else self.single(root)
 
     def declared(self, path: bytes) -> Entry | None:
-        """A path that a call names. It is saved even if it is ignored."""
-        entry = self.single(path)
-        if entry is None or entry.kind != "folder":
-            return entry
+        """A path that a call names. It is saved even if it is ignored, or a large file."""
+        if not (self.is_reached(path) and os.path.lexists(path)):
+            return None
+        if os.path.islink(path) or not os.path.isdir(path):
+            return self._read(path, self._settings.max_workspace_mb * MEGABYTE)
         if not is_small(path, *_SMALL_DECLARED):
-            return skipped("a large folder outside the checkpoints", _stamp(os.lstat(path)))
+            return skipped("a large folder outside the checkpoints", os.lstat(path))
         return self._tree(path, Rules())
 
-    def single(self, path: bytes, largest: float | None = None) -> Entry | None:
-        """One path, without what a folder holds. Nothing is reached through a link."""
-        if os.path.realpath(parent := os.path.dirname(path)) != parent:
-            return None
-        try:
-            status = os.lstat(path)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except OSError:
-            return skipped("it cannot be read")
-        if any(map(is_repository, path.split(b"/"))) or is_under(path, [self._store]):
-            return skipped("the records of git and of undo are never touched", _stamp(status))
-        return self._read(path, largest or self._largest)
+    def single(self, path: bytes) -> Entry | None:
+        """One path, without what a folder holds. A large file is read, but not saved."""
+        return self._read(path, math.inf, digest_file) if self.is_reached(path) else None
+
+    def is_reached(self, path: bytes) -> bool:
+        """Nothing is reached through a link, nor in the store."""
+        if (folder := path.rpartition(b"/")[0] or b"/") not in self._folders:
+            own = is_under(folder, [self._store])
+            self._folders[folder] = os.path.realpath(folder) == folder and not own
+        return self._folders[folder]
 
     def _restart(self) -> None:
         self._began = time.time_ns()
@@ -113,14 +116,15 @@ class Scanner:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
-            return skipped("it cannot be read")
+            return skipped(UNREADABLE)
         if old and old.inode != status.st_ino:
             old = None  # Files keep their stamps when a folder above them is moved here.
         same = old is not None and old.stamp == _stamp(status) and old.stamps == stamps
         size = (
             old.size if old and same else sum(s[2] for s in stamps if s and s[2] <= self._largest)
         )
-        self._count(len(files) + 1, size)
+        in_history = bool(split(path + b"/HEAD")[0])
+        self._count(*((0, 0) if in_history else (len(files) + 1, size)))
         if folders and b".gitignore" in files:
             rules = rules.entering(path)
         if old and old.rules == rules.key and old.folders == folders:
@@ -144,10 +148,14 @@ class Scanner:
         if path in self._own:
             return None
         if is_repository(path.rpartition(b"/")[2]):
-            return repository_entry(path)
+            if not self._history:
+                return skipped("commits, branches, the index and the stash are never touched")
+            if os.path.islink(path) or not os.path.isdir(path):
+                return self._read(path, self._largest)
+            return self._survey(path, Rules(), depth)
         if ignored and not is_small(path, *_SMALL_IGNORED):
             self.unwatched.add(path)
-            return skipped(_LARGE_IGNORED, os.lstat(path).st_mtime_ns)
+            return skipped(_LARGE_IGNORED, os.lstat(path))
         return self._survey(path, rules, depth)
 
     def _list(
@@ -225,21 +233,25 @@ class Scanner:
         tick = _SECOND // 40 if stamp[0] % (_SECOND // 100) else 2 * _SECOND
         return stamp if stamp[0] + tick < self._began else None
 
-    def _read(self, path: bytes, largest: float) -> Entry | None:
+    def _read(
+        self, path: bytes, largest: float, put_large: Callable[[bytes], bytes] | None = None
+    ) -> Entry | None:
+        contents = self._contents
         try:
             status = os.lstat(path)
-            mode = stat.S_IMODE(status.st_mode)
-            if stat.S_ISDIR(status.st_mode):
-                return Entry("folder", mode)
-            if stat.S_ISLNK(status.st_mode):
-                return Entry("link", 0, self._contents.put(os.readlink(path)))
-            if not stat.S_ISREG(status.st_mode):
-                return skipped("a pipe, socket or device")
-            if status.st_size > largest:
-                return skipped(TOO_LARGE, _stamp(status))
-            with open(os.open(path, _FILE), "rb", buffering=0) as file:
-                return Entry("file", mode, self._contents.put(file.readall()))
+            # Git's packs are never written again, so a link to one is as good as a copy.
+            link = status.st_size > LARGE and is_object(split(path)[1])
+            free = link and status.st_dev == os.stat(self._store).st_dev
+            if status.st_size > largest and stat.S_ISREG(status.st_mode) and not free:
+                return skipped(TOO_LARGE, status)
+            put_large = put_large or partial(contents.vault.put, link=link)
+            entry = read_entry(path, status, contents.put, put_large)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
-            return skipped("it cannot be read")
+            return skipped(UNREADABLE)
+        if entry.kind == "file":
+            contents.note(identity(status), entry.digest)
+            if status.st_size > self._largest:  # Format 1 knows such a file by this alone.
+                contents.note(signs(status), entry.digest)
+        return entry

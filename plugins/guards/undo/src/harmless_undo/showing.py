@@ -11,6 +11,7 @@ from .comparing import by_path
 from .contents import Contents
 from .planning import Plan
 from .records import Change, Checkpoint, Entry, is_a, is_under
+from .repositories import split
 
 MOST_LINES = 40
 _LARGEST_DIFFED = 1_000_000
@@ -49,14 +50,16 @@ def name_of(path: bytes, root: Path, *entries: Entry | None) -> str:
 
 
 def summarise(checkpoint: Checkpoint, root: Path, *, running: bool = False) -> Summary:
-    files = []
-    for path, chain in by_path(checkpoint.changes).items():
+    files = [_move_row(each, root, "moved") for each in checkpoint.changes if each.to]
+    chains = by_path(each for each in checkpoint.changes if not each.to)
+    for path, chain in sorted(chains.items(), key=lambda item: _history_last(item[0])):
         whole = Change(path, chain[0].before, chain[-1].after)
         remarks = [f"not covered: {it.why}" for it in (whole.before, whole.after) if it and it.why]
         remarks += [f"uncertain: {change.doubt}" for change in chain if change.doubt]
         name = name_of(path, root, whole.before, whole.after)
         files.append(Row(name, whole.verb, "".join(remarks[:1])))
-    began = datetime.fromtimestamp(int(checkpoint.name[:11]), UTC).isoformat()
+    seconds = checkpoint.began // 10**9 or int(checkpoint.name[:11])
+    began = datetime.fromtimestamp(seconds, UTC).isoformat()
     state = "undone" if checkpoint.undone_at else "incomplete" if checkpoint.gaps else "saved"
     state = "running" if running else state
     turn, session, prompt = checkpoint.turn, checkpoint.session, checkpoint.prompt
@@ -72,9 +75,23 @@ def headline(summary: Summary) -> str:
 def action_rows(plan: Plan, root: Path, *, redo: bool) -> list[Row]:
     verbs = _REDO_ACTIONS if redo else _ACTIONS
     return [
-        Row(name_of(path, root, it.before, it.after), verbs[it.verb], plan.remarks.get(path, ""))
-        for path, it in sorted(plan.actions.items())
+        _move_row(it, root, "move")
+        if it.to
+        else Row(
+            name_of(it.path, root, it.before, it.after),
+            verbs[it.verb],
+            plan.remarks.get(it.path, ""),
+        )
+        for it in sorted(plan.actions, key=lambda each: _history_last(each.path))
     ]
+
+
+def _move_row(move: Change, root: Path, verb: str) -> Row:
+    return Row(name_of(move.path, root), verb, f"to {one_line(name_of(move.to, root))}")
+
+
+def _history_last(path: bytes) -> bool:
+    return bool(split(path)[0])
 
 
 def left_rows(plan: Plan, root: Path) -> list[Row]:
@@ -107,8 +124,11 @@ def patch(contents: Contents, change: Change, name: str) -> str:
     from difflib import unified_diff
 
     before, after, name = change.before, change.after, one_line(name)
-    if any(is_a("skipped", side) for side in (before, after)):
+    if split(change.path)[0] or any(is_a("skipped", side) for side in (before, after)):
         return ""
+    digests = [it.digest for it in (before, after) if it and it.digest]
+    if any(len(it) == 8 or contents.vault.place(it).exists() for it in digests):
+        return f"{name}: {change.verb}"
     text = []
     if before and after and (before.kind, before.mode) != (after.kind, after.mode):
         text.append(f"{name}: {before.kind} {before.mode:o} -> {after.kind} {after.mode:o}")

@@ -95,9 +95,9 @@ async def carry_snapshot(
         staying = {path: found[0] for path, found in whys.items() if len(found) == 1}
         staying |= {each.path: each.why for each in plan.left}
         clashing = saved | {each.path for each in plan.having("overlap")}
-        failed = {} if dry_run else apply(contents, plan.actions.values())
+        failed = {} if dry_run else apply(contents, plan.actions)
         return Carried(
-            [name(path) for path in sorted(plan.actions) if path not in failed],
+            [name(each.path) for each in plan.actions if each.path not in failed],
             {name(path): why for path, why in staying.items() if path in clashing},
             {name(path): why for path, why in staying.items() if path not in clashing},
             {name(path): why for path, why in failed.items()},
@@ -134,7 +134,7 @@ def _real(folder: Path) -> bytes:
 
 def _scan(store: Store, contents: Contents, folder: Path) -> Entry | None:
     try:
-        return Scanner(store, contents).workspace(_real(folder))
+        return Scanner(store, contents, history=False).workspace(_real(folder))
     except OverLimit as error:
         raise HarmlessError(f"No snapshot was taken: {folder} {error}.") from None
 

@@ -1,6 +1,9 @@
 """A project's checkpoints on disk. Whoever reads or changes them holds one lock.
 
 contents-1.db      what the files held, and the stat cache
+large/DIGEST       the same, for large files
+journals/ID/       what a traced command is changing
+kept/              copies, for the user, of files that undo was in doubt about; never pruned
 turns/NAME         a checkpoint
 marks/NAME         there should be such a checkpoint; NAME.missed, that a save failed
 running/NAME       locked while its turn runs
@@ -10,6 +13,7 @@ snapshots/ID       a snapshot that a plugin keeps
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -52,6 +56,7 @@ class Store:
     def __init__(self, harness: Harness) -> None:
         self.data_dir, self.data_dirs = harness.data_dir, harness.data_dirs
         self.folder = harness.data_dir / "checkpoints" / harness.project_key
+        self.project = harness.project
         self.settings = harness.settings(UndoSettings)
         self.memory = _MEMORIES.setdefault(harness, Memory())
 
@@ -74,12 +79,20 @@ class Store:
 
     @contextmanager
     def opened(self) -> Iterator[Contents]:
-        database = self.folder / f"contents-{VERSION}.db"
+        database = self.folder / "contents-1.db"
         with self.locked(), open_contents(database, self.memory) as contents:
             yield contents
 
     def is_running(self, name: str) -> bool:
         return is_held(self.folder / "running" / name)
+
+    def next_name(self, turn: str) -> str:
+        """It sorts last, even if the clock has been set back."""
+        numbers = [time.time_ns()]
+        with suppress(OSError):  # The call that needs the store will say so.
+            names = (*self.names("marks"), *self.names("running"))
+            numbers += [int(name[:20]) + 1 for name in names if _NAME.match(name)]
+        return f"{max(numbers):020}-{turn}"
 
     def checkpoints(self) -> list[Checkpoint]:
         """Oldest first."""
@@ -108,6 +121,7 @@ class Store:
         if not checkpoint.matters:
             self.forget(checkpoint.name)
             return
+        checkpoint.version = VERSION
         # Not write_private, whose fsync would be most of what a step pays.
         draft = self.place("turns", ".draft")
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
