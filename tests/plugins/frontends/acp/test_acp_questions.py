@@ -3,7 +3,8 @@ import asyncio
 import click
 import pytest
 
-from harmless_hookspecs import Choice, Question, hookimpl
+from fakes.plugins import plugin
+from harmless_hookspecs import Choice, Fetch, Question, Run, Session, ToolCall, hookimpl, tool
 
 
 def asking(question):
@@ -36,6 +37,28 @@ async def test_an_approval_can_be_refused_or_made_to_last(kit, editor):
     ]
     assert [(kit.project / name).exists() for name in "abc"] == [False, True, True]
     assert [call["status"] for call in editor.calls] == ["failed", "completed", "completed"]
+    state = await editor.agent.set_config_option(
+        session_id=editor.id, config_id="mode", value="ask"
+    )
+    assert state.config_options[0].options[0].name == "ask + all edits in the workspace"
+
+
+async def test_a_question_for_a_host_leaves_its_command_running(kit, editor):
+    @tool(effects=[Run("ls")])
+    async def install(session: Session) -> str:
+        """Reach for a host in mid-call."""
+        await session.authorise(ToolCall("call_1", "install"), [Fetch("a.test")])
+        return "installed"
+
+    kit.add(plugin("installer", tools=[install]))
+    kit.model.calls("install").says("Done.")
+    await editor.start(kit.project)
+    editor.picks.append("yes")
+    await editor.send("Go")
+    ((asked, options),) = editor.requests
+    assert asked.title == "Allow install to connect to a.test?"
+    assert (options[0].kind, "for the session" in options[0].name) == ("allow_always", True)
+    assert [(call["kind"], call["status"]) for call in editor.calls] == [("execute", "completed")]
 
 
 async def test_an_option_that_was_not_offered_is_no(kit, editor):

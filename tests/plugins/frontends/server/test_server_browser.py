@@ -29,6 +29,7 @@ async def test_the_page(kit, served):
         await signs_in(page, served)
         await reloads_in_mid_turn_and_approves(page, kit, served)
         await denies_steers_and_stops(page, kit, served)
+        await shows_what_an_answer_allowed(page, kit)
         await keeps_text_as_text(page, kit, served)
         await follows_a_command_to_another_session(page)
         await reads_a_session_that_is_open_elsewhere(page, kit)
@@ -99,6 +100,16 @@ async def denies_steers_and_stops(page, kit, served):
     await expect(page.get_by_label("Message")).to_have_value("One more thing")
     assert not (kit.project / "b.py").exists()
     assert "Not now" in next(iter(served.live.values())).transcript[-2].text
+
+
+async def shows_what_an_answer_allowed(page, kit):
+    await expect(page.locator("#mode")).to_have_text("ask")
+    kit.model.calls("write_file", path="c.py", content="").says("Added.")
+    await send(page, "Add another")
+    await expect(page.get_by_role("button", name="switch to accept-edits")).to_be_visible()
+    await page.get_by_role("button", name="for the session: all edits").click()
+    await turn_ends(page, "Added.")
+    await expect(page.locator("#mode")).to_have_text("ask + all edits in the workspace")
 
 
 async def keeps_text_as_text(page, kit, served):

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from harmless_hookspecs import ConfigError
+from fakes.plugins import plugin
+from harmless_hookspecs import ConfigError, Tool
 
 
 @pytest.fixture
@@ -106,3 +107,19 @@ async def test_a_deny_rule_that_could_match_nothing_is_refused(kit, verdict, den
     deny(rule)
     with pytest.raises(ConfigError, match="not a valid rule"):
         await kit.session()
+
+
+async def test_a_misspelt_server_or_tool_is_pointed_out_once(kit, verdict, deny):
+    kit.add(plugin("server", tools=[Tool("mcp__github__merge", "", lambda: "ran", None)]))
+    deny("mcp__githb", "mcp__github__merg", "mcp__github", "mcp__github__*", "mcp__offline")
+    await verdict("ls")
+    assert [notice.rpartition("mean ")[2] for notice in kit.notices] == [
+        "'mcp__github'?",
+        "'mcp__github__merge'?",
+    ]
+
+
+async def test_a_denial_whose_pattern_cannot_be_tested_covers_the_whole_tool(kit, verdict, deny):
+    deny()
+    kit.write(".claude/settings.json", '{"permissions": {"deny": ["pretend(command:make)"]}}')
+    assert await verdict("make") == "deny"

@@ -9,6 +9,7 @@ import acp
 from acp import schema
 
 from harmless_hookspecs import NOBODY, Answer, Approval, Choice, Question, Session
+from harmless_permissions import is_from_command
 from harmless_plan import PlanReview
 
 from .calls import attributed, call_id, changes, heading
@@ -54,6 +55,8 @@ class Asker:
         title, content = attributed(source, question.text), _details(source, question)
         if isinstance(question, Approval):
             key = call_id(source, question.call)
+            if is_from_command(source, question.call, question.effects):  # It is running already.
+                return await self._pick(question, key, content, {"title": title})
             self._view.announce(source, question.call, question.effects, "pending")
             fields = heading(source, question.call, question.effects) | {"title": title}
             return await self._pick(question, key, content, fields)
@@ -127,7 +130,8 @@ def _details(source: Session, question: Question) -> list[Any]:
 
 
 def _option(question: Question, choice: Choice) -> schema.PermissionOption:
-    lasting = isinstance(question, Approval) and choice != question.choices[0]
+    is_once = choice == question.choices[0] and not getattr(choice, "grants", ())
+    lasting = isinstance(question, Approval) and not is_once
     accepting: schema.PermissionOptionKind = "allow_always" if lasting else "allow_once"
     return schema.PermissionOption(
         option_id=choice.key,

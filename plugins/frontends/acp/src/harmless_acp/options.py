@@ -8,7 +8,7 @@ from typing import Any
 from acp import schema
 
 from harmless_hookspecs import EFFORTS, ConfigError, HarmlessError, Session, Usage
-from harmless_permissions import PRESETS, mode_label, set_mode
+from harmless_permissions import PRESETS, mode_label, set_mode, wider_grants
 from harmless_plan import set_planning
 
 from .outbox import Outbox
@@ -39,7 +39,9 @@ class Options:
     async def selectors(self) -> list[Any]:
         found = []
         if modes := self._modes():
-            found.append(_selector("mode", "mode", mode_label(self._session), modes))
+            grants = ", ".join(wider_grants(self._session))
+            suffix = grants and f" + {grants}"
+            found.append(_selector("mode", "mode", mode_label(self._session), modes, suffix))
         with suppress(HarmlessError):  # With no model yet, the first prompt says what to do.
             model = await self._session.model()
             self._models.add(str(model))
@@ -134,7 +136,7 @@ class Options:
 
 
 def _selector(
-    name: str, category: str, current: str, values: Mapping[Any, str | None]
+    name: str, category: str, current: str, values: Mapping[Any, str | None], suffix: str = ""
 ) -> schema.SessionConfigOptionSelect:
     listed = values if current in values else {current: None, **values}
     return schema.SessionConfigOptionSelect(
@@ -144,7 +146,9 @@ def _selector(
         category=category,
         current_value=current,
         options=[
-            schema.SessionConfigSelectOption(value=value, name=value, description=about)
+            schema.SessionConfigSelectOption(
+                value=value, name=f"{value}{suffix}", description=about
+            )
             for value, about in listed.items()
         ],
     )

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from harmless_hookspecs import (
+    Answer,
     Event,
     HarmlessError,
     HistoryChanged,
@@ -17,6 +18,7 @@ from harmless_hookspecs import (
     Note,
     Notice,
     Output,
+    Question,
     QuestionAnswered,
     QuestionAsked,
     QuestionWithdrawn,
@@ -32,6 +34,7 @@ from harmless_hookspecs import (
     TurnResult,
     TurnStarted,
 )
+from harmless_permissions import mode_label, wider_grants
 
 from .feed import Feed
 from .questions import Questions
@@ -59,7 +62,7 @@ class Conversation:
         self._partial: dict[str, list[str]] = {"text": [], "reasoning": []}
         self._running: set[str] = set()
         self._asides: deque[dict[str, Any]] = deque(maxlen=_ASIDES_KEPT)
-        session.answerer = self.questions.ask
+        session.answerer = self._ask
         session.subscribe(self._hear)
 
     @property
@@ -71,6 +74,7 @@ class Conversation:
         return self.session.busy or bool(self._jobs)
 
     def status(self) -> dict[str, Any]:
+        has_modes = self.session.harness.has_plugin("permissions")
         return {
             "session": self.session.id,
             "profile": self.profile,
@@ -79,6 +83,8 @@ class Conversation:
             "busy": self.busy,
             "in_turn": self.in_turn,
             "usage": plain(self.session.usage),
+            "mode": mode_label(self.session) if has_modes else None,
+            "grants": wider_grants(self.session),
         }
 
     def snapshot(self) -> dict[str, Any]:
@@ -171,6 +177,12 @@ class Conversation:
         elif is_own and isinstance(event, TurnStarted | TurnEnded):
             self.last_used, self.has_worked = time.monotonic(), True
             self.report_status()
+
+    async def _ask(self, asker: Session, question: Question) -> Answer:
+        try:
+            return await self.questions.ask(asker, question)
+        finally:  # An answer may change the mode or the grants, once the plugins have heard it.
+            asyncio.get_running_loop().call_soon(self.report_status)
 
     def _follow(self, event: Event) -> None:
         match event:

@@ -54,7 +54,7 @@ async def run_shell(session: Session, command: str) -> None:
     if not session.harness.has_project:
         raise HarmlessError("A chat has no shell. /new FOLDER starts a session that has one.")
     typed_command.set(command)
-    result = await session.call("run_shell", {"command": command})
+    result = await session.call("run_shell", {"command": command, "outside": True})
     session.emit(Output(result.text.removesuffix("Exit code: 0").rstrip("\n") or "(no output)"))
     session.post(
         f"The user ran a shell command: {command}\n"
@@ -62,12 +62,15 @@ async def run_shell(session: Session, command: str) -> None:
     )
 
 
-def is_typed_command(question: Question) -> bool:
+def is_typed_command(session: Session, question: Question) -> bool:
     """Typing a command approves it, unless a rule wants it confirmed each time."""
     command = typed_command.get()
-    return (
-        command is not None
-        and isinstance(question, Approval)
-        and not question.person_only
-        and question.call.arguments == {"command": command}
-    )
+    if command is None or not isinstance(question, Approval):
+        return False
+    if question.call.arguments != {"command": command, "outside": True}:
+        return False
+    if not session.harness.has_plugin("permissions"):
+        return True
+    from harmless_permissions import is_held_back
+
+    return not is_held_back(session, question.call, question.effects)

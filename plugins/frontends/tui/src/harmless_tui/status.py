@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from harmless_hookspecs import HarmlessError, Model, Session, Spend
-from harmless_permissions import mode_label
+from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted
+from harmless_permissions import mode_label, wider_grants
 from harmless_usage import context_used, cost_text, short_count
 
 from .display import one_line
@@ -62,7 +62,12 @@ class Status:
         if self._has_modes and session.harness.has_project:
             mode = one_line(mode_label(session))
             style = "dim" if mode == "ask" else "warning" if mode in _UNGUARDED else "accent"
-            items.append(Item(mode, 8, style))
+            # One item, so that a narrow screen never shows the mode without what widens it.
+            if grants := wider_grants(session):
+                text, short = one_line(", ".join(grants)), counted(len(grants), "grant")
+                items.append(Item(f"{mode} + {text}", 8, "warning", f"{mode} + {short}"))
+            else:
+                items.append(Item(mode, 8, style))
         return [*items, *self._figures, *self._extras]
 
 

@@ -196,8 +196,8 @@ class Tab:
         await self.status.poll()
         self.desk.display.changed()
 
-    async def _answer(self, _: Session, question: Question) -> Answer:
-        return Answer(YES) if is_typed_command(question) else await self.ask(question)
+    async def _answer(self, asker: Session, question: Question) -> Answer:
+        return Answer(YES) if is_typed_command(asker, question) else await self.ask(question)
 
     def _write(self, text: str) -> None:
         if self.shown:

@@ -41,12 +41,13 @@ from .modes import (
 )
 from .protected import PROTECTED_NAMES, protect, protected_paths
 from .rulebook import PROJECT_RULES, rulebook_of
-from .rules import Rule, check_tool_name, names_a_stranger, parse_rule
+from .rules import Rule, check_server_tool, check_tool_name, names_a_stranger, parse_rule
 from .settings import Mode, PermissionSettings
 from .workspace import add_folder, project_folders, workspace_folders
 
 if TYPE_CHECKING:
     from .case import allows_host_by_name, rule_applies
+    from .judging import is_held_back
     from .tool_lists import ToolList, split_item
 
 __all__ = [
@@ -62,6 +63,7 @@ __all__ = [
     "configured_mode",
     "current_mode",
     "is_from_command",
+    "is_held_back",
     "mode_label",
     "parse_rule",
     "project_folders",
@@ -80,6 +82,7 @@ if not TYPE_CHECKING:
         {
             "allows_host_by_name": ".case",
             "rule_applies": ".case",
+            "is_held_back": ".judging",
             "ToolList": ".tool_lists",
             "split_item": ".tool_lists",
         },
@@ -134,11 +137,15 @@ def register_context(session: Session) -> list[Section]:
 
 
 @hookimpl
-def before_request(session: Session) -> None:
+async def before_request(session: Session) -> None:
     name, steps = preset_name(session), session.state(_STEPS)
     if (most := PRESETS[name].steps) and steps.get() >= most:
         raise LimitReached(f"The mode {name} stops a turn after {most} steps. Resume to go on.")
     steps.set(steps.get() + 1)
+    for action, rule in rulebook_of(session):  # Servers may connect at any step.
+        is_checked = action != "allow" and rule.tool.startswith("mcp__")
+        if is_checked and (warning := check_server_tool(rule, await session.tools())):
+            session.harness.warn(warning)
 
 
 @hookimpl(tryfirst=True)

@@ -17,6 +17,7 @@ from harmless_hookspecs import (
     Session,
     ToolCall,
     Write,
+    replace,
     to_json,
 )
 
@@ -95,7 +96,9 @@ class Case:
     def restricted(self, rule: Rule) -> str | None:
         """What a deny or an ask rule is about in this call, if anything."""
         if rule.kind == "tool":
-            return f"the tool {self.call.name}" if self.names_tool(rule) else None
+            # A pattern that only Claude Code can test could be about any call.
+            tested = rule if rule.tool in SUBJECTS else replace(rule, pattern=None)
+            return f"the tool {self.call.name}" if self.names_tool(tested) else None
         if rule.kind == "command":
             lines = self.runs_and_aliases
             parts = (shell.restricted_part(rule, run.command, line) for run, line in lines)

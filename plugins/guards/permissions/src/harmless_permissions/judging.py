@@ -10,6 +10,11 @@ from .modes import PRESETS
 from .restrictions import restriction
 
 
+def is_held_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
+    """Whether a rule, a protected path or a risk stands against the call, in every mode."""
+    return restriction(Case.of(session, call, effects)) is not None
+
+
 def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
     case = Case.of(session, call, effects)
     if (held := restriction(case)) or not call.name:

@@ -102,6 +102,16 @@ def check_tool_name(rule: Rule, tools: Collection[str]) -> str | None:
     return f"{rule.origin}: the rule {rule.text!r} does nothing, because no plugin has that tool."
 
 
+def check_server_tool(rule: Rule, tools: Collection[str]) -> str | None:
+    """A warning if the rule names no MCP server or tool, and is close to one that is here."""
+    names = {name for name in tools if name.startswith("mcp__")}
+    names |= {"__".join(name.split("__")[:2]) for name in names}
+    if any(fnmatchcase(name, rule.tool) for name in names):
+        return None
+    guess = did_you_mean(rule.tool, sorted(names), cutoff=0.85)
+    return f"{rule.origin}: the rule {rule.text!r} matches no tool.{guess}" if guess else None
+
+
 def names_a_stranger(rule: Rule) -> bool:
     """MCP tools are left out: their servers may connect late."""
     return rule.kind == "tool" and rule.tool not in _KNOWN and not rule.tool.startswith("mcp__")

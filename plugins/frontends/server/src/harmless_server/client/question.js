@@ -6,6 +6,7 @@ import { el, visible } from "./dom.js";
 import { markdown } from "./markdown.js";
 
 const MOST_BUTTONS = 4;
+const USUAL = ["yes", "session", "mode", "no"];
 
 export function questionCard({ id, question, child }, answer) {
   const isApproval = question.type === "approval";
@@ -21,7 +22,8 @@ export function questionCard({ id, question, child }, answer) {
     fields.disabled = await answer({ id, choice, text: words.value });
   };
   const buttons = question.choices.map((choice, index) => {
-    const text = (isApproval && { yes: "Approve", no: "Deny" }[choice.key]) || choice.label;
+    const isPlain = isApproval && !choice.grants?.length;
+    const text = (isPlain && { yes: "Approve", no: "Deny" }[choice.key]) || choice.label;
     const button = el("button", { type: "button", title: choice.detail }, visible(text));
     if (choice.note) button.append(el("small", {}, choice.note));
     const leads = question.default ? choice.key === question.default : !index && choice.accepts;
@@ -33,7 +35,7 @@ export function questionCard({ id, question, child }, answer) {
     return button;
   });
   const isList = !isApproval && buttons.length > MOST_BUTTONS;
-  const rare = buttons.filter(({ dataset }) => isApproval && !["yes", "no"].includes(dataset.key));
+  const rare = buttons.filter(({ dataset }) => isApproval && !USUAL.includes(dataset.key));
   const usual = buttons.filter((button) => !rare.includes(button));
   const choices = el(isList ? "div.choices.list" : "div.choices", {}, ...usual);
   if (isOpen) choices.append(el("button.primary", {}, "Answer"));

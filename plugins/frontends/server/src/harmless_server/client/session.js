@@ -2,7 +2,7 @@
 
 import { api, follow } from "./api.js";
 import { composer, scrollToLatest } from "./composer.js";
-import { $ } from "./dom.js";
+import { $, visible } from "./dom.js";
 import { Transcript } from "./transcript.js";
 
 const CUT_TITLE = 60; // An unnamed session is listed by so much of its first prompt.
@@ -89,7 +89,7 @@ export class ShownSession {
   }
 
   draw() {
-    const { busy = false, in_turn, usage } = this.status;
+    const { busy = false, in_turn, usage, mode, grants = [] } = this.status;
     const isAsking = this.transcript.questions.size > 0;
     const listed = this.page.sessions.find(({ id }) => id === this.id);
     const isCut = listed?.title.length === CUT_TITLE;
@@ -101,6 +101,8 @@ export class ShownSession {
     $("working").hidden = !busy || isAsking;
     $("model").disabled = Boolean(in_turn);
     $("message").placeholder = in_turn ? "Steer this turn" : "Message, or / for commands";
+    $("mode").textContent = visible([mode, grants.join(", ")].filter(Boolean).join(" + "));
+    $("mode").classList.toggle("widened", grants.length > 0);
     const tokens = usage ? usage.input + usage.output : 0;
     const cost = usage?.cost ? ` · $${usage.cost.toFixed(usage.cost < 0.1 ? 3 : 2)}` : "";
     $("usage").textContent = tokens ? `${compact.format(tokens)} tokens${cost}` : "";

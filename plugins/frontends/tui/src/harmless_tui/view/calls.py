@@ -29,7 +29,8 @@ class Calls:
     def asked(self, session: Session, approval: Approval) -> Call:
         """The call that a question is about, which may be a child's."""
         call = self._find(session, approval.call)
-        call.effects = approval.effects
+        if call.started is None:  # A command under way may ask for a host.
+            call.effects = approval.effects
         return call
 
     def quoted(self, question: Question) -> None:

@@ -20,6 +20,7 @@ from harmless_hookspecs import (
     describe_effect,
     replace,
 )
+from harmless_permissions import is_from_command
 
 from .diffs import Diff, is_diff
 from .page import Page, indented, literal
@@ -58,19 +59,24 @@ def approving(page: Page, session: Session, approval: Approval) -> list[Text]:
     text = (
         f"{wish[0].upper()}{wish[1:]}?" if spelt_out else f"Allow {approval.call.name} to {wish}?"
     )
+    commands = [run.command for run in runs]
+    if is_from_command(session, approval.call, effects) and (
+        command := approval.call.arguments.get("command")
+    ):
+        text, commands, spelt_out = f"Let this command {wish}?", [str(command)], True
     if session.parent:
         text = f"{child_label(session)} {text}"
 
     lines = _heading(page, _revealed(scrub(text)).replace("\n", "\\n"))
-    for run in runs:
-        lines += page.verbatim(_revealed(scrub(run.command)), "cyan")
+    for line in commands:
+        lines += page.verbatim(_revealed(scrub(line)), "cyan")
     if not spelt_out and (arguments := all_arguments(session, _unquoted(approval))):
         lines += indented(page.verbatim(_revealed(arguments)))
     lines += _detail(page, approval.detail)
     remarks = [scrub(_reason(approval)).replace(f"{session.cwd}/", "")]
     # Padding could push the start of a command out of sight, and leave a harmless end.
     rows = sum(len(line.plain.expandtabs()) // page.width + 1 for line in lines)
-    if runs and rows > _ROWS_IN_SIGHT:
+    if commands and rows > _ROWS_IN_SIGHT:
         remarks.append(f"This takes {rows:,} rows. Read it from its start.")
     for remark in filter(None, remarks):
         lines += page.hanging(Text("  "), literal(remark))
@@ -81,6 +87,7 @@ def answering(page: Page, question: Question, answer: Answer) -> list[Text]:
     """A plain yes or no to a call needs no line: the call's own says which it was."""
     choice = answer.choice
     plain = isinstance(question, Approval) and choice and choice.key in ("yes", "no")
+    plain = plain and not getattr(choice, "grants", ())
     label = choice.label if choice and not plain else ""
     said = "(hidden)" if question.secret and answer.text else answer.text
     text = ": ".join(filter(None, (label, said)))
@@ -114,6 +121,7 @@ def _run_wish(session: Session, run: Run) -> str:
     lines, place = run.command.rstrip().count("\n") + 1, short_path(session, run.cwd)
     length = f" of {counted(lines, 'line')}" * (lines > 1)
     where = f" in {place}" * (place != ".") + " with the network" * run.network
+    where += " outside the sandbox" * run.unguarded
     return f"run this command{length}{where}"
 
 
