@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harmless_hookspecs import ConfigError, Read, Run, ToolCall
+from fakes.plugins import plugin
+from harmless_hookspecs import Ask, ConfigError, Read, Run, ToolCall
 from harmless_permissions import current_mode, parse_rule, rule_applies
 
 
@@ -161,3 +162,9 @@ def test_explain_names_the_rule_that_decides(kit):
     assert f"Bash(git push *)  {path}:2" in kit.run("permissions", "list").stdout
     path.write_text('[permissions]\ndney = ["Bash"]')
     assert kit.run("permissions", "list").returncode == 2
+
+
+async def test_explain_gives_another_guards_question_and_suggests_no_rule_for_it(kit, verdict):
+    kit.add(plugin("wary", check_tool_call=lambda: Ask("It is Friday.")))
+    said = json.loads(await kit.command("/permissions explain --json 'Bash(make)'"))
+    assert said == {"verdict": "ask", "reason": "It is Friday.", "suggested": []}

@@ -24,7 +24,6 @@ from .allowances import allowance
 from .answers import not_yet_allowed
 from .case import Case
 from .modes import current_mode
-from .restrictions import restriction
 from .rules import SUBJECTS, parse_rule
 from .suggestions import suggest
 
@@ -52,7 +51,8 @@ async def explained(session: Session, text: str) -> Explanation:
     if isinstance(verdict, Allow | Deny):
         return Explanation(type(verdict).__name__.lower(), f"{reason}.{remark}", [])
     case = Case.of(session, call, effects)
-    if restriction(case) or not (missing := allowance(case).missing):
+    # No rule answers what a guard asks of a person.
+    if not reason.startswith("Nothing allows") or not (missing := allowance(case).missing):
         return Explanation("ask", f"{reason}.{remark}", [])
     if current_mode(session) == "auto":
         remark += " The reviewer may answer for you."
