@@ -47,7 +47,7 @@ class RootCommand:
                 click.Option(
                     ["-p", "--print", "prompt"],
                     metavar="PROMPT",
-                    help="Run one turn and print the reply. - reads the prompt from stdin.",
+                    help="Run one turn and print the reply. Piped input joins it; - is stdin.",
                 ),
                 click.Option(
                     ["-c", "--continue", "latest"],

@@ -1,8 +1,10 @@
 import pytest
 
 from fakes.plugins import plugin
+from fakes.sandboxes import BACKENDS
 from harmless_hookspecs import Act, ConfigError, Fetch, HarmlessError, Tool
 from harmless_plan import set_planning
+from harmless_sandbox import named_level
 from harmless_subagents import Agent, run_agent
 
 WRITE = "write_file", {"path": "a", "content": "x"}
@@ -151,3 +153,14 @@ async def test_an_unknown_main_agent_opens_no_session(kit):
     kit.settings["subagents.main"] = "biuld"
     with pytest.raises(ConfigError, match="'build'"):
         await kit.session()
+
+
+@pytest.mark.parametrize(
+    ("level", "held_to"), [("auto", None), ("off", "off"), ("workspace-write", "read-only")]
+)
+async def test_a_read_only_agent_tightens_only_a_level_that_was_named(kit, level, held_to):
+    if level == "workspace-write" and all(backend.problem for backend in BACKENDS.values()):
+        pytest.skip("No sandbox works here.")
+    kit.enable("sandbox")
+    kit.settings |= {"sandbox.level": level, "subagents.main": "explore"}
+    assert named_level(await kit.session()) == held_to

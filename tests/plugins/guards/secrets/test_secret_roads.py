@@ -59,9 +59,15 @@ async def test_a_dotenv_file_keeps_its_names(kit, tool, arguments):
 
 
 async def test_spilled_output(kit):
-    await kit.call("run_shell", command="for n in $(seq 2000); do cat notes.txt; done")
+    await kit.call("run_shell", command='yes "$(cat notes.txt)" | head -2000')
     (spill,) = ((await kit.session()).folder / "shell").glob("*.log")
     assert spill.read_text().count("[masked:") == 8000
+
+
+async def test_a_background_job(kit):
+    started = await kit.call("run_shell", command="sleep 0.2; cat notes.txt", background=True)
+    polled = await kit.call("shell_output", id="job1", timeout=10)
+    assert (started.text + polled.text).count("[masked:") == 4
 
 
 async def test_output_that_comes_a_byte_at_a_time(kit):

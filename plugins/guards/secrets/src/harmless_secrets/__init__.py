@@ -106,7 +106,9 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
     confined = any(isinstance(effect, Run) and effect.confined for effect in effects)
     for effect in effects:
         if isinstance(effect, Act) and effect.kind.startswith(_SHARING):
-            return Ask("A yes is remembered, and the values stay masked in output.")
+            return Ask(
+                "As with `harmless secrets share`, a yes is remembered and output is masked."
+            )
         if not isinstance(effect, Read | Write):
             continue
         keeper.meet(effect.path, effect.link)

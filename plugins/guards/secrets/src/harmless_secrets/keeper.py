@@ -17,7 +17,7 @@ from .teaching import masker_of, teach
 from .tree import MOST_FOLDERS, SETTLED_NS, Tree
 from .values import secrets_in_value
 
-_GLANCE_SECONDS = 0.002
+_GLANCE_SECONDS, _PER_COMMAND_SECONDS = 0.002, 0.0002
 _MOST_FILES_IN_A_FOLDER = 200
 
 
@@ -70,7 +70,7 @@ class Keeper:
                 self._locate()
                 self.variables()
             else:
-                self._tree.sweep(_GLANCE_SECONDS)
+                self._tree.sweep(_PER_COMMAND_SECONDS)
             self._examine(self._tree.files | self._met)
 
     def meet(self, path: str, link: str | None) -> None:

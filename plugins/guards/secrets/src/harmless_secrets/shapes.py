@@ -19,6 +19,8 @@ TOKEN, PRIVATE_KEY, PASSWORD = NAMES = "token", "private-key", "password"
 _IN_A_WORD = bytes(
     ord("a" if n < 128 and (chr(n).isalnum() or chr(n) in "+/_.~-") else " ") for n in range(256)
 )
+_APART = str.maketrans("+/_.~-", "      ")
+_IN_THE_MIDDLE = ("q~", "_mmk")
 _LONG_WORD = re.compile(b"a" * 16 + b"+")
 # Vendors change the lengths of their tokens more often than the starts.
 _ANY_LENGTH = (
@@ -72,13 +74,14 @@ def find_shapes(text: str) -> list[Span]:
 
 @cache
 def _rules() -> dict[str, list[str]]:
-    """The patterns by keyword."""
+    """The patterns by keyword. A short one counts only where a token could start."""
     with open(os.path.join(os.path.dirname(__file__), "gitleaks.json"), "rb") as file:
         published = json.load(file)["rules"].values()
     by_keyword: dict[str, list[str]] = {}
     for keywords, pattern in (*published, *_OWN_RULES):
         for keyword in keywords:
-            by_keyword.setdefault(keyword, []).append(pattern)
+            lead = " " * (len(keyword) <= 4 and keyword not in _IN_THE_MIDDLE)
+            by_keyword.setdefault(lead + keyword.translate(_APART), []).append(pattern)
     return by_keyword
 
 
@@ -86,38 +89,39 @@ def _tokens(text: str, words: list[tuple[int, int]]) -> Iterator[Span]:
     # Each distinct word is searched once, and a pattern then meets only what holds its keyword.
     places: dict[str, list[tuple[int, int]]] = {}
     for start, end in words:
-        places.setdefault(text[start:end].lower(), []).append((start, end))
+        # The "n" of an escaped line break is no part of the word.
+        start += text[start - 1 : start + 1] in ("\\n", "\\t")
+        places.setdefault(f" {text[start:end].lower()}", []).append((start, end))
     together = "\n".join(places) + "\n"
+    apart = together.translate(_APART)
     for keyword, patterns in _rules().items():
-        at = together.find(keyword)
+        at = apart.find(keyword)
         while at >= 0:
             stop = together.index("\n", at)
             for start, end in places[together[together.rfind("\n", 0, at) + 1 : stop]]:
                 for pattern in patterns:
                     yield from _matches(pattern, text, start, end)
-            at = together.find(keyword, stop)
+            at = apart.find(keyword, stop)
 
 
 def _matches(pattern: str, text: str, start: int, end: int) -> Iterator[Span]:
     """Those that start in this word. A token may run on past an `=` or an `@`."""
-    # The "n" of an escaped line break is no part of the word, and the scheme of an address is.
-    start += text[start - 1 : start + 1] in ("\\n", "\\t")
     start -= len("https:") * text.endswith("https:", 0, start)
     window = text[start : end + _LONGEST_TAIL]
     for found in re.finditer(pattern, window):
-        first, last = found.span(1 if found.re.groups and pattern.startswith("(?:^") else 0)
+        first, last = found.span()
         # In the middle of encoded data, any short start turns up by chance.
         buried = first and window[first - 1].isalnum()
-        if start + first < end and not (buried or is_placeholder(window[first:last])):
+        if start + first < end and not (buried or is_placeholder(found[0])):
             yield start + first, start + last, TOKEN
 
 
 def _assigned(text: str, words: list[tuple[int, int]]) -> Iterator[Span]:
     """A random value that is given to a name such as `api_key`."""
     for start, end in words:
-        if text[start - 1 : start] not in "=:\"'` " or not looks_random(value := text[start:end]):
-            continue
         before = text[max(start - 80, 0) : start].rpartition("\n")[2]
+        if not ("=" in before or ":" in before) or not looks_random(value := text[start:end]):
+            continue
         if not (found := re.search(_ASSIGNED, before)) or text[end : end + 1] == "(":
             continue
         name = found[1]

@@ -67,7 +67,7 @@ class Tree:
                     self._list(turns[-1])
             except OSError:
                 del stamps[turns.pop()]
-            if count % 200 == 0:
+            if count % 64 == 0:
                 yield
         yield from self._walk()
 

@@ -65,9 +65,9 @@ def secrets_in_file(text: str, *, wary: bool = False) -> Iterator[Secret]:
 
 def assignments(text: str) -> Iterator[tuple[str, str, int]]:
     """Each name, with its value and where that starts."""
-    for found in re.finditer(_ASSIGNMENT, text):
-        group = found.lastgroup or ""
-        yield found["name"] or found["set"], found[group], found.start(group)
+    for found in re.finditer(_ASSIGNMENT, text.replace("\r", "\n")):
+        start, end = found.span(found.lastgroup or "")
+        yield found["name"] or found["set"], text[start:end], start
 
 
 def _in_connection_string(name: str, value: str) -> Iterator[Secret]:
