@@ -75,3 +75,22 @@ def test_a_call_that_was_killed_is_undone_but_not_what_came_after(kit):
     assert (kit.project / "precious").read_text() == "old"
     assert [(row["path"], row["status"]) for row in report["left"]] == [("docs/users", "uncertain")]
     assert (kit.project / "docs/users").exists()
+
+
+def test_a_traced_call_that_was_killed_is_undone(kit, traced, tree):
+    kit.write("precious", "old"), kit.write("d/f", "old")
+    before = tree()
+    line = "rm precious; mv d e; echo x > e/f; sleep 60"
+    call = f'{{ name = "run_shell", arguments = {{ command = "{line}" }} }}'
+    script = kit.write("../script.toml", f"[[reply]]\ncalls = [{call}]\n")
+    kit.write(kit.home / "config.toml", f'[sandbox]\nbackend = "{traced}"\n')
+    flags = ["--model", "mock", "--mock-script", script, "--permission-mode", "accept-edits"]
+    with subprocess.Popen([*COMMAND, *flags, "-p", "Go."], cwd=kit.project) as process:
+        while not ((path := kit.project / "e/f").exists() and path.read_text() == "x\n"):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.kill()
+    mine = kit.write("mine", "mine")
+    assert kit.run("undo", "--yes").returncode == 0
+    mine.unlink()
+    assert tree() == before

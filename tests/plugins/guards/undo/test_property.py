@@ -104,3 +104,55 @@ async def test_undo_restores_the_agents_files_and_loses_no_user_edit(
     for state in reversed(states):
         await undo(verb="redo")
         assert tree() == state
+
+
+def shuffle(rng, serial):
+    one, other = (rng.choice(["a", "b", "c", "a/a", "a/b", "b/a", "c/c", "a/a/a"]) for _ in "12")
+    return rng.choice(
+        [
+            *[f"mv -T {one} {other}"] * 4,
+            f"mv {one} t{serial} && mv {other} {one}; mv t{serial} {other}",
+            f"mkdir -p {one}",
+            f"rm -r {one}",
+            f"echo {serial} >> {one}",
+            f"seq {serial} 999 > {one}",
+            f"cp -R {one} {other}",
+            f"chmod {rng.choice([700, 755])} {one}",
+            f"ln {one} {other}",
+            f"ln -s {one} {other}",
+            f"git add -A; git commit -m {serial}",
+            rng.choice(["git stash -u", "git stash pop", "git reset --hard HEAD~", "git gc"]),
+            rng.choice([f"git checkout -b b{serial}", "git checkout -f -", "git branch -D main"]),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("UNDO_SEEDS", 2))))
+async def test_moves_and_git_go_back_and_forth(
+    kit, any_way, undo, tree, git, git_state, monkeypatch, seed
+):
+    for module in ("files", "journal"):
+        monkeypatch.setattr(f"harmless_undo.{module}.LARGE", 2000)
+    if seed % 2:
+        monkeypatch.setattr("harmless_undo.scanning.WORTH_WATCHING", 0)
+    rng, serials = random.Random(seed), count()
+    for name in ("a/a/a", "a/b", "b/a", "c"):
+        kit.write(name, name * rng.choice([1, 2000]))
+    git("init", "-b", "main"), git("add", "a"), git("commit", "-m", "first")
+    states = {}
+    for _ in range(3):
+        before = tree(), git_state()
+        for _ in range(rng.randint(1, 2)):
+            lines = [shuffle(rng, number := next(serials)) for _ in range(rng.randint(1, 6))]
+            script = kit.write(f"../{number}.sh", "\n".join(lines))
+            print(lines)
+            kit.model.calls("run_shell", command=f"sh {script}")
+        kit.model.says("Done.")
+        await kit.ask()
+        states[(await kit.session()).turns[-1].id] = before, (tree(), git_state())
+    turns = [each["turn"] for each in json.loads(await kit.command("/checkpoints --json"))]
+    assert all(old == new for turn, (old, new) in states.items() if turn not in turns)
+    for verb, side, ordered in (("undo", 0, turns), ("redo", 1, turns[::-1])):
+        for turn in ordered:
+            assert (await undo(verb=verb))["left"] == []
+            assert (tree(), git_state()) == states[turn][side]

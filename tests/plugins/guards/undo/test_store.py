@@ -231,3 +231,23 @@ async def test_an_abort_during_the_first_scan_leaves_no_checkpoint(kit, sh, undo
     await sh("rm -r d")
     await undo()
     assert len(os.listdir(kit.project / "d")) == 500
+
+
+async def test_a_watched_workspace_misses_no_change(kit, sh, undo, tree, monkeypatch):
+    monkeypatch.setattr("harmless_undo.scanning.WORTH_WATCHING", 0)
+    for name in ("a/b/f", "c/d/f", "e/f"):
+        kit.write(name, name)
+    for script in (
+        "echo x >> a/b/f",
+        "chmod 700 c/d",
+        "mv a t; mv c a; mv t c; echo x >> c/b/f",
+        "ln a/b/f e/g; echo x >> e/g",
+        "rm -r c; mkdir -p c/d; echo x > c/d/f",
+        "echo x >> c/d/f",
+    ):
+        await sh("true")
+        kit.write("a/b/f", f"the user's, before {script}")
+        before = tree()
+        await sh(script)
+        await undo()
+        assert tree() == before, script

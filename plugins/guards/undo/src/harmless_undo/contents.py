@@ -9,12 +9,16 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 
 from .files import Vault, digest_file, digest_of
 from .records import Damaged, Entry
 from .repositories import same_index, split
+
+if TYPE_CHECKING:
+    from .watching import Watcher
 
 Stamp = tuple[int, int, int]
 Tree = dict[bytes, Entry]
@@ -61,6 +65,7 @@ class Memory:
         self.listings: dict[bytes, Listing] = {}
         self.refused: dict[bytes, tuple[float, str]] = {}
         """Folders that were too large: until when to leave them alone, and why."""
+        self.watcher: Watcher | None = None
 
 
 _decode_tree = msgpack.Decoder(Tree).decode

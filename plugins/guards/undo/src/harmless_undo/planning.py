@@ -163,7 +163,8 @@ class Planner:
 
     def _take_back(self, change: Change, now: Entry | None) -> Entry | None:
         before, after, contents = change.before, change.after, self._contents
-        if after and not now and self._was_packed(change.path):
+        repacked = split(change.path)[0] + b"/packed-refs" in self._taken
+        if after and not (now or repacked) and self._is_packed(change.path):
             raise _Overlap
         if now in (before, after) or contents.same_index(change.path, after, now):
             return before
@@ -185,11 +186,10 @@ class Planner:
             raise _Overlap
         return Entry("file", mode, contents.put(merged))
 
-    def _was_packed(self, path: bytes) -> bool:
-        """A ref that git has packed since is no longer a file, but it is still there."""
+    def _is_packed(self, path: bytes) -> bool:
+        """A ref that git has packed is no longer a file, but it is still there."""
         folder, name = split(path)
-        packed = folder + b"/packed-refs"
-        entry = name.startswith(b"refs/") and packed not in self._taken and self._view.entry(packed)
+        entry = name.startswith(b"refs/") and self._final(folder + b"/packed-refs")
         return bool(entry and entry.digest and b" %s\n" % name in self._contents.get(entry.digest))
 
     def _keep_repositories_in_step(self) -> None:
@@ -208,7 +208,8 @@ class Planner:
             adopted = group == b"HEAD" and not any(
                 folder + name in self._taken for name in (b"/HEAD", b"/logs/HEAD")
             )
-            adopted &= any(it.after is None and b"/refs/heads/" in it.path for it in going)
+            ends = [it.path for it in going if not it.after and b".git/refs/heads/" in it.path]
+            adopted &= not all(map(self._is_packed, ends))
             if any(path in self._stay for path in paths) or (adopted and not self._force):
                 for action in (each for each in going if each.before):
                     self._leave(action.path, "overlap", "the repository has moved on")

@@ -4,14 +4,18 @@ A folder is first surveyed, by `stat` alone, so that a limit is met before anyth
 Then only the files whose stamps have changed are read.
 """
 
+import errno
 import math
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from threading import Event
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -25,6 +29,10 @@ from .repositories import is_object, split
 from .settings import MEGABYTE
 from .store import Store
 
+if TYPE_CHECKING:
+    from .watching import Watcher
+
+WORTH_WATCHING = 5000
 _SMALL_IGNORED = (200, 5 * MEGABYTE)
 _SMALL_DECLARED = (5000, 100 * MEGABYTE)
 _DEEPEST = 150
@@ -66,6 +74,8 @@ class Scanner:
         own = (folder / name for folder in store.data_dirs for name in names)
         self._own = set(map(os.fsencode, own))
         self._store = os.fsencode(store.folder.parent)
+        self._memory = store.memory
+        self._watcher: Watcher | None = None
         self.unwatched: set[bytes] = set()
         """The large ignored folders that were met."""
         self._restart()
@@ -74,7 +84,19 @@ class Scanner:
         """Raises `OverLimit`."""
         if root == b"/":
             raise OverLimit("is the whole file system")
-        return self._tree(root, rules_above(root)) if os.path.isdir(root) else self.single(root)
+        if not os.path.isdir(root):
+            return self.single(root)
+        memory, rules = self._memory, rules_above(root)
+        watcher = memory.watcher if self._history else None
+        found = self._tree(root, rules, watcher)
+        if watcher and watcher.was_wrong:
+            found = self._tree(root, rules, watcher)
+        if not memory.watcher and self._listed > WORTH_WATCHING and sys.platform == "linux":
+            from .watching import Watcher
+
+            with suppress(OSError):
+                memory.watcher = Watcher()
+        return found
 
     def declared(self, path: bytes) -> Entry | None:
         """A path that a call names. It is saved even if it is ignored, or a large file."""
@@ -93,17 +115,23 @@ class Scanner:
     def is_reached(self, path: bytes) -> bool:
         """Nothing is reached through a link, nor in the store."""
         if (folder := path.rpartition(b"/")[0] or b"/") not in self._folders:
-            own = is_under(folder, [self._store])
-            self._folders[folder] = os.path.realpath(folder) == folder and not own
+            try:
+                is_real = os.path.realpath(folder, strict=True) == folder
+            except OSError as error:
+                is_real = error.errno == errno.EACCES  # Reading will say so.
+            self._folders[folder] = is_real and not is_under(folder, [self._store])
         return self._folders[folder]
 
     def _restart(self) -> None:
         self._began = time.time_ns()
         self._deadline = time.monotonic() + self._settings.timeout
-        self._files = self._bytes = 0
+        self._files = self._bytes = self._listed = 0
 
-    def _tree(self, root: bytes, rules: Rules) -> Entry | None:
+    def _tree(self, root: bytes, rules: Rules, watcher: "Watcher | None" = None) -> Entry | None:
         self._restart()
+        self._watcher = watcher
+        if watcher:
+            watcher.catch_up()
         found = self._survey(root, rules, 0)
         return self._save(found) if isinstance(found, _Survey) else found
 
@@ -112,6 +140,11 @@ class Scanner:
             return skipped("it lies too deep")
         old = self._contents.listing(path)
         try:
+            if self._watcher:
+                terms = rules.key, os.lstat(path).st_ino
+                if old and self._watcher.quiet.get(path) == (terms, old.entry):
+                    return old.entry
+                self._watcher.watch(path, terms)
             status, files, stamps, folders = self._list(path, old)
         except (FileNotFoundError, NotADirectoryError):
             return None
@@ -123,6 +156,7 @@ class Scanner:
         size = (
             old.size if old and same else sum(s[2] for s in stamps if s and s[2] <= self._largest)
         )
+        self._listed += len(files)
         in_history = bool(split(path + b"/HEAD")[0])
         self._count(*((0, 0) if in_history else (len(files) + 1, size)))
         if folders and b".gitignore" in files:
@@ -136,6 +170,8 @@ class Scanner:
             if found := self._subfolder(path + b"/" + name, name in ignored, rules, depth + 1):
                 subfolders[name] = found
         if old and same and old.subfolders == subfolders:
+            if self._watcher:
+                self._watcher.saved(path, folders, old.entry)
             return old.entry
         entry = Entry("folder", stat.S_IMODE(status.st_mode))
         inode, stamp = status.st_ino, _stamp(status)
@@ -170,10 +206,12 @@ class Scanner:
             else:
                 files, folders = self._names(path)
             try:
-                stamps = [_stamp(os.lstat(name, dir_fd=descriptor)) for name in files]
+                found = [os.lstat(name, dir_fd=descriptor) for name in files]
             except FileNotFoundError:
                 return status, files, [None] * len(files), folders  # Reading will sort them out.
-            return status, files, stamps, folders
+            if self._watcher and not is_object(split(path)[1]):
+                self._watcher.note_links(path, {it.st_ino for it in found if it.st_nlink > 1})
+            return status, files, [*map(_stamp, found)], folders
         finally:
             os.close(descriptor)
 
@@ -224,6 +262,8 @@ class Scanner:
         new.entry = Entry("folder", new.entry.mode, self._contents.put_tree(tree))
         if new != old:
             self._contents.remember(survey.path, new)
+        if self._watcher:
+            self._watcher.saved(survey.path, new.folders, new.entry)
         return new.entry
 
     def _trusted(self, stamp: Stamp | None) -> Stamp | None:
