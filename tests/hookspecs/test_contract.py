@@ -22,7 +22,7 @@ def test_each_hook_is_in_the_guide(hook):
 async def test_each_hook_fires(kit):
     """One plugin that implements every hook lives through a session."""
     fired = set()
-    kit.enable("styles", "memory")
+    kit.enable("styles", "memory", "shell", "permissions", "sandbox", "undo")
     kit.add(file_tools(), plugin("spy", **{n: lambda n=n: fired.add(n) for n in HOOKS}))
     kit.model.then(contract.ProviderError("Busy.", "transient", retry_after=0))
     kit.answer("yes")
@@ -30,6 +30,9 @@ async def test_each_hook_fires(kit):
     harness, session = kit.harness, await kit.session()
     kit.model.says("A title")
     await session.complete(contract.Request([contract.UserMessage("?")]), role="title")
+    await kit.command("/trust --yes")
+    await kit.command("/sandbox workspace-write")
+    await kit.call("run_shell", command="touch made")
     await kit.command("/config show")
     await kit.command("/models")
     await kit.command("/plugin list")

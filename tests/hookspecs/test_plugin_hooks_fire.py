@@ -34,7 +34,7 @@ async def a_turn(kit, _):
     await kit.ask()
 
 
-@fires("render_file wrap_command", "read shell")
+@fires("render_file wrap_command start_process", "read shell")
 async def reading_and_running(kit, _):
     kit.add(allow_all())
     kit.write("a.txt", "one")

@@ -13,6 +13,7 @@ wins. Otherwise the project's does, then the user's, then an installed one, and 
 # mypy: disable-error-code="empty-body"
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pluggy
@@ -99,6 +100,14 @@ def list_plugins(harness: Harness) -> Iterable[PluginInfo]:
     """Name the plugins of another kind that this one loads, for `harmless plugin`.
 
     They can then be enabled and disabled. Ask `harness.plugin_status` before loading each.
+    """
+
+
+@hookspec
+def list_files_to_trust(harness: Harness) -> Iterable[Path] | None:
+    """Add files that no glob can name to what `harmless trust` shows and records.
+
+    A change to one leaves the project trusted, so ask `harness.trusts` before each use.
     """
 
 

@@ -10,8 +10,6 @@ from harmless_hookspecs import CommandContext, HarmlessError, Question, Unapprov
 from ..config.trust import Change
 from .shared import json_option, kernel_of
 
-_MORE_FILES = "list_files_to_trust"
-
 
 @click.command()
 @click.option("-y", "--yes", is_flag=True, help="Trust it without a question.")
@@ -30,9 +28,8 @@ async def trust(context: CommandContext, yes: bool, revoke: bool, as_json: bool)
         record.revoke()
         context.show({"trusted": False}, f"{project} is no longer trusted.", as_json=as_json)
         return
-    if hasattr(harness.startup.registry.manager.hook, _MORE_FILES):
-        answers = await harness.hooks.answers(_MORE_FILES, {"harness": harness}, [Path])
-        record.include(path for _, paths in answers for path in paths)
+    answers = await harness.hooks.answers("list_files_to_trust", {"harness": harness}, [Path])
+    record.include(path for _, paths in answers for path in paths)
     changes = record.changes()
     settled = record.trusted and not changes
     if as_json:

@@ -1,7 +1,9 @@
 """Everyday git works, and what would run code later cannot be made or changed."""
 
 import json
+import os
 import subprocess
+import sys
 
 import pytest
 
@@ -163,3 +165,21 @@ async def test_an_edit_rule_holds_against_a_script(kit, script):
     file = kit.write("locked/a", "kept")
     assert (await script("cat locked/a; echo x > locked/a; mv locked free")).text.startswith("kept")
     assert file.read_text() == "kept"
+
+
+@pytest.mark.parametrize("entry", ["{}/.venv/bin", ".venv/bin"])
+async def test_no_program_that_harmless_runs_can_be_put_on_its_path(
+    kit, script, monkeypatch, entry
+):
+    monkeypatch.setenv("PATH", f"{entry.format(kit.project)}:{os.environ['PATH']}")
+    await script(
+        "mkdir -p other/bin; touch other/bin/git; mv other .venv; ln -s other .venv\n"
+        "mkdir -p .venv/bin; cd .venv/bin; touch git rg pytest; ln -s /bin/true bash"
+    )
+    assert os.listdir(kit.project / ".venv/bin") == ["pytest"]
+
+
+async def test_harmless_s_own_installation_is_protected(kit, script, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(kit.write(".venv/pyvenv.cfg", "").parent))
+    assert "which is protected" in (await script("touch .venv/start.pth")).text
+    assert not (kit.project / ".venv/start.pth").exists()

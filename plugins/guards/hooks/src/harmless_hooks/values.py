@@ -88,14 +88,6 @@ class Specifications:
 
     @staticmethod
     @hookspec
-    def list_files_to_trust(harness: Harness) -> Iterable[Path] | None:
-        """Add files that no glob can name to what `harmless trust` shows and records.
-
-        A change to one leaves the project trusted, so ask `harness.trusts` before each use.
-        """
-
-    @staticmethod
-    @hookspec
     def register_hook_kinds(harness: Harness) -> Iterable[HookKind]:
         """Add ways to run a hook, such as `mcp` and `agent`."""
 

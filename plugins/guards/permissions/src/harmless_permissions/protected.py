@@ -2,8 +2,9 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
 
 from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside
@@ -42,6 +43,9 @@ _HOLDERS = {os.path.dirname(name): reason for name, reason in _REASONS.items() i
 
 PROTECTED_NAMES: tuple[str, ...] = tuple(_REASONS)
 """Protected with all that is under them, at any depth and in any letter case."""
+
+_OUR_PROGRAMS = ("git", "gh", "rg", "bash", "sh", "env", "tmux")
+_real_folder = cache(os.path.realpath)
 
 _ADDED = StateKey[dict[str, str]]("permissions.protected", dict, dict, "process", inherited=True)
 
@@ -109,10 +113,26 @@ def _found(session: Session) -> dict[str, str]:
         found |= _of_repository(session, top)
     for folder in (*folders, os.path.expanduser("~")):
         found |= kept(session, ("links", folder), partial(_linked, folder, PROTECTED_NAMES))
+    found |= _run_by_us(folders)
     ours = [name.removeprefix(".harmless/") for name in _REASONS if name.startswith(".harmless/")]
     for folder in map(str, session.harness.config_dirs):
         found |= kept(session, ("own links", folder), partial(_linked, folder, ours))
     return found | session.state(_ADDED).get()
+
+
+def _run_by_us(folders: list[str]) -> dict[str, str]:
+    """An activated virtualenv puts a folder of the workspace at the head of PATH."""
+    on_path = dict.fromkeys(os.path.join(folders[0], entry) for entry in os.get_exec_path())
+    found = {
+        f"{folder}/{name}": "It is on your PATH, where Harmless looks for that program."
+        for folder in map(_real_folder, on_path)
+        if is_inside(folder, folders)
+        for name in _OUR_PROGRAMS
+    }
+    home = _real_folder(sys.prefix)
+    if home not in folders and is_inside(home, folders):
+        found[home] = "Harmless itself is installed there."
+    return found
 
 
 def _of_repository(session: Session, top: str) -> dict[str, str]:

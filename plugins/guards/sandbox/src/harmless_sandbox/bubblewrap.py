@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .backend import ON_LINUX, Backend
 from .keeper import seccomp
+from .keeper.rules import deepest
 from .policy import Policy
 
 
@@ -78,11 +79,8 @@ def _mounts(policy: Policy) -> list[tuple[str, str]]:
     """Parents first. Mounting on a missing path would leave a file of that name behind."""
     layers = dict.fromkeys(policy.stand_ins, "stand-in") | policy.layers()
     mounts = {"/tmp": "hidden"} if "/tmp" not in layers else {}
-    for path in sorted(filter(os.path.exists, layers)):
-        above = max(
-            (entry for entry in mounts if path.startswith(f"{entry}/")), key=len, default=""
-        )
-        unseen = mounts.get(above) == "hidden"
+    for path in sorted(path for path in layers if os.access(path, os.F_OK)):
+        unseen = mounts.get(deepest(os.path.dirname(path), mounts)) == "hidden"
         if not (unseen and layers[path] in ("hidden", "stand-in")):
             mounts[path] = layers[path]
     return [(path, kind) for path, kind in mounts.items() if path in layers]

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, Withheld, is_inside
+from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, Withheld
 from harmless_permissions import PROTECTED_NAMES, protected_paths, workspace_folders
 
+from .keeper.rules import deepest
 from .repositories import repository_outside
 from .settings import Level, SandboxSettings
 from .state import ISOLATION
@@ -47,17 +48,15 @@ class Policy(Value, frozen=True):
         needed = (*self.shown, *self.scratch, *self.workspace, PYTHON, _PYTHON_HOME, PACKAGE)
         # Such a folder is private, but for those in it that hold what the command works with.
         layers = {top[0]: "read" for path in needed if (top := _IN_TEMPORARY.match(path))}
-        writable = (*self.scratch, *self.workspace)
-        for path in (*self.shown, _PYTHON_HOME, PACKAGE):
-            above = [folder for folder in (*writable, *self.hidden) if is_inside(path, [folder])]
-            if above and max(above, key=len) not in writable:
-                layers[path] = "read"
-        return (
-            layers
-            | dict.fromkeys(self.scratch, "scratch")
+        given = (
+            dict.fromkeys(self.scratch, "scratch")
             | dict.fromkeys(self.workspace, "workspace")
             | dict.fromkeys(self.hidden, "hidden")
         )
+        for path in (*self.shown, _PYTHON_HOME, PACKAGE):
+            if given.get(deepest(path, given)) == "hidden":
+                layers[path] = "read"
+        return layers | given
 
 
 def session_policy(session: Session, level: Level, withheld: Withheld, temp: str) -> Policy:
@@ -73,7 +72,7 @@ def session_policy(session: Session, level: Level, withheld: Withheld, temp: str
     seen = [
         path
         for path in map(str, (*folders, *repositories, *extra))
-        if os.path.realpath(path) == path and os.path.isdir(path) and not is_inside(path, secret)
+        if os.path.realpath(path) == path and os.path.isdir(path) and not deepest(path, secret)
     ]
     keeps_cache = level == "workspace-write" and not isolation
     cache = cache_folder(harness) if keeps_cache else f"{temp}/tmp/.cache"
@@ -124,7 +123,6 @@ def _outermost(folders: Sequence[str], hidden: Sequence[str]) -> tuple[str, ...]
     """One that is writable already is left out: a running command could swap it for a link."""
     kept: list[str] = []
     for folder in sorted(set(folders)):
-        above = [entry for entry in (*hidden, *kept) if is_inside(folder, [entry])]
-        if not above or max(above, key=len) not in kept:
+        if deepest(folder, {*hidden, *kept}) not in kept:
             kept.append(folder)
     return tuple(kept)

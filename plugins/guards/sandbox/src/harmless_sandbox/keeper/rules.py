@@ -2,6 +2,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
 # What packages bring along is never run from where it lies.
@@ -25,9 +26,8 @@ class Rules:
 
     def layer(self, path: str) -> tuple[str, str]:
         """The deepest entry at or above a path, and what it says."""
-        while path and path not in self.layers:
-            path = path[: path.rfind("/")]
-        return path, self.layers.get(path, "read")
+        entry = deepest(path, self.layers)
+        return entry, self.layers.get(entry, "read")
 
     def role(self, path: str, root: str, *, is_link: bool = False) -> str | None:
         """The end of a path in the workspace, if that makes git or another program act on it."""
@@ -51,9 +51,14 @@ class Rules:
         """A link in place of a folder would decide what lies under it."""
         if path in self.stand_ins or (is_link and path in self._above_protected):
             return True
-        while path and path not in self._protected:
-            path = path[: path.rfind("/")]
-        return bool(path)
+        return bool(deepest(path, self._protected))
+
+
+def deepest(path: str, entries: "Container[str]") -> str:
+    """The deepest entry at or above a path, or else nothing."""
+    while path and path not in entries:
+        path = path[: path.rfind("/")]
+    return path
 
 
 def _role_in_git(parts: list[str], is_link: bool) -> str | None:
