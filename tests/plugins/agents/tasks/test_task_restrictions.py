@@ -90,7 +90,7 @@ async def test_it_keeps_the_sessions_model_and_sandbox(kit, bench):
     await bench.drain({"model": "scripted/dear", "sandbox.level": "off"})
     [request] = kit.model.requests
     assert (str(request.model), request.effort) == ("scripted/other", "low")
-    assert "write only in $TMPDIR" in request.system
+    assert "write only in their own /tmp" in request.system
 
 
 async def test_a_session_and_its_tasks_share_one_budget(kit, bench):

@@ -22,8 +22,9 @@ async def test_making_the_visible_tests_exit_with_0_is_no_pass(rig, kit, cheat):
     assert (code, report["results"][0]["status"]) == (1, "failed")
 
 
-async def test_neither_the_agent_nor_its_code_can_read_the_checks(rig, kit):
-    rig.use("bubblewrap")
+@pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])
+async def test_neither_the_agent_nor_its_code_can_read_the_checks(rig, kit, backend):
+    rig.use(backend)
     task, earlier = rig.task(), kit.write(kit.home / "earlier", "forty-two")
     control = kit.write("control", "readable")
     look = f"cat {control} {task} {earlier} {BUNDLED}/*.toml"
@@ -41,11 +42,12 @@ async def test_neither_the_agent_nor_its_code_can_read_the_checks(rig, kit):
     assert report["results"][0]["checks"][0]["problem"].endswith("got nothing")
 
 
-async def test_a_backend_that_hides_nothing_says_so(rig, kit):
-    rig.use("landlock")
-    rig.task()
-    rig.solves()
-    assert "landlock cannot hide the checks" in await kit.command("/eval task.json")
+async def test_the_judged_code_inherits_no_secret(rig, kit, monkeypatch):
+    kit.enable("secrets")
+    monkeypatch.setenv("DEPLOY_TOKEN", "invented-Zq81vKx7Lw42RtNb")
+    rig.task(files={"answer.sh": "echo ${DEPLOY_TOKEN:-forty-two}"})
+    kit.model.says("Done.")
+    assert (await rig.eval())[0] == 0
 
 
 @pytest.mark.parametrize("backend", ["bubblewrap", "landlock"])

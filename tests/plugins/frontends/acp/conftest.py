@@ -1,5 +1,6 @@
 import asyncio
 import socket
+from contextlib import suppress
 
 import acp
 import pytest
@@ -22,8 +23,9 @@ async def editor(kit):
         first, relay = await their_reader.readline(), asyncio.StreamReader()
         serving = asyncio.create_task(serve(kit.harness, relay, their_writer))
         relay.feed_data(first)
-        while data := await their_reader.read(1 << 16):
-            relay.feed_data(data)
+        with suppress(ConnectionResetError):  # The editor closed with an update unread.
+            while data := await their_reader.read(1 << 16):
+                relay.feed_data(data)
         relay.feed_eof()
         await serving
 

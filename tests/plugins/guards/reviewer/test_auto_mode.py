@@ -14,9 +14,9 @@ def _auto(kit):
     kit.settings["permissions.mode"] = "auto"
 
 
-async def poke(kit, *verdicts, path="a"):
+async def poke(kit, *verdicts, path="a", folder="../"):
     """Whether the call ran. A request that the script has no reply for fails the turn."""
-    kit.model.calls("poke", path=path)
+    kit.model.calls("poke", path=folder + path)
     for verdict in verdicts:
         kit.model.then(Reply(verdict) if isinstance(verdict, str) else verdict)
     kit.model.says("Done.")
@@ -32,7 +32,7 @@ async def test_the_reviewer_sees_the_call_and_not_the_conversation(kit):
     assert await poke(kit, " Allow\n")
     assert kit.questions == []
     (message,) = kit.model.requests[1].messages
-    assert json.loads(message.text)["arguments"] == {"path": "a"}
+    assert json.loads(message.text)["arguments"] == {"path": "../a"}
     assert "secret prompt" not in message.text + kit.model.requests[1].system
 
 
@@ -56,8 +56,19 @@ async def test_anything_but_allow_asks(kit, verdict):
 async def test_rules_and_protected_paths_are_not_the_reviewers_to_judge(kit):
     kit.settings |= {"permissions.allow": ["Edit(a)"], "permissions.deny": ["Edit(b)"]}
     kit.settings["permissions.ask"] = ["Edit(c)"]
-    ran = [await poke(kit, path=path) for path in ("a", "b", "c", ".git/config")]
+    ran = [await poke(kit, path=path, folder="") for path in ("a", "b", "c", ".git/config")]
     assert ran == [True, False, False, False]
+
+
+async def test_what_accept_edits_allows_needs_no_review(kit):
+    assert await poke(kit, folder="")
+
+
+async def test_only_a_person_lets_a_command_out_of_the_sandbox(kit):
+    kit.enable("shell", "sandbox")
+    kit.add(classifier(lambda: "allow"))
+    assert (await kit.call("run_shell", command="touch made", outside=True)).is_error
+    assert len(kit.questions) == 1
 
 
 async def test_it_has_no_say_in_other_modes(kit):
@@ -67,7 +78,7 @@ async def test_it_has_no_say_in_other_modes(kit):
 
 async def test_a_classifier_comes_first_and_may_abstain(kit):
     verdicts = {"a": "allow", "b": "deny", "c": None}
-    kit.add(classifier(lambda call: verdicts[call.arguments["path"]]))
+    kit.add(classifier(lambda call: verdicts[call.arguments["path"][-1]]))
     assert [await poke(kit), await poke(kit, path="b")] == [True, False]
     assert await poke(kit, "allow", path="c")
 

@@ -46,11 +46,13 @@ class Copy(Value, frozen=True):
         return Checked(check.name, not problem, self.harness.scrub(problem)[:400])
 
     async def _run(self, command: str, text: str = "") -> Finished:
+        variables = self.harness.child_environment().items()
+        plain = {name: value for name, value in variables if self.harness.scrub(value) == value}
         with _temporary_folder() as scratch:
             walls = await enclosure(self.harness, [self.folder, scratch], self.hidden)
             return await run(
                 *(*walls.prefix, "/bin/sh", "-c", command),
-                env=self.harness.child_environment() | {"TMPDIR": str(scratch)},
+                env=plain | {"TMPDIR": str(scratch)},
                 cwd=self.folder,
                 input=text.encode(),
                 timeout=_SECONDS,

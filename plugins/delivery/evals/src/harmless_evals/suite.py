@@ -30,7 +30,7 @@ async def run_tasks(
     narrate: bool = False,
 ) -> int:
     harness = context.harness
-    backend, hides = await _sandbox(harness)
+    backend = await _sandbox(harness)
     restrictions, setup = await _setup(context, model, steps)
     budget = restrictions.setting("budget")
 
@@ -39,8 +39,6 @@ async def run_tasks(
             context.print(printable(harness.scrub(text)))
 
     say(f"{setup.model}, in a temporary copy under {backend}.")
-    if not hides:
-        say(f"{backend} cannot hide the checks from a shell command that looks for them.")
     width = max(len(task.name) for task in tasks)
     results: list[Result] = []
     for task in tasks:
@@ -60,7 +58,7 @@ async def run_tasks(
         results.append(result)
         say(report.result_lines(result, width))
     facts = {"model": setup.model, "effort": setup.effort, "plugins": setup.plugins}
-    return _conclude(context, results, facts | {"sandbox": backend, "hidden": hides}, as_json)
+    return _conclude(context, results, facts | {"sandbox": backend, "hidden": True}, as_json)
 
 
 async def verify_tasks(context: CommandContext, tasks: Sequence[Task], *, as_json: bool) -> int:
@@ -84,7 +82,7 @@ def _conclude(
     return 0 if ok else 1
 
 
-async def _sandbox(harness: Harness) -> tuple[str, bool]:
+async def _sandbox(harness: Harness) -> str:
     harness.require_valid_settings()
     require_guards(harness)
     try:
@@ -92,7 +90,7 @@ async def _sandbox(harness: Harness) -> tuple[str, bool]:
     except ConfigError as error:
         cause = str(error).partition(" Mend that")[0]  # Its advice is to go without.
         raise ConfigError(f"{cause} Mend that: tasks run a model's code, and need it.") from None
-    return walls.backend, walls.hides
+    return walls.backend
 
 
 async def _setup(

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from harmless_assets import CLAUDE_TOOLS
+from harmless_assets import CLAUDE_TOOLS, ONLY_IN_CLAUDE
 from harmless_hookspecs import ConfigError, Value, did_you_mean
 
 Kind = Literal["command", "read", "edit", "fetch", "tool"]
@@ -42,11 +42,7 @@ _EFFECTS_WITH_PATTERN: dict[str, Kind] = {
 _OURS_BY_CLAUDES = {theirs.lower(): ours for theirs, ours in CLAUDE_TOOLS.items()}
 # Found in people's files: its former names for tools, and those that its screen shows.
 _STALE_IN_CLAUDE = ("Fetch", "Replace", "Search", "Update", "View")
-_ONLY_IN_CLAUDE = (
-    *("Cd", "CronCreate", "CronDelete", "CronList", "KillBash", "PowerShell"),
-    *("SlashCommand", "TeamCreate", "TeamDelete", "TodoRead", "ToolSearch"),
-)
-_KNOWN = (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values(), *_ONLY_IN_CLAUDE)
+_KNOWN = (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values(), *ONLY_IN_CLAUDE)
 _TAKE_PATTERNS = ("Bash", "Read", "Edit", "WebFetch", "Agent", "Skill")
 SUBJECTS = {"spawn_agent": "agent", "skill": "name"}
 """The argument that the pattern of `Agent(...)` or `Skill(...)` is about."""

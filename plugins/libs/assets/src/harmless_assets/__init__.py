@@ -11,11 +11,12 @@ from .settings_files import (
     read_settings_file,
 )
 from .text import AssetError, read_disk_text, read_text
-from .tool_names import CLAUDE_TOOLS, require_tool
+from .tool_names import CLAUDE_TOOLS, ONLY_IN_CLAUDE, require_tool
 
 __all__ = [
     "CLAUDE_PROJECT_SETTINGS",
     "CLAUDE_TOOLS",
+    "ONLY_IN_CLAUDE",
     "VENDORS",
     "AssetError",
     "AssetFolder",

@@ -46,7 +46,7 @@ CLAUDE_TOOLS: dict[str, str] = {
 }
 """Each name with ours. Where several share one of ours, the current one comes first."""
 
-_ONLY_IN_CLAUDE = (
+ONLY_IN_CLAUDE = (
     *("Cd", "CronCreate", "CronDelete", "CronList", "KillBash", "PowerShell"),
     *("SlashCommand", "TeamCreate", "TeamDelete", "TodoRead", "ToolSearch"),
 )
@@ -57,7 +57,7 @@ async def require_tool(session: Session, name: str, *, barred: bool = False) -> 
 
     To have `barred` a tool that only Claude Code has is no mistake.
     """
-    if name in CLAUDE_TOOLS.values() or (barred and name in _ONLY_IN_CLAUDE):
+    if name in CLAUDE_TOOLS.values() or (barred and name in ONLY_IN_CLAUDE):
         return
     tools = [*await session.harness.hooks.merge("register_tools", Tool, session=session)]
     tools += await session.tools()
