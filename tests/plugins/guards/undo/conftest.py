@@ -35,6 +35,12 @@ def any_way(request, kit):
     return request.param != "unconfined" and BACKENDS[confine(kit, request.param)].traces
 
 
+@pytest.fixture(params=["unconfined", [*BACKENDS][-1]])
+def either_way(request, kit):
+    """For what does not depend on the backend."""
+    return request.param == "unconfined" or confine(kit, request.param)
+
+
 @pytest.fixture
 def until():
     async def wait(condition):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harmless_hookspecs import Act, Question, Reply, ToolCall, hookimpl, tool
+from harmless_shell import start_job
 from harmless_undo.merging import merge
 
 LINES = "".join(f"{number}\n" for number in range(9))
@@ -34,7 +35,7 @@ def test_merging(base, ours, theirs, merged):
     assert merge(base, ours, theirs) == merge(base, theirs, ours) == merged
 
 
-async def test_edits_to_the_same_file_are_merged(kit, any_way, sh, undo):
+async def test_edits_to_the_same_file_are_merged(kit, either_way, sh, undo):
     path = kit.write("f", LINES)
     await sh("sed s/1/agent/ f > t; mv t f")
     path.write_text(path.read_text().replace("7", "user"))
@@ -46,7 +47,7 @@ async def test_edits_to_the_same_file_are_merged(kit, any_way, sh, undo):
     assert path.read_text() == "0\nagent\n2\n3\nlater\n5\n6\nuser\n8\n"
 
 
-async def test_what_the_user_does_between_calls_stays(kit, any_way, undo):
+async def test_what_the_user_does_between_calls_stays(kit, either_way, undo):
     path = kit.write("f", LINES)
 
     def user_edits(_):
@@ -88,7 +89,7 @@ async def test_forcing_is_a_choice_that_is_shown_again(kit, sh):
     assert path.read_text() == "old\n"
 
 
-async def test_a_new_folder_that_holds_the_users_file_stays(kit, any_way, sh, undo, tree):
+async def test_a_new_folder_that_holds_the_users_file_stays(kit, either_way, sh, undo, tree):
     await sh("mkdir -p a/b; echo x > a/b/agent")
     kit.write("a/b/user", "mine")
     assert left(await undo("--force")) == {"a/b": "blocked", "a": "blocked"}
@@ -174,7 +175,7 @@ async def test_children_belong_to_the_turn_and_a_wait_for_an_answer_does_not(kit
     assert (set(tree()), path.read_text()) == ({"f", "users"}, "old\n")
 
 
-async def test_an_aborted_call_is_undone(kit, any_way, undo, until):
+async def test_an_aborted_call_is_undone(kit, either_way, undo, until):
     kit.write("f", "old")
     session = await kit.session()
     kit.model.calls("run_shell", command="rm f; touch started; sleep 60")
@@ -245,3 +246,12 @@ async def test_a_users_file_in_a_large_new_tree_stays(kit, traced, sh, undo, tre
     assert set(tree()) == {"venv", "venv/3", "venv/mine"}
     await undo(verb="redo")
     assert (kit.project / "venv/600").read_text() == "content600\n"
+
+
+async def test_a_confined_command_that_no_call_started_is_undone(kit, traced, undo, until):
+    path = kit.write("f", "old")
+    job = await start_job(await kit.session(), "rm f")
+    await until(lambda: not job.running)
+    assert not path.exists()
+    await undo()
+    assert path.read_text() == "old"

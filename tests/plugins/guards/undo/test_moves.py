@@ -19,6 +19,8 @@ def left(report):
     [
         "mv data/big moved",
         "mkdir -p a/b; mv data a/b/c; echo new > data",
+        "mv data/big t; rm -r data; mv t data",
+        "mv data/big t; mv data/small data/big; mv t data/small",
         "mv data/big data/small; echo new > data/big",
     ],
 )
@@ -112,3 +114,11 @@ async def test_an_undo_that_fails_half_way_can_be_finished(
         assert set(left(await undo()).values()) == {"failed"}
     assert (await undo())["left"] == []
     assert tree() == before
+
+
+async def test_a_large_file_that_undo_removes_comes_back(kit, traced, sh, undo, tree):
+    kit.write("d/f", "old")
+    await sh("head -c 9000000 /dev/zero > big")
+    await undo()
+    await undo(verb="redo")
+    assert tree()["big"][2] == bytes(9_000_000)

@@ -156,3 +156,24 @@ async def test_moves_and_git_go_back_and_forth(
         for turn in ordered:
             assert (await undo(verb=verb))["left"] == []
             assert (tree(), git_state()) == states[turn][side]
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("UNDO_SEEDS", 12))))
+async def test_what_a_scan_did_not_save_is_not_lost_to_undo(kit, undo, tree, seed):
+    def contents(state):
+        return {entry[2] for entry in state.values() if entry[0] == "file"}
+
+    kit.settings["undo.max_file_mb"] = 0.001
+    rng = random.Random(seed)
+    for name in ("a/a/a", "a/b", "b/a", "c"):
+        kit.write(name, name * 2000)
+    before = tree()
+    lines = [line for serial in range(12) if "git" not in (line := shuffle(rng, serial))]
+    script = kit.write("../script.sh", "\n".join(["touch new", *lines]))
+    await kit.call("run_shell", command=f"sh {script}")
+    after = tree()
+    left = (await undo())["left"]
+    assert (left or tree() == before) and all(row["status"] != "failed" for row in left), left
+    assert contents(before) & contents(after) <= contents(tree()), lines
+    await undo(verb="redo")
+    assert contents(after) <= contents(tree()), lines

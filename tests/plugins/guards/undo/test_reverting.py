@@ -57,7 +57,7 @@ async def test_an_edit_and_a_removal_come_back_with_their_modes(kit, undo, tree,
         "touch -r f t; printf 'FILE\\n' > f; touch -r t f; rm t",
     ],
 )
-async def test_every_kind_of_change_goes_back_and_forth(kit, any_way, sh, undo, tree, script):
+async def test_every_kind_of_change_goes_back_and_forth(kit, either_way, sh, undo, tree, script):
     kit.write("f", "file\n"), kit.write("d/in", "also\n"), kit.write("d/deep/er", b"\0\1")
     (kit.project / "empty").mkdir(mode=0o750)
     (kit.project / "link").symlink_to("f")
@@ -183,6 +183,8 @@ async def test_large_files(kit, sh, undo):
     kit.write("large", "x" * 2000), kit.write("grows", "small")
     await sh("cp large grows; cp large copy; echo y >> large")
     report = await undo()
+    assert report["files"] == []  # They are the last copies of what `large` held.
+    report = await undo(f"{report['turn']} --uncertain")
     assert statuses(report["files"]) == {"grows": "revert", "copy": "remove"}
     assert statuses(report["left"]) == {"large": "uncovered"}
     assert (kit.project / "grows").read_text() == "small"
@@ -225,7 +227,8 @@ async def test_what_cannot_be_read_is_listed_and_left(kit, sh, undo):
     await sh("chmod 0 closed f; touch new")
     report = await undo("--force")
     (kit.project / "closed").chmod(0o700)
-    assert statuses(report["left"]) == {"closed": "uncovered", "f": "uncovered"}
+    assert statuses(report["left"]) == {"closed": "uncovered"}
+    assert (kit.project / "f").read_text() == "x"
     assert sorted(os.listdir(kit.project)) == ["closed", "f"]
 
 

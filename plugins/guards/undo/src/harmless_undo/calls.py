@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 from collections.abc import Collection
 from threading import Event
 from typing import BinaryIO
@@ -42,7 +43,10 @@ class Call:
         except Interrupted:
             return []
         except (OSError, HarmlessError) as error:
-            self.missed = True
+            if self.journal:
+                self.journal.close()
+                shutil.rmtree(self.store.folder / "journals" / self.journal.name, True)
+            self.journal, self.missed = None, True
             return [str(error)]
         self._since = step.since
         return step.gaps

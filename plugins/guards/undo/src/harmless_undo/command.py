@@ -143,6 +143,7 @@ def _describe(
 ) -> str:
     root = root_of(context)
     actions = lines(action_rows(plan, root, redo=wish.redo), most=most)
+    unwatched = ", ".join(one_line(name_of(path, root)) for path in checkpoint.unwatched[:most])
     in_doubt = "in doubt" in plan.remarks.values() and any(it.mixed for it in plan.actions)
     return "\n".join(
         [
@@ -150,6 +151,7 @@ def _describe(
             *(actions or [f"  There is no file to {wish.verb}."]),
             *left_lines(left_rows(plan, root), most),
             *[_DOUBT] * in_doubt,
+            *[f"Commands were not watched in: {unwatched}"] * bool(unwatched),
             *(f"The checkpoint is incomplete: {printable(gap)}." for gap in checkpoint.gaps),
         ]
     )
@@ -169,10 +171,7 @@ def _outcome(context: CommandContext, wish: Wish, checkpoint: Checkpoint, plan: 
     elif checkpoint.gaps and not wish.redo:
         text = "Only partly undone: what was not saved is not restored."
     if checkpoint.unwatched and not wish.redo:
-        names = (
-            one_line(name_of(it, root_of(context))) for it in checkpoint.unwatched[:MOST_LINES]
-        )
-        text += f" Commands were not watched in {', '.join(names)}."
+        text += " What was not watched is as the turn left it."
     if plan.actions and not wish.redo:
         text += f" `{prefix}redo` brings it back."
     flags = " --force" * bool(plan.having("overlap"))

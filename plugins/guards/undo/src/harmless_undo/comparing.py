@@ -1,12 +1,14 @@
 """From two saved states to changes, and from the changes of calls to those of a turn."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from stat import S_IMODE
 
 from harmless_hookspecs import replace
 
 from .contents import Contents
-from .files import identity, look
+from .files import SPECIAL, TOO_LARGE, identity, look
 from .records import Change, Entry, is_a, is_under
 
 
@@ -18,7 +20,7 @@ def differences(
         return
     if _bare(before) != _bare(after):
         yield Change(path, _bare(before), _bare(after))
-    if not (is_a("skipped", before) or is_a("skipped", after)):
+    if not (_is_unopened(before) or _is_unopened(after)):
         old, new = contents.tree(before), contents.tree(after)
         for name in sorted(old.keys() | new.keys()):
             if old.get(name) != new.get(name):
@@ -42,30 +44,44 @@ def by_path(changes: Iterable[Change]) -> dict[bytes, list[Change]]:
     return dict(sorted(grouped.items()))
 
 
-def with_moves(found: dict[bytes, Change], unsaved: dict[bytes, bytes]) -> list[Change]:
+def with_moves(found: dict[bytes, Change], unsaved: dict[tuple[bytes, int], bytes]) -> list[Change]:
     """What a scan did not save can still be moved back, if it is seen elsewhere.
 
-    `unsaved` has the paths that held such things, by identity. The result is in a workable order.
+    `unsaved` has the paths that held such things, by identity and mode.
     """
     moves = {}
     for path, change in found.items() if unsaved else ():
         with suppress(OSError):
-            if change.after and (status := look(path)):
-                moves[unsaved.get(identity(status), path)] = path
+            # What a folder held is not listed as removed if an unopened one is in its place.
+            hides = is_a("folder", change.before) and _is_unopened(change.after)
+            if change.after and not hides and (status := look(path)):
+                moves[unsaved.get((identity(status), S_IMODE(status.st_mode)), path)] = path
     moves = {source: to for source, to in moves.items() if source != to}
-    ordered: list[Change] = []
-    while ready := [source for source, to in moves.items() if to not in moves]:
-        ordered += [Change(source, None, None, to=moves.pop(source)) for source in ready]
-    sources, targets = [move.path for move in ordered], [move.to for move in ordered]
-    first, last = [], []
-    for path, change in found.items():
-        if is_under(path, targets):
-            first += [] if is_under(path, sources) else [replace(change, after=None)]
-        elif is_under(path, sources):
-            last.append(replace(change, before=None))
-        else:
-            (first if any(is_under(to, [path]) for to in targets) else last).append(change)
-    return first + ordered + last
+    sources, targets = list(moves), list(moves.values())
+    rest = [
+        replace(
+            change,
+            before=None if is_under(path, sources) else change.before,
+            after=None if is_under(path, targets) else change.after,
+        )
+        for path, change in found.items()
+    ]
+    if any(is_under(it, targets) for it in sources) or any(is_under(it, sources) for it in targets):
+        # One is in another's way, so all wait aside while the rest changes.
+        out, back = [], []
+        for number, (source, to) in enumerate(moves.items()):
+            folder = os.path.commonpath([os.path.dirname(source), os.path.dirname(to)])
+            aside = os.path.join(folder, b".harmless-moved-%d" % number)
+            out.append(Change(source, None, None, to=aside))
+            back.append(Change(aside, None, None, to=to))
+        return out + rest + back
+    first = {it.path for it in rest if any(is_under(to, [it.path]) for to in targets)}
+    first |= {it.path for it in rest if is_under(it.path, targets)}
+    return [
+        *(it for it in rest if it.path in first),
+        *(Change(source, None, None, to=to) for source, to in moves.items()),
+        *(it for it in rest if it.path not in first),
+    ]
 
 
 def joined(earlier: list[Change], later: list[Change]) -> list[Change]:
@@ -91,6 +107,10 @@ def joined(earlier: list[Change], later: list[Change]) -> list[Change]:
         if change.before != change.after:
             chain.append(change)
     return done + [change for chain in chains.values() for change in chain]
+
+
+def _is_unopened(entry: Entry | None) -> bool:
+    return entry is not None and entry.why not in ("", TOO_LARGE, SPECIAL)
 
 
 def _continues(last: Change, change: Change) -> bool:

@@ -31,7 +31,9 @@ def signs(status: os.stat_result) -> bytes:
 
 
 def skipped(why: str, status: os.stat_result | None = None) -> Entry:
-    return Entry("skipped", 0, signs(status) + identity(status) if status else b"", why)
+    if not status:
+        return Entry("skipped", why=why)
+    return Entry("skipped", stat.S_IMODE(status.st_mode), signs(status) + identity(status), why)
 
 
 def look(path: bytes) -> os.stat_result | None:

@@ -108,8 +108,6 @@ def _preserve(store: Store, contents: Contents, checkpoint: Checkpoint, plan: Pl
     for real, action in plan.displaced.items():
         assert action.before
         digest = action.before.digest
-        if action.after and action.after.digest == digest:
-            continue
         if not contents.is_small(digest) and os.path.isfile(real):
             contents.vault.put(real, link=True, digest=digest)
         if action.mixed:

@@ -61,14 +61,15 @@ class Planner:
         self._plan = Plan()
         self._stuck: list[bytes] = []
         """Both ends of the moves that stay."""
-        self._lost = False
+        self._lost: list[Change] = []
+        """The changes to what was not saved."""
         # These hold the stretch between two moves that is being planned.
         self._taken: dict[bytes, list[Change]] = {}
         self._actions: dict[bytes, Change] = {}
         self._stay: dict[bytes, list[Change]] = {}
 
     def plan(self, changes: list[Change]) -> Plan:
-        self._lost = any(_is_loss(change) for change in changes)
+        self._lost = [c for c in changes if c.before and c.before.why not in ("", SPECIAL)]
         stretches = [list(group) for _, group in groupby(changes, lambda each: bool(each.to))]
         for stretch in reversed(stretches):
             if stretch[0].to:
@@ -109,16 +110,19 @@ class Planner:
             if self._taken[path]:
                 self._consider(path)
         self._keep_repositories_in_step()
-        for path in sorted(self._actions):
-            self._require_folder(self._actions[path])
-        self._keep_last_copies()
+        count = -1
+        while count != (count := len(self._stay)):  # What one rule leaves can bring in the other.
+            for path in sorted(self._actions):
+                self._require_folder(self._actions[path])
+            self._keep_last_copies()
         for path in sorted(self._actions, reverse=True):
             self._require_empty(self._actions[path])
         self._keep_objects()
         for path, action in sorted(self._actions.items()):
             if action.after and action.after.kind != "folder":
                 self._contents.require(action.after.digest)
-            if is_a("file", action.before) and (real := view.real(path)):
+            old, new, real = action.before, action.after, view.real(path)
+            if real and old and old.kind == "file" and not (new and new.digest == old.digest):
                 plan.displaced.setdefault(real, action)
             view.do(action)
             plan.actions.append(action)
@@ -146,6 +150,8 @@ class Planner:
                     path, "overlap", f"it was {'changed' if now else 'removed'} since"
                 )
             wanted, remark, mixed = chain[0].before, "the edits made since are overwritten", True
+        if wanted and wanted.is_stamp:
+            return self._leave(path, "uncovered", "what it held before was not saved")
         if wanted != now:
             self._actions[path] = Change(path, now, wanted, mixed=mixed)
             self._plan.remarks[path] = remark
@@ -221,12 +227,17 @@ class Planner:
             for c in each
             if c.before and not c.after
         }
+        vanished = any(not (change.after and change.after.why) for change in self._lost)
+        altered = vanished or any(c.before and c.before.why == TOO_LARGE for c in self._lost)
         for path, action in list(self._actions.items()):
             if not (action.before and action.before.kind == "file"):
                 continue
             if action.before.digest in gone:
                 self._leave(path, "blocked", "it is the only copy of a file that cannot go back")
-            elif self._lost and not (action.after or self._uncertain):
+            elif not self._uncertain and (
+                (vanished and not action.after)
+                or (altered and any(c.after and c.after.why for c in self._taken[path]))
+            ):
                 self._leave(path, "uncertain", "it may be all that is left of what was not saved")
 
     def _keep_objects(self) -> None:
@@ -275,9 +286,4 @@ class Planner:
     def _leave(self, path: bytes, status: Status | None = None, why: str = "") -> None:
         self._actions.pop(path, None)
         self._plan.left += [Left(path, status, why)] if status else []
-        self._stay[path] = self._taken[path] + self._stay.get(path, [])
-
-
-def _is_loss(change: Change) -> bool:
-    unsaved = change.before and change.before.why not in ("", SPECIAL)
-    return bool(unsaved) and change.after is None
+        self._stay[path] = self._taken.get(path, []) + self._stay.get(path, [])

@@ -120,12 +120,13 @@ class Recorder:
                     raise HarmlessError("the checkpoints cannot be written")
                 work = partial(call.journal.hear, kind, path, os.fsencode(change.to or ""))
                 await asyncio.to_thread(work) if call.journal.is_slow(kind, path) else work()
+                return
             except (OSError, HarmlessError) as error:
-                call.missed = True
-                if kind == "create":  # It has happened, so there is nothing to ask.
-                    call.store.mark_missed(call.turn.name)
-                else:
-                    await self._require_yes(session, call, str(error))
+                call.missed, why = True, str(error)
+        if kind == "create":  # It has happened, so there is nothing to ask.
+            call.store.mark_missed(call.turn.name)
+        else:
+            await self._require_yes(session, call, why)
 
     async def _stray_call(self, session: Session, turn: Checkpoint | None) -> Call:
         """For a command that no call under way or known job accounts for."""

@@ -289,9 +289,17 @@ class Scanner:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
-            return skipped(UNREADABLE)
+            return self._unreadable(path)
         if entry.kind == "file":
             contents.note(identity(status), entry.digest)
             if status.st_size > self._largest:  # Format 1 knows such a file by this alone.
                 contents.note(signs(status), entry.digest)
         return entry
+
+    def _unreadable(self, path: bytes) -> Entry:
+        """A file of which only the mode has changed is still known."""
+        with suppress(OSError):
+            digest = self._contents.known(identity(status := os.lstat(path)))
+            if digest and self._contents.is_small(digest):
+                return Entry("file", stat.S_IMODE(status.st_mode), digest)
+        return skipped(UNREADABLE)

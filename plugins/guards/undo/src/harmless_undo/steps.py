@@ -160,7 +160,7 @@ class Steps:
 
     def _compare(self, checkpoint: Checkpoint, step: Step, last_alive: int = 0) -> None:
         found: dict[bytes, Change] = {}
-        unsaved: dict[bytes, bytes] = {}
+        unsaved: dict[tuple[bytes, int], bytes] = {}
         for target in step.targets:
             if target.role == "named":
                 continue
@@ -168,7 +168,7 @@ class Steps:
                 after = self._look(target)
                 for change in differences(self._contents, target.path, target.before, after):
                     if change.before and change.before.why:
-                        unsaved[change.before.digest[8:]] = change.path
+                        unsaved[change.before.digest[8:], change.before.mode] = change.path
                     if not any(is_a("skipped", side) for side in (change.before, change.after)):
                         found[change.path] = change
                     found.setdefault(change.path, change)
