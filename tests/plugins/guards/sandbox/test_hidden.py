@@ -94,6 +94,7 @@ async def test_a_dotenv_file_shows_names_only_until_the_user_shares_it(kit, scri
     assert not leaks((await script(all_ways(file) + "\nsed -i s/3/4/ .env")).text, content)
     assert file.read_text() == content
 
+    kit.questions.clear()
     kit.answer("yes")
     assert not (await kit.call("request_secrets", names=[".env"])).is_error
     await kit.restart()

@@ -156,7 +156,7 @@ async def test_packages_and_nested_repositories_can_come_move_and_go(kit, script
         mv node_modules/a node_modules/b; mv lib vendor; git -C vendor status -s; rm -r vendor
         mv node_modules/b/.vscode . 2>/dev/null || echo held"""
     )
-    assert result.text == "?? .envrc\nheld\nExit code: 0"
+    assert result.text.startswith("?? .envrc\nheld\n[The sandbox blocked the change to ")
     assert not (kit.project / "vendor").exists()
 
 

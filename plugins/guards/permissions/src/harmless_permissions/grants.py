@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from harmless_hookspecs import Effect, Fetch, Session, StateKey, ToolCall, Value
+from harmless_hookspecs import Act, Effect, Fetch, Session, StateKey, ToolCall, Value
 
 from .rules import Rule
 
@@ -31,9 +31,11 @@ def note_command(session: Session, call: ToolCall) -> None:
 
 
 def is_from_command(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
-    """Whether the effects are those of a command under way that reaches for a host."""
+    """Whether the effects are those of a command under way that reaches for more, such as a host."""
+    if call.name == "run_shell":
+        return bool(effects) and all(isinstance(effect, Fetch | Act) for effect in effects)
     return (
         bool(effects)
         and all(isinstance(effect, Fetch) for effect in effects)
-        and (call.name == "run_shell" or (call.id, call.name) in session.state(_COMMANDS).get())
+        and (call.id, call.name) in session.state(_COMMANDS).get()
     )

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
+    Act,
+    Allow,
     Approval,
     Ask,
     Effect,
@@ -20,13 +22,15 @@ from harmless_hookspecs import (
     ToolCall,
     ToolResult,
     Verdict,
+    Write,
     hookimpl,
+    replace,
 )
 from harmless_shell import Invocation, Process
 
 from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
 from .settings import Level, SandboxSettings
-from .state import APPROVED, KEEPERS
+from .state import APPROVED, KEEPERS, LEAVES, WRITTEN_IN_TMP
 
 if TYPE_CHECKING:
     from .isolation import enclosure, isolate
@@ -38,7 +42,12 @@ __all__ = ["Level", "enclosure", "isolate", "named_level", "restrict_sandbox", "
 _TOLD = {
     "read-only": "Commands run in a sandbox, and can write only in their own /tmp.",
     "workspace-write": "Commands run in a sandbox. They can write in the workspace and their own "
-    "/tmp, reach hosts through a proxy, and see no credentials.",
+    "/tmp, reach hosts through a proxy, and see no credentials. Put scratch files in $TMPDIR, "
+    "which file tools accept too.",
+}
+_RISKS = {
+    "protected": "Such files make code run later, outside the sandbox.",
+    "secret": "It could then read them.",
 }
 
 
@@ -88,10 +97,27 @@ async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Ef
 
 
 @hookimpl
-def check_tool_call(effects: Sequence[Effect]) -> Verdict | None:
+def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
+    path = call.arguments.get("path")
+    if not (isinstance(path, str) and path.startswith(("/tmp/", "$TMPDIR/", "${TMPDIR}/"))):
+        return None
+    from .scratch import real_place
+
+    return replace(call, arguments={**call.arguments, "path": real_place(session, path)})
+
+
+@hookimpl
+def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | None:
     if any(isinstance(e, Run) and e.confinable and e.outside and e.unguarded for e in effects):
         return Ask("It asks to leave the sandbox.")
-    return None
+    for kind, wish in LEAVES.items():
+        if any(isinstance(effect, Act) and effect.kind.startswith(wish) for effect in effects):
+            return Ask(_RISKS[kind])
+    if not (effects and session.state(KEEPERS).get()):
+        return None
+    from .scratch import only_on_scratch
+
+    return Allow("it is in the sandbox's own /tmp") if only_on_scratch(session, effects) else None
 
 
 @hookimpl(trylast=True)
@@ -132,6 +158,9 @@ async def around_tool(
     run: Callable[[], Awaitable[ToolResult]],
 ) -> ToolResult | None:
     if not _has_command(effects):
+        written = session.state(WRITTEN_IN_TMP).get()
+        paths = {e.path for e in effects if isinstance(e, Write) and e.path.startswith("/tmp/")}
+        written += {"/".join(path.split("/")[:3]) for path in paths} - set(written)
         return None
     from .deciding import judged
 

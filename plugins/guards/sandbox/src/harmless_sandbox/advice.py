@@ -15,6 +15,7 @@ _REFUSAL = re.compile(
     "|resolve host|name resolution|EROFS|EACCES|EPERM|EAI_AGAIN",
     re.IGNORECASE,
 )
+_NEEDS_OUTSIDE = re.compile(r"\b(sudo|ssh|gpg|docker)\b|failed to write commit object")
 _MOST_NAMED = 5
 _TOLD_OF_SECRETS = StateKey[bool]("sandbox.told_of_secrets", bool, bool, "process")
 
@@ -31,8 +32,8 @@ class Advice:
     def blocked(self, what: str) -> None:
         self._blocked.append(what)
 
-    def refused(self, host: str, reason: str) -> None:
-        self._refusals.append(f"The sandbox blocked the connection to {host}: {reason.rstrip('.')}")
+    def refused(self, what: str, reason: str) -> None:
+        self._refusals.append(f"The sandbox blocked {what}: {reason.rstrip('.')}")
 
     def remarks(self, output: str, failed: bool) -> list[str]:
         """Programs try much that they do not need, so a command that went well gets none."""
@@ -44,7 +45,7 @@ class Advice:
             more = len(blocked) - _MOST_NAMED
             listed = "; ".join(blocked[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
             remarks.append(f"The sandbox ({self._terms.level}) blocked {listed}. {self._way_out()}")
-        elif self._terms.wanted_out or "sudo" in output:
+        elif self._terms.wanted_out or (failed and _NEEDS_OUTSIDE.search(output)):
             remarks.append(f"It ran in the sandbox. {self._way_out()}")
         return remarks + self._secrets(output, failed)
 
@@ -68,6 +69,7 @@ class Advice:
             f"reading {path}, since its /tmp is its own"
             for path in self._terms.reads
             if path.startswith("/tmp/") and not is_inside(path, shown) and os.path.exists(path)
+            if not os.path.lexists(f"{self._policy.temp}/root-{path[1:]}")
             if not any(path in what for what in self._blocked)
         ]
 
@@ -78,7 +80,12 @@ class Advice:
         ]
         names = [name for name in self._variables if name in output]
         # A mask in place of a password fails in ways that name neither.
-        if failed and files and (not told.get() or "[masked:" in output):
+        if (
+            failed
+            and files
+            and not self._terms.only_reads
+            and (not told.get() or "[masked:" in output)
+        ):
             told.set(True)
             names += files
         if not (failed and names):

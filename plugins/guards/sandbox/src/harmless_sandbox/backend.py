@@ -49,6 +49,10 @@ class Backend(ABC):
         """What the keeper is to make of /tmp and /dev."""
         return {}
 
+    def hears_reads(self, policy: Policy) -> bool:
+        """Whether the keeper opens every file, and so can hide one or stand another in for it."""
+        return True
+
     def version(self, policy: Policy) -> object:
         """Changes when a wall that was built for this policy would no longer hold it."""
         return self.wall(policy, serving=True)
@@ -58,6 +62,8 @@ class Backend(ABC):
             "layers": self.system_layers(policy) | policy.layers(),
             "stand_ins": policy.stand_ins,
             "protected": policy.protected,
+            "locked": policy.locked,
+            "hears_reads": self.hears_reads(policy),
             "names": policy.names,
             "repositories": policy.repositories,
             "proxy_port": proxy_port,

@@ -40,7 +40,7 @@ class Bubblewrap(Backend):
         mounts, seals = _mounts(policy), []
         for path, kind in mounts:
             if policy.temp and os.path.dirname(path) == "/tmp":
-                _clear_mount_point(f"{policy.temp}/root-tmp/{os.path.basename(path)}")
+                _clear_mount_point(f"{policy.temp}/root-{path[1:]}", os.path.isdir(path))
             if kind == "stand-in":
                 argv += ["--ro-bind", _written(policy, path), path]
             elif kind != "hidden":
@@ -57,6 +57,11 @@ class Bubblewrap(Backend):
     def system_layers(self, policy: Policy) -> dict[str, str]:
         return {"/tmp": "scratch", "/dev": "device", "/dev/shm": "scratch"}
 
+    def hears_reads(self, policy: Policy) -> bool:
+        """It slows every open, but a mount would be lost when an editor saves the file."""
+        paths = (*policy.stand_ins, *policy.hidden)
+        return any(path.startswith(f"{folder}/") for folder in policy.workspace for path in paths)
+
     def version(self, policy: Policy) -> object:
         """A mount is lost when the file under it is replaced, as editors do."""
         marks = []
@@ -66,7 +71,7 @@ class Bubblewrap(Backend):
                 # A file's number is soon given out again.
                 changed = kind in ("hidden", "stand-in") and not os.path.isdir(path)
                 marks.append((path, kind, status.st_ino, changed and status.st_ctime_ns))
-        return marks, policy.stand_ins
+        return marks, [policy.stand_ins.get(mark[0]) for mark in marks]
 
     def enforced(self) -> Sequence[str]:
         return (*ON_LINUX, "No sight of other processes, and no signal to them")
@@ -77,7 +82,8 @@ class Bubblewrap(Backend):
 
 def _mounts(policy: Policy) -> list[tuple[str, str]]:
     """Parents first. Mounting on a missing path would leave a file of that name behind."""
-    layers = dict.fromkeys(policy.stand_ins, "stand-in") | policy.layers()
+    elsewhere = (path for path in policy.stand_ins if not deepest(path, policy.workspace))
+    layers = dict.fromkeys(elsewhere, "stand-in") | policy.layers()
     mounts = {"/tmp": "hidden"} if "/tmp" not in layers else {}
     for path in sorted(path for path in layers if os.access(path, os.F_OK)):
         unseen = mounts.get(deepest(os.path.dirname(path), mounts)) == "hidden"
@@ -86,10 +92,10 @@ def _mounts(policy: Policy) -> list[tuple[str, str]]:
     return [(path, kind) for path, kind in mounts.items() if path in layers]
 
 
-def _clear_mount_point(path: str) -> None:
-    """An earlier command may have put a link there, which bubblewrap would follow."""
-    if os.path.islink(path):
-        os.unlink(path)
+def _clear_mount_point(path: str, for_folder: bool) -> None:
+    """An earlier command may have put something there. Bubblewrap would follow a link."""
+    if os.path.islink(path) or (os.path.exists(path) and os.path.isdir(path) != for_folder):
+        os.rename(path, f"{path}.{os.urandom(4).hex()}")
 
 
 def _written(policy: Policy, path: str) -> str:

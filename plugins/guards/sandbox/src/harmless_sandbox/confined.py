@@ -9,13 +9,15 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
-from harmless_hookspecs import Change, HarmlessError, Session, ToolCall, ToolError
+from harmless_hookspecs import Act, Change, HarmlessError, Session, ToolCall, ToolError
 from harmless_shell import Invocation
 
 from .advice import Advice
 from .keeper.wire import Unpacker, pack
 from .keepers import Keeper
+from .levels import held_to
 from .network import Network
+from .state import LEAVES
 
 _CREDENTIALS = struct.Struct("iII")
 
@@ -24,12 +26,14 @@ class Confined:
     def __init__(self, session: Session, call: ToolCall, advice: Advice) -> None:
         self.pid = 0
         self.remarks = advice.remarks
-        self._session, self._advice = session, advice
+        self._session, self._call, self._advice = session, call, advice
         self._network = Network(session, call, advice)
         self._loop = asyncio.get_running_loop()
         self._code: asyncio.Future[int] = self._loop.create_future()
         self._questions: set[asyncio.Task[None]] = set()
+        self._leaves: dict[str, asyncio.Task[str | None]] = {}
         self._channel: socket.socket
+        self._keeper: Keeper
 
     @property
     def port(self) -> int:
@@ -39,7 +43,7 @@ class Confined:
     async def start(
         self, keeper: Keeper, invocation: Invocation, rules: object, streams: tuple[int, int]
     ) -> None:
-        self._channel = keeper.open_channel(streams)
+        self._keeper, self._channel = keeper, keeper.open_channel(streams)
         keeper.commands.add(task := asyncio.create_task(self._follow(started := asyncio.Event())))
         task.add_done_callback(keeper.commands.discard)
         argv = [*map(os.fsencode, invocation.argv)]
@@ -93,6 +97,7 @@ class Confined:
     async def _hear(self, kind: str, rest: list[Any]) -> None:
         if kind == "exited":
             self._code.set_result(rest[0])
+            self._keeper.made = rest[1]
         elif kind == "blocked":
             self._advice.blocked(rest[0])
         elif kind == "created":
@@ -100,6 +105,8 @@ class Confined:
                 await self._objection(Change("create", path))
         elif kind == "change":
             await self._send("answer", rest[-1], await self._objection(Change(*rest[:-1])))
+        elif kind == "leave":
+            self._in_background(self._answer_leave(*rest))
         else:
             self._in_background(self._answer_reach(*rest))
 
@@ -113,6 +120,23 @@ class Confined:
 
     async def _answer_reach(self, host: str, port: int, number: int) -> None:
         await self._send("answer", number, await self._network.objection(host, port))
+
+    async def _answer_leave(self, kind: str, what: str, number: int) -> None:
+        if kind not in self._leaves:
+            self._leaves[kind] = asyncio.create_task(self._ask_leave(kind, what))
+        await self._send("answer", number, await self._leaves[kind])
+
+    async def _ask_leave(self, kind: str, what: str) -> str | None:
+        session = self._session
+        if held_to(session) != "off":
+            return "nothing leaves this sandbox"
+        wish = f"{LEAVES[kind]}, starting with {what.replace(f'{session.cwd}/', '')}"
+        try:
+            await session.authorise(self._call, [Act(wish, "edit")])
+        except HarmlessError as error:
+            self._advice.refused(f"the change to {what}", str(error))
+            return str(error)
+        return None
 
     def _in_background(self, work: Coroutine[None, None, None]) -> None:
         self._questions.add(task := asyncio.create_task(work))

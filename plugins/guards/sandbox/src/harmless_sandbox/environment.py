@@ -14,6 +14,7 @@ _CACHES = {
     "npm_config_cache": "npm",
     "YARN_CACHE_FOLDER": "yarn",
     "YARN_GLOBAL_FOLDER": "yarn-global",
+    "PNPM_HOME": "pnpm",
     "BUN_INSTALL_CACHE_DIR": "bun",
     "CARGO_HOME": "cargo",
     "GOCACHE": "go-build",
@@ -50,6 +51,8 @@ def confined_environment(given: dict[str, str], policy: Policy, port: int) -> di
     network = dict.fromkeys(_PROXIES, f"http://127.0.0.1:{port}") | {"no_proxy": _LOOPBACK}
     ours |= network | {name.upper(): value for name, value in network.items()}
     ours |= {"TMPDIR": f"{policy.temp}/tmp", "NODE_USE_ENV_PROXY": "1", "UV_LINK_MODE": "copy"}
+    # Looking for a newer version of itself would make a question of `npm test`.
+    ours |= {"npm_config_update_notifier": "false", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     if os.geteuid() == 0:  # Root has no power here to give files away.
         ours["TAR_OPTIONS"] = f"--no-same-owner {given.get('TAR_OPTIONS', '')}".strip()
     taken = {name.lower() for name in ours}

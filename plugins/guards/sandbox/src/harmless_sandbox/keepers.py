@@ -9,9 +9,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 
+from harmless_hookspecs import Session
+
 from .backend import Backend
 from .policy import Policy
 from .settings import Level
+from .state import KEEPERS
 
 _PATIENCE = 5
 
@@ -20,6 +23,8 @@ class Keeper:
     def __init__(self, argv: list[str], version: object) -> None:
         self.version = version
         self.commands: set[asyncio.Task[None]] = set()
+        self.made: list[str] = []
+        """What its commands have made in a /tmp that they share with other programs."""
         # It ends everything when this closes, which the kernel does even after `kill -9`.
         self._control, theirs = socket.socketpair()
         with theirs:
@@ -93,3 +98,9 @@ class Keepers:
         if commands := [task for keeper in keepers for task in keeper.commands]:
             await asyncio.wait(commands, timeout=_PATIENCE)
         await asyncio.to_thread(shutil.rmtree, self.temp, ignore_errors=True)
+
+
+def keepers_of(session: Session) -> Keepers:
+    if not (keepers := session.state(KEEPERS).get()):
+        session.state(KEEPERS).set(keepers := Keepers())
+    return keepers

@@ -47,7 +47,7 @@ class Network:
         try:
             await self._session.authorise(self._call, [Fetch(name := await self._as_ruled(name))])
         except HarmlessError as error:
-            self._advice.refused(name, str(error))
+            self._advice.refused(f"the connection to {name}", str(error))
             return str(error)
         return None
 

@@ -12,7 +12,7 @@ from harmless_permissions import PROTECTED_NAMES, protected_paths, workspace_fol
 from .keeper.rules import deepest
 from .repositories import repository_outside
 from .settings import Level, SandboxSettings
-from .state import ISOLATION
+from .state import ISOLATION, WRITTEN_IN_TMP
 
 # Resolved once, so that replacing one with a link later cannot widen the sandbox.
 _EXTRA = StateKey[list[Path]]("sandbox.writable", list, list, "process", inherited=True)
@@ -35,6 +35,8 @@ class Policy(Value, frozen=True):
     hidden: tuple[str, ...] = ()
     stand_ins: dict[str, bytes] = {}
     protected: tuple[str, ...] = ()
+    """A command needs the user's leave to change these."""
+    locked: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     """Protected at any depth of the workspace."""
     repositories: tuple[str, ...] = ()
@@ -78,17 +80,15 @@ def session_policy(session: Session, level: Level, withheld: Withheld, temp: str
     cache = cache_folder(harness) if keeps_cache else f"{temp}/tmp/.cache"
     guidance = [f"{folder}/{name}" for folder in private for name in ("skills", "bundles")]
     programs = [path for path in os.get_exec_path() if _IN_TEMPORARY.match(path)]
+    needed = str(session.folder), os.path.realpath(Path.home())
     return Policy(
         workspace=_outermost(seen, private) if level == "workspace-write" else (),
         scratch=(f"{temp}/tmp", cache) if keeps_cache else (f"{temp}/tmp",),
-        shown=(*seen, str(session.folder), os.path.realpath(Path.home()), *guidance, *programs),
+        shown=(*seen, *needed, *guidance, *programs, *session.state(WRITTEN_IN_TMP).get()),
         hidden=(*private, *secret, *(isolation.hidden if isolation else ())),
         stand_ins=dict(zip(resolved(withheld.stand_ins), withheld.stand_ins.values(), strict=True)),
-        protected=resolved(
-            path
-            for path in (*map(str, protected_paths(session)), *withheld.read_only)
-            if path not in private
-        ),
+        protected=resolved(p for p in map(str, protected_paths(session)) if p not in private),
+        locked=resolved(withheld.read_only),
         names=PROTECTED_NAMES,
         repositories=tuple(map(str, repositories)),
         temp=temp,

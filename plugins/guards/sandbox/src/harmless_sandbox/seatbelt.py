@@ -59,7 +59,8 @@ class Seatbelt(Backend):
         for folder in policy.workspace:
             named = f'(regex #"{_IN_GIT}" #"/({names})(/|$)")' if names else f'(regex #"{_IN_GIT}")'
             rules.append(f"(deny file-write* (require-all (subpath {parameter(folder)}) {named}))")
-        protected = [path for path in policy.protected if is_inside(path, policy.workspace)]
+        held = (*policy.protected, *policy.locked)
+        protected = [path for path in held if is_inside(path, policy.workspace)]
         rules += [f"(deny file-write* (subpath {parameter(path)}))" for path in protected]
         # Or a protected or hidden path could be moved away along with its folder.
         fixed = [*protected, *(path for path, kind in layers.items() if kind == "hidden")]

@@ -7,7 +7,6 @@ from harmless_hookspecs import Session, ToolError, Withheld, replace
 from harmless_shell import Invocation, Process, ShellSettings
 
 from .deciding import terms_for
-from .state import KEEPERS
 
 # Linux's limit on one argument.
 _LONGEST_ARGUMENT = 128 * 1024
@@ -32,14 +31,13 @@ async def start(
     from .choosing import choose_backend
     from .confined import Confined
     from .environment import confined_environment
-    from .keepers import Keepers
+    from .keepers import keepers_of
     from .policy import session_policy
 
     if any(len(os.fsencode(word)) >= _LONGEST_ARGUMENT for word in invocation.argv):
         raise ToolError(f"{os.strerror(errno.E2BIG)}. Put the command in a file, and run that.")
     backend, withheld = await choose_backend(session.harness), await _withheld(session)
-    if not (keepers := session.state(KEEPERS).get()):
-        session.state(KEEPERS).set(keepers := Keepers())
+    keepers = keepers_of(session)
     policy = session_policy(session, terms.level, withheld, keepers.temp)
     environment = _passed(session, invocation, withheld)
     lacking = [name for name in invocation.environment if name not in environment]

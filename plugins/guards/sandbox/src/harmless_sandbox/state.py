@@ -21,3 +21,9 @@ KEEPERS: "StateKey[Keepers | None]" = StateKey("sandbox.keepers", Any, lambda: N
 
 APPROVED = StateKey[set[str]]("sandbox.approved", set, set, "process")
 """The ids of the calls that a person has said yes to, until they run."""
+
+WRITTEN_IN_TMP = StateKey[list[str]]("sandbox.written", list, list, "process", inherited=True)
+"""By file tools, so commands are to see them although their /tmp is their own."""
+
+LEAVES = {"protected": "change protected files", "secret": "move or remove files that hold secrets"}
+"""How the kind of an `Act` starts, when a command under way asks for more than it has."""

@@ -36,6 +36,8 @@ class Access:
         self.rules, self.owned = rules, owned
         self.created: list[str] = []
         """Not yet reported."""
+        self.leaves: dict[str, bool] = {}
+        """Whether the user lets this command change "protected" files, and move "secret" ones."""
         self._known: dict[str, int] = {}
         """The inode of each file that needs no more reports."""
         self._born: set[int] = set()
@@ -71,8 +73,10 @@ class Access:
             raise Blocked(errno.EACCES, f"using {place.path}, which is hidden")
         return kind
 
-    def require_writable(self, path: str, kind: int, *, removing: bool = False) -> bool:
-        """`kind` is the type of file. Returns whether the path is in the workspace."""
+    def require_writable(
+        self, path: str, kind: int, *, removing: bool = False, keeping: bool = False
+    ) -> bool:
+        """Returns whether it is in the workspace. `keeping` means that no content is lost."""
         where = self.kind_of(path)
         if where == "hidden":
             raise Blocked(errno.EACCES, f"using {path}, which is hidden")
@@ -80,9 +84,23 @@ class Access:
             if path.startswith("/proc/") or "/__pycache__" in path:  # Nobody misses these.
                 raise failure(errno.EROFS)
             raise Blocked(errno.EROFS, f"writing {path}, which is read-only")
-        if where == "workspace" and self._is_protected(path, kind, removing):
-            raise Blocked(errno.EROFS, f"changing {path}, which is protected")
-        return where == "workspace"
+        if where == "scratch":
+            return False
+        if self.rules.locked.cover(path, is_link=kind == stat.S_IFLNK):
+            raise Blocked(errno.EROFS, f"changing {path}, which a rule forbids")
+        if path in self.rules.stand_ins and not keeping:
+            if not removing:
+                raise Blocked(errno.EROFS, f"overwriting {path}, of which it sees a masked copy")
+            self.require_leave("secret", path)
+        if self._is_protected(path, kind, removing):
+            self.require_leave("protected", path)
+        return True
+
+    def require_leave(self, kind: str, what: str) -> None:
+        if kind not in self.leaves:
+            raise Question("leave", kind, what)
+        if not self.leaves[kind]:
+            raise Blocked(errno.EROFS, f"changing {what}, which is {kind}")
 
     def role(self, path: str, kind: int) -> str | None:
         root, where = self.rules.layer(path)
@@ -95,7 +113,8 @@ class Access:
             role.startswith(".git/")
             and role.rpartition("/")[2] in GIT_SETTINGS
             and "/hooks/" not in role
-            and not self.rules.is_protected(os.path.dirname(path))
+            and not self.rules.protected.cover(os.path.dirname(path))
+            and not self.rules.locked.cover(path)
         )
 
     def announce(self, request: Request, kind: str, place: Place, to: str | None = None) -> None:
@@ -136,8 +155,8 @@ class Access:
             repository = path[: len(path) - len(role) + len(".git")]
             # `git init` makes these, and git runs none of them.
             if not removing and (kind == stat.S_IFDIR or role.endswith(".sample")):
-                return self.rules.is_protected(repository)
-        if self.rules.is_protected(path, is_link=is_link):
+                return self.rules.protected.cover(repository)
+        if self.rules.protected.cover(path, is_link=is_link):
             return True
         if not (role and removing):
             return role is not None

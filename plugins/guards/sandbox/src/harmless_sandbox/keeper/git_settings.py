@@ -9,6 +9,8 @@ _HARMLESS = re.compile(
     r"|precomposeunicode|autocrlf|eol|quotepath)|extensions\.(objectformat|refstorage)"
     r"|user\.(name|email)|init\.defaultbranch|pull\.(rebase|ff)|push\.(default|autosetupremote)"
     r"|branch\.(merge|rebase|description|vscode-merge-base)|remote\.(fetch|tagopt)|advice\..*"
+    r"|(commit|tag)\.gpgsign|core\.sparsecheckout(cone)?|index\.sparse|extensions\.worktreeconfig"
+    r"|merge\.(ff|conflictstyle)|rebase\.auto(stash|squash)|fetch\.prune|gc\.auto|color\..*"
 )
 # A push to a folder would run that folder's hooks.
 _ON_A_SERVER = re.compile(r"(https?://|ssh://|git://|\w+@)\w[^\s\"]*")
@@ -35,6 +37,21 @@ def objection(old: bytes, new: bytes) -> str | None:
         if not fine:
             return key
     return None
+
+
+def with_logins(new: bytes, shown: bytes, real: bytes) -> bytes:
+    """Undo in an edited stand-in what was done to make it. Empty if that cannot be done."""
+    before, lines = shown.splitlines(keepends=True), new.splitlines(keepends=True)
+    if len(before) != len(originals := real.splitlines(keepends=True)):
+        return b""
+    for line in {line for at, line in enumerate(before) if line != originals[at]}:
+        theirs = [original for at, original in enumerate(originals) if before[at] == line]
+        places = [at for at, each in enumerate(new.splitlines(keepends=True)) if each == line]
+        if len(places) != len(theirs):
+            return b""
+        for at, original in zip(places, theirs, strict=True):
+            lines[at] = original
+    return b"".join(lines)
 
 
 def _entries(text: bytes) -> set[_Entry]:

@@ -154,7 +154,8 @@ def _require_movable_content(access: Access, source: str, to: str, in_workspace:
         access.require_writable(source + tail, kind, removing=True)
         role = access.role(to + tail, kind)
         kept = role and role == access.role(source + tail, kind)
-        if not kept or access.rules.is_protected(to + tail, is_link=kind == stat.S_IFLNK):
+        named = (access.rules.protected, access.rules.locked)
+        if not kept or any(paths.cover(to + tail, is_link=kind == stat.S_IFLNK) for paths in named):
             access.require_writable(to + tail, kind)
 
 
@@ -171,16 +172,21 @@ def _content(folder: str) -> Iterator[tuple[str, int]]:
 
 def _change_git_settings(access: Access, request: Request, lock: Place, settings: Place) -> None:
     """Git writes the new configuration beside the old, and renames it."""
-    from .git_settings import objection
+    from .git_settings import objection, with_logins
 
     access.require_writable(lock.path, lock.kind, removing=True)
-    new = _read(request, lock)
-    if key := objection(_read(request, settings) if settings.status else b"", new):
-        raise Blocked(errno.EROFS, f"changing {key} in {settings.path}, which is protected")
+    old, new = _read(request, settings) if settings.status else b"", _read(request, lock)
+    shown, whole = access.rules.stand_ins.get(settings.path), new
+    if shown is not None and (whole := with_logins(new, shown, old)) == b"":
+        raise Blocked(errno.EROFS, f"changing a line of {settings.path} that holds a login")
+    if key := objection(old, whole):
+        access.require_leave("protected", f"{key} in {settings.path}")
     access.announce(request, "remove", lock)
     if existed := bool(settings.status):
         access.announce(request, "write", settings)
-    replace_file(settings, stat.S_IMODE(lock.existing().st_mode), lambda to: os.write(to, new))
+    replace_file(settings, stat.S_IMODE(lock.existing().st_mode), lambda to: os.write(to, whole))
+    if shown is not None:
+        access.rules.stand_ins[settings.path] = new
     os.unlink(lock.name, dir_fd=lock.folder)
     access.note_gone(lock)
     (access.note_written if existed else access.note_created)(settings)

@@ -39,7 +39,8 @@ def open_file(access: Access, request: Request, at: int, name: int, flags: int, 
     elif exclusive:
         raise failure(errno.EEXIST)
     elif flags & (os.O_ACCMODE | os.O_TRUNC) and place.kind == stat.S_IFREG:
-        _before_writing(access, request, place, keep=not flags & os.O_TRUNC)
+        appends = flags & (os.O_ACCMODE | os.O_APPEND | os.O_TRUNC) == os.O_WRONLY | os.O_APPEND
+        _before_writing(access, request, place, keeping=appends, empties=bool(flags & os.O_TRUNC))
     else:
         kind = access.require_readable(place)
         if place.path in access.rules.stand_ins:
@@ -73,7 +74,7 @@ def change_mode(
     if stat.S_IMODE(place.existing().st_mode) != mode & 0o7777:
         # `git init` tries this, to learn whether modes work here.
         if not (access.is_git_settings(place.path) or access.require_readable(place) == "device"):
-            _before_writing(access, request, place)
+            _before_writing(access, request, place, keeping=True)
         if access.require_readable(place) != "device":  # Every program shares those.
             os.chmod(_held(request, place), mode & 0o7777)
     request.finish()
@@ -101,7 +102,7 @@ def _metadata_subject(
     place.existing()
     access.require_readable(place)
     if not place.nameless:
-        access.require_writable(place.path, place.kind)
+        access.require_writable(place.path, place.kind, keeping=True)
     return place
 
 
@@ -117,13 +118,15 @@ def _held(request: Request, place: Place) -> bytes:
     return b"/proc/self/fd/%d" % descriptor
 
 
-def _before_writing(access: Access, request: Request, place: Place, *, keep: bool = True) -> None:
+def _before_writing(
+    access: Access, request: Request, place: Place, *, keeping: bool = False, empties: bool = False
+) -> None:
     access.require_readable(place)
-    if place.nameless or not access.require_writable(place.path, place.kind):
+    if place.nameless or not access.require_writable(place.path, place.kind, keeping=keeping):
         return
     access.announce(request, "write", place)
     if place.kind == stat.S_IFREG and place.existing().st_nlink > 1 and not access.made_it(place):
-        _unshare(request, place, keep)
+        _unshare(request, place, keep=not empties)
     access.note_written(place)
 
 

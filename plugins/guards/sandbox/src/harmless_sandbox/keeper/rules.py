@@ -12,14 +12,23 @@ _GIT_POINTERS = ("commondir", "gitdir")
 _GIT_NESTS = ("modules", "worktrees")
 
 
+class Paths:
+    def __init__(self, paths: list[str]) -> None:
+        self._paths = set(paths)
+        self._above = {above for path in paths for above in _upwards(path)}
+
+    def cover(self, path: str, *, is_link: bool = False) -> bool:
+        """A link in place of a folder would decide what lies under it."""
+        return (is_link and path in self._above) or bool(deepest(path, self._paths))
+
+
 class Rules:
     def __init__(self, given: "dict[str, Any]") -> None:
         self.layers: dict[str, str] = given["layers"]
         self.stand_ins: dict[str, bytes] = given["stand_ins"]
         self.proxy_port: int | None = given["proxy_port"]
         self.repositories: tuple[str, ...] = given["repositories"]
-        self._protected: set[str] = set(given["protected"])
-        self._above_protected = {p for path in self._protected for p in _upwards(path)}
+        self.protected, self.locked = Paths(given["protected"]), Paths(given["locked"])
         self._names: dict[str, list[list[str]]] = {}
         for name in given["names"]:
             self._names.setdefault(name.partition("/")[0], []).append(name.split("/"))
@@ -46,12 +55,6 @@ class Rules:
                 if given == name or (is_link and given == name[: len(given)]):
                     return "/".join(parts[at:])
         return None
-
-    def is_protected(self, path: str, *, is_link: bool = False) -> bool:
-        """A link in place of a folder would decide what lies under it."""
-        if path in self.stand_ins or (is_link and path in self._above_protected):
-            return True
-        return bool(deepest(path, self._protected))
 
 
 def deepest(path: str, entries: "Container[str]") -> str:

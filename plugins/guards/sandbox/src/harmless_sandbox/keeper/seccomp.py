@@ -103,8 +103,8 @@ def call_numbers() -> dict[str, int]:
     return {name: n for name, both in _NUMBERS.items() if (n := both[column]) is not None}
 
 
-def make_filter(*, mounted: bool) -> bytes:
-    """With no mounts to hide files and hold their metadata, those calls go to the keeper too."""
+def make_filter(*, mounted: bool, hears_reads: bool) -> bytes:
+    """With no mounts to hold files' metadata, those calls go to the keeper too."""
     calls = {
         name: [_give(_KEEPER)] for name in _TO_KEEPER + (() if mounted else _TO_KEEPER_UNMOUNTED)
     }
@@ -115,7 +115,7 @@ def make_filter(*, mounted: bool) -> bytes:
             _argument(flags),
             *_when(_IF_ANY_BIT, os.O_PATH, [_give(_ALLOW)]),
             *_when(_IF_ANY_BIT, WRITES, [_give(_KEEPER)]),
-            _give(_ALLOW if mounted else _KEEPER),
+            _give(_KEEPER if hears_reads else _ALLOW),
         ]
     # Sending with this flag connects.
     for name, flags in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):

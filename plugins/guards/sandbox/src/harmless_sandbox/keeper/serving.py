@@ -131,7 +131,7 @@ class Keeper:
         with ours:
             with theirs:
                 if not (pid := os.fork()):
-                    self._become(command, theirs, argv, environment, cwd)
+                    self._become(command, theirs, argv, environment, cwd, rules["hears_reads"])
             command.pid, command.running = pid, True
             listeners = socket.recv_fds(ours, 1, 1)[1] if self._walls else []
         self._close_streams(command)
@@ -148,6 +148,7 @@ class Keeper:
         argv: list[bytes],
         environment: Mapping[bytes, bytes],
         cwd: bytes,
+        hears_reads: bool,
     ) -> "NoReturn":
         try:
             signal.set_wakeup_fd(-1)
@@ -162,7 +163,7 @@ class Keeper:
             os.umask(self._umask)
             os.chdir(cwd)
             if self._walls:
-                socket.send_fds(keeper, [b"."], [self._walls.enter()])
+                socket.send_fds(keeper, [b"."], [self._walls.enter(hears_reads)])
             os.execvpe(argv[0], argv, environment)
         except BaseException as error:
             said = f"The sandbox could not start the command, so it did not run: {error}\n"
@@ -189,7 +190,7 @@ class Keeper:
                     self._end(code if code >= 0 else 128 - code)
                 if command.supervisor:
                     command.supervisor.report_created()
-                command.send("exited", code)
+                command.send("exited", code, self._walls.made if self._walls else [])
                 if self._walls and not command.supervisor:
                     self._forget(command)
 

@@ -85,6 +85,8 @@ class Supervisor:
     def take_answer(self, number: int, objection: str | None) -> None:
         request, question = self._waiting.pop(number)
         request.answers[question] = objection
+        if question[0] == "leave":
+            self._access.leaves[str(question[1])] = objection is None
         self._handle(request)
 
     def report_created(self, at_least: int = 1) -> None:

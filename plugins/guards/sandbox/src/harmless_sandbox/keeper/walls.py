@@ -20,7 +20,9 @@ class Walls:
     def __init__(self, landlock: list[str] | None) -> None:
         """`landlock` is what may be written, or None if mounts see to that."""
         self._mounted = landlock is None
-        self._filter = seccomp.make_filter(mounted=self._mounted)
+        self._filters = [
+            seccomp.make_filter(mounted=self._mounted, hears_reads=hears) for hears in (False, True)
+        ]
         self._install = seccomp.call_numbers()["seccomp"]
         self._owned = Owned()
         linux.become_keeper()
@@ -29,15 +31,20 @@ class Walls:
         if landlock is not None:
             linux.landlock(landlock)
 
+    @property
+    def made(self) -> list[str]:
+        """What the commands have made among other programs' temporary files."""
+        return list(self._owned.entries)
+
     def end_with_parent(self) -> None:
         linux.signal_on_parent_death(signal.SIGTERM)
 
-    def enter(self) -> int:
+    def enter(self, hears_reads: bool) -> int:
         """Confine this process, a new child. Returns where its calls arrive."""
         linux.signal_on_parent_death(signal.SIGKILL)
         if not self._mounted:
             linux.landlock_apart()
-        return linux.install_filter(self._install, self._filter)
+        return linux.install_filter(self._install, self._filters[hears_reads])
 
     def supervise(
         self, listener: int, rules: "dict[str, Any]", send: Callable[..., bool]
