@@ -22,6 +22,15 @@ async def test_files_that_run_code_later_ask_at_any_depth_in_any_case(kit, verdi
     asked = [".envrc", "web/.ENVRC", ".husky/pre-commit", "a/.vscode/tasks.json", "dots/.zshrc"]
     for path in (*asked, *PROTECTED_NAMES):
         assert await verdict(write=path) == "person", path
+    for path in (
+        *("mise.toml", "web/.mise.toml", "mise.dev.toml", ".config/mise/config.toml"),
+        *("a/b/c/App.code-workspace", ".idea/runConfigurations/a.xml", ".run/a.run.xml"),
+        *("lefthook.toml", ".config/lefthook.json", "opencode.jsonc", ".lintstagedrc.json"),
+        *("lint-staged.config.mjs", ".claude/agents/a.md", ".claude/skills/a/SKILL.md"),
+    ):
+        assert await verdict(write=path) == "person", path
+    for path in ("promise.toml", "src/mise/main.rs", ".idea/misc.xml", ".harmless/agents/a.md"):
+        assert await verdict(write=path) == "allow", path
     assert await verdict("mv staged .vscode") == "person"
     for path in ("package.json", "Makefile", ".vscode/extensions.json", "a.envrc", ".envrc.txt"):
         assert await verdict(write=path) == "allow", path
@@ -86,6 +95,65 @@ async def test_what_hooks_run_and_what_protected_names_link_to(kit, verdict, git
         assert await verdict(write=name) == "person", name
         assert kit.project / name in paths
     assert [await verdict(write=name) for name in ("src/app.py", "scripts/x.sh")] == ["allow"] * 2
+
+
+PRE_COMMIT = """\
+repos:
+  - repo: local
+    hooks:
+      - {id: a, language: script, entry: a.sh}
+      - id: b
+        entry: >-
+          python3
+        args: [web/b.py, app.py]
+      - {id: c, language: pygrep, entry: ./app.py}
+"""
+LEFTHOOK = """\
+pre-commit: &checks
+  jobs:
+    - run: |
+        sh a.sh app.py
+    - {root: web, run: "python3 b.py {staged_files}"}
+pre-push: *checks
+"""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".pre-commit-config.yaml": PRE_COMMIT},
+        {".pre-commit-config.yaml": "\ufeff" + PRE_COMMIT.replace("\n", "\r\n")},
+        {"lefthook.yml": LEFTHOOK},
+        {"lefthook.yml": "extends: [more.yml]", "more.yml": LEFTHOOK + "extends: [lefthook.yml]"},
+        {".config/lefthook.toml": 'rc = "./a.sh"\nsource_dir = "web"'},
+        {"lefthook.jsonc": '// a\n{\n\t"a": {"run": "./a.sh && web//b.py"} /* b */\n}'},
+        {".lintstagedrc": '{"*.py": ["./a.sh", "python3 web/b.py"]}'},
+    ],
+    ids=lambda files: "+".join(files),
+)
+async def test_what_a_hook_manager_runs_is_protected(kit, verdict, git, files):
+    assert await verdict(write="a.sh") == "allow"
+    for name, text in files.items():
+        kit.write(name, text)
+    for name in ("a.sh", "web/b.py", *files):
+        assert await verdict(write=name) == "person", name
+    assert await verdict(write="app.py") == "allow"
+    assert kit.project / "a.sh" in protected_paths(await kit.session())
+
+
+@pytest.mark.parametrize(
+    "text", ["a: [", "- " * 2000, "\0", "run: {a: b}\nextends: [., '']", 'run: "\\0"'], ids=len
+)
+async def test_an_odd_hook_manager_file_holds_up_no_other_edit(kit, verdict, git, text):
+    kit.write("lefthook.yml", text)
+    assert await verdict(write="app.py") == "allow"
+
+
+async def test_files_known_by_their_ending_are_handed_to_the_sandbox(kit, verdict):
+    session = await kit.session()
+    protected_paths(session)
+    files = {kit.write(name, "") for name in ("A.code-workspace", "web/mise.ci.toml")}
+    assert files <= set(protected_paths(session))
 
 
 async def test_git_is_asked_again_only_after_a_change(kit, verdict, git, monkeypatch):

@@ -27,7 +27,12 @@ def deny(kit):
             "git push origin main; git push --follow-tags; git fetch -f; git push -o -f",
         ),
         ("git push -f:*", "git push origin --force", "git push -u origin main"),
-        ("git push --force", "git push -f", "git push"),
+        ("git push --force", "git push -f; git push o main --force; git push o +m", "git push o m"),
+        ("rm -rf build", "rm -fr dist build", "rm -rf dist; rm -rf build/a; rm build"),
+        ("git push origin main", "git push -u origin main", "git push origin; git push origin a"),
+        ("git stash", "git stash; git stash -u", "git stash list; git stash pop -q"),
+        ("rm", "rm", "rm a; rm -f a"),
+        ("node", "node", "node --test; node a.js"),
         ("git push * main", "git push origin HEAD:main; git push o +main", "git push o next"),
         ("git push --delete *", "git push origin :old; git push o -d old", "git push o a:b"),
         (

@@ -21,6 +21,7 @@ from harmless_hookspecs import (
     Settings,
     StateKey,
     ToolCall,
+    ToolError,
     TurnStarted,
     Verdict,
     Withheld,
@@ -89,6 +90,7 @@ if not TYPE_CHECKING:
     )
 
 _STEPS = StateKey[int]("permissions.steps", int, int, "process")
+_APPROVED = StateKey[set[str]]("permissions.approved", set, set, "process")
 
 
 @hookimpl
@@ -171,6 +173,16 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
 
 
 @hookimpl
+def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect]) -> None:
+    if call.id in (approved := session.state(_APPROVED).get()):
+        from .judging import judge_approved
+
+        approved.remove(call.id)
+        if refusal := judge_approved(session, call, effects):
+            raise ToolError(refusal.reason)
+
+
+@hookimpl
 def withhold_from_commands(session: Session) -> Withheld | None:
     rules = rulebook_of(session).rules
     if not (on_paths := [r for r in (*rules["deny"], *rules["ask"]) if r.kind in ("read", "edit")]):
@@ -198,3 +210,5 @@ def on_event(session: Session, event: Event) -> None:
         from .answers import remember
 
         remember(session, event.question, event.answer)
+        if event.answer.accepted and any(isinstance(e, Run) for e in event.question.effects):
+            session.state(_APPROVED).get().add(event.question.call.id)

@@ -9,8 +9,7 @@ from harmless_hookspecs import Act, Effect, Fetch, Read, Run, Write, is_inside, 
 from . import paths, shell
 from .case import Case, covers_host, port_of
 from .modes import PRESETS
-from .restrictions import cite
-from .rules import Rule, parse_rule
+from .rules import Rule, cite, parse_rule
 
 Part = Effect | Command
 

@@ -1,5 +1,7 @@
 """`permissions`, `mode` and `add-directory`."""
 
+import shlex
+
 import click
 
 from harmless_core import ListingGroup
@@ -37,21 +39,22 @@ def list_rules(context: CommandContext, as_json: bool) -> None:
     context.show({"mode": mode, "rules": rows}, printable(text), as_json=as_json)
 
 
-@permissions.command()
+@permissions.command(context_settings={"ignore_unknown_options": True})
 @click.argument("call", nargs=-1, required=True)
 @_as_json
 @click.pass_obj
 async def explain(context: CommandContext, call: tuple[str, ...], as_json: bool) -> None:
     """Give the verdict on a CALL, and run nothing.
 
-    Write it as 'Bash(git -C . push)', 'Edit(src/app.py)', 'Read(.env)',
+    Write it as a shell line, or as 'Bash(git -C . push)', 'Edit(src/app.py)', 'Read(.env)',
     'WebFetch(domain:example.org)', a tool's name, or 'TOOL({"argument": "value"})'. Your hooks
     are not run, and have their own say in a real call.
     """
     from .explaining import explained
 
     context.harness.require_valid_settings()
-    shown = await explained(await context.ensure_session(), " ".join(call))
+    text = " ".join(call) if len(call) == 1 or "(" in call[0] else shlex.join(call)
+    shown = await explained(await context.ensure_session(), text)
     advice = f"\nIt would run with: {', '.join(shown.suggested)}" if shown.suggested else ""
     context.show(shown, printable(f"{shown.verdict}: {shown.reason}{advice}"), as_json=as_json)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Sequence
 
 from harmless_hookspecs import (
@@ -47,7 +48,7 @@ async def explained(session: Session, text: str) -> Explanation:
         verdict, effects = await session.judge(call, [Undeclared()] if fixed is None else fixed)
         if callable(tool.effects):
             remark = f' Its arguments may change that. Give them as {call.name}({{"name": ...}}).'
-    reason = verdict.reason.removesuffix(".") or "it does nothing"
+    reason = verdict.reason.removesuffix(".").removeprefix("it only reads; ") or "it does nothing"
     if isinstance(verdict, Allow | Deny):
         return Explanation(type(verdict).__name__.lower(), f"{reason}.{remark}", [])
     case = Case.of(session, call, effects)
@@ -56,8 +57,17 @@ async def explained(session: Session, text: str) -> Explanation:
         return Explanation("ask", f"{reason}.{remark}", [])
     if current_mode(session) == "auto":
         remark += " The reviewer may answer for you."
-    reason = f"{reason}.{not_yet_allowed(case, missing)}{remark}"
+    parts = not_yet_allowed(case, missing)
+    is_repeated = f"Nothing allows it to {parts.partition(': ')[2]}" == f"{reason}."
+    reason = f"{reason}.{'' if is_repeated else parts}{remark}"
     return Explanation("ask", reason, suggest(case, missing))
+
+
+async def _is_shell_line(session: Session, text: str) -> bool:
+    """And not a rule, a tool's name or an address, even a faulty one."""
+    if re.fullmatch(r"[\w*.-]*", text):
+        return bool(shutil.which(text)) and text not in await session.tools()
+    return not re.match(r"[\w*.-]+\(|[A-Z][a-z]\w*\s|\w+://", text)
 
 
 async def _imagined(session: Session, text: str) -> tuple[ToolCall, list[Effect] | None]:
@@ -67,6 +77,8 @@ async def _imagined(session: Session, text: str) -> tuple[ToolCall, list[Effect]
             return ToolCall("", given[1], json.loads(given[2])), None
         except ValueError as error:
             raise ConfigError(f"The arguments of {given[1]} are not valid JSON: {error}.") from None
+    if await _is_shell_line(session, text):
+        text = f"Bash({text})"
     written = parse_rule(text, claude=True)
     subject = written.pattern or ""
     if written.kind == "tool":

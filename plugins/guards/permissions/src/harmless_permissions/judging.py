@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import Allow, Ask, Effect, Session, ToolCall, Verdict
+from harmless_hookspecs import Allow, Ask, Deny, Effect, Session, ToolCall, Verdict
 
 from .allowances import allowance
 from .case import Case
 from .modes import PRESETS
-from .restrictions import restriction
+from .restrictions import refusal_unconfined, restriction
 
 
 def is_held_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
@@ -17,7 +17,17 @@ def is_held_back(session: Session, call: ToolCall, effects: Sequence[Effect]) ->
 
 def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
     case = Case.of(session, call, effects)
-    if (held := restriction(case)) or not call.name:
+    verdict = _verdict(case)
+    return verdict if isinstance(verdict, Allow | Deny) else refusal_unconfined(case) or verdict
+
+
+def judge_approved(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Deny | None:
+    """Another guard may have put to a person a call that we allowed because it was confined."""
+    return refusal_unconfined(Case.of(session, call, effects))
+
+
+def _verdict(case: Case) -> Verdict | None:
+    if (held := restriction(case)) or not case.call.name:
         return held
     found = allowance(case)
     if not found.missing:

@@ -4,16 +4,21 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path, PurePath
 
 from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside
 
+from .hook_managers import MANAGER_FILES
 from .watching import Watch, kept
 from .workspace import workspace_folders
 
 _SETTINGS = "It holds settings, hooks or plugins that govern an agent."
 _GIT = "It is part of a git repository's own files, which can run commands."
+_HOOKS = "Git runs commands from it."
+_EDITOR = "An editor runs commands from it."
+_SHELL = "A shell runs it by itself."
 _NAMES = {
     _SETTINGS: (
         ".harmless/config.toml .harmless/permissions .harmless/plugins .harmless/hooks "
@@ -21,22 +26,32 @@ _NAMES = {
         ".claude/settings.local.json .claude/hooks .claude/plugins .codex/config.toml "
         ".codex/hooks.json .codex/rules .cursor/mcp.json .cursor/hooks.json .cursor/cli.json "
         ".gemini/settings.json .pi/settings.json .pi/extensions .opencode/plugin .opencode/plugins "
-        "opencode.json .aider.conf.yml .vscode/mcp.json"
+        "opencode.json opencode.jsonc .aider.conf.yml .vscode/mcp.json "
+        # To the programs that own them, these can give hooks, servers or permissions.
+        ".claude/agents .claude/commands .claude/skills .codex/agents .opencode/agent "
+        ".opencode/agents .opencode/tool .opencode/tools"
     ),
-    "Git runs commands from it.": (
-        ".gitconfig .config/git/config .husky .githooks .pre-commit-config.yaml lefthook.yml "
-        "lefthook.yaml .lefthook.yml lefthook-local.yml .lefthook"
+    _HOOKS: (
+        ".gitconfig .config/git/config .husky .githooks .lefthook .lefthook-local .config/lefthook "
+        + " ".join(MANAGER_FILES)
     ),
-    "An editor runs commands from it.": (
+    _EDITOR: (
         ".vscode/tasks.json .vscode/launch.json .vscode/settings.json .zed/tasks.json "
         ".zed/settings.json .idea/workspace.xml .devcontainer/devcontainer.json .devcontainer.json "
-        ".dir-locals.el .exrc .nvim.lua .nvimrc .vimrc"
+        ".dir-locals.el .exrc .nvim.lua .nvimrc .vimrc .idea/runconfigurations .run "
+        ".idea/watchertasks.xml"
     ),
-    "A shell runs it by itself.": (
+    _SHELL: (
         ".envrc .direnvrc .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile "
         ".zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc "
-        ".config/fish/config.fish .config/fish/conf.d"
+        ".config/fish/config.fish .config/fish/conf.d mise.toml .mise.toml mise.local.toml "
+        ".mise.local.toml .rtx.toml .config/mise .mise/config.toml .mise/conf.d mise/config.toml "
+        "mise/conf.d"
     ),
+}
+_PATTERNS = {
+    **dict.fromkeys(("*.code-workspace", "*.run.xml"), _EDITOR),
+    **dict.fromkeys(("mise.*.toml", ".mise.*.toml"), _SHELL),
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}
 _HOLDERS = {os.path.dirname(name): reason for name, reason in _REASONS.items() if "/" in name}
@@ -59,7 +74,22 @@ def protect(session: Session, paths: Iterable[str], reason: str) -> None:
 def protected_paths(session: Session) -> list[Path]:
     """Those that `PROTECTED_NAMES` leaves out. They may not exist."""
     own = _own_folders(session.harness, session.cwd, str(session.cwd))
-    return [*map(Path, _found(session)), *own]
+    patterned = [path for top in workspace_folders(session) for path in _patterned(session, top)]
+    return [*map(Path, (*_found(session), *patterned)), *own]
+
+
+def _patterned(session: Session, top: Path) -> list[str]:
+    """In a folder and in those just under it. To look deeper would slow every command."""
+
+    def listed(folder: str, watch: Watch) -> tuple[list[str], list[str]]:
+        watch.add(folder)
+        entries = list(os.scandir(folder)) if os.access(f"{folder}/", os.R_OK) else []
+        folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+        return [entry.path for entry in entries if _by_pattern(entry.name.lower())], folders
+
+    found, folders = kept(session, ("patterned", str(top)), partial(listed, str(top)))
+    below = (kept(session, ("patterned", each), partial(listed, each))[0] for each in folders)
+    return [*found, *(path for paths in below for path in paths)]
 
 
 def why_protected(session: Session, write: Write) -> str | None:
@@ -92,7 +122,11 @@ def _by_name(path: str) -> str | None:
         return _SETTINGS
     named = (reason for name, reason in _REASONS.items() if f"/{name}/" in f"{path}/")
     holding = (reason for name, reason in _HOLDERS.items() if path.endswith(f"/{name}"))
-    return next(named, None) or next(holding, None)
+    return next(named, None) or next(holding, None) or _by_pattern(os.path.basename(path))
+
+
+def _by_pattern(name: str) -> str | None:
+    return next((why for pattern, why in _PATTERNS.items() if fnmatchcase(name, pattern)), None)
 
 
 def _own_folders(harness: Harness, cwd: Path, path: str) -> list[Path]:

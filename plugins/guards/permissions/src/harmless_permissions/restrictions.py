@@ -1,8 +1,9 @@
 """What holds a call back, whatever allows it."""
 
 import os
-from collections.abc import Iterator
+from typing import Literal
 
+from harmless_cmdline import DOUBTS_OF_DATA
 from harmless_hookspecs import (
     Ask,
     Deny,
@@ -14,12 +15,12 @@ from harmless_hookspecs import (
     only_reads,
 )
 
-from . import paths, shell
+from . import reach, shell
 from .case import Case
 from .dangerous import emptied, why_dangerous, why_risky
 from .modes import PRESETS
 from .protected import why_protected
-from .rules import Rule
+from .rules import cite
 from .settings import PermissionSettings
 
 _HIDDEN_BY = {None: ("command", "read", "edit"), "read": ("read",), "write": ("edit",)}
@@ -31,7 +32,7 @@ def restriction(case: Case) -> Deny | Ask | None:
     for _, line in case.runs:
         if reason := why_dangerous(line, more):
             return Deny(reason)
-    if reason := _breach(case, case.book.rules["deny"], "denies") or _against_preset(case):
+    if reason := _breach(case, "deny") or _against_preset(case):
         return Deny(reason)
     for effect in case.effects:
         if isinstance(effect, Write) and (reason := why_protected(case.session, effect)):
@@ -41,66 +42,27 @@ def restriction(case: Case) -> Deny | Ask | None:
     for _, line in case.runs:
         if reason := why_risky(line):
             return Ask(reason)
-    if reason := _breach(case, case.book.rules["ask"], "asks about") or _doubt(case):
+    if reason := _breach(case, "ask") or _doubt(case):
         return Ask(reason[0].upper() + reason[1:])
     return None
 
 
-def cite(rule: Rule) -> str:
-    return f"the rule {rule.text} ({rule.origin})"
+def refusal_unconfined(case: Case) -> Deny | None:
+    """What only the sandbox made harmless. A person's yes would take the sandbox away."""
+    if not any(run.confined for run, _ in case.runs):
+        return None
+    reason = _breach(case, "deny", walled=False)
+    return Deny(f"{reason} Only a call that needs no approval is kept from it.") if reason else None
 
 
-def _breach(case: Case, rules: list[Rule], verb: str) -> str | None:
+def _breach(case: Case, action: Literal["deny", "ask"], *, walled: bool = True) -> str | None:
+    rules, verb = case.book.rules[action], "denies" if action == "deny" else "asks about"
     for rule in rules:
         if subject := case.restricted(rule):
             return f"{cite(rule)} {verb} {subject}."
-    reading = [rule for rule in rules if rule.kind == "read"]
-    for path in _mentioned_files(case) if reading else ():
-        for rule in reading:
-            if paths.restricts(rule, (path, os.path.realpath(path)), case.roots):
-                return f"{cite(rule)} {verb} {path}, which the command names."
-    return _inside_folders(case, rules, verb)
-
-
-def _mentioned_files(case: Case) -> Iterator[str]:
-    """A program that we do not understand may well read a file that it is given."""
-    for _, line in case.runs:
-        for command in line.commands:
-            if command.cwd and not command.read_only and not command.transparent:
-                for word in command.words:
-                    for name in {word, word.partition("=")[2], word.partition("@")[2]}:
-                        path = os.path.normpath(os.path.join(command.cwd, name))
-                        if name and os.path.lexists(path):
-                            yield path
-
-
-def _inside_folders(case: Case, rules: list[Rule], verb: str) -> str | None:
-    """`grep -r` and `rm -r` reach files that they do not name."""
-    if not any(rule.kind in ("read", "edit") for rule in rules):
-        return None
-    sweeps = [
-        (access, "read" if access.kind == "search" else "edit")
-        for _, line in case.runs
-        for command in line.commands
-        for access in command.accesses
-        if access.kind in ("search", "write") and os.path.isdir(access.path)
-    ]
-    for access, kind in sweeps:
-        advice = "Name narrower paths." + (" The search tools skip it." if kind == "read" else "")
-        folder = os.path.realpath(access.path)
-        relevant = [
-            rule
-            for rule in rules
-            if rule.kind == kind and not (access.skips_hidden and paths.is_about_hidden(rule))
-        ]
-        starts = [start for rule in relevant for start in paths.starts(rule, case.roots)]
-        files = paths.files_under(folder, starts, skip_hidden=access.skips_hidden)
-        for rule in relevant:
-            if found := paths.first_restricted(rule, files, case.roots):
-                return f"{cite(rule)} {verb} {found}, which the command would reach. {advice}"
-        if len(files) > paths.MOST_FILES:
-            return f"{folder} has too many files to check against {cite(relevant[0])}. {advice}"
-    return None
+    # A command that names a file under an ask rule wants it, and a yes can give it that.
+    found = reach.named(case, rules, verb, walled=walled and action == "deny")
+    return found or reach.swept(case, rules, verb, walled=walled)
 
 
 def _removes_workspace(case: Case) -> bool:
@@ -131,9 +93,11 @@ def _doubt(case: Case) -> str | None:
     """A line that cannot be resolved could be hiding just what a rule forbids."""
     rules = (*case.book.rules["deny"], *case.book.rules["ask"])
     for run, line in case.runs_and_aliases:
+        # A yes to `[ $n -gt 0 ]` would free it from the sandbox, which is the greater risk.
+        doubts = [d for d in line.doubts if not (run.confined and d in DOUBTS_OF_DATA)]
         for rule in rules:
             # The sandbox keeps a path from a command, however the command spells it.
-            for doubt in () if run.confined and rule.kind != "command" else line.doubts:
+            for doubt in () if run.confined and rule.kind != "command" else doubts:
                 if rule.kind in _HIDDEN_BY[line.unknown_redirects.get(doubt)]:
                     return f"{cite(rule)} cannot be checked: {doubt}."
             for command in line.commands if rule.kind == "command" else ():

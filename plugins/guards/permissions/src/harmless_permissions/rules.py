@@ -64,6 +64,10 @@ class Rule(Value, frozen=True):
         return found[2] if found else None
 
 
+def cite(rule: Rule) -> str:
+    return f"the rule {rule.text} ({rule.origin})"
+
+
 def plain(text: str) -> str:
     """As it looks: text copied from a page brings no-break spaces and marks with no width."""
     return text if text.isascii() else _INVISIBLE.sub("", _SPACES.sub(" ", text))

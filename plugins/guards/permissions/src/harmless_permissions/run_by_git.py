@@ -9,6 +9,7 @@ from pathlib import Path
 from harmless_cmdline import scripts_run
 from harmless_hookspecs import HarmlessError, is_inside
 
+from .hook_managers import managed
 from .watching import Watch
 
 _INCLUDE = re.compile(r"include(?:if\..*)?\.path")
@@ -36,9 +37,9 @@ def repository_of(path: str) -> str | None:
 
 def run_by_git(top: str, watch: Watch) -> dict[str, str]:
     """Each path, with why it matters. They come from every level of git's settings."""
-    found: dict[str, str] = {}
+    lines, places = managed(top, watch)
+    found = dict.fromkeys(places, "Lefthook takes hooks from it.")
     folders = [f"{top}/.git/hooks", f"{top}/.husky"]
-    lines = []
     for origin, key, value in git_settings(top, watch):
         if _INCLUDE.fullmatch(key):
             watch.add(included := _path(os.path.dirname(origin), value))

@@ -39,7 +39,11 @@ def _covered(session: Session, rules: tuple[Rule, ...]) -> Iterator[str]:
             yield from (f"{root}/{name}" for root in roots if not paths.WILD.search(name))
             places = [(str(folder), "**/") for folder in workspace]
         else:
-            places = list(_places(rule, roots, workspace))
+            places = [
+                (spelt, rest)
+                for start, rest in _places(rule, roots, workspace)
+                for spelt in _in_any_case(start, workspace)
+            ]
         for start, rest in places:
             if rest:
                 depth = None if "**" in rest else rest.count("/")
@@ -64,6 +68,16 @@ def _places(rule: Rule, roots: Sequence[Path], workspace: list[Path]) -> Iterato
             continue
         yield start, rest
         yield from ((str(folder), rest) for folder in around if "**" in rest)
+
+
+def _in_any_case(path: str, workspace: list[Path]) -> set[str]:
+    """As it is written, and as the workspace spells it."""
+    from wcmatch import glob
+
+    top = next((top for top in map(str, workspace) if path != top and is_inside(path, [top])), "")
+    pattern = glob.escape(path[len(top) + 1 :])
+    found = glob.glob(pattern, root_dir=top, flags=glob.IGNORECASE) if top else []
+    return {path, *(f"{top}/{name}" for name in found)}
 
 
 def _walk(

@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 
-from .findings import Access, Command, Line
+from .findings import DOUBTS_OF_DATA, Access, Command, Line
 
-__all__ = ["Access", "Command", "Line", "analyse", "is_interpreter", "resembles", "scripts_run"]
+__all__ = [
+    "DOUBTS_OF_DATA",
+    "Access",
+    "Command",
+    "Line",
+    "analyse",
+    "is_interpreter",
+    "resembles",
+    "scripts_run",
+]
 
 
 def analyse(line: str, cwd: str) -> Line:

@@ -9,7 +9,7 @@ from harmless_hookspecs import replace
 
 from . import shell_builtins
 from .expansion import Arg, Expander
-from .findings import Access, Command, Line
+from .findings import SUBSCRIPT, Access, Command, Line
 from .globs import Globber
 from .judging import judge
 from .options import Verdict
@@ -134,7 +134,7 @@ class Runner(ABC):
         assert found
         value = expander.value(_right_side(word, found.end()))
         if found[2] == "[" and not re.match(r"\w+\[\d+\]\+?=", word.source):
-            self.doubt("an array subscript can run commands")
+            self.doubt(SUBSCRIPT)
         expander.assign(found[1], value if found[2] == "=" else None, export)
         return found[1]
 

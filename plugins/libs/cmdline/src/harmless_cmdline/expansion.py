@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .braces import expand_braces
+from .findings import ARITHMETIC
 from .globs import Globber
 from .state import NUMBER, State, is_evaluated, is_numeric
 from .syntax import MAX_ARGUMENTS, Part, Script, Unreadable, Word
@@ -98,7 +99,7 @@ class Expander:
     def arithmetic(self, text: str) -> None:
         names = re.findall(r"(?<![\w#])[A-Za-z_]\w*", text)
         if _UNSURE.search(text) or not all(is_numeric(self.state, name) for name in names):
-            self._doubt("arithmetic on text that is not known can run commands")
+            self._doubt(ARITHMETIC)
         if _ASSIGNS.search(text):
             for name in names:
                 if name != "RANDOM":

@@ -3,6 +3,7 @@
 import re
 
 from .expansion import Arg, spread
+from .findings import FIND_WORDS
 from .options import Verdict
 from .syntax import set_of
 
@@ -26,7 +27,7 @@ def find(args: list[Arg], verdict: Verdict) -> tuple[list[list[Arg]], bool]:
     if any(re.match(r"[-(!;+]", match) for arg in args for match in arg.matches):
         verdict.doubt("find is given a file name that looks like an action")
     if any(not arg.known and arg.splits for arg in args):
-        verdict.doubt("find is given words that could be -exec")
+        verdict.doubt(FIND_WORDS)
     index = 0
     while index < len(args) and args[index].text in ("-H", "-P", "-L", "-E"):
         verdict.safe &= args[index].text != "-L"

@@ -4,6 +4,16 @@ from typing import Literal
 
 from harmless_hookspecs import Value
 
+ARITHMETIC = "arithmetic on text that is not known can run commands"
+SUBSCRIPT = "an array subscript can run commands"
+TEST_WORDS = "test is given words that can run commands"
+TEST_NAME = "test -v can run commands"
+PRINTF_WORD = "printf is given a word that could be -v"
+FIND_WORDS = "find is given words that could be -exec"
+
+DOUBTS_OF_DATA = frozenset({ARITHMETIC, SUBSCRIPT, TEST_WORDS, TEST_NAME, PRINTF_WORD, FIND_WORDS})
+"""They are about everyday forms, such as `$((n + 1))`, where only crafted data runs anything."""
+
 
 class Access(Value, frozen=True):
     path: str

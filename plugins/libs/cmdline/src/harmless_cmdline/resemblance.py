@@ -15,9 +15,11 @@ def resembles(pattern: Sequence[str], command: Command) -> bool | None:
         return False
     # A star beside an option, as in `*--force*`, stands for the other arguments.
     words = [re.sub(r"^\*?(--?\w[\w-]*)\*?$", r"\1", word) for word in pattern]
-    is_open = words != list(pattern) or "*" in words[1:] or words[-1].endswith("*")
+    has_star = words != list(pattern) or "*" in words[1:] or words[-1].endswith("*")
     wanted = read_arguments(program, [word for word in words if word != "*"], command.launches)
-    if not (is_open or wanted.options) or (program == "git" and not wanted.operands):
+    # Whoever names `git push --force` means the flag, whatever is pushed.
+    is_open = has_star or bool(wanted.options)
+    if not wanted.operands and (program == "git" or not is_open):
         return False
     given = read_arguments(program, command.words, command.launches)
     first_option = min(wanted.options.values(), default=len(words))
@@ -29,7 +31,7 @@ def resembles(pattern: Sequence[str], command: Command) -> bool | None:
     fits = (
         all(_has(given, option) for option in wanted.options)
         and all(any(_same(other, each) for each in (*rest, *given.values)) for other in others)
-        and (is_open or len(rest) <= len(wanted.operands) - len(head))
+        and (is_open or not rest)
     )
     unsure = any(
         operand.at in command.unknown
@@ -37,7 +39,7 @@ def resembles(pattern: Sequence[str], command: Command) -> bool | None:
         and re.match(r"""["']?[$`*?{]""", operand.spellings[0])
         for operand in rest
     )
-    return fits or (None if unsure and is_open and wanted.options else False)
+    return fits or (None if unsure and wanted.options else False)
 
 
 def _after(head: list[Operand], given: list[Operand]) -> list[Operand] | None:

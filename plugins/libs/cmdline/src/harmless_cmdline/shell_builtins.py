@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from .expansion import Arg, Expander, spread
+from .findings import PRINTF_WORD, TEST_NAME, TEST_WORDS
 from .options import Verdict, parse
 from .state import State, is_harmless, union
 from .wrappers import names_stream
@@ -178,7 +179,7 @@ def _printf(args: list[Arg], expander: Expander, verdict: Verdict) -> None:
         else:
             verdict.doubt("printf -v is given a name that can run commands")
     elif not first.known and not re.match(r"""["']?[^-$`"'\\{*?\[]""", first.text):
-        verdict.doubt("printf is given a word that could be -v")
+        verdict.doubt(PRINTF_WORD)
     if any(re.search(r"%[-+ #\d.*hlLjzt]*n", arg.text) for arg in args[:3]):
         verdict.doubt("printf %n sets a variable")
 
@@ -186,9 +187,9 @@ def _printf(args: list[Arg], expander: Expander, verdict: Verdict) -> None:
 def _test(args: list[Arg], verdict: Verdict) -> None:
     for left, right in pairwise(args):
         if (left.text == "-v" or not left.known) and (not right.known or "[" in right.text):
-            verdict.doubt("test -v can run commands")
+            verdict.doubt(TEST_NAME)
     if any(arg.splits and not arg.known for arg in args):
-        verdict.doubt("test is given words that can run commands")
+        verdict.doubt(TEST_WORDS)
     _looks(args, verdict)
 
 
@@ -210,6 +211,6 @@ def conditional(args: list[Arg], expander: Expander) -> Verdict:
             for side in args[max(index - 1, 0) : index] + args[index + 1 : index + 2]:
                 expander.arithmetic(side.text if side.known else "0" if side.numeric else "$")
         elif arg.text == "-v" and not all(_NAME.fullmatch(a.text) for a in args[index + 1 :][:1]):
-            verdict.doubt("test -v can run commands")
+            verdict.doubt(TEST_NAME)
     _looks(args, verdict)
     return verdict

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
+from .findings import SUBSCRIPT
 from .syntax import MAX_DEPTH, Part, Phrase, Script, Unreadable, Word
 
 _PLAIN = re.compile(r"""[^ \t\n;&|()<>'"\\$`]+""")
@@ -104,7 +105,7 @@ class WordReader(ABC):
             if word := self.word():
                 parts += word.parts
                 if word.source.startswith("["):
-                    parts.append(Part("doubt", "an array subscript can run commands", False))
+                    parts.append(Part("doubt", SUBSCRIPT, False))
             elif not self.skip("\n"):
                 raise Unreadable("an array is not closed")
         self.depth -= 1
