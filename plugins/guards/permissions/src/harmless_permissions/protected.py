@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path, PurePath
 
@@ -48,10 +47,6 @@ _NAMES = {
         ".mise.local.toml .rtx.toml .config/mise .mise/config.toml .mise/conf.d mise/config.toml "
         "mise/conf.d"
     ),
-}
-_PATTERNS = {
-    **dict.fromkeys(("*.code-workspace", "*.run.xml"), _EDITOR),
-    **dict.fromkeys(("mise.*.toml", ".mise.*.toml"), _SHELL),
 }
 _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.split()}
 _HOLDERS = {os.path.dirname(name): reason for name, reason in _REASONS.items() if "/" in name}
@@ -126,7 +121,9 @@ def _by_name(path: str) -> str | None:
 
 
 def _by_pattern(name: str) -> str | None:
-    return next((why for pattern, why in _PATTERNS.items() if fnmatchcase(name, pattern)), None)
+    if name.endswith((".code-workspace", ".run.xml")):
+        return _EDITOR
+    return _SHELL if name.endswith(".toml") and name.startswith(("mise.", ".mise.")) else None
 
 
 def _own_folders(harness: Harness, cwd: Path, path: str) -> list[Path]:
