@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from harmless_secrets.shapes import find_shapes
+from harmless_secrets.lines import find_unknown
 
 
 def versions(clone: str) -> Iterator[tuple[str, str]]:
@@ -31,7 +31,7 @@ def main(clones: list[str]) -> None:
         alarms: dict[str, str] = {}
         for path, text in versions(clone):
             lines.update(text.split("\n"))
-            for start, _, _ in find_shapes(text):
+            for start, _, _ in find_unknown(text):
                 line = text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0]
                 alarms.setdefault(line, path)
         print(f"{clone}: {len(alarms)} of {len(lines):,} distinct lines have a mask")

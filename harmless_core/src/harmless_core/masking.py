@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from harmless_hookspecs import Message, Reply, Request, replace
 
 M = TypeVar("M", bound=Message)
+
+MASK = re.compile(r"\[masked:[^][\n]{1,200}]")
 
 # Local servers take placeholder keys such as "none", and masking those would garble text.
 _SHORTEST_SECRET = 8
@@ -16,6 +18,14 @@ _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTHORIZATION|COOKI
 
 def sounds_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
+
+
+def each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: each_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 class Secrets:
@@ -68,7 +78,7 @@ class Secrets:
 
     def note_masks(self, text: str) -> None:
         """A resumed history may hold the mask of a secret that this process does not know."""
-        self._possible_masks.update(re.findall(r"\[masked:[^][\n]{1,200}]", text))
+        self._possible_masks.update(MASK.findall(text))
 
     def mask_in(self, text: str) -> str | None:
         return next((mask for mask in self._possible_masks if mask in text), None)

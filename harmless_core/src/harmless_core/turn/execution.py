@@ -29,10 +29,12 @@ from harmless_hookspecs import (
 )
 
 from ..journal import acting_as
+from ..masking import each_text
 from .signature import signature_of
 
 if TYPE_CHECKING:
     from ..sessions.session import Session
+    from .quoting import Quotation
 
 T = TypeVar("T")
 
@@ -47,6 +49,8 @@ class Job:
     arguments: dict[str, Any] = field(default_factory=dict)
     effects: tuple[Effect, ...] = ()
     started: bool = False
+    quotation: "Quotation | None" = None
+    """Set if `arguments` have real values where `call` has masks."""
 
     @property
     def may_overlap(self) -> bool:
@@ -69,7 +73,7 @@ async def use(session: "Session", job: Job, part: str, work: Callable[[], Awaita
     hooks, started = session.harness.hooks, time.perf_counter()
     try:
         with acting_as(job.plugin):
-            return await work()
+            return await (job.quotation.guard(work) if job.quotation else work())
     except HarmlessError:
         raise
     except OSError as error:
@@ -100,7 +104,7 @@ def finish(session: "Session", call: ToolCall, result: ToolResult) -> ToolResult
         half = LONGEST_RESULT // 2
         text = f"{text[:half]}\n[{excess} characters left out]\n{text[-half:]}"
     result = replace(
-        result, text=text, details=_scrubbed(result.details, scrub), call_id=call.id, name=call.name
+        result, text=text, details=each_text(result.details, scrub), call_id=call.id, name=call.name
     )
     session.emit(ToolEnded(call, result))
     return result
@@ -135,14 +139,6 @@ async def _run(session: "Session", job: Job) -> ToolResult:
     if outcome is None:
         return ToolResult("Done.")
     return ToolResult(outcome if isinstance(outcome, str) else to_json(outcome))
-
-
-def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _scrubbed(item, scrub) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_scrubbed(item, scrub) for item in value]
-    return scrub(value) if isinstance(value, str) else value
 
 
 async def _in_thread(function: Callable[[], T]) -> T:

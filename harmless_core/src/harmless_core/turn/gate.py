@@ -4,7 +4,8 @@ unwrap > before_tool > validate > effects > refine_effects > check_tool_call > q
 """
 
 import os
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from harmless_hookspecs import (
     Read,
     Records,
     Run,
+    Tool,
     ToolCall,
     ToolError,
     ToolResult,
@@ -73,11 +75,13 @@ class Gate:
         job = Job(call, tool, session.context.toolbox.owners.get(call.name, "harmless"))
         declared = await use(session, job, "effects", lambda: self._declared(job))
         job.effects = await self._refined(call, declared)
+        if self._mask_in(call) and any(isinstance(effect, Write) for effect in job.effects):
+            await self._restore_masked(job)
         return job
 
     async def authorise(self, job: Job) -> None:
         """Return if the call may run, and otherwise raise `ToolError`."""
-        await self._authorise(job.call, job.effects, lambda: self._preview(job))
+        await self._authorise(job.call, job.effects, job)
 
     async def authorise_more(self, call: ToolCall, effects: Sequence[Effect]) -> None:
         await self._authorise(call, await self._refined(call, effects), None)
@@ -85,12 +89,13 @@ class Gate:
     async def judge(
         self, call: ToolCall, effects: Sequence[Effect] | None
     ) -> tuple[Verdict, Sequence[Effect]]:
+        job = None
         if effects is None:
             job = await self.prepare(call)
             call, effects = job.call, job.effects
         else:
             effects = await self._refined(call, effects)
-        verdict, doubtful = await self._ruling(call, effects)
+        verdict, doubtful = await self._ruling(call, effects, job)
         if doubtful and not verdict:
             return Ask(f"Nothing allows it to {_action(doubtful)}."), effects
         return verdict or Allow("it needs no approval"), effects
@@ -101,16 +106,24 @@ class Gate:
 
     async def _declared(self, job: Job) -> list[Effect]:
         tool = job.tool
-        ready = tool.parameters is not None
-        job.arguments = (
-            job.call.arguments if ready else signature_of(tool.run).validate(job.call.arguments)
-        )
+        job.arguments = _validated(tool, job.call.arguments)
         if tool.effects is None:
             return [Undeclared()]
         declared = (
             await job.apply(self._session, tool.effects) if callable(tool.effects) else tool.effects
         )
         return [Undeclared()] if declared is None else listed(declared, _EFFECT, "effects")
+
+    def _mask_in(self, call: ToolCall) -> str | None:
+        return self._session.harness.journal.secrets.mask_in(to_json(call.arguments))
+
+    async def _restore_masked(self, job: Job) -> None:
+        from .quoting import Quotation
+
+        quotation = Quotation(self._session)
+        if restored := await quotation.restore(job.call.arguments, job.effects):
+            with suppress(HarmlessError):
+                job.arguments, job.quotation = _validated(job.tool, restored), quotation
 
     def _resolved(self, effects: Sequence[Effect]) -> tuple[Effect, ...]:
         try:
@@ -138,14 +151,16 @@ class Gate:
         return effects if refined is effects else self._resolved(refined)
 
     async def _ruling(
-        self, call: ToolCall, effects: Sequence[Effect]
+        self, call: ToolCall, effects: Sequence[Effect], job: Job | None
     ) -> tuple[Verdict | None, list[Effect]]:
         """The guards' verdict, and the effects that need approval if there is none."""
-        verdict = self._own_verdict(call, effects) or await self._verdict(call, effects)
+        verdict = self._own_verdict(call, effects, job) or await self._verdict(call, effects)
         workspace = self._session.cwd, self._session.folder
         return verdict, [effect for effect in effects if needs_approval(effect, workspace)]
 
-    def _own_verdict(self, call: ToolCall, effects: Sequence[Effect]) -> Deny | None:
+    def _own_verdict(
+        self, call: ToolCall, effects: Sequence[Effect], job: Job | None
+    ) -> Deny | None:
         if not effects:
             return None
         effects = [effect for effect in effects if not isinstance(effect, Records)]
@@ -157,10 +172,10 @@ class Gate:
                 f"the plugin {broken[0]!r} failed to load and may be a guard, so nothing can be "
                 f"changed until the user mends it or runs `harmless plugin disable {broken[0]}`."
             )
-        if mask := harness.journal.secrets.mask_in(to_json(call.arguments)):
+        if not (job and job.quotation) and (mask := self._mask_in(call)):
             return Deny(
-                f"{mask} stands for a secret that you were not shown, and writing it would "
-                "destroy the real value. Change only the text around it."
+                f"{mask} stands for a secret that you were not shown. Only an edit of a file that "
+                "has it can quote it, with enough of the text around it to tell which is meant."
             )
         return None
 
@@ -184,12 +199,9 @@ class Gate:
         return strictest
 
     async def _authorise(
-        self,
-        call: ToolCall,
-        effects: tuple[Effect, ...],
-        preview: Callable[[], Awaitable[str]] | None,
+        self, call: ToolCall, effects: tuple[Effect, ...], job: Job | None
     ) -> None:
-        verdict, doubtful = await self._ruling(call, effects)
+        verdict, doubtful = await self._ruling(call, effects, job)
         if isinstance(verdict, Deny):
             raise self._refusal(call, f"the call was denied and did not run: {verdict.reason}")
         if isinstance(verdict, Allow) or not (verdict or doubtful):
@@ -199,7 +211,7 @@ class Gate:
         answer = await self._session.ask(
             Approval(
                 f"Allow {call.name} to {action}?{reason}",
-                detail=self._session.harness.scrub(await preview()) if preview else "",
+                detail=self._session.harness.scrub(await self._preview(job)) if job else "",
                 person_only=verdict is not None,
                 call=call,
                 effects=effects,
@@ -222,7 +234,7 @@ class Gate:
         if not preview:
             return ""
         text: str = await use(session, job, "preview", lambda: job.apply(session, preview))
-        return text
+        return job.quotation.masked(text) if job.quotation else text
 
     def _refusal(self, call: ToolCall, text: str, *, unanswered: bool = False) -> ToolError:
         session: Session | None = self._session
@@ -231,6 +243,10 @@ class Gate:
                 (turn.unapproved if unanswered else turn.denied).append(call)
             session = session.parent
         return ToolError(text)
+
+
+def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    return signature_of(tool.run).validate(arguments) if tool.parameters is None else arguments
 
 
 def _action(effects: Sequence[Effect]) -> str:

@@ -143,7 +143,7 @@ PATCH = "*** Begin Patch\n*** Delete File: .env\n*** Add File: .env\n+K={}\n*** 
 async def test_a_mask_is_never_written_back(kit, mask):
     await kit.call("read_file", path=".env")
     for tool, arguments in [
-        ("write_file", {"path": ".env", "content": f"STRIPE_KEY={mask}\n"}),
+        ("write_file", {"path": ".env", "content": f"OTHER_KEY={mask}\n"}),
         ("replace", {"path": ".env", "old_string": "3000", "new_string": mask}),
         ("apply_patch", {"patch": PATCH.format(mask)}),
         ("run_shell", {"command": f"echo 'STRIPE_KEY={mask}' > .env"}),

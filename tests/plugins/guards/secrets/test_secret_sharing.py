@@ -1,6 +1,8 @@
 """What commands go without, and how the user lets them have it."""
 
 import json
+import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -26,7 +28,10 @@ async def withheld(kit):
 async def test_settings_files_lose_their_credentials_and_keep_the_rest(kit):
     registry = "registry=https://npm.test/\n"
     files = {
-        ".npmrc": (f"{registry}//npm.test/:_authToken={VALUE}\n", registry),
+        ".npmrc": (
+            f"{registry}//npm.test/:_authToken={VALUE}\n",
+            f"{registry}# A login is withheld.\n",
+        ),
         ".config/pip/pip.conf": (
             f"[global]\nindex-url = https://me:{VALUE}@pip.test/\n",
             "[global]\nindex-url = https://pip.test/\n",
@@ -47,6 +52,7 @@ async def test_settings_files_lose_their_credentials_and_keep_the_rest(kit):
 
 async def test_a_tracked_file_has_no_stand_in_for_git_to_commit(kit):
     kit.write(".env.test", f"TEST_TOKEN={VALUE}x\n")
+    kit.write(".gitignore", ".env\n")
     subprocess.run("git init -q && git add .env.test", shell=True, cwd=kit.project, check=True)
     assert [*(await withheld(kit)).stand_ins] == [str(kit.project / ".env")]
     assert VALUE not in (await kit.call("read_file", path=".env.test")).text
@@ -114,3 +120,48 @@ async def test_a_damaged_record_shares_nothing(kit):
     next((kit.home / "secrets").iterdir()).write_text("{")
     assert "CI_TOKEN" in (await withheld(kit)).variables
     assert "secrets forget --all" in kit.notices[0]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+async def test_the_stand_in_of_gits_config_keeps_every_line_in_its_place(kit, ending):
+    lines = [
+        '[remote "origin"]',
+        f"\turl = https://me:{VALUE}@git.test/a",
+        "[http]",
+        f"\textraheader = Authorization: Bearer {VALUE}",
+        "",
+        "[sendemail]",
+        f"\tsmtppass = {VALUE}",
+    ]
+    (path := kit.write(".git/config", "")).write_bytes(ending.join(lines).encode())
+    copy = (await withheld(kit)).stand_ins[str(path)].decode()
+    same = [old == new for old, new in zip(lines, copy.split(ending), strict=True)]
+    assert same == [VALUE not in line for line in lines] and VALUE not in copy
+
+
+async def test_gits_exclude_file_has_a_stand_in_only_when_it_needs_one(kit):
+    subprocess.run(["git", "init", "-q"], cwd=kit.project, check=True)
+    exclude = str(kit.project / ".git/info/exclude")
+    assert (await withheld(kit)).stand_ins[exclude].endswith(b"\n/.env\n")
+    kit.write(".gitignore", ".env\n")
+    assert exclude not in (await withheld(kit)).stand_ins
+
+
+@pytest.mark.parametrize("watched", [True, False])
+async def test_in_a_large_project_a_new_file_is_withheld_from_the_next_command(
+    kit, monkeypatch, watched
+):
+    if not watched:
+        monkeypatch.setattr("harmless_secrets.watching._LOCAL", ())
+    folders = [kit.write(f"src/{n % 20}/{n}/a", "").parent for n in range(400)]
+    chance = random.Random(3)
+    for step in range(40):
+        folder = chance.choice(folders)
+        if folder.exists() and step % 4 == 1:
+            shutil.rmtree(folder)
+        elif folder.exists() and step % 4 == 2:
+            folder.parent.rename(moved := kit.project / f"moved{step}")
+            folder = chance.choice([folder, moved / folder.name])
+        await withheld(kit)
+        kit.write(folder / f"{step}.env", f"API_TOKEN={VALUE}\n")
+        assert {*(await withheld(kit)).stand_ins} == {*map(str, kit.project.rglob("*.env"))}

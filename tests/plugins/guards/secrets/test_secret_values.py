@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmless_secrets import shapes
-from harmless_secrets.shapes import mask_shapes
+from harmless_secrets.lines import mask_unknown
 
 RANDOM = random.Random(5)
 VALUE = "q7Zr2xLp9Wm4Tk8v"
@@ -37,6 +37,10 @@ SECRET_VARIABLES = [
     ("AWS_SECRET_ACCESS_KEY", "{}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"),
     ("PGPASSWORD", "{}", "sunshine"),
     ("DB_PASSWORD_PROD", "{}", "Summer2024!"),
+    ("DB_PASSWORD_STAGING_2", "{}", "moonbeam"),
+    ("PASSWORD_FOR_MAIL", "{}", "starlight"),
+    ("SSHPASS", "{}", "ssh9Xq7Lm2v"),
+    ("REDISCLI_AUTH", "{}", "Redis-pass-2024"),
     ("MAPS_KEY", "{}", "abcd-efgh-ijkl"),
     ("npm_config__authToken", "{}", "not-very-random"),
     ("DATABASE_URL", "postgres://app:{}@db:5432/shop", "hunter2"),
@@ -51,6 +55,10 @@ PLAIN_VARIABLES = {
     "SSH_AUTH_SOCK": "/tmp/ssh-Xk29dLq01aBc/agent.1",
     "TOKENIZERS_PARALLELISM": "false",
     "MAX_TOKENS": "4096",
+    "SSH_ASKPASS": "ksshaskpass",
+    "PROXY_BYPASS": "intranet.test",
+    "PASSWORD_HASHER": "argon2id",
+    "SMTP_AUTH": "login",
     "PASSWORD_STORE_DIR": "/srv/passwords",
     "GITHUB_SHA": "3f786850e387550fdab836ed7e6dc881de23001b",
     "GIT_AUTHOR_NAME": "Ada Lovelace",
@@ -139,7 +147,7 @@ PLACES = ["{}", "a {} b", 'x="{}";', "é({})", "a\\n{}\\n", "+{}\n", "u?k={}&a"]
 @pytest.mark.parametrize("token", TOKENS, ids=range(len(TOKENS)))
 def test_a_token_is_known_by_its_shape(token):
     for place in PLACES:
-        assert mask_shapes(place.format(token)) == place.format("[masked:token]")
+        assert mask_unknown(place.format(token)) == place.format("[masked:token]")
 
 
 def pem(kind):
@@ -151,9 +159,9 @@ def pem(kind):
 @pytest.mark.parametrize("form", ["{}\n", "{}\r\n", "+{}\n", "key.pem:3:{}\n", "{}\\n"])
 def test_a_private_key_is_masked_and_a_certificate_is_not(form):
     key, certificate = pem("RSA PRIVATE KEY"), "".join(map(form.format, pem("CERTIFICATE")))
-    shown = mask_shapes("".join(map(form.format, key)))
+    shown = mask_unknown("".join(map(form.format, key)))
     assert not any(line[2:20] in shown for line in key[1:-1])
-    assert mask_shapes(certificate) == certificate
+    assert mask_unknown(certificate) == certificate
 
 
 def test_ordinary_text_is_left_alone():
@@ -166,7 +174,7 @@ def test_ordinary_text_is_left_alone():
         id = "123e4567-e89b-12d3-a456-426614174000"
         postgres://user:${{DB_PASSWORD}}@host task-management-system-overview-2024
     """
-    assert mask_shapes(text) == text
+    assert mask_unknown(text) == text
 
 
 PIECES = [*TOKENS, *pem("PRIVATE KEY"), "\n", " ", "=", "token: ", "://a:", "@h", "é", "\ud83d"]
@@ -175,10 +183,66 @@ PIECES = [*TOKENS, *pem("PRIVATE KEY"), "\n", " ", "=", "token: ", "://a:", "@h"
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12))
 def test_no_token_between_spaces_survives(pieces):
-    shown = mask_shapes(" ".join(pieces))
+    shown = mask_unknown(" ".join(pieces))
     assert not any(token in shown for token in TOKENS)
 
 
 def test_the_rules_keep_their_credit():
     published = json.loads(Path(shapes.__file__).with_name("gitleaks.json").read_text())
     assert "gitleaks" in published["source"] and "MIT License" in published["licence"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        (".mcp.json", '{"n":1,"env":{"A_TOKEN":"VALUE","B_TOKEN":null}}', "mcp7Kq2Lw9Zx1ab"),
+        ("terraform.tfstate", '{"id":"a1b2c3d4e5f6a7b8c9d0e1","password": "VALUE"}', "hunter2"),
+        ("config/database.local.yml", "db:\n  password: VALUE\n", "Db-pass-2024"),
+        ("config/secrets.yaml", "db:\n  password:\xa0VALUE\n", "sunshine"),
+        ("secrets.prod.yaml", "password\u202f: VALUE\n", "sunshine"),
+        ("env.local.sh", "export SSHPASS=VALUE\n", "ssh9Xq7Lm2v"),
+        ("config/master.key", "VALUE\n", invented(32, "0123456789abcdef")),
+        ("server.key", "\r\n".join(key := pem("PRIVATE KEY")), key[2]),
+        ("deploy/id_rsa", "\n".join(key := pem("OPENSSH PRIVATE KEY")), key[2]),
+        ("both.pem", "\n".join(pem("CERTIFICATE") + (key := pem("EC PRIVATE KEY"))), key[2]),
+    ],
+    ids=range(10),
+)
+async def test_other_kinds_of_file(kit, name, text, value):
+    path = kit.write(name, text.replace("VALUE", value))
+    public = kit.write("ca.pem", "\n".join(pem("CERTIFICATE")))
+    stand_ins = (await withheld(kit)).stand_ins
+    copy = stand_ins[str(path)].decode()
+    assert value not in copy and copy.count("[masked:") == 1 and str(public) not in stand_ins
+    assert value not in (await kit.call("read_file", path=name)).text
+    await kit.command(f"/secrets share {name}")
+    assert not (await withheld(kit)).stand_ins
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "SOME_TOKEN={}",
+        "export DB_PASSWORD='{}'  # live\r",
+        "/home/me/other/run.sh:12:SOME_TOKEN={}",
+        '     3\tSOME_SECRET="{}"',
+        "+SOME_TOKEN={}",
+        "/home/me/other/.env:MAPS_KEY = {}",
+        "../other/secrets.yaml:4:  password: {}",
+    ],
+)
+def test_a_line_from_a_file_that_is_not_known(line):
+    shown = mask_unknown(f"a\n{line.format('Sibling-4711')}\nb")
+    assert shown in (f"a\n{line.format(f'[masked:{name}]')}\nb" for name in shapes.NAMES)
+
+
+async def test_identifiers_in_a_dotenv_file_leave_the_source_alone(kit):
+    names = "user_profile", "customer_id", "csrf_token", "dev-secret", "my_app_db", "accessToken"
+    keys = "CACHE_KEY", "PARTITION_KEY", "CSRF_TOKEN", "JWT_SECRET", "DB_PASSWORD", "A_TOKEN"
+    kit.write(".env", "".join(f"{key}={name}\n" for key, name in zip(keys, names, strict=True)))
+    (copy,) = (await withheld(kit)).stand_ins.values()
+    assert copy.count(b"[masked:") == 3
+    source = "".join(f'def get_{name}({name}): return row["{name}"]\n' for name in names)
+    source += 'CSRF_TOKEN = "csrf_token"\n    SECRET_KEY=settings.KEY,\nA_TOKEN=$(cat file)\n'
+    assert kit.harness.scrub(source) == source
+    assert "my_app_db" not in kit.harness.scrub("my_app_db\nDB_PASSWORD: my_app_db")

@@ -1,14 +1,15 @@
 """Keeps secrets from models, from logs, and from the commands that run with no question."""
 
-import os
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from harmless_hookspecs import (
     Act,
     Ask,
+    Change,
     Effect,
     Harness,
+    Notice,
     Read,
     Run,
     Session,
@@ -20,32 +21,43 @@ from harmless_hookspecs import (
     Write,
     hookimpl,
     is_inside,
+    replace,
     tool,
 )
 
 if TYPE_CHECKING:
-    from .keeper import Keeper
+    from .inventory import Inventory
 
 __all__: list[str] = []
 
-_KEEPER: "StateKey[Keeper | None]" = StateKey("secrets.keeper", object, lambda: None, "process")
+_Runner = Callable[[], Awaitable[ToolResult]]
+
+_INVENTORY: "StateKey[Inventory | None]" = StateKey(
+    "secrets.inventory", object, lambda: None, "process"
+)
 _SHARING = "share with this project's commands: "
+ERASING = "erase secrets from "
+_ASKS = {
+    _SHARING: "As with `harmless secrets share`, a yes is remembered and output is masked.",
+    ERASING: "Git has no copy. An edit that leaves their lines as they are needs no yes: use "
+    "`replace`, or write the lines with their masks.",
+}
 
 
-def keeper_of(session: Session) -> "Keeper":
+def inventory_of(session: Session) -> "Inventory":
     while session.parent:
         session = session.parent
-    if (keeper := session.state(_KEEPER).get()) is None:
-        from .keeper import Keeper
+    if (inventory := session.state(_INVENTORY).get()) is None:
+        from .inventory import Inventory
 
-        session.state(_KEEPER).set(keeper := Keeper(session.harness))
-    return keeper
+        session.state(_INVENTORY).set(inventory := Inventory(session.harness))
+    return inventory
 
 
 async def _sharing(session: Session, names: tuple[str, ...]) -> list[Effect]:
     from .requesting import shown, wanted
 
-    new = await wanted(keeper_of(session), session, names)
+    new = await wanted(inventory_of(session), session, names)
     return [Act(_SHARING + shown(session, new))] if new else []
 
 
@@ -61,7 +73,7 @@ async def request_secrets(
     """
     from .requesting import share, wanted
 
-    share(session, await wanted(keeper_of(session), session, names))
+    share(session, await wanted(inventory_of(session), session, names))
     return "Commands now get the real values, which stay masked for you. Run the command again."
 
 
@@ -72,71 +84,94 @@ def register_tools(session: Session) -> list[Tool]:
 
 @hookimpl(tryfirst=True)
 def session_opened(session: Session) -> None:
-    keeper_of(session).glance(session.cwd)
+    inventory_of(session).glance(session.cwd)
 
 
 @hookimpl(optionalhook=True)
 async def learn_secrets(harness: Harness) -> None:
-    from .keeper import Keeper
+    from .inventory import Inventory
 
-    await Keeper(harness).survey(harness.project)
+    await Inventory(harness).survey(harness.project)
 
 
 @hookimpl(tryfirst=True)
 def before_prompt(session: Session) -> None:
-    keeper = keeper_of(session)
-    keeper.stale |= session.parent is None
-    keeper.glance(session.cwd)
+    inventory = inventory_of(session)
+    inventory.stale |= session.parent is None
+    inventory.glance(session.cwd)
 
 
 @hookimpl(tryfirst=True)
 async def refine_effects(session: Session, effects: Sequence[Effect]) -> None:
     """Here, since the gate must know every mask before it looks for one in the arguments."""
-    keeper = keeper_of(session)
-    if effects and keeper.stale:
-        await keeper.survey(session.cwd)
+    inventory = inventory_of(session)
+    if effects and inventory.stale:
+        await inventory.survey(session.cwd)
     for effect in effects:
         if isinstance(effect, Write):
-            keeper.meet(effect.path, effect.link)
+            inventory.meet(effect.path, effect.link)
 
 
 @hookimpl
 def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | None:
-    keeper, verdict = keeper_of(session), None
+    inventory, verdict = inventory_of(session), None
     confined = any(isinstance(effect, Run) and effect.confined for effect in effects)
     for effect in effects:
-        if isinstance(effect, Act) and effect.kind.startswith(_SHARING):
-            return Ask(
-                "As with `harmless secrets share`, a yes is remembered and output is masked."
-            )
+        if isinstance(effect, Act) and effect.kind.startswith(tuple(_ASKS)):
+            return Ask(next(why for act, why in _ASKS.items() if effect.kind.startswith(act)))
         if not isinstance(effect, Read | Write):
             continue
-        keeper.meet(effect.path, effect.link)
-        if keeper.hides(effect.path):
+        inventory.meet(effect.path, effect.link)
+        if inventory.hides(effect.path):
             if call.name:
-                keeper.learn_credentials(effect.path)
-            shared = isinstance(effect, Read) and is_inside(effect.path, keeper.shared().files)
+                inventory.learn_credentials(effect.path)
+            shared = isinstance(effect, Read) and is_inside(effect.path, inventory.shared().files)
             # The sandbox hides it from a confined command.
             if not (confined or shared):
-                verdict = Ask(f"{os.path.basename(effect.path)} may hold credentials.")
+                verdict = Ask("That is a place where keys or logins are kept.")
     return verdict
 
 
 @hookimpl(trylast=True)
 async def around_tool(
-    session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
-) -> None:
-    """A command may fetch secrets into a new file and print it, all in one line."""
+    session: Session, call: ToolCall, effects: Sequence[Effect], run: _Runner
+) -> ToolResult | None:
+    inventory = inventory_of(session)
     if runs := [effect for effect in effects if isinstance(effect, Run)]:
-        keeper = keeper_of(session)
-        if not all(each.confined for each in runs):
-            await keeper.survey(session.cwd)
-        await run()
-        if not all(each.confined or each.read_only for each in runs):
-            keeper.glance(session.cwd)
-            keeper.stale = True
+        return await _around_commands(session, runs, run)
+    written = {effect.path for effect in effects if isinstance(effect, Write)}
+    if not (written and written & inventory.holdings().keys()):
+        return None
+    from .erasing import CarefulFiles
+
+    careful: Any = CarefulFiles(session, call, inventory)
+    files, session.files = session.files, careful
+    try:
+        return await run()
+    finally:
+        session.files = files
+
+
+async def _around_commands(session: Session, runs: list[Run], run: _Runner) -> ToolResult:
+    inventory = inventory_of(session)
+    if not all(each.confined for each in runs):
+        await inventory.survey(session.cwd)
+    result = await run()
+    # It may have fetched secrets into a new file and printed it, all in one line.
+    if not all(each.confined or each.read_only for each in runs):
+        await inventory.survey(session.cwd)
+        inventory.stale = True
+    if not (warning := inventory.changes.warning(session.cwd)):
+        return result
+    session.emit(Notice(warning))
+    return replace(result, text=f"{result.text.rstrip()}\n\n{warning}")
+
+
+@hookimpl
+def before_change(session: Session, change: Change) -> None:
+    inventory_of(session).changes.hear(change)
 
 
 @hookimpl
 async def withhold_from_commands(session: Session) -> Withheld:
-    return await keeper_of(session).withheld(session.cwd)
+    return await inventory_of(session).withheld(session.cwd)

@@ -7,7 +7,7 @@ import click
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, ToolError, columns, did_you_mean
 
-from . import keeper_of
+from . import inventory_of
 from .requesting import share, shown, wanted
 from .sharing import read_shared, record_of, save_shared
 
@@ -23,13 +23,13 @@ def secrets() -> None:
 async def list_secrets(context: CommandContext, as_json: bool) -> None:
     """List what is withheld and what is shared. No value is shown."""
     session = await context.ensure_session()
-    keeper = keeper_of(session)
-    keeper.stale = True
+    inventory = inventory_of(session)
+    inventory.stale = True
     shared = read_shared(context.harness)
-    withheld, holdings = await keeper.withheld(session.cwd), keeper.holdings()
+    withheld, holdings = await inventory.withheld(session.cwd), inventory.holdings()
     states = {
         **dict.fromkeys(holdings, "tracked"),
-        **dict.fromkeys((*withheld.variables, *withheld.stand_ins), "withheld"),
+        **dict.fromkeys((*withheld.variables, *withheld.stand_ins.keys() & holdings), "withheld"),
         **dict.fromkeys(filter(os.path.exists, withheld.hidden), "hidden"),
         **dict.fromkeys(shared.names, "shared"),
     }
@@ -53,7 +53,7 @@ async def share_secrets(context: CommandContext, names: tuple[str, ...]) -> None
     """Let this project's commands have these variables and files. Output stays masked."""
     session = await context.ensure_session()
     try:
-        new = await wanted(keeper_of(session), session, names)
+        new = await wanted(inventory_of(session), session, names)
     except ToolError as error:
         raise ConfigError(str(error)) from None
     share(session, new)

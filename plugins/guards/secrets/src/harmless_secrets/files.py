@@ -4,26 +4,36 @@ import os
 import re
 import stat
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, cast
 from urllib.parse import quote
 
 from harmless_hookspecs import Value
 
 from .judging import is_placeholder, looks_random, sound_of
-from .shapes import find_shapes, masked
+from .shapes import PRIVATE_KEY, find_shapes, masked
 from .values import Secret, secrets_in_file
 
-Kind = Literal["env", "registry", "start-up"]
+Kind = Literal["env", "registry", "settings", "key"]
 
 _LARGEST = 1_000_000
-_ENV_NAME = re.compile(
-    r"\.env(?:rc)?(?:[._-].*)?|.*\.env(?:\.\w+)?|\.flaskenv|\.dev\.vars(?:\..*)?|\.secrets"
-    r"|.*\.tfvars|\.?(?:secrets|credentials)\.(?:toml|ya?ml|json)",
+_FORMATS = r"\.(?:toml|ya?ml|json|ini|cfg|conf|properties|(?:ba|z|fi)?sh)"
+_NAMES = re.compile(
+    r"(?P<registry>\.npmrc|\.yarnrc(?:\.yml)?|pip\.conf|\.pypirc|\.netrc|\.git-credentials)"
+    r"|(?P<env>\.env(?:rc)?(?:[._-].*)?|.*\.env(?:\.\w+)?|\.flaskenv|\.dev\.vars(?:\..*)?"
+    rf"|\.secrets|.*\.tfvars(?:\.json)?|(?:.*[._-])?(?:secrets?|credentials)(?:\.\w+)?{_FORMATS})"
+    rf"|(?P<settings>(?:.*[._-])?(?:(?:set)?env|local|private|mcp)(?:[._-].*)?{_FORMATS}"
+    rf"|(?:database|auth|service[_-]?account.*){_FORMATS}|.*\.tfstate(?:\..*)?)"
+    r"|(?P<key>.*\.(?:key|pem|p8)|id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*)",
     re.DOTALL,
 )
+TELLING = (
+    *("env", "vars", "secret", "credentials", "rc", "pip.conf", "local", "private", "mcp"),
+    *("database", "auth", "account", "tfstate", ".key", ".pem", ".p8", "id_"),
+)
+"""Each of those names has one of these in it, which is quicker to look for."""
 _TEMPLATE_WORDS = ("example", "sample", "template", "dist", "defaults", "tpl", "tmpl", "schema")
 _NOT_SETTINGS = (*_TEMPLATE_WORDS, "js", "cjs", "mjs", "ts", "py", "rb", "go", "md", "rst", "swp")
-_REGISTRY_NAMES = {".npmrc", ".yarnrc", ".yarnrc.yml", "pip.conf", ".pypirc", ".netrc"}
+_KEY_BODY = r"(?s)-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----\s*+(.+?)\s*(?:-----END|\Z)"
 _URL_USER = r"(?<=://)([^\s/:@\"']*)(?::([^\s/\"']*))?@"
 _CREDENTIALS = (
     r"""(?m)^[ \t#;]*+["']?(?P<name>[^\s="']+?)["']?(?:[ \t]*=|:[ \t]|(?<=["'])[ \t])[ \t]*"""
@@ -43,18 +53,20 @@ class Holding(Value, frozen=True):
 
 
 def kind_of(name: str) -> Kind | None:
-    name = name.lower()
-    if name in _REGISTRY_NAMES:
-        return "registry"
-    if _ENV_NAME.fullmatch(name):
+    if found := _NAMES.fullmatch(name := name.lower()):
         words = re.split("[._-]", name)
         if words[-1] not in _NOT_SETTINGS and not set(words).intersection(_TEMPLATE_WORDS):
-            return "env"
+            return cast(Kind, found.lastgroup)
     return None
 
 
-def examine(path: str, kind: Kind) -> Holding:
-    text = read_text(path)
+def examine(path: str, kind: Kind, text: str | None = None) -> Holding:
+    """With `text`, what the file would hold if that were its content."""
+    text = read_text(path) if text is None else text
+    if kind == "key":
+        secrets = _keys(text)
+        copy = _with_masks(text, secrets)
+        return Holding(tuple(secrets), copy.encode(errors="surrogateescape") if secrets else None)
     if kind == "registry":
         secrets, copy = _without_credentials(text)
     else:
@@ -74,12 +86,22 @@ def read_text(path: str) -> str:
     with suppress(OSError):
         if stat.S_ISREG(os.stat(path).st_mode):
             with open(path, "rb") as file:
-                data = file.read(_LARGEST)
-            # As PowerShell's `>` writes it.
-            if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-                return data.decode("utf-16", "replace")
-            return data.decode(errors="surrogateescape")
+                return as_text(file.read(_LARGEST))
     return ""
+
+
+def as_text(data: bytes) -> str:
+    # As PowerShell's `>` writes it.
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", "replace")
+    return data.decode(errors="surrogateescape")
+
+
+def _keys(text: str) -> list[Secret]:
+    """In PEM's armour, or alone in the file as Rails's master key is."""
+    alone = re.fullmatch(r"\ufeff?\s*([!-~]{16,})\s*", text)
+    found = [alone] if alone and looks_random(alone[1]) else re.finditer(_KEY_BODY, text)
+    return [Secret(PRIVATE_KEY, each[1], each.start(1)) for each in found]
 
 
 def _in_templates(path: str) -> set[tuple[str, str]]:
@@ -104,7 +126,10 @@ def _with_masks(text: str, secrets: list[Secret]) -> str:
 
 
 def _without_credentials(text: str) -> tuple[list[Secret], str]:
-    """A registry refuses a wrong password where it would serve a client that gave none."""
+    """A registry refuses a wrong password where it would serve a client that gave none.
+
+    Every line keeps its number, by which the sandbox merges git's edits into the real file.
+    """
     secrets = []
 
     def drop_setting(found: re.Match[str]) -> str:
@@ -115,7 +140,9 @@ def _without_credentials(text: str) -> tuple[list[Secret], str]:
         if not (header or login or firm) or is_placeholder(value, named=True):
             return found[0]
         secrets.append(Secret(name, value.rpartition(" ")[2]))
-        return ""
+        # Git would remove a section that seemed to be empty, but keeps one with a comment.
+        comment = "# A login is withheld." * (found.re.pattern == _CREDENTIALS[0])
+        return comment + "".join(re.findall(r"\r?\n", found[0]))
 
     def drop_user(found: re.Match[str]) -> str:
         secret = found[2] or (found[1] if looks_random(found[1]) else "")

@@ -14,7 +14,10 @@ _NEVER_PUBLIC = ("secret", "password", "passwd", "passphrase")
 _FIRM_ENDINGS = (*_NEVER_PUBLIC, "token", "apikey", "secretkey")
 _FIRM_WORDS = {"pass", "pwd", "pw", "pat"}
 _FIRM_KEYS = {"api", "secret", "private", "access", "signing", "encryption", "master", "license"}
-_LIKELY_ENDS = {"key", "credential", "credentials", "creds", "salt", "mnemonic"}
+_LIKELY_ENDS = {"key", "credential", "credentials", "creds", "salt", "mnemonic", "auth"}
+_RUN_TOGETHER = r"(?:ssh|db|pg|sql|smtp|mail|ftp|redis|ldap|root|admin|user|key|store)(?:pass|pwd)"
+# A key of these kinds names a column or an entry, unless it is random.
+_LOOKUPS = _words("cache partition sort primary foreign routing hash range row shard object group")
 _LOOSE_WORDS = {"key", "keys", "auth", "authorization", "credential", "credentials", "creds"}
 _LOOSE_WORDS |= {"secrets", "tokens", "salt", "cookie", "session", "webhook", "bearer", "mnemonic"}
 # A name that ends so tells something about a secret, and is not one.
@@ -22,7 +25,14 @@ _ABOUT = _words("""
     file files path dir folder name id ids sock socket type kind ttl expiry length size header
     prefix url uri endpoint host domain region mode method provider helper command cmd user username
     email arn algorithm version sha hash digest commit revision fingerprint
+    policy hasher encoder scheme backend field label prompt timeout regex pattern strength
 """)
+# These tell one secret from another of its kind, as in DB_PASSWORD_PROD.
+_WHICH = _words("""
+    prod production prd live stage staging stg dev development test qa uat ci local old new previous
+    next primary secondary replica backup ro rw readonly admin root app eu us value plain b base v
+""")
+_IN_PROGRAMS = _words("my app api db key id user name secret token jwt auth session cache csrf")
 _PUBLIC = {"public", "pub", "publishable"}
 _USUAL = _words("""
     true false yes no on off none null nil undefined required optional default local dev development
@@ -51,10 +61,12 @@ def sound_of(name: str) -> Sound:
     words = [word.lower() for word in _WORD.findall(name)]
     if not words or name in ("PWD", "OLDPWD"):
         return "harmless"
+    while words[1:] and words[-1] in _WHICH and words[-2:] != ["key", "base"]:
+        words.pop()
     last = words[-1]
-    if last.endswith(_NEVER_PUBLIC):
+    if last.endswith(_NEVER_PUBLIC) or re.search(f"{_RUN_TOGETHER}$", last):
         return "firm"
-    if words[-2:] == ["webhook", "url"]:
+    if words[-2:] == ["webhook", "url"] or (last == "key" and _LOOKUPS.intersection(words[-2:])):
         return "loose"
     if last in _ABOUT or _PUBLIC.intersection(words):
         return "harmless"
@@ -82,6 +94,16 @@ def is_distinctive(value: str) -> bool:
     """Whether it is unlikely to turn up in text that has nothing to do with it."""
     plain = value.isdigit() or re.fullmatch("[A-Z]?[a-z]+|[A-Z]+", value)
     return len(value) >= (12 if plain else 8)
+
+
+def is_identifier(value: str) -> bool:
+    """Whether source code may well have it as a name, as it may `user_id` or `dev-secret`."""
+    if len(value) > 24 or not re.fullmatch(r"[A-Za-z]++\d?(?:[_.-][A-Za-z]++\d?)*", value):
+        return False
+    words = [word.lower() for word in _WORD.findall(value)]
+    if looks_random(value) or not words[1:]:
+        return False
+    return "_" in value or any(word in _IN_PROGRAMS or word in _USUAL for word in words)
 
 
 def looks_random(value: str) -> bool:

@@ -13,22 +13,22 @@ from harmless_hookspecs import (
     is_inside,
 )
 
-from .keeper import Keeper
+from .inventory import Inventory
 from .sharing import read_shared, save_shared
 
 
-async def wanted(keeper: Keeper, session: Session, names: Sequence[str]) -> list[str]:
+async def wanted(inventory: Inventory, session: Session, names: Sequence[str]) -> list[str]:
     """The variables and absolute paths that these names stand for, but for those already shared."""
     if not names:
         raise ToolError("name at least one variable or file.")
-    keeper.stale = True
-    withheld = await keeper.withheld(session.cwd)
+    inventory.stale = True
+    withheld = await inventory.withheld(session.cwd)
     shared = read_shared(session.harness)
     found = []
     for name in names:
-        meant = _meant(keeper, session, name.strip().removeprefix("$"))
+        meant = _meant(inventory, session, name.strip().removeprefix("$"))
         if not meant:
-            shown = [os.path.relpath(path, session.cwd) for path in withheld.stand_ins]
+            shown = [os.path.relpath(path, session.cwd) for path in inventory.holdings()]
             raise ToolError(
                 f"{name!r} is no variable or file that is withheld as a secret, so nothing was "
                 f"shared.{did_you_mean(name, [*withheld.variables, *shown])}"
@@ -49,13 +49,13 @@ def shown(session: Session, names: Sequence[str]) -> str:
     return ", ".join(name.removeprefix(f"{session.cwd}/") for name in names)
 
 
-def _meant(keeper: Keeper, session: Session, name: str) -> list[str]:
+def _meant(inventory: Inventory, session: Session, name: str) -> list[str]:
     kept_back = name in os.environ and name not in session.harness.child_environment()
-    if kept_back or name in keeper.variables():
+    if kept_back or name in inventory.variables():
         return [name]
-    holdings = keeper.holdings()
+    holdings = inventory.holdings()
     path = str(session.resolve(name)) if name and "\0" not in name else ""
-    if path in holdings or (os.path.exists(path) and keeper.hides(path)):
+    if path in holdings or (os.path.exists(path) and inventory.hides(path)):
         return [path]
     # A program says which variable it lacks, and not which file would have set it.
     return [
@@ -63,7 +63,7 @@ def _meant(keeper: Keeper, session: Session, name: str) -> list[str]:
         for path, held in holdings.items()
         if any(secret.name == name for secret in held.secrets)
         and (is_inside(path, [session.cwd]) or is_inside(session.cwd, [os.path.dirname(path)]))
-        and keeper.is_env(path)
+        and inventory.is_env(path)
     ]
 
 

@@ -48,22 +48,18 @@ _LAST_LINE = (
 )
 
 
-def mask_shapes(text: str) -> str:
-    return masked(text, find_shapes(text))
-
-
 def masked(text: str, spans: Iterable[Span]) -> str:
     pieces: list[str] = []
     done = 0
     for start, end, name in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= done:
-            pieces += text[done:start], f"[masked:{name}]"
+            pieces += text[done:start], f"[masked:{name}]", "\n" * text.count("\n", start, end)
         done = max(done, end)
     return "".join([*pieces, text[done:]])
 
 
 def find_shapes(text: str) -> list[Span]:
-    data = text.encode("ascii", "replace")
+    data = text.replace("\xa0", " ").encode("ascii", "replace")
     words = [found.span() for found in _LONG_WORD.finditer(data.translate(_IN_A_WORD))]
     spans = list(_passwords(text)) if "://" in text else []
     if words:

@@ -7,12 +7,13 @@ from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import Harness
 
-from .judging import is_distinctive, looks_random
-from .shapes import NAMES, mask_shapes
-from .values import Secret
+from .judging import is_distinctive, is_identifier, looks_random
+from .lines import mask_unknown
+from .shapes import NAMES
+from .values import BLANK, Secret
 
 _QUOTE = r"""(?:\\?["'`])?"""
-_GIVEN = rf"{_QUOTE}\]?(?:[ \t]*+(?:=>|:=|[:=])[ \t]*+|[ \t]+){_QUOTE}"
+_GIVEN = rf"{_QUOTE}\]?(?:{BLANK}*+(?:=>|:=|[:=]){BLANK}*+|{BLANK}+){_QUOTE}"
 
 
 class Masker:
@@ -25,7 +26,7 @@ class Masker:
         for (name, value), pattern in tuple(self.words.items()):
             if value in text:
                 text = re.sub(pattern, r"\1" + f"[masked:{name}]".replace("\\", r"\\"), text)
-        return mask_shapes(text)
+        return mask_unknown(text)
 
 
 _MASKERS: WeakKeyDictionary[Harness, Masker] = WeakKeyDictionary()
@@ -44,12 +45,14 @@ def teach(harness: Harness, secret: Secret, public: str = "") -> None:
     name, value = secret.name, secret.value
     if secret.in_url:
         harness.add_secret(name, quote(f"[masked:{name}]"))  # As a stand-in spells it.
-    if not is_distinctive(value) or (value in public and not looks_random(value)):
+    is_public = value in public and not looks_random(value)
+    if is_public or is_identifier(value) or not is_distinctive(value):
         harness.add_secret(name, "")
         same = re.escape(value)
         named = rf"{re.escape(name)}{_GIVEN}(?={same}(?!\w))"
         in_a_url = rf"://[^\s/:@]{{0,200}}:(?={same}@)"
-        masker_of(harness).words[name, value] = f"({named}|{in_a_url}){same}"
+        alone = "" if is_public or len(value) < 8 else rf"|^(?={same}\r?$)"
+        masker_of(harness).words[name, value] = f"(?m)({named}|{in_a_url}{alone}){same}"
         return
     if "\n" not in value:
         for form in {value, json.dumps(value)[1:-1], quote(value, safe=""), unquote(value)}:

@@ -5,15 +5,20 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from .files import Kind, kind_of
+from .files import TELLING, Kind, kind_of
+from .tracking import common_folder
+
+if TYPE_CHECKING:
+    from .watching import Watcher
 
 MOST_FOLDERS = 100_000
 
+_MOST_POLLED = 200
 _SKIPPED = {".git", ".hg", ".svn", "node_modules", "__pycache__", "site-packages", ".cache"}
 # Virtual environments and build caches say what they are.
 _SKIP_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG"}
-_TELLING = ("env", "vars", "secret", "credentials", "rc", "pip.conf")
 # A change in the same tick of the file system's clock as a listing would go unseen.
 SETTLED_NS = 20_000_000
 
@@ -24,11 +29,9 @@ class Tree:
         self._stamps: dict[str, int] = {}
         self._shallow: set[str] = set()
         self._unlisted: deque[str] = deque()
-        self._turns: deque[str] = deque()
-
-    @property
-    def walked(self) -> bool:
-        return not self._unlisted
+        self._polled: set[str] = set()
+        """Those of which the watcher has said something, or will say nothing."""
+        self._watcher: Watcher | None = None
 
     @property
     def folders(self) -> Iterable[str]:
@@ -49,24 +52,33 @@ class Tree:
                 self._shallow.add(above)
                 self._watch(above)
 
-    def sweep(self, seconds: float) -> None:
-        """Look at as many folders as there is time for, going on from the last that was seen."""
+    def glance(self, seconds: float) -> None:
+        """Look at as many folders as there is time for."""
         end = time.perf_counter() + seconds
-        for _ in self.whole_sweep():
+        for _ in self.sweep():
             if time.perf_counter() > end:
                 return
 
-    def whole_sweep(self) -> Iterator[None]:
-        """Look at every folder, with a pause after each few."""
+    def sweep(self) -> Iterator[None]:
+        """Look at every folder that may have changed, with a pause after each few."""
         yield from self._walk()
-        stamps, turns = self._stamps, self._turns
-        for count in range(1, len(turns) + 1):
-            turns.rotate(-1)
+        stamps, polled = self._stamps, self._polled
+        if self._watcher:
+            stirred = self._watcher.stirred()
+            polled.update(stamps if stirred is None else stirred & stamps.keys())
+        elif len(polled) > _MOST_POLLED:
+            from .watching import Watcher
+
+            self._watcher = Watcher()
+        for count, folder in enumerate(tuple(polled), 1):
+            if self._watcher and self._watcher.watch(folder):
+                polled.remove(folder)
             try:
-                if os.stat(turns[-1]).st_mtime_ns != stamps[turns[-1]]:
-                    self._list(turns[-1])
+                if os.stat(folder).st_mtime_ns != stamps[folder]:
+                    self._list(folder)
             except OSError:
-                del stamps[turns.pop()]
+                polled.discard(folder)
+                del stamps[folder]
             if count % 64 == 0:
                 yield
         yield from self._walk()
@@ -74,8 +86,8 @@ class Tree:
     def _walk(self) -> Iterator[None]:
         while self._unlisted:
             self._list(folder := self._unlisted.popleft())
-            self._turns.append(folder)
-            if len(self._turns) % 20 == 0:
+            self._polled.add(folder)
+            if len(self._polled) % 20 == 0:
                 yield
 
     def _watch(self, folder: str) -> None:
@@ -92,12 +104,12 @@ class Tree:
             return
         self._stamps[folder] = 0 if abs(time.time_ns() - stamp) < SETTLED_NS else stamp
         names = "/".join(entries).lower()
-        if any(word in names for word in _TELLING):
+        if any(word in names for word in TELLING):
             for name, is_folder in entries.items():
                 if not is_folder and (kind := kind_of(name)):
                     self.files[os.path.join(folder, name)] = kind
         if ".git" in entries:
-            self.files[os.path.join(folder, ".git/config")] = "registry"
+            self.files[f"{common_folder(folder)}/config"] = "registry"
         if folder not in self._shallow and not _SKIP_MARKS.intersection(entries):
             for name, is_folder in entries.items():
                 if is_folder and name not in _SKIPPED:

@@ -16,12 +16,14 @@ _PATH = r"(?:~|\.\.?|\$\{?\w+\}?)?(?:/[\w.@ -]+)+/?|[\w./-]+\.(?:pem|key|json|tx
 _ASSIGNMENT = r"""(?mx)
     (?: ^[ \t\ufeff\#;]*+ (?:-[ ])? | (?<=[{,;])[ ]*+(?=["']|export) | (?<=&&)[ ]*+ )
     (?: (?:export|declare|typeset|readonly|local) (?:[ \t]+-\w+)* [ \t]+ )?
-    (?: ["']? (?P<name>[A-Za-z_][\w.-]*+) ["']? [ \t]*+ (?: = | :(?!//) )
+    (?: ["']? (?P<name>[A-Za-z_][\w.-]*+) (?: (?P<json>"[ \t]*+:) | ["']?[ \t]*+(?:=|:(?!//)) )
       | (?:set|setenv) (?:[ \t]+-[\w-]+)* [ \t]+ (?P<set>\w+) [ \t] )
     [ \t]*+
     (?: "(?P<double>(?:[^"\\]|\\.){0,20000}+)" | '(?P<single>[^']{0,20000}+)'
-      | (?P<bare>[^\s{\[](?:[ \t]*+(?:[^\s\#]|(?<!\s)\#))*+) )
+      | (?P<bare>[^\s{\[] (?(json) [^\s,}]*+ | (?:[ \t]*+(?:[^\s\#]|(?<!\s)\#))*+ )) )
 """
+BLANK = r"[ \t\xa0\u2000-\u200b\u202f\u205f\u3000]"
+"""Text that was pasted from a page or a chat may have any of these for a space."""
 
 
 class Secret(Value, frozen=True):
@@ -38,12 +40,13 @@ def secrets_in_value(name: str, value: str, *, wary: bool = False) -> list[Secre
     parts = list(_in_connection_string(name, value))
     if parts and ("://" in value or sound != "firm"):
         return parts
-    if is_placeholder(value, named=True) and "\n" not in value:
+    if (is_placeholder(value, named=True) and "\n" not in value) or value.upper() == name.upper():
         return []
     if sound == "firm":
         whole = not _is_path(value)
     elif sound == "likely":
-        whole = is_distinctive(value) and not ("://" in value or _is_path(value))
+        password = "passw" in name.lower() and len(value) >= 6 and not value.isdigit()
+        whole = (password or is_distinctive(value)) and not ("://" in value or _is_path(value))
     elif sound == "loose" or (wary and sound == "plain" and len(value) >= 20):
         address = "://" in value and "webhook" not in name.lower()
         whole = looks_random(value) and not (address or _is_path(value))
@@ -65,7 +68,7 @@ def secrets_in_file(text: str, *, wary: bool = False) -> Iterator[Secret]:
 
 def assignments(text: str) -> Iterator[tuple[str, str, int]]:
     """Each name, with its value and where that starts."""
-    for found in re.finditer(_ASSIGNMENT, text.replace("\r", "\n")):
+    for found in re.finditer(_ASSIGNMENT, re.sub(BLANK, " ", text).replace("\r", "\n")):
         start, end = found.span(found.lastgroup or "")
         yield found["name"] or found["set"], text[start:end], start
 

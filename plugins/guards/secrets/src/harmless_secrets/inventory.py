@@ -4,34 +4,44 @@ import asyncio
 import os
 import stat
 import time
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from harmless_hookspecs import ConfigError, Harness, Withheld, is_inside
 
+from .changes import Changes
 from .files import Holding, Kind, examine, kind_of
 from .locations import CREDENTIALS, REGISTRY_SETTINGS, START_UP_FILES, expand
 from .sharing import Shared, read_shared
 from .teaching import masker_of, teach
+from .tracking import Tracking
 from .tree import MOST_FOLDERS, SETTLED_NS, Tree
 from .values import secrets_in_value
 
-_GLANCE_SECONDS, _PER_COMMAND_SECONDS = 0.002, 0.0002
+_GLANCE_SECONDS = 0.002
 _MOST_FILES_IN_A_FOLDER = 200
 
 
-class Keeper:
+class _Held(NamedTuple):
+    stamp: object
+    real: str
+    kind: Kind
+    holding: Holding
+
+
+class Inventory:
     def __init__(self, harness: Harness) -> None:
         self.harness = harness
         self.stale = True
-        """The user, or a command that was not confined, may have put a file anywhere."""
+        """The user, or a command that was not confined, may have changed anything."""
         self._tree = Tree()
         self._sweeping = asyncio.Lock()
         self._roots: set[str] = set()
         self._met: dict[str, Kind] = {}
-        self._held: dict[str, tuple[object, str, Holding]] = {}
-        self._tracked: dict[str, bool] = {}
+        self._held: dict[str, _Held] = {}
+        self._git = Tracking(harness, self._roots)
+        self.changes = Changes(self._git)
         self._variables: dict[tuple[str, str], bool] = {}
         self._pipes: set[str] = set()
         self._locations: tuple[str, ...] = ()
@@ -55,22 +65,20 @@ class Keeper:
         """Learn what can be learnt in a moment, which in a small project is everything."""
         if not self._sweeping.locked():
             self._watch(cwd)
-            self._tree.sweep(_GLANCE_SECONDS)
+            self._tree.glance(_GLANCE_SECONDS)
             self._examine(self._tree.files | self._met)
 
     async def survey(self, cwd: Path) -> None:
         """Learn all that may be new."""
         async with self._sweeping:
             self._watch(cwd)
-            if self.stale or not self._tree.walked:
+            await self._sweep()
+            if self.stale:
                 self.stale = False
-                await self._sweep()
-                self._tracked = {path: False for path, yes in self._tracked.items() if not yes}
+                self._git.doubt()
                 self._met |= self._usual_files
                 self._locate()
                 self.variables()
-            else:
-                self._tree.sweep(_PER_COMMAND_SECONDS)
             self._examine(self._tree.files | self._met)
 
     def meet(self, path: str, link: str | None) -> None:
@@ -88,7 +96,7 @@ class Keeper:
             if len(paths) > _MOST_FILES_IN_A_FOLDER:
                 break
         for each in paths[:_MOST_FILES_IN_A_FOLDER]:
-            for secret in examine(each, "registry").secrets + examine(each, "start-up").secrets:
+            for secret in examine(each, "registry").secrets + examine(each, "settings").secrets:
                 teach(self.harness, secret)
 
     def _locate(self) -> None:
@@ -107,12 +115,20 @@ class Keeper:
         return f"{path}/".lower().startswith(self._starts) or path in self._pipes
 
     def is_env(self, real: str) -> bool:
-        found = (path for path, (_, target, _) in self._held.items() if target == real)
-        return any(kind_of(os.path.basename(path)) == "env" for path in found)
+        return any((each.real, each.kind) == (real, "env") for each in self._held.values())
 
     def holdings(self) -> dict[str, Holding]:
         """By real path, the files that hold a secret."""
-        return {real: held for _, real, held in self._held.values() if held.secrets}
+        return {each.real: each.holding for each in self._held.values() if each.holding.secrets}
+
+    async def lost_by(self, path: str, text: str) -> list[str]:
+        """The names of the secrets that an untracked file would lose with this for its content."""
+        lost: list[str] = []
+        for name, (_, real, kind, held) in self._held.items():
+            if real == path and held.secrets:
+                kept = {secret.value for secret in examine(name, kind, text).secrets}
+                lost += [secret.name for secret in held.secrets if secret.value not in kept]
+        return [*dict.fromkeys(lost)] if lost and await self._git.untracked([path]) else []
 
     def shared(self) -> Shared:
         try:
@@ -131,22 +147,22 @@ class Keeper:
         # Git fails if one of these settings is counted and missing.
         if any(name.startswith(("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) for name in variables):
             variables.append("GIT_CONFIG_COUNT")
-        stand_ins = {
-            path: held.stand_in
-            for path, held in self.holdings().items()
-            if held.stand_in is not None and not is_inside(path, shared.files)
-        }
-        await self._ask_git(stand_ins)
         hidden = _without((*self._locations, *self._pipes), shared.files)
         inside_hidden = tuple(f"{path}/" for path in hidden)
-        for path in list(stand_ins):
-            if self._tracked.get(path) or f"{path}/".startswith(inside_hidden):
-                del stand_ins[path]
-        return Withheld(tuple(variables), hidden, stand_ins)
+        copies = {
+            path: held.stand_in
+            for path, held in self.holdings().items()
+            if held.stand_in is not None
+            and not (is_inside(path, shared.files) or f"{path}/".startswith(inside_hidden))
+            and not self.changes.made_key(path)
+        }
+        stand_ins = {path: copies[path] for path in await self._git.untracked(copies)}
+        self.changes.stand_ins = stand_ins
+        return Withheld(tuple(variables), hidden, stand_ins | await self._git.excludes(stand_ins))
 
     @cached_property
     def _usual_files(self) -> dict[str, Kind]:
-        start_up: dict[str, Kind] = dict.fromkeys(expand(START_UP_FILES), "start-up")
+        start_up: dict[str, Kind] = dict.fromkeys(expand(START_UP_FILES), "settings")
         return start_up | dict.fromkeys(expand(REGISTRY_SETTINGS), "registry")
 
     def _watch(self, cwd: Path) -> None:
@@ -159,12 +175,8 @@ class Keeper:
 
     async def _sweep(self) -> None:
         """In slices, so that a vast workspace freezes no frontend."""
-        try:
-            for _ in self._tree.whole_sweep():
-                await asyncio.sleep(0)
-        except BaseException:
-            self.stale = True
-            raise
+        for _ in self._tree.sweep():
+            await asyncio.sleep(0)
         if self._tree.overflowed:
             self.harness.warn(
                 f"The workspace has over {MOST_FOLDERS:,} folders, and `.env` files in the deepest "
@@ -182,27 +194,20 @@ class Keeper:
             except OSError:
                 continue
             stamp = status.st_ino, status.st_size, status.st_ctime_ns
-            if path in self._held and self._held[path][0] == stamp:
+            if path in self._held and self._held[path].stamp == stamp:
                 continue
             real, held = os.path.realpath(path), examine(path, kind)
             # A password manager may serve `.env` through a pipe, which cannot be looked into.
             if stat.S_ISFIFO(status.st_mode):
                 self._pipes.add(real)
             settled = abs(time.time_ns() - status.st_ctime_ns) > SETTLED_NS
-            self._held[path] = stamp if settled else None, real, held
-            if held.secrets:
+            self._held[path] = _Held(stamp if settled else None, real, kind, held)
+            # A key of many lines is masked by its shape, and a project may have thousands.
+            if secrets := [s for s in held.secrets if kind != "key" or "\n" not in s.value]:
                 # A password for development is often the name of the project or of its database.
                 public = "\n".join([*self._tree.folders, os.fsdecode(held.stand_in or b"")])
-                for secret in held.secrets:
+                for secret in secrets:
                     teach(self.harness, secret, public)
-
-    async def _ask_git(self, paths: Iterable[str]) -> None:
-        """Once untracked, always so: `git add` must not be a way for a command to get at a file."""
-        if new := [path for path in paths if path not in self._tracked]:
-            from .tracking import tracked_among
-
-            tracked = await tracked_among(self.harness, new, self._roots)
-            self._tracked |= {path: path in tracked for path in new}
 
 
 def _without(hidden: tuple[str, ...], shared: tuple[str, ...]) -> tuple[str, ...]:
