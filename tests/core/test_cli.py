@@ -97,10 +97,10 @@ def test_plugins_add_frontends_flags_and_help(mine):
     ("arguments", "words"),
     [
         (["--modle", "x"], "--model"),
-        (["-p"], "requires an argument"),
+        (["-p"], "There is no prompt"),
         (["-p", " "], "The prompt is empty"),
         (["-p", "fix", "it"], "in quotes"),
-        (["-p", "--model", "echo", "hi"], "directly after -p"),
+        (["-p", "--model", "echo", "fix", "it"], "in quotes"),
         (["plugn", "list"], "Did you mean 'plugin'?"),
         (["plugn", "list", "--json"], "Did you mean 'plugin'?"),
         (["plugin", "list", "all"], "extra argument (all). See"),

@@ -47,7 +47,7 @@ class RootCommand:
                 click.Option(
                     ["-p", "--print", "prompt"],
                     metavar="PROMPT",
-                    help="Run one turn and print the reply. Piped input joins it; - is stdin.",
+                    help="Run one turn and print the reply. Piped input joins PROMPT, or is it.",
                 ),
                 click.Option(
                     ["-c", "--continue", "latest"],
@@ -65,10 +65,13 @@ class RootCommand:
 
     def parse(self, argv: Sequence[str]) -> Invocation:
         """Read the command line, and lay its flags over the settings."""
+        rest = self._without_bare_p(argv)
+        headless, argv = len(rest) < len(argv), rest
         given = self._parse(argv, stop_at_first_word=True)
         words = list(given["words"])
-        is_command = given["prompt"] is None and bool(words) and words[0] in self.commands
-        chat = given["prompt"] is None and words[:1] == ["chat"] and not is_command
+        headless |= given["prompt"] is not None
+        is_command = not headless and bool(words) and words[0] in self.commands
+        chat = not headless and words[:1] == ["chat"] and not is_command
         if not is_command:
             suspect = "" if chat or not words else words[0]
             given = self._parse(argv, stop_at_first_word=False, suspect=suspect)
@@ -84,7 +87,7 @@ class RootCommand:
             chat=chat,
             arguments=words[1:],
             prompt=words[0] if words and not is_command else given["prompt"],
-            headless=given["prompt"] is not None,
+            headless=headless or given["prompt"] is not None,
             latest=given["latest"],
             resume=given["resume"],
             help=given["help"],
@@ -116,6 +119,17 @@ class RootCommand:
             formatter.write_dl(rows)
         return formatter.getvalue().rstrip("\n")
 
+    def _without_bare_p(self, argv: Sequence[str]) -> Sequence[str]:
+        """In Claude Code -p is a switch, and the prompt is a word or comes on stdin."""
+        flags = {flag for each in self._command.params for flag in each.opts if flag[0] == "-"}
+        for at, word in enumerate(argv):
+            if word == "--" or word in self.commands:
+                break
+            if word in ("-p", "--print"):
+                bare = not argv[at + 1 :] or argv[at + 1].partition("=")[0] in flags
+                return [*argv[:at], *argv[at + 1 :]] if bare else argv
+        return argv
+
     def _parse(
         self, argv: Sequence[str], *, stop_at_first_word: bool, suspect: str = ""
     ) -> dict[str, Any]:
@@ -130,7 +144,7 @@ class RootCommand:
             raise usage_error(error, "harmless") from None
 
     def _check_prompt(self, prompt: str | None, words: list[str]) -> None:
-        if prompt is not None and (words or prompt in self._harness.startup.options):
+        if prompt is not None and words:
             raise ConfigError('Put the whole prompt, in quotes, directly after -p: -p "like this".')
         if len(words) > 1:
             raise ConfigError(

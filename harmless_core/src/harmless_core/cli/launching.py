@@ -30,12 +30,14 @@ async def start_frontend(harness: Harness, launch: Launch, *, headless: bool) ->
         return await frontends[name].run(launch)
     if not headless and (frontend := _first(frontends.values(), "interactive")):
         return await frontend.run(launch)
-    if launch.prompt is None:
+    if launch.prompt is None and not headless:
         raise ConfigError(
             'No interactive frontend is installed. Run one turn with `harmless -p "PROMPT"`, '
             "or see `harmless --help`."
         )
     if not (frontend := _first(frontends.values(), "headless")):
+        if launch.prompt is None:
+            raise ConfigError('Give a prompt: harmless -p "PROMPT", or -p - to read it from stdin.')
         return await _bare_turn(launch, launch.prompt)
     if not headless:
         complain(launch.stderr, "No interactive frontend is installed, so this runs as -p.")

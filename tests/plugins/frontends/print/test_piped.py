@@ -97,3 +97,15 @@ def test_what_cannot_be_sent_is_refused(kit, producer, cause):
     done = shell(kit, f"{producer} | {HARMLESS} -p review")
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
+
+
+def test_with_p_as_a_switch_the_prompt_is_the_input_or_a_word(kit):
+    assert kit.run("-p", input="why?\n").stdout == "echo 1: why?\n"
+    assert kit.run("--print", "--output-format=text", input="why?").stdout == "echo 1: why?\n"
+    assert kit.run("-p", "--quiet", "why?", input="a").stdout == "echo 1: why?\n\na\n"
+    assert kit.run("-p", "- a list", input="").stdout == "echo 1: - a list\n"
+    reading, writing = os.pipe()
+    silent = kit.run("-p", stdin=reading)
+    os.close(reading)
+    os.close(writing)
+    assert silent.returncode == 2 and "There is no prompt" in silent.stderr

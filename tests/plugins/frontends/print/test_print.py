@@ -128,3 +128,15 @@ def test_no_flag_is_advised_for_a_call_that_only_a_person_can_approve(kit):
     done = kit.run("-p", TOUCH, "--permission-mode", "always-approve", "--model", "echo")
     assert done.returncode == 4
     assert "approve touch, so that did not run. No flag allows it" in done.stderr
+
+
+def test_the_better_mode_is_advised_only_where_it_would_help(kit):
+    def advice(call, *flags):
+        done = kit.run("-p", call, "--model", "echo", "--quiet", *flags)
+        assert done.returncode == 4 and "always-approve" in done.stderr
+        return done.stderr
+
+    assert "accept-edits" in advice(TOUCH)
+    command = 'run_shell {"command": "touch a"}'
+    unconfined = "--permission-mode", "accept-edits", "--sandbox", "off"
+    assert "accept-edits" not in advice(command, *unconfined)

@@ -26,15 +26,16 @@ from .settings import PrintSettings
 
 
 async def run(launch: Launch) -> int:
-    if launch.prompt is None:
-        raise ConfigError('This frontend needs a prompt: harmless -p "PROMPT"')
     printer = _Printer(launch)
     session, piped = None, Piped()
     try:
         await piped.read(printer.progress.say)
+        prompt, more = (launch.prompt, piped.text) if launch.prompt else (piped.text, "")
+        if not prompt:
+            raise ConfigError('There is no prompt. Pipe one in, or give it: harmless -p "PROMPT"')
         session = await launch.open_session()
         printer.watch(session)
-        result = await _perform(session, launch.prompt, piped.text)
+        result = await _perform(session, prompt, more)
         # Closing first, so that the result is the last thing on stdout.
         await session.close()
         if piped.came_late():

@@ -76,7 +76,7 @@ def _require_text(chunk: bytes, size: int) -> None:
 
 
 def _going_on(silence: float, size: int) -> str:
-    what = f"the {size:,} bytes that came" if size else "the prompt alone"
+    what = f"the {size:,} bytes that came" if size else "nothing from it"
     return (
         f"warning: stdin is open and was silent for {silence:.0f} s, so the turn starts with "
         f"{what}. To skip this wait, close it or add </dev/null."

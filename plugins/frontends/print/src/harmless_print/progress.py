@@ -26,10 +26,8 @@ from harmless_hookspecs import (
 )
 
 _LONGEST_LINE = 160
-_FLAGS_ALLOW = (
-    "To allow it, pass --allow RULE, or --permission-mode accept-edits (edits, and commands in the "
-    "sandbox) or always-approve (everything)."
-)
+_FLAGS_ALLOW = "To allow it, pass --allow RULE, or --permission-mode {}always-approve (everything)."
+_BETTER_MODE = "accept-edits (edits, and commands in the sandbox) or "
 _ONLY_A_PERSON = "No flag allows it: go on without -p, where you can be asked."
 
 
@@ -40,7 +38,7 @@ class Progress:
         self._stream = stream
         self._quiet = quiet
         self._started: set[str] = set()
-        self._for_a_person: set[str] = set()
+        self._advice: dict[str, str] = {}
 
     def __call__(self, session: Session, event: Event) -> None:
         match event:
@@ -48,8 +46,8 @@ class Progress:
                 self.say(text if level == "info" else f"{level}: {text}")
             case Retrying(reason, delay, attempt):
                 self.say(f"warning: {reason} Retry {attempt} in {delay:.1f} s.")
-            case QuestionAnswered(Approval(person_only=True, call=call)):
-                self._for_a_person.add(call.name)
+            case QuestionAnswered(Approval() as question):
+                self._advice[question.call.id] = _advice(question)
             case _ if self._quiet:
                 pass
             case MessageAdded(Reply(text, calls)) if calls and text.strip() and not session.parent:
@@ -66,11 +64,11 @@ class Progress:
 
     def conclude(self, result: TurnResult) -> None:
         by_advice: dict[str, list[str]] = {}
-        for name in dict.fromkeys(call.name for call in result.unapproved):
-            advice = _ONLY_A_PERSON if name in self._for_a_person else _FLAGS_ALLOW
-            by_advice.setdefault(advice, []).append(name)
+        for call in result.unapproved:
+            advice = self._advice.get(call.id, _FLAGS_ALLOW.format(""))
+            by_advice.setdefault(advice, []).append(call.name)
         for advice, names in by_advice.items():
-            what = ", ".join(names)
+            what = ", ".join(dict.fromkeys(names))
             self.say(f"warning: Nobody was there to approve {what}, so that did not run. {advice}")
         if result.error:
             self.say(f"error: {result.error}")
@@ -87,6 +85,12 @@ class Progress:
         label = f"[{session.title or session.id[:8]}] " if session.parent else ""
         subject = session.harness.scrub(_subject(call, effects)).replace(f"{session.cwd}/", "")
         self.say(_one_line(f"> {label}{call.name} {subject}"))
+
+
+def _advice(question: Approval) -> str:
+    """A person would have been offered the better mode only where it helps."""
+    helps = any(choice.key == "mode" for choice in question.choices)
+    return _ONLY_A_PERSON if question.person_only else _FLAGS_ALLOW.format(_BETTER_MODE * helps)
 
 
 def _subject(call: ToolCall, effects: tuple[Effect, ...]) -> str:
