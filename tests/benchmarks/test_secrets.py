@@ -14,8 +14,10 @@ def kit(kit):
     return kit
 
 
-@pytest.mark.parametrize("folders", [50, 5000])
-async def test_withholding(kit, report, folders):
+@pytest.mark.parametrize(("folders", "watched"), [(50, True), (5000, True), (5000, False)])
+async def test_withholding(kit, report, monkeypatch, folders, watched):
+    if not watched:
+        monkeypatch.setattr("harmless_secrets.watching.Watcher.watch", lambda *_: False)
     for number in range(folders):
         kit.write(f"src/{number % 70}/{number}/a.py", "")
     time.sleep(0.05)  # A folder that has only just changed is listed again each time.
@@ -27,7 +29,8 @@ async def test_withholding(kit, report, folders):
         start = time.perf_counter()
         await secrets.withhold_from_commands(session)
         times.append(since(start))
-    report(f"Withholding secrets, {folders:,} folders", statistics.median(times), "ms", target=1)
+    what = f"Withholding secrets, {folders:,} folders{'' if watched else ', no inotify'}"
+    report(what, statistics.median(times), "ms", target=1 if watched else None)
 
 
 async def test_masking(kit, report):
