@@ -23,7 +23,7 @@ async def test_each_hook_fires(kit):
     """One plugin that implements every hook lives through a session."""
     fired = set()
     kit.enable("styles", "memory", "shell", "permissions", "sandbox", "undo")
-    kit.add(file_tools(), plugin("spy", **{n: lambda n=n: fired.add(n) for n in HOOKS}))
+    kit.add(file_tools(), plugin("listener", **{n: lambda n=n: fired.add(n) for n in HOOKS}))
     kit.model.then(contract.ProviderError("Busy.", "transient", retry_after=0))
     kit.answer("yes")
     await kit.call("poke", path="a")

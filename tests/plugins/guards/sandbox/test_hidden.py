@@ -104,6 +104,14 @@ async def test_a_dotenv_file_shows_names_only_until_the_user_shares_it(kit, scri
     assert len(kit.questions) == 1
 
 
+@pytest.mark.parametrize("mode", ["ask", "accept-edits"])
+async def test_a_command_that_only_reads_sees_no_more(kit, sh, mode):
+    kit.settings["permissions.mode"] = mode
+    kit.write(".env", f"API_TOKEN={SECRET}\n")
+    masked = base64.b64encode(b"API_TOKEN=[masked:API_TOKEN]\n").decode()
+    assert (await sh("base64 .env")).text == f"{masked}\nExit code: 0"
+
+
 @pytest.mark.parametrize("level", ["auto", "off"])
 async def test_only_a_command_with_a_yes_inherits_secret_variables(kit, sh, monkeypatch, level):
     kit.settings |= {"permissions.mode": "ask", "sandbox.level": level}

@@ -239,3 +239,23 @@ async def test_a_turn_that_a_message_woke_has_a_label(kit):
     session.post("The build failed", source="monitor", wake=True)
     await asyncio.wait_for(ended.wait(), 30)
     assert '"(no prompt)"' in await kit.command("/checkpoints")
+
+
+async def test_an_edit_is_undone_under_each_name_of_the_file(kit, undo, tree):
+    kit.settings["permissions.mode"] = "accept-edits"
+    (kit.project / "link").hardlink_to(kit.write("deep/file", "old"))
+    before = tree()
+    await kit.call("read_file", path="link")
+    await kit.call("write_file", path="link", content="new")
+    assert (kit.project / "deep/file").read_text() == "new"
+    await undo()
+    assert tree() == before
+
+
+async def test_an_edit_that_would_reach_a_cache_asks(kit):
+    kit.settings["permissions.mode"] = "accept-edits"
+    (kit.project / "link").hardlink_to(cached := kit.write("../cache/file", "old"))
+    await kit.call("read_file", path="link")
+    assert (await kit.call("write_file", path="link", content="new")).is_error
+    assert "hard links" in kit.questions[0].text
+    assert cached.read_text() == "old"

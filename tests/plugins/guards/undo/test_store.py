@@ -26,6 +26,7 @@ async def turns(kit):
 async def test_past_a_limit_the_user_is_told_and_undo_refuses(
     kit, undo, refusal, store, key, value
 ):
+    kit.settings |= {"permissions.mode": "accept-edits", "permissions.allow": ["Bash"]}
     kit.settings[f"undo.{key}"] = value
     for number in range(5):
         kit.write(f"{number}", os.urandom(100_000))
@@ -89,6 +90,7 @@ async def test_damaged_content_is_saved_afresh(kit, sh, undo, refusal, store):
 
 
 async def test_a_call_with_no_checkpoint_needs_a_yes(kit, any_way, sh, refusal, store):
+    kit.settings |= {"permissions.mode": "accept-edits", "permissions.allow": ["Bash"]}
     await sh("echo x > older")
     database = store() / "contents-1.db"
     aside = database.rename(store() / "aside")
@@ -105,6 +107,15 @@ async def test_a_call_with_no_checkpoint_needs_a_yes(kit, any_way, sh, refusal, 
     assert "could not be written" in await refusal("/undo --yes")
     assert "could not be written" not in str((await turns(kit))[1:])
     assert (kit.project / "older").exists()
+
+
+async def test_always_approve_is_that_yes(kit, sh, refusal):
+    kit.settings["undo.max_files"] = 1
+    kit.write("a", ""), kit.write("b", "")
+    await sh("touch made")
+    assert "No checkpoint was taken" in str(kit.notices)
+    assert not kit.questions
+    await refusal("/undo --yes")
 
 
 async def test_a_file_that_cannot_be_saved_is_not_removed(kit, traced, sh, monkeypatch):

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path, PurePath
 
@@ -37,14 +38,14 @@ _NAMES = {
     _EDITOR: (
         ".vscode/tasks.json .vscode/launch.json .vscode/settings.json .zed/tasks.json "
         ".zed/settings.json .idea/workspace.xml .devcontainer/devcontainer.json .devcontainer.json "
-        ".dir-locals.el .exrc .nvim.lua .nvimrc .vimrc .idea/runconfigurations .run "
-        ".idea/watchertasks.xml"
+        ".dir-locals.el .exrc .nvim.lua .nvimrc .vimrc .idea/runconfigurations *.run.xml "
+        ".idea/watchertasks.xml *.code-workspace"
     ),
     _SHELL: (
         ".envrc .direnvrc .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile "
         ".zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc "
-        ".config/fish/config.fish .config/fish/conf.d mise.toml .mise.toml mise.local.toml "
-        ".mise.local.toml .rtx.toml .config/mise .mise/config.toml .mise/conf.d mise/config.toml "
+        ".config/fish/config.fish .config/fish/conf.d mise.toml .mise.toml mise.*.toml "
+        ".mise.*.toml .rtx.toml .config/mise .mise/config.toml .mise/conf.d mise/config.toml "
         "mise/conf.d"
     ),
 }
@@ -52,7 +53,10 @@ _REASONS = {name: reason for reason, names in _NAMES.items() for name in names.s
 _HOLDERS = {os.path.dirname(name): reason for name, reason in _REASONS.items() if "/" in name}
 
 PROTECTED_NAMES: tuple[str, ...] = tuple(_REASONS)
-"""Protected with all that is under them, at any depth and in any letter case."""
+"""Protected with all that is under them, at any depth and in any letter case.
+
+A name of one part may hold one `*`.
+"""
 
 _OUR_PROGRAMS = ("git", "gh", "rg", "bash", "sh", "env", "tmux")
 _real_folder = cache(os.path.realpath)
@@ -69,22 +73,7 @@ def protect(session: Session, paths: Iterable[str], reason: str) -> None:
 def protected_paths(session: Session) -> list[Path]:
     """Those that `PROTECTED_NAMES` leaves out. They may not exist."""
     own = _own_folders(session.harness, session.cwd, str(session.cwd))
-    patterned = [path for top in workspace_folders(session) for path in _patterned(session, top)]
-    return [*map(Path, (*_found(session), *patterned)), *own]
-
-
-def _patterned(session: Session, top: Path) -> list[str]:
-    """In a folder and in those just under it. To look deeper would slow every command."""
-
-    def listed(folder: str, watch: Watch) -> tuple[list[str], list[str]]:
-        watch.add(folder)
-        entries = list(os.scandir(folder)) if os.access(f"{folder}/", os.R_OK) else []
-        folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-        return [entry.path for entry in entries if _by_pattern(entry.name.lower())], folders
-
-    found, folders = kept(session, ("patterned", str(top)), partial(listed, str(top)))
-    below = (kept(session, ("patterned", each), partial(listed, each))[0] for each in folders)
-    return [*found, *(path for paths in below for path in paths)]
+    return [*map(Path, _found(session)), *own]
 
 
 def why_protected(session: Session, write: Write) -> str | None:
@@ -117,13 +106,9 @@ def _by_name(path: str) -> str | None:
         return _SETTINGS
     named = (reason for name, reason in _REASONS.items() if f"/{name}/" in f"{path}/")
     holding = (reason for name, reason in _HOLDERS.items() if path.endswith(f"/{name}"))
-    return next(named, None) or next(holding, None) or _by_pattern(os.path.basename(path))
-
-
-def _by_pattern(name: str) -> str | None:
-    if name.endswith((".code-workspace", ".run.xml")):
-        return _EDITOR
-    return _SHELL if name.endswith(".toml") and name.startswith(("mise.", ".mise.")) else None
+    last = os.path.basename(path)
+    patterned = (why for name, why in _REASONS.items() if "*" in name and fnmatchcase(last, name))
+    return next(named, None) or next(holding, None) or next(patterned, None)
 
 
 def _own_folders(harness: Harness, cwd: Path, path: str) -> list[Path]:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from harmless_hookspecs import replace
+
 from .policy import PACKAGE, PYTHON, Policy
 
 # No path of ours shows in its arguments, so `pkill -f harmless` leaves it to end the commands.
@@ -57,9 +59,12 @@ class Backend(ABC):
         """Changes when a wall that was built for this policy would no longer hold it."""
         return self.wall(policy, serving=True)
 
-    def rules(self, policy: Policy, proxy_port: int | None) -> dict[str, Any]:
+    def rules(
+        self, policy: Policy, proxy_port: int | None, *, only_reads: bool = False
+    ) -> dict[str, Any]:
+        layers = (replace(policy, workspace=()) if only_reads else policy).layers()
         return {
-            "layers": self.system_layers(policy) | policy.layers(),
+            "layers": self.system_layers(policy) | layers,
             "stand_ins": policy.stand_ins,
             "protected": policy.protected,
             "locked": policy.locked,

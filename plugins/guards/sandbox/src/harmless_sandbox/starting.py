@@ -45,7 +45,7 @@ async def start(
     await process.start(
         keepers.get(terms.level, backend, policy),
         replace(invocation, environment=confined_environment(environment, policy, process.port)),
-        backend.rules(replace(policy, workspace=()) if terms.only_reads else policy, process.port),
+        backend.rules(policy, process.port, only_reads=terms.only_reads),
         (stdin, output),
     )
     return process

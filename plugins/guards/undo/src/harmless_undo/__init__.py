@@ -20,6 +20,7 @@ from harmless_hookspecs import (
     hookimpl,
     only_reads,
 )
+from harmless_permissions import current_mode
 
 from .settings import UNSAVED, UndoSettings
 
@@ -70,8 +71,19 @@ def session_opened(session: Session, how: str) -> None:
 
 
 @hookimpl
-def check_tool_call(effects: Sequence[Effect]) -> Ask | None:
-    if UNSAVED not in effects:
+async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
+    written = [each.path for each in effects if isinstance(each, Write)]
+    if not written or any(isinstance(each, Run) for each in effects):
+        return None
+    from .links import other_names
+
+    more = await other_names(session, written)
+    return [*effects, *more] if more else None
+
+
+@hookimpl
+def check_tool_call(session: Session, effects: Sequence[Effect]) -> Ask | None:
+    if UNSAVED not in effects or current_mode(session) == "always-approve":
         return None
     return Ask(
         "A yes holds for this turn, which then cannot be fully undone. "
