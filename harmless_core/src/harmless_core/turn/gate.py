@@ -201,9 +201,11 @@ class Gate:
     async def _authorise(
         self, call: ToolCall, effects: tuple[Effect, ...], job: Job | None
     ) -> None:
+        """With no `job`, the call is running already and wants to take one more step."""
         verdict, doubtful = await self._ruling(call, effects, job)
+        what = "call" if job else "step"
         if isinstance(verdict, Deny):
-            raise self._refusal(call, f"the call was denied and did not run: {verdict.reason}")
+            raise self._refusal(call, f"the {what} was denied and did not run: {verdict.reason}")
         if isinstance(verdict, Allow) or not (verdict or doubtful):
             return
         action = _action(doubtful or effects)
@@ -223,11 +225,12 @@ class Gate:
             raise self._refusal(
                 call,
                 f"{call.name} needs approval to {action}, and nobody is here to give it. "
-                f"It did not run.{reason} Do not try to get round this; say what is left undone.",
+                f"{'It' if job else 'That step'} did not run.{reason} "
+                "Do not try to get round this; say what is left undone.",
                 unanswered=True,
             )
         remark = f" They said: {answer.text}" if answer.text else ""
-        raise self._refusal(call, f"the user declined this call, so it did not run.{remark}")
+        raise self._refusal(call, f"the user declined this {what}, so it did not run.{remark}")
 
     async def _preview(self, job: Job) -> str:
         session, preview = self._session, job.tool.preview

@@ -149,13 +149,6 @@ async def test_an_odd_hook_manager_file_holds_up_no_other_edit(kit, verdict, git
     assert await verdict(write="app.py") == "allow"
 
 
-async def test_files_known_by_their_ending_are_handed_to_the_sandbox(kit, verdict):
-    session = await kit.session()
-    protected_paths(session)
-    files = {kit.write(name, "") for name in ("A.code-workspace", "web/mise.ci.toml")}
-    assert files <= set(protected_paths(session))
-
-
 async def test_git_is_asked_again_only_after_a_change(kit, verdict, git, monkeypatch):
     session = await kit.session()
     time.sleep(0.03)

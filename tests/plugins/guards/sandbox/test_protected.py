@@ -96,6 +96,7 @@ PROTECTED = [
     *(".git/hooks/pre-commit", ".git/config", ".git/commondir", ".git/modules/lib/x/config"),
     *(".harmless/plugins/a.txt", ".claude/settings.json", ".envrc", ".vscode/tasks.json"),
     *("deep/.ENVRC", "nested/.git/config", "nested/.git/hooks/post-checkout", "checks/pre-commit"),
+    *("a/b/c/App.code-workspace", "web/mise.ci.toml"),
 ]
 WAYS = [
     "echo planted >> {path}",

@@ -142,3 +142,16 @@ def test_indexes_are_compared_by_what_they_stage(kit, git, hashing, version):
     assert not same_index(index(), first)
     git("update-index", "--chmod=-x", "a"), git("add", "sub")
     assert not same_index(index(), first) and not same_index(first[:40], first)
+
+
+async def test_a_new_repository_goes_though_an_undone_turn_left_objects(
+    kit, any_way, sh, undo, tree, git_state
+):
+    before = tree()
+    await sh("git init -b main new")
+    await sh("cd new; echo 1 > f; git add f; git commit -m agent")
+    after = git_state("-C", "new")
+    assert [(await undo())["left"] for _ in range(2)] == [[], []]
+    assert tree() == before
+    assert [(await undo(verb="redo"))["left"] for _ in range(2)] == [[], []]
+    assert git_state("-C", "new") == after

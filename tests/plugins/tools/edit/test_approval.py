@@ -66,12 +66,12 @@ async def test_a_masked_key_never_reaches_the_disk_or_the_diff(kit, monkeypatch)
     connection = '[connections.other]\nprovider = "scripted"\napi_key_env = "MY_KEY"\n'
     kit.write(kit.home / "config.toml", connection)
     file = kit.write(".env", f"KEY={KEY}\nDEBUG=0\n")
-    kit.answer("yes")
+    kit.answer("yes", "yes", "yes")
     shown = (await kit.call("read_file", path=".env")).text
     assert KEY not in shown
-    rewritten = shown.replace("DEBUG=0", "DEBUG=1")
-    assert (await kit.call("write_file", path=".env", content=rewritten)).is_error
     assert (await kit.call("replace", path=".env", old_string="=0", new_string=shown)).is_error
-    result = await kit.call("replace", path=".env", old_string="DEBUG=0", new_string="DEBUG=1")
+    edited = await kit.call("replace", path=".env", old_string="DEBUG=0", new_string="DEBUG=1")
     assert file.read_text() == f"KEY={KEY}\nDEBUG=1\n"
-    assert KEY not in result.details["diff"] + kit.questions[-1].detail
+    rewritten = await kit.call("write_file", path=".env", content=shown.replace("G=0", "G=2"))
+    assert file.read_text() == f"KEY={KEY}\nDEBUG=2\n"
+    assert KEY not in str([edited.details, rewritten.details, kit.questions])

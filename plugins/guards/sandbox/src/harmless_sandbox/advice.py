@@ -16,6 +16,7 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _NEEDS_OUTSIDE = re.compile(r"\b(sudo|ssh|gpg|docker)\b|failed to write commit object")
+_MET_A_STAND_IN = re.compile(r"\[masked:|replaced while being copied")
 _MOST_NAMED = 5
 _TOLD_OF_SECRETS = StateKey[bool]("sandbox.told_of_secrets", bool, bool, "process")
 
@@ -75,17 +76,12 @@ class Advice:
 
     def _secrets(self, output: str, failed: bool) -> list[str]:
         folder, told = self._session.cwd, self._session.state(_TOLD_OF_SECRETS)
-        files = [
-            os.path.relpath(p, folder) for p in self._policy.stand_ins if is_inside(p, [folder])
-        ]
+        masked = (path for path in self._policy.stand_ins if not path.endswith("/info/exclude"))
+        files = [os.path.relpath(path, folder) for path in masked if is_inside(path, [folder])]
         names = [name for name in self._variables if name in output]
         # A mask in place of a password fails in ways that name neither.
-        if (
-            failed
-            and files
-            and not self._terms.only_reads
-            and (not told.get() or "[masked:" in output)
-        ):
+        plain = _MET_A_STAND_IN.search(output)
+        if failed and files and not self._terms.only_reads and (plain or not told.get()):
             told.set(True)
             names += files
         if not (failed and names):

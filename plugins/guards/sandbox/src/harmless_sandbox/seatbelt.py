@@ -55,7 +55,7 @@ class Seatbelt(Backend):
             rules.append(f"({'allow' if kind in _WRITABLE else 'deny'} file-write* {place})")
             if kind == "scratch":
                 rules.append(f"(allow network-bind network-inbound network-outbound {place})")
-        names = "|".join(name.replace(".", r"\.") for name in policy.names)
+        names = "|".join(name.replace(".", r"\.").replace("*", "[^/]*") for name in policy.names)
         for folder in policy.workspace:
             named = f'(regex #"{_IN_GIT}" #"/({names})(/|$)")' if names else f'(regex #"{_IN_GIT}")'
             rules.append(f"(deny file-write* (require-all (subpath {parameter(folder)}) {named}))")

@@ -115,6 +115,9 @@ class Planner:
             for path in sorted(self._actions):
                 self._require_folder(self._actions[path])
             self._keep_last_copies()
+        for path, action in list(self._actions.items()):
+            if path.endswith(b"/.git") and not action.after:
+                self._remove_objects(path + b"/objects")
         for path in sorted(self._actions, reverse=True):
             self._require_empty(self._actions[path])
         self._keep_objects()
@@ -239,6 +242,14 @@ class Planner:
                 or (altered and any(c.after and c.after.why for c in self._taken[path]))
             ):
                 self._leave(path, "uncertain", "it may be all that is left of what was not saved")
+
+    def _remove_objects(self, path: bytes) -> None:
+        """Those of the later turns stayed when these were undone, and go with their repository."""
+        entry = self._view.entry(path)
+        if entry and not entry.why and path not in self._stay:
+            self._actions.setdefault(path, Change(path, entry, None))
+            for name in self._view.names(path):
+                self._remove_objects(path + b"/" + name)
 
     def _keep_objects(self) -> None:
         """A repository, or its store of objects, is removed wholly or not at all."""

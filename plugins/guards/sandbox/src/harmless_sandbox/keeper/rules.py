@@ -32,6 +32,7 @@ class Rules:
         self._names: dict[str, list[list[str]]] = {}
         for name in given["names"]:
             self._names.setdefault(name.partition("/")[0], []).append(name.split("/"))
+        self._patterns = [name.split("*") for name in given["names"] if "*" in name]
 
     def layer(self, path: str) -> tuple[str, str]:
         """The deepest entry at or above a path, and what it says."""
@@ -49,11 +50,14 @@ class Rules:
             return "head"
         for at, part in enumerate(parts):
             if part in _PACKAGE_FOLDERS:
-                break
+                return None
             for name in self._names.get(part, ()):
                 given = parts[at : at + len(name)]
                 if given == name or (is_link and given == name[: len(given)]):
                     return "/".join(parts[at:])
+        for start, end in self._patterns:
+            if parts[-1].endswith(end) and parts[-1].startswith(start):
+                return parts[-1]
         return None
 
 
