@@ -31,7 +31,7 @@ def note_command(session: Session, call: ToolCall) -> None:
 
 
 def is_from_command(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
-    """Whether the effects are those of a command under way that reaches for more, such as a host."""
+    """Whether these effects are a running command's reach for more, such as a host."""
     if call.name == "run_shell":
         return bool(effects) and all(isinstance(effect, Fetch | Act) for effect in effects)
     return (
