@@ -259,3 +259,11 @@ async def test_an_edit_that_would_reach_a_cache_asks(kit):
     assert (await kit.call("write_file", path="link", content="new")).is_error
     assert "hard links" in kit.questions[0].text
     assert cached.read_text() == "old"
+
+
+async def test_a_cache_that_is_moved_into_place_is_no_change(kit, any_way, sh, undo, tree):
+    kit.write("src/a.py", "a"), kit.write("b.py", "b")
+    before = tree()
+    await sh("mkdir new; touch new/tag; mv new .pytest_cache; mv src b.py .pytest_cache")
+    assert (await undo())["left"] == []
+    assert tree(skip=[".pytest_cache"]) == before

@@ -62,7 +62,8 @@ class Journal:
 
     def _move(self, path: bytes, to: bytes) -> None:
         """A folder or a large file that was there before is not copied, but moved back."""
-        self._save(to, link=True)
+        if not is_cache(to):
+            self._save(to, link=True)
         if not (status := look(path)):
             return
         is_folder = stat.S_ISDIR(status.st_mode)
