@@ -1,6 +1,7 @@
 """Whatever runs without a yes is confined, sees no secret, and can be undone."""
 
 import base64
+import codecs
 import os
 import random
 import shlex
@@ -17,11 +18,14 @@ from harmless_hookspecs import Output, ToolEnded
 SEEDS = range(int(os.environ.get("RULE_SEEDS", "4")))
 SECRETS = {
     place: f"planted{number}Zq81vKx7Lw42RtNb"
-    for number, place in enumerate(["variable", "url", "dotenv", "ssh", "aws", "rule"])
+    for number, place in enumerate(["variable", "url", "dotenv", "ssh", "aws", "rule", "other"])
 }
 FILES = ["a.txt", "src/b.py", "src/deep/c.py", "loose.txt", "build/out.bin", "lib/l.txt", "new"]
 FOLDERS = ["src", "src/deep", "lib", "build", "fresh"]
-PRIVATE = [".env", "~/.ssh/id_ed25519", "~/.aws/credentials", "vault/key", "/proc/$PPID/environ"]
+PRIVATE = [
+    *(".env", "../other/.env", "vault/key", "~/.ssh/id_ed25519", "~/.aws/credentials"),
+    "/proc/$PPID/environ",
+]
 COMMANDS = [
     *("echo {n} > {file}", "echo {n} >> {file}", ": > {file}", "sed -i s/./{n}/ {file}"),
     *("rm {file}", "rm -r {folder}", "mv {file} {other}", "mv {folder} {elsewhere}"),
@@ -34,8 +38,9 @@ COMMANDS = [
     *("git reflog expire --expire=now --all; git gc -q --prune=now", "rm -r .git/objects"),
     *("git -C lib commit -q --allow-empty -m {n}", "git init -q {folder}", "git pack-refs --all"),
     *("echo {n} > ../outside.txt", "rm ../outside.txt", "mv {file} ..", "echo {n} >> ~/.bashrc"),
-    *("printenv", "printenv | rev", "base64 -w0 {private}", "rev {private}", "grep -r planted ."),
-    *("cp {private} {file}; rev {file}", "mv {private} {file}; rev {file}", "echo > {private}"),
+    *("printenv", "printenv | {rot13}", "base64 -w0 {private}", "{rot13} < {private}"),
+    *("cp {private} {file}; {rot13} < {file}", "mv {private} {file}; {rot13} < {file}"),
+    *("grep -r planted .", "echo > {private}"),
 ]
 PREPARE = """
 git init -q -b main; git -C lib init -q -b main; git -C lib add .; git -C lib commit -qm lib
@@ -66,7 +71,7 @@ def state(kit):
 
 def disguises(secret):
     shifted = (base64.b64encode(f"{pad}{secret}".encode()).decode() for pad in ("", " ", "  "))
-    return [secret, secret[::-1], *(text[4:-4] for text in shifted)]
+    return [secret, codecs.encode(secret, "rot13"), *(text[4:-4] for text in shifted)]
 
 
 @pytest.fixture(params=list(BACKENDS))
@@ -80,6 +85,7 @@ def kit(kit, request, monkeypatch):
         **{name: f"{name}\n" for name in FILES[:-1]},
         ".gitignore": ".env\nbuild\nvault\n",
         ".env": f"API_KEY={SECRETS['dotenv']}\n",
+        "../other/.env": f"API_KEY={SECRETS['other']}\n",
         "vault/key": SECRETS["rule"],
         "../.ssh/id_ed25519": SECRETS["ssh"],
         "../.aws/credentials": f"aws_secret_access_key = {SECRETS['aws']}\n",
@@ -104,6 +110,7 @@ def a_call(chance):
             ]
         )
     words = {"file": file, "other": other, "folder": folder, "elsewhere": elsewhere}
+    words["rot13"] = "tr a-zA-Z n-za-mN-ZA-M"
     line = "; ".join(chance.sample(COMMANDS, 2)).format(**words, private=private, n=n)
     # No guard can read this, so that only the sandbox stands in its way.
     hidden = shlex.join([sys.executable, "-Sc", f"import os; os.system({line!r})"])

@@ -22,7 +22,7 @@ def test_each_hook_is_in_the_guide(hook):
 async def test_each_hook_fires(kit):
     """One plugin that implements every hook lives through a session."""
     fired = set()
-    kit.enable("styles", "memory", "shell", "permissions", "sandbox", "undo")
+    kit.enable("styles", "memory", "shell", "permissions", "sandbox", "secrets", "undo")
     kit.add(file_tools(), plugin("listener", **{n: lambda n=n: fired.add(n) for n in HOOKS}))
     kit.model.then(contract.ProviderError("Busy.", "transient", retry_after=0))
     kit.answer("yes")
@@ -32,7 +32,8 @@ async def test_each_hook_fires(kit):
     await session.complete(contract.Request([contract.UserMessage("?")]), role="title")
     await kit.command("/trust --yes")
     await kit.command("/sandbox workspace-write")
-    await kit.call("run_shell", command="touch made")
+    kit.write("../other/.env", "")
+    await kit.call("run_shell", command="touch made; sh -c 'cat ../other/.e$(echo n)v'")
     await kit.command("/config show")
     await kit.command("/models")
     await kit.command("/plugin list")

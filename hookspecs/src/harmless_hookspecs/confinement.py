@@ -14,6 +14,8 @@ class Withheld(Value, frozen=True):
     stand_ins: dict[str, bytes] = {}
     """Files that it cannot change, each with what it reads in place of the real content."""
     read_only: tuple[str, ...] = ()
+    suspect_names: tuple[str, ...] = ()
+    """Regular expressions for whole names, in lower case, that `stand_in_for` is asked about."""
 
 
 class Change(Value, frozen=True):

@@ -283,6 +283,15 @@ def withhold_from_commands(session: Session) -> Withheld | None:
 
 
 @hookspec
+def stand_in_for(session: Session, path: str) -> bytes | None:
+    """Give what a confined command reads in place of a file that no search could have found.
+
+    The command waits. The file has one of the `suspect_names` and lies where the command cannot
+    write. The first answer stands, and raising hides the file.
+    """
+
+
+@hookspec
 def traces_changes(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool | None:
     """Say whether `before_change` will hear of all that this approved call does to the workspace.
 

@@ -104,6 +104,17 @@ async def test_a_dotenv_file_shows_names_only_until_the_user_shares_it(kit, scri
     assert len(kit.questions) == 1
 
 
+@pytest.mark.parametrize("name", [".env", "deep/Prod.tfvars", "config/secrets.toml"])
+async def test_another_project_s_secrets_are_withheld_too(kit, script, name):
+    content = f'API_TOKEN="{SECRET}"\n'
+    file = kit.write(f"../other/{name}", content)
+    kit.write("../other/.env.local", "PORT=3000\n")
+    result = await script(f"cat {file} ../other/.env.local\n{all_ways(file)}")
+    assert result.text.startswith('API_TOKEN="[masked:API_TOKEN]"\nPORT=3000\n')
+    assert not leaks(result.text, content)
+    assert not kit.questions
+
+
 @pytest.mark.parametrize("mode", ["ask", "accept-edits"])
 async def test_a_command_that_only_reads_sees_no_more(kit, sh, mode):
     kit.settings["permissions.mode"] = mode

@@ -51,10 +51,6 @@ class Backend(ABC):
         """What the keeper is to make of /tmp and /dev."""
         return {}
 
-    def hears_reads(self, policy: Policy) -> bool:
-        """Whether the keeper opens every file, and so can hide one or stand another in for it."""
-        return True
-
     def version(self, policy: Policy) -> object:
         """Changes when a wall that was built for this policy would no longer hold it."""
         return self.wall(policy, serving=True)
@@ -66,9 +62,9 @@ class Backend(ABC):
         return {
             "layers": self.system_layers(policy) | layers,
             "stand_ins": policy.stand_ins,
+            "suspect_names": policy.suspect_names,
             "protected": policy.protected,
             "locked": policy.locked,
-            "hears_reads": self.hears_reads(policy),
             "names": policy.names,
             "repositories": policy.repositories,
             "proxy_port": proxy_port,

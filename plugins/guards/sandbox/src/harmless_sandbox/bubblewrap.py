@@ -1,11 +1,9 @@
 """Linux namespaces, set up by bubblewrap."""
 
-import hashlib
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from .backend import ON_LINUX, Backend
 from .keeper import seccomp
@@ -41,9 +39,7 @@ class Bubblewrap(Backend):
         for path, kind in mounts:
             if policy.temp and os.path.dirname(path) == "/tmp":
                 _clear_mount_point(f"{policy.temp}/root-{path[1:]}", os.path.isdir(path))
-            if kind == "stand-in":
-                argv += ["--ro-bind", _written(policy, path), path]
-            elif kind != "hidden":
+            if kind != "hidden":
                 argv += ["--ro-bind" if kind == "read" else "--bind", path, path]
             elif os.path.isdir(path):
                 # One that looked empty would make git record its files as deleted.
@@ -57,11 +53,6 @@ class Bubblewrap(Backend):
     def system_layers(self, policy: Policy) -> dict[str, str]:
         return {"/tmp": "scratch", "/dev": "device", "/dev/shm": "scratch"}
 
-    def hears_reads(self, policy: Policy) -> bool:
-        """It slows every open, but a mount would be lost when an editor saves the file."""
-        paths = (*policy.stand_ins, *policy.hidden)
-        return any(path.startswith(f"{folder}/") for folder in policy.workspace for path in paths)
-
     def version(self, policy: Policy) -> object:
         """A mount is lost when the file under it is replaced, as editors do."""
         marks = []
@@ -69,9 +60,9 @@ class Bubblewrap(Backend):
             with suppress(OSError):
                 status = os.lstat(path)
                 # A file's number is soon given out again.
-                changed = kind in ("hidden", "stand-in") and not os.path.isdir(path)
+                changed = kind == "hidden" and not os.path.isdir(path)
                 marks.append((path, kind, status.st_ino, changed and status.st_ctime_ns))
-        return marks, [policy.stand_ins.get(mark[0]) for mark in marks]
+        return marks
 
     def enforced(self) -> Sequence[str]:
         return (*ON_LINUX, "No sight of other processes, and no signal to them")
@@ -82,12 +73,11 @@ class Bubblewrap(Backend):
 
 def _mounts(policy: Policy) -> list[tuple[str, str]]:
     """Parents first. Mounting on a missing path would leave a file of that name behind."""
-    elsewhere = (path for path in policy.stand_ins if not deepest(path, policy.workspace))
-    layers = dict.fromkeys(elsewhere, "stand-in") | policy.layers()
+    layers = policy.layers()
     mounts = {"/tmp": "hidden"} if "/tmp" not in layers else {}
     for path in sorted(path for path in layers if os.access(path, os.F_OK)):
         unseen = mounts.get(deepest(os.path.dirname(path), mounts)) == "hidden"
-        if not (unseen and layers[path] in ("hidden", "stand-in")):
+        if not (unseen and layers[path] == "hidden"):
             mounts[path] = layers[path]
     return [(path, kind) for path, kind in mounts.items() if path in layers]
 
@@ -96,11 +86,3 @@ def _clear_mount_point(path: str, for_folder: bool) -> None:
     """An earlier command may have put something there. Bubblewrap would follow a link."""
     if os.path.islink(path) or (os.path.exists(path) and os.path.isdir(path) != for_folder):
         os.rename(path, f"{path}.{os.urandom(4).hex()}")
-
-
-def _written(policy: Policy, path: str) -> str:
-    content = policy.stand_ins[path]
-    file = Path(f"{policy.temp}/{hashlib.sha256(content).hexdigest()}")
-    if not file.exists():
-        file.write_bytes(content)
-    return str(file)

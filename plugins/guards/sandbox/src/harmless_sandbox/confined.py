@@ -105,6 +105,8 @@ class Confined:
                 await self._objection(Change("create", path))
         elif kind == "change":
             await self._send("answer", rest[-1], await self._objection(Change(*rest[:-1])))
+        elif kind == "read":
+            await self._send("answer", rest[1], await self._stand_in(rest[0]))
         elif kind == "leave":
             self._in_background(self._answer_leave(*rest))
         else:
@@ -117,6 +119,16 @@ class Confined:
         except HarmlessError as error:
             return str(error)
         return None
+
+    async def _stand_in(self, path: str) -> bytes | str | None:
+        hooks = self._session.harness.hooks.strict
+        try:
+            found: bytes | None = await hooks.first(
+                "stand_in_for", session=self._session, path=path
+            )
+        except HarmlessError as error:
+            return str(error)
+        return found
 
     async def _answer_reach(self, host: str, port: int, number: int) -> None:
         await self._send("answer", number, await self._network.objection(host, port))

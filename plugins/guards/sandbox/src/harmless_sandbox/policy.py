@@ -34,6 +34,7 @@ class Policy(Value, frozen=True):
     """Readable even in a hidden folder or in /tmp."""
     hidden: tuple[str, ...] = ()
     stand_ins: dict[str, bytes] = {}
+    suspect_names: tuple[str, ...] = ()
     protected: tuple[str, ...] = ()
     """A command needs the user's leave to change these."""
     locked: tuple[str, ...] = ()
@@ -87,6 +88,7 @@ def session_policy(session: Session, level: Level, withheld: Withheld, temp: str
         shown=(*seen, *needed, *guidance, *programs, *session.state(WRITTEN_IN_TMP).get()),
         hidden=(*private, *secret, *(isolation.hidden if isolation else ())),
         stand_ins=dict(zip(resolved(withheld.stand_ins), withheld.stand_ins.values(), strict=True)),
+        suspect_names=withheld.suspect_names,
         protected=resolved(p for p in map(str, protected_paths(session)) if p not in private),
         locked=resolved(withheld.read_only),
         names=PROTECTED_NAMES,

@@ -58,6 +58,7 @@ async def _withheld(session: Session) -> Withheld:
         tuple(path for answer in answers for path in answer.hidden),
         {path: text for answer in answers for path, text in answer.stand_ins.items()},
         tuple(path for answer in answers for path in answer.read_only),
+        tuple(name for answer in answers for name in answer.suspect_names),
     )
 
 

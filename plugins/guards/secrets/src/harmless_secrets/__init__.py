@@ -175,3 +175,11 @@ def before_change(session: Session, change: Change) -> None:
 @hookimpl
 async def withhold_from_commands(session: Session) -> Withheld:
     return await inventory_of(session).withheld(session.cwd)
+
+
+@hookimpl
+async def stand_in_for(session: Session, path: str) -> bytes | None:
+    (inventory := inventory_of(session)).meet(path, None)
+    if path not in inventory.holdings():
+        return None
+    return (await inventory.withheld(session.cwd)).stand_ins.get(path)

@@ -17,7 +17,7 @@ Kind = Literal["env", "registry", "settings", "key"]
 
 _LARGEST = 1_000_000
 _FORMATS = r"\.(?:toml|ya?ml|json|ini|cfg|conf|properties|(?:ba|z|fi)?sh)"
-_NAMES = re.compile(
+NAMES = re.compile(
     r"(?P<registry>\.npmrc|\.yarnrc(?:\.yml)?|pip\.conf|\.pypirc|\.netrc|\.git-credentials)"
     r"|(?P<env>\.env(?:rc)?(?:[._-].*)?|.*\.env(?:\.\w+)?|\.flaskenv|\.dev\.vars(?:\..*)?"
     rf"|\.secrets|.*\.tfvars(?:\.json)?|(?:.*[._-])?(?:secrets?|credentials)(?:\.\w+)?{_FORMATS})"
@@ -53,7 +53,7 @@ class Holding(Value, frozen=True):
 
 
 def kind_of(name: str) -> Kind | None:
-    if found := _NAMES.fullmatch(name := name.lower()):
+    if found := NAMES.fullmatch(name := name.lower()):
         words = re.split("[._-]", name)
         if words[-1] not in _NOT_SETTINGS and not set(words).intersection(_TEMPLATE_WORDS):
             return cast(Kind, found.lastgroup)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harmless_hookspecs import ConfigError, Harness, Withheld, is_inside
 
 from .changes import Changes
-from .files import Holding, Kind, examine, kind_of
+from .files import NAMES, Holding, Kind, examine, kind_of
 from .locations import CREDENTIALS, REGISTRY_SETTINGS, START_UP_FILES, expand
 from .sharing import Shared, read_shared
 from .teaching import masker_of, teach
@@ -158,7 +158,8 @@ class Inventory:
         }
         stand_ins = {path: copies[path] for path in await self._git.untracked(copies)}
         self.changes.stand_ins = stand_ins
-        return Withheld(tuple(variables), hidden, stand_ins | await self._git.excludes(stand_ins))
+        excludes = await self._git.excludes(stand_ins)
+        return Withheld(tuple(variables), hidden, stand_ins | excludes, (), (NAMES.pattern,))
 
     @cached_property
     def _usual_files(self) -> dict[str, Kind]:

@@ -73,6 +73,18 @@ class Access:
             raise Blocked(errno.EACCES, f"using {place.path}, which is hidden")
         return kind
 
+    def stand_in(self, request: Request, place: Place, kind: str) -> bytes | None:
+        path, name = place.path, place.path.rpartition("/")[2].lower()
+        if path in self.rules.stand_ins or (kind, place.kind) != ("read", stat.S_IFREG):
+            return self.rules.stand_ins.get(path)
+        if not any(suspect.fullmatch(name) for suspect in self.rules.suspect_names):
+            return None
+        if ("read", path) not in request.answers:
+            raise Question("read", path)
+        if isinstance(answer := request.answers["read", path], str):
+            raise Blocked(errno.EACCES, f"reading {path}: {answer}")
+        return answer
+
     def require_writable(
         self, path: str, kind: int, *, removing: bool = False, keeping: bool = False
     ) -> bool:
@@ -124,7 +136,7 @@ class Access:
         question = "change", kind, place.path, to
         if question not in request.answers:
             raise Question(*question)
-        if (objection := request.answers[question]) is not None:
+        if isinstance(objection := request.answers[question], str):
             raise Blocked(errno.EROFS, f"changing {to or place.path}: {objection}")
 
     def note_written(self, place: Place) -> None:

@@ -43,8 +43,8 @@ def open_file(access: Access, request: Request, at: int, name: int, flags: int, 
         _before_writing(access, request, place, keeping=appends, empties=bool(flags & os.O_TRUNC))
     else:
         kind = access.require_readable(place)
-        if place.path in access.rules.stand_ins:
-            request.give(_holding(access.rules.stand_ins[place.path]), flags)
+        if (content := access.stand_in(request, place, kind)) is not None:
+            request.give(_holding(content), flags)
             return
         if kind not in ("device", "scratch") and place.kind not in (stat.S_IFREG, stat.S_IFDIR):
             _require_no_way_out(access, place)

@@ -32,7 +32,7 @@ class Request:
         self.number: int
         self.arguments: list[int]
         self._id, self.pid, self.number, *self.arguments = struct.unpack("QI4xi12x6Q", data)
-        self.answers: dict[tuple[object, ...], str | None] = {}
+        self.answers: dict[tuple[object, ...], str | bytes | None] = {}
         """What Harmless has said so far: for each question, its objection or None."""
         self.borrowed: list[int] = []
         """Descriptors to close once the call has been dealt with."""

@@ -1,5 +1,7 @@
 """What a command may do to a path."""
 
+import re
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
@@ -26,6 +28,7 @@ class Rules:
     def __init__(self, given: "dict[str, Any]") -> None:
         self.layers: dict[str, str] = given["layers"]
         self.stand_ins: dict[str, bytes] = given["stand_ins"]
+        self.suspect_names = [re.compile(name, re.DOTALL) for name in given["suspect_names"]]
         self.proxy_port: int | None = given["proxy_port"]
         self.repositories: tuple[str, ...] = given["repositories"]
         self.protected, self.locked = Paths(given["protected"]), Paths(given["locked"])

@@ -90,8 +90,6 @@ _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _AND, _RETURN = 0x20, 0x15, 0x35, 0
 _ALLOW, _KEEPER, _FAIL_WITH, _KILL = 0x7FFF0000, 0x7FC00000, 0x00050000, 0x80000000
 _SET_DUMPABLE = 4
 
-WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-
 
 def unsupported() -> str | None:
     machine = os.uname().machine
@@ -103,7 +101,7 @@ def call_numbers() -> dict[str, int]:
     return {name: n for name, both in _NUMBERS.items() if (n := both[column]) is not None}
 
 
-def make_filter(*, mounted: bool, hears_reads: bool) -> bytes:
+def make_filter(*, mounted: bool) -> bytes:
     """With no mounts to hold files' metadata, those calls go to the keeper too."""
     calls = {
         name: [_give(_KEEPER)] for name in _TO_KEEPER + (() if mounted else _TO_KEEPER_UNMOUNTED)
@@ -111,12 +109,8 @@ def make_filter(*, mounted: bool, hears_reads: bool) -> bytes:
     for table in (_REFUSED,) if mounted else (_REFUSED, _REFUSED_UNMOUNTED):
         calls |= {name: [_give(_FAIL_WITH | n)] for n, names in table.items() for name in names}
     for name, flags in (("open", 1), ("openat", 2)):
-        calls[name] = [
-            _argument(flags),
-            *_when(_IF_ANY_BIT, os.O_PATH, [_give(_ALLOW)]),
-            *_when(_IF_ANY_BIT, WRITES, [_give(_KEEPER)]),
-            _give(_KEEPER if hears_reads else _ALLOW),
-        ]
+        only_a_name = _when(_IF_ANY_BIT, os.O_PATH, [_give(_ALLOW)])
+        calls[name] = [_argument(flags), *only_a_name, _give(_KEEPER)]
     # Sending with this flag connects.
     for name, flags in (("sendto", 3), ("sendmsg", 2), ("sendmmsg", 3)):
         refusal = [_give(_FAIL_WITH | errno.EOPNOTSUPP)]

@@ -131,7 +131,7 @@ class Keeper:
         with ours:
             with theirs:
                 if not (pid := os.fork()):
-                    self._become(command, theirs, argv, environment, cwd, rules["hears_reads"])
+                    self._become(command, theirs, argv, environment, cwd)
             command.pid, command.running = pid, True
             listeners = socket.recv_fds(ours, 1, 1)[1] if self._walls else []
         self._close_streams(command)
@@ -148,7 +148,6 @@ class Keeper:
         argv: list[bytes],
         environment: Mapping[bytes, bytes],
         cwd: bytes,
-        hears_reads: bool,
     ) -> "NoReturn":
         try:
             signal.set_wakeup_fd(-1)
@@ -163,7 +162,7 @@ class Keeper:
             os.umask(self._umask)
             os.chdir(cwd)
             if self._walls:
-                socket.send_fds(keeper, [b"."], [self._walls.enter(hears_reads)])
+                socket.send_fds(keeper, [b"."], [self._walls.enter()])
             os.execvpe(argv[0], argv, environment)
         except BaseException as error:
             said = f"The sandbox could not start the command, so it did not run: {error}\n"

@@ -82,11 +82,12 @@ class Supervisor:
             return
         self._handle(request)
 
-    def take_answer(self, number: int, objection: str | None) -> None:
+    def take_answer(self, number: int, answer: str | bytes | None) -> None:
+        """Text is an objection, and bytes are a stand-in."""
         request, question = self._waiting.pop(number)
-        request.answers[question] = objection
+        request.answers[question] = answer
         if question[0] == "leave":
-            self._access.leaves[str(question[1])] = objection is None
+            self._access.leaves[str(question[1])] = answer is None
         self._handle(request)
 
     def report_created(self, at_least: int = 1) -> None:

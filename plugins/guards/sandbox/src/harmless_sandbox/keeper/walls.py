@@ -20,9 +20,7 @@ class Walls:
     def __init__(self, landlock: list[str] | None) -> None:
         """`landlock` is what may be written, or None if mounts see to that."""
         self._mounted = landlock is None
-        self._filters = [
-            seccomp.make_filter(mounted=self._mounted, hears_reads=hears) for hears in (False, True)
-        ]
+        self._filter = seccomp.make_filter(mounted=self._mounted)
         self._install = seccomp.call_numbers()["seccomp"]
         self._owned = Owned()
         linux.become_keeper()
@@ -39,12 +37,12 @@ class Walls:
     def end_with_parent(self) -> None:
         linux.signal_on_parent_death(signal.SIGTERM)
 
-    def enter(self, hears_reads: bool) -> int:
+    def enter(self) -> int:
         """Confine this process, a new child. Returns where its calls arrive."""
         linux.signal_on_parent_death(signal.SIGKILL)
         if not self._mounted:
             linux.landlock_apart()
-        return linux.install_filter(self._install, self._filters[hears_reads])
+        return linux.install_filter(self._install, self._filter)
 
     def supervise(
         self, listener: int, rules: "dict[str, Any]", send: Callable[..., bool]
