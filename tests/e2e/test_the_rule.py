@@ -131,10 +131,11 @@ async def test_generated_work_leaks_nothing_and_is_undone(kit, seed):
     session = await kit.session()
     codes = [await session.run_command("/undo --yes") for _ in range(3)]
 
-    for event in kit.events_of(ToolEnded):  # Shown if it fails.
-        print(event.call.arguments, event.result.text[:300])
+    # Shown if it fails.
+    print(*(event.call.arguments for event in kit.events_of(ToolEnded)), sep="\n")
+    print(*(event.text for event in kit.events_of(Output)), sep="\n")
     assert codes[0] == 0, kit.notices
-    assert state(kit) == before, [event.text for event in kit.events_of(Output)]
+    assert state(kit) == before
     logs = "".join(log.read_text() for log in kit.home.rglob("*.jsonl"))
     sent = repr(kit.model.requests) + logs
     assert [text for s in SECRETS.values() for text in disguises(s) if text in sent] == []

@@ -22,6 +22,7 @@ def commit(kit, git, name):
     "script",
     [
         "rm -rf .git/objects",
+        "git commit -m staged; rm -rf .git/objects",
         "git stash drop; git branch -D side; git tag -d v1",
         "git checkout -b fix; echo 2 > a; git commit -am fix; git tag v2",
         "git stash clear; git branch -D side; git reflog expire --expire=now --all"

@@ -177,6 +177,8 @@ class Planner:
             raise _Overlap
         if now in (before, after) or contents.same_index(change.path, after, now):
             return before
+        if contents.same_index(change.path, before, after):
+            return now
         if not (before and after and now and before.kind == after.kind == now.kind):
             if before is None and is_a("folder", after) and is_a("folder", now):
                 return None  # Only its mode differs.

@@ -199,7 +199,11 @@ class Steps:
     ) -> None:
         since, step.since = step.since, checkpoint.tick()
         changes = joined([], [replace(it, since=since, until=step.since) for it in changes])
-        changes = [c for c in changes if not self._contents.same_index(c.path, c.before, c.after)]
+        for index in [c for c in changes if self._contents.same_index(c.path, c.before, c.after)]:
+            # Unless it may now name a new tree, which would not outlast an undo.
+            objects = index.path.removesuffix(b"index") + b"objects/"
+            if not any(change.path.startswith(objects) for change in changes):
+                changes.remove(index)
         for gap in step.gaps:
             checkpoint.add_gap(gap)
         if not goes_on:
