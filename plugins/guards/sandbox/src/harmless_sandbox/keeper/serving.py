@@ -7,6 +7,7 @@ import socket
 import sys
 from collections.abc import Callable, Mapping
 
+from .launching import Spare
 from .wire import Unpacker, pack
 
 TYPE_CHECKING = False
@@ -42,6 +43,7 @@ class Keeper:
         self._poll = select.poll()
         self._handlers: dict[int, Callable[[int], None]] = {}
         self._umask = os.umask(0o077)
+        self._spare: Spare | None = None
         self._walls = None
         if sys.platform == "linux":
             from .walls import Walls
@@ -127,48 +129,14 @@ class Keeper:
         cwd: bytes,
         rules: "dict[str, Any]",
     ) -> None:
-        ours, theirs = socket.socketpair()
-        with ours:
-            with theirs:
-                if not (pid := os.fork()):
-                    self._become(command, theirs, argv, environment, cwd)
-            command.pid, command.running = pid, True
-            listeners = socket.recv_fds(ours, 1, 1)[1] if self._walls else []
+        child, self._spare = self._spare or Spare(self._walls, self._umask), None
+        command.pid, command.running = child.pid, True
+        given = [command.channel.fileno(), *command.streams] if command.channel else []
+        listener = child.run(argv, environment, cwd, given)
         self._close_streams(command)
-        if self._walls and listeners:
-            supervisor = command.supervisor = self._walls.supervise(
-                listeners[0], rules, command.send
-            )
-            self._watch(listeners[0], lambda events: self._take_call(command, supervisor, events))
-
-    def _become(
-        self,
-        command: Command,
-        keeper: socket.socket,
-        argv: list[bytes],
-        environment: Mapping[bytes, bytes],
-        cwd: bytes,
-    ) -> "NoReturn":
-        try:
-            signal.set_wakeup_fd(-1)
-            for kind in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGTERM, signal.SIGINT):
-                signal.signal(kind, signal.SIG_DFL)
-            for number, stream in enumerate(command.streams):
-                os.dup2(stream, number)
-            if command.channel:
-                os.setsid()
-            # Sent from here, so that the kernel attaches the id by which Harmless knows us.
-            command.send("started", os.getpid())
-            os.umask(self._umask)
-            os.chdir(cwd)
-            if self._walls:
-                socket.send_fds(keeper, [b"."], [self._walls.enter()])
-            os.execvpe(argv[0], argv, environment)
-        except BaseException as error:
-            said = f"The sandbox could not start the command, so it did not run: {error}\n"
-            os.write(2, os.fsencode(said))
-        finally:
-            os._exit(126)
+        if self._walls and listener is not None:
+            supervisor = command.supervisor = self._walls.supervise(listener, rules, command.send)
+            self._watch(listener, lambda events: self._take_call(command, supervisor, events))
 
     def _take_call(self, command: Command, supervisor: "Supervisor", events: int) -> None:
         if events & select.POLLIN:
@@ -182,6 +150,9 @@ class Keeper:
         if signal.SIGTERM in numbers and os.getpid() != 1:  # As init, it could come from a command.
             self._end(128 + signal.SIGTERM)
         while ended := _reap(os.WNOHANG):
+            if self._spare and self._spare.pid == ended[0]:
+                self._spare.close()
+                self._spare = None
             for command in [c for c in self._commands if c.running and c.pid == ended[0]]:
                 command.running = False
                 code = os.waitstatus_to_exitcode(ended[1])
@@ -192,6 +163,7 @@ class Keeper:
                 command.send("exited", code, self._walls.made if self._walls else [])
                 if self._walls and not command.supervisor:
                     self._forget(command)
+                self._spare = self._spare or Spare(self._walls, self._umask)
 
     def _release(self, command: Command) -> None:
         if supervisor := command.supervisor:
