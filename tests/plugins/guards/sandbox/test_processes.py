@@ -130,6 +130,22 @@ async def test_a_sandbox_that_died_is_started_again(kit, script):
     assert (await script("echo again")).text == "again\nExit code: 0"
 
 
+@pytest.mark.parametrize("mishap", ["kill", "suspend"])
+async def test_a_mishap_to_the_waiting_process_stops_no_command(script, mishap):
+    def spares():
+        keepers = [p for p in psutil.Process().children(recursive=True) if "python" in p.name()]
+        return [p for p in keepers if p.parent() in keepers]
+
+    await script("true")
+    async with asyncio.timeout(10):
+        while not (waiting := spares()):
+            await asyncio.sleep(0.01)
+        getattr(waiting[0], mishap)()
+        while mishap == "kill" and waiting[0].is_running():
+            await asyncio.sleep(0.01)
+    assert (await script("echo again")).text == "again\nExit code: 0"
+
+
 HOST = """
 import asyncio, harmless_core, sys
 async def main():

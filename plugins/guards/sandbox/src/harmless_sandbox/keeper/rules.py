@@ -17,11 +17,12 @@ _GIT_NESTS = ("modules", "worktrees")
 class Paths:
     def __init__(self, paths: list[str]) -> None:
         self._paths = set(paths)
-        self._above = {above for path in paths for above in _upwards(path)}
 
     def cover(self, path: str, *, is_link: bool = False) -> bool:
         """A link in place of a folder would decide what lies under it."""
-        return (is_link and path in self._above) or bool(deepest(path, self._paths))
+        under = f"{path}/"
+        above = is_link and any(each.startswith(under) for each in self._paths)
+        return above or bool(deepest(path, self._paths))
 
 
 class Rules:
@@ -81,7 +82,3 @@ def _role_in_git(parts: list[str], is_link: bool) -> str | None:
         return role if special else None
     special = "hooks" in parts or parts[-1] in (*GIT_SETTINGS, *_GIT_POINTERS)
     return role if special else None
-
-
-def _upwards(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/" and at]
