@@ -33,7 +33,7 @@ async def test_judging_a_command(kit, report):
         times = []
         for _ in range(200):
             start = time.perf_counter()
-            effects = permissions.refine_effects(session, [Run(line, str(kit.project))])
+            effects = permissions.refine_effects(session, call, [Run(line, str(kit.project))])
             verdict = permissions.check_tool_call(session, call, effects)
             times.append(time.perf_counter() - start)
         assert isinstance(verdict, Allow), line
