@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 
 from .backend import ON_LINUX, Backend
 from .keeper import seccomp
@@ -54,15 +53,12 @@ class Bubblewrap(Backend):
         return {"/tmp": "scratch", "/dev": "device", "/dev/shm": "scratch"}
 
     def version(self, policy: Policy) -> object:
-        """A mount is lost when the file under it is replaced, as editors do."""
+        """The keeper hides what is made or replaced later, so those mounts need no new wall."""
         marks = []
-        for path, kind in _mounts(policy):
-            with suppress(OSError):
-                status = os.lstat(path)
-                # A file's number is soon given out again.
-                changed = kind == "hidden" and not os.path.isdir(path)
-                marks.append((path, kind, status.st_ino, changed and status.st_ctime_ns))
-        return marks
+        for path, kind in policy.layers().items():
+            if kind != "hidden" and os.access(path, os.F_OK):
+                marks.append((path, kind, os.lstat(path).st_ino))
+        return marks, policy.hidden
 
     def enforced(self) -> Sequence[str]:
         return (*ON_LINUX, "No sight of other processes, and no signal to them")
