@@ -56,9 +56,9 @@ class Backend(ABC):
         return self.wall(policy, serving=True)
 
     def rules(
-        self, policy: Policy, proxy_port: int | None, *, only_reads: bool = False
+        self, policy: Policy, proxy_port: int | None, *, writes: bool = True
     ) -> dict[str, Any]:
-        layers = (replace(policy, workspace=()) if only_reads else policy).layers()
+        layers = (policy if writes else replace(policy, workspace=())).layers()
         return {
             "layers": self.system_layers(policy) | layers,
             "stand_ins": policy.stand_ins,

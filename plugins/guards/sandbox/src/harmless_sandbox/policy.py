@@ -62,7 +62,9 @@ class Policy(Value, frozen=True):
         return layers | given
 
 
-def session_policy(session: Session, level: Level, withheld: Withheld, temp: str) -> Policy:
+def session_policy(
+    session: Session, level: Level, withheld: Withheld, temp: str, *, writes: bool = True
+) -> Policy:
     from .environment import cache_folder
 
     harness, isolation = session.harness, session.state(ISOLATION).get()
@@ -82,6 +84,7 @@ def session_policy(session: Session, level: Level, withheld: Withheld, temp: str
     guidance = [f"{folder}/{name}" for folder in private for name in ("skills", "bundles")]
     programs = [path for path in os.get_exec_path() if _IN_TEMPORARY.match(path)]
     needed = str(session.folder), os.path.realpath(Path.home())
+    protected = protected_paths(session) if writes else []
     return Policy(
         workspace=_outermost(seen, private) if level == "workspace-write" else (),
         scratch=(f"{temp}/tmp", cache) if keeps_cache else (f"{temp}/tmp",),
@@ -89,7 +92,7 @@ def session_policy(session: Session, level: Level, withheld: Withheld, temp: str
         hidden=(*private, *secret, *(isolation.hidden if isolation else ())),
         stand_ins=dict(zip(resolved(withheld.stand_ins), withheld.stand_ins.values(), strict=True)),
         suspect_names=withheld.suspect_names,
-        protected=resolved(p for p in map(str, protected_paths(session)) if p not in private),
+        protected=resolved(p for p in map(str, protected) if p not in private),
         locked=resolved(withheld.read_only),
         names=PROTECTED_NAMES,
         repositories=tuple(map(str, repositories)),

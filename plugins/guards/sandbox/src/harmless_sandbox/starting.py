@@ -38,14 +38,16 @@ async def start(
         raise ToolError(f"{os.strerror(errno.E2BIG)}. Put the command in a file, and run that.")
     backend, withheld = await choose_backend(session.harness), await _withheld(session)
     keepers = keepers_of(session)
-    policy = session_policy(session, terms.level, withheld, keepers.temp)
+    # Only a keeper can hold one command to less than the wall allows.
+    writes = not (terms.only_reads and backend.traces)
+    policy = session_policy(session, terms.level, withheld, keepers.temp, writes=writes)
     environment = _passed(session, invocation, withheld)
     lacking = [name for name in invocation.environment if name not in environment]
     process = Confined(session, terms.call, Advice(session, terms, policy, lacking))
     await process.start(
         keepers.get(terms.level, backend, policy),
         replace(invocation, environment=confined_environment(environment, policy, process.port)),
-        backend.rules(policy, process.port, only_reads=terms.only_reads),
+        backend.rules(policy, process.port, writes=writes),
         (stdin, output),
     )
     return process
