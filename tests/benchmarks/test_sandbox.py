@@ -1,6 +1,7 @@
 """A confined shell step beside an unconfined one, with every plugin installed."""
 
 from collections import defaultdict
+from operator import truediv
 from statistics import median
 
 import pytest
@@ -27,6 +28,8 @@ def test_a_confined_step(tmp_path, report, kind):
             steps[name].append(median(course.gaps()))
             firsts[name].append(course.gaps()[0])
     for name, times in steps.items():
-        target = 2 * median(steps["unconfined"]) if name in working else None
-        report(f"a command that {kind}: {name}", median(times), "ms", target=target)
+        report(f"a command that {kind}: {name}", median(times), "ms")
+        if name in working:  # Round by round, since a shared machine's speed drifts.
+            ratio = median(map(truediv, times, steps["unconfined"]))
+            report(f"a command that {kind}: {name} to unconfined", ratio, "x", target=2)
         report(f"a session's first that {kind}: {name}", median(firsts[name]), "ms")
