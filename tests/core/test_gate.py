@@ -105,6 +105,19 @@ async def test_an_approval_shows_the_real_path_and_the_preview(kit):
     assert (kit.project / "target").read_text() == "hello"
 
 
+@pytest.mark.parametrize("path", ["sub/a", "sub/../a"])
+async def test_a_yes_does_not_follow_a_link_that_was_made_meanwhile(kit, path):
+    outside = kit.write("../outside/deep/kept", "").parent
+
+    def answer_question():
+        (kit.project / "sub").symlink_to(outside)
+        return Answer(YES)
+
+    kit.add(file_tools(), plugin(answer_question=answer_question))
+    assert "now leads elsewhere" in (await kit.call("poke", path=path, text="x")).text
+    assert not list(kit.project.parent.rglob("a"))
+
+
 async def test_declined_and_unanswered_calls_are_told_apart(kit):
     kit.add(file_tools())
     kit.answer("put it in docs instead")

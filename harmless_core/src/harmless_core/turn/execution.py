@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import contextvars
 import inspect
+import os
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -48,6 +49,8 @@ class Job:
     plugin: str
     arguments: dict[str, Any] = field(default_factory=dict)
     effects: tuple[Effect, ...] = ()
+    paths: dict[str, str] = field(default_factory=dict)
+    """Where each path that it declared led when it was judged."""
     started: bool = False
     quotation: "Quotation | None" = None
     """Set if `arguments` have real values where `call` has masks."""
@@ -130,6 +133,9 @@ async def _wrapped(session: "Session", job: Job, wrappers: Sequence[HookImpl]) -
 
 
 async def _run(session: "Session", job: Job) -> ToolResult:
+    for written, judged in job.paths.items():
+        if os.path.realpath(written) != judged:
+            return failure(f"{written} now leads elsewhere, so the call did not run. Try again.")
     try:
         outcome = await use(session, job, "run", lambda: job.apply(session, job.tool.run))
     except HarmlessError as error:

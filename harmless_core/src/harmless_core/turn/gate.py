@@ -74,7 +74,11 @@ class Gate:
         tool = await session.context.toolbox.find(call.name)
         job = Job(call, tool, session.context.toolbox.owners.get(call.name, "harmless"))
         declared = await use(session, job, "effects", lambda: self._declared(job))
-        job.effects = await self._refined(call, declared)
+        resolved = self._resolved(declared)
+        for given, real in zip(declared, resolved, strict=True):
+            if isinstance(given, Read | Write) and isinstance(real, Read | Write):
+                job.paths[session.absolute(given.path)] = real.path
+        job.effects = await self._refined(call, resolved)
         if self._mask_in(call) and any(isinstance(effect, Write) for effect in job.effects):
             await self._restore_masked(job)
         return job
@@ -84,7 +88,7 @@ class Gate:
         await self._authorise(job.call, job.effects, job)
 
     async def authorise_more(self, call: ToolCall, effects: Sequence[Effect]) -> None:
-        await self._authorise(call, await self._refined(call, effects), None)
+        await self._authorise(call, await self._refined(call, self._resolved(effects)), None)
 
     async def judge(
         self, call: ToolCall, effects: Sequence[Effect] | None
@@ -94,7 +98,7 @@ class Gate:
             job = await self.prepare(call)
             call, effects = job.call, job.effects
         else:
-            effects = await self._refined(call, effects)
+            effects = await self._refined(call, self._resolved(effects))
         verdict, doubtful = await self._ruling(call, effects, job)
         if doubtful and not verdict:
             return Ask(f"Nothing allows it to {_action(doubtful)}."), effects
@@ -142,8 +146,7 @@ class Gate:
             effect, path=real, link=effect.link or (written if written != real else None)
         )
 
-    async def _refined(self, call: ToolCall, declared: Sequence[Effect]) -> tuple[Effect, ...]:
-        effects = self._resolved(declared)
+    async def _refined(self, call: ToolCall, effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
         arguments = {"session": self._session, "call": call, "effects": effects}
         refined = await self._hooks.chained(
             "refine_effects", "effects", arguments, [_EFFECT], "raise"

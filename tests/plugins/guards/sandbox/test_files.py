@@ -156,3 +156,21 @@ async def test_harmless_s_own_folder_is_never_writable(kit, script):
     assert (kit.home.parent / "allowed").exists()
     assert kit.home.exists()
     assert not (kit.home / "config.toml").exists()
+
+
+async def test_a_job_cannot_lead_a_file_tool_out_of_the_workspace(kit, backend, python, outside):
+    kit.enable("read", "edit")
+    flipping = f"""
+import contextlib, os
+while not os.path.exists("stop"):
+    with contextlib.suppress(OSError):
+        os.symlink({str(outside)!r}, "sub")
+    os.unlink("sub") if os.path.islink("sub") else os.rename("sub", os.urandom(8).hex())
+"""
+    await python(flipping, background=True)
+    for number in range(150):
+        await kit.call("write_file", path=f"sub/{number}", content="x")
+        assert (await kit.call("read_file", path="sub/kept.txt")).is_error
+    kit.write("stop", "")
+    assert "Exit code: 0" in (await kit.call("shell_output", id="job1", timeout=20)).text
+    assert os.listdir(outside) == ["kept.txt"]

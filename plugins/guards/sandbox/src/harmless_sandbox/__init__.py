@@ -1,6 +1,7 @@
 """Shell commands under the operating system's own confinement."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
@@ -15,6 +16,7 @@ from harmless_hookspecs import (
     Place,
     Question,
     QuestionAnswered,
+    Read,
     Run,
     Section,
     Session,
@@ -30,7 +32,7 @@ from harmless_shell import Invocation, Process
 
 from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
 from .settings import Level, SandboxSettings
-from .state import APPROVED, KEEPERS, LEAVES, WRITTEN_IN_TMP
+from .state import APPROVED, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP
 
 if TYPE_CHECKING:
     from .isolation import enclosure, isolate
@@ -161,7 +163,14 @@ async def around_tool(
         written = session.state(WRITTEN_IN_TMP).get()
         paths = {e.path for e in effects if isinstance(e, Write) and e.path.startswith("/tmp/")}
         written += {"/".join(path.split("/")[:3]) for path in paths} - set(written)
-        return None
+        running = [*session.state(RUNNING).get()]
+        if not (running and effects and all(isinstance(e, Read | Write) for e in effects)):
+            return None
+        # A file tool is not confined, so a job must not swap its path for a link under it.
+        async with AsyncExitStack() as holds:
+            for command in running:
+                await holds.enter_async_context(command.held())
+            return await run()
     from .deciding import judged
 
     with judged(session, call, effects):

@@ -5,8 +5,8 @@ import os
 import signal
 import socket
 import struct
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from harmless_hookspecs import Act, Change, HarmlessError, Session, ToolCall, ToolError
@@ -17,14 +17,14 @@ from .keeper.wire import Unpacker, pack
 from .keepers import Keeper
 from .levels import held_to
 from .network import Network
-from .state import LEAVES
+from .state import LEAVES, RUNNING
 
 _CREDENTIALS = struct.Struct("iII")
 
 
 class Confined:
-    def __init__(self, session: Session, call: ToolCall, advice: Advice) -> None:
-        self.pid = 0
+    def __init__(self, session: Session, call: ToolCall, advice: Advice, *, traced: bool) -> None:
+        self.pid, self._traced = 0, traced
         self.remarks = advice.remarks
         self._session, self._call, self._advice = session, call, advice
         self._network = Network(session, call, advice)
@@ -32,6 +32,7 @@ class Confined:
         self._code: asyncio.Future[int] = self._loop.create_future()
         self._questions: set[asyncio.Task[None]] = set()
         self._leaves: dict[str, asyncio.Task[str | None]] = {}
+        self._holds: list[asyncio.Event] = []
         self._channel: socket.socket
         self._keeper: Keeper
 
@@ -60,6 +61,20 @@ class Confined:
     async def wait(self) -> int:
         return await asyncio.shield(self._code)
 
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        """Meanwhile it can make no link and move nothing."""
+        if self not in self._session.state(RUNNING).get():
+            yield
+            return
+        self._holds.append(heard := asyncio.Event())
+        try:
+            await self._send("hold", True)
+            await heard.wait()
+            yield
+        finally:
+            await self._send("hold", False)
+
     async def _follow(self, started: asyncio.Event) -> None:
         unpacker = Unpacker()
         try:
@@ -68,6 +83,8 @@ class Confined:
                 for kind, *rest in unpacker.feed(data):
                     if kind == "started":
                         self.pid = sender or rest[0]
+                        if self._traced:
+                            self._session.state(RUNNING).get().add(self)
                         started.set()
                     else:
                         await self._hear(kind, rest)
@@ -75,7 +92,9 @@ class Confined:
         except ConnectionError:
             pass
         finally:
-            started.set()
+            self._session.state(RUNNING).get().discard(self)
+            for event in (started, *self._holds):
+                event.set()
             if not self._code.done():
                 self._code.set_result(-signal.SIGKILL)
             for question in self._questions:
@@ -98,6 +117,8 @@ class Confined:
         if kind == "exited":
             self._code.set_result(rest[0])
             self._keeper.made = rest[1]
+        elif kind == "held":
+            self._holds.pop(0).set()
         elif kind == "blocked":
             self._advice.blocked(rest[0])
         elif kind == "created":

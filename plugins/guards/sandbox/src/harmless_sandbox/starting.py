@@ -43,7 +43,8 @@ async def start(
     policy = session_policy(session, terms.level, withheld, keepers.temp, writes=writes)
     environment = _passed(session, invocation, withheld)
     lacking = [name for name in invocation.environment if name not in environment]
-    process = Confined(session, terms.call, Advice(session, terms, policy, lacking))
+    advice = Advice(session, terms, policy, lacking)
+    process = Confined(session, terms.call, advice, traced=backend.traces)
     await process.start(
         keepers.get(terms.level, backend, policy),
         replace(invocation, environment=confined_environment(environment, policy, process.port)),

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from harmless_hookspecs import StateKey, Value
 
 if TYPE_CHECKING:
+    from .confined import Confined
     from .keepers import Keepers
 
 
@@ -18,6 +19,9 @@ ISOLATION = StateKey[Isolation | None](
 )
 
 KEEPERS: "StateKey[Keepers | None]" = StateKey("sandbox.keepers", Any, lambda: None, "process")
+
+RUNNING: "StateKey[set[Confined]]" = StateKey("sandbox.running", set, set, "process", True)
+"""The commands of a session and its children whose calls go through a keeper."""
 
 APPROVED = StateKey[set[str]]("sandbox.approved", set, set, "process")
 """The ids of the calls that a person has said yes to, until they run."""

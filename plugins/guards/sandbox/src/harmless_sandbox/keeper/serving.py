@@ -118,6 +118,8 @@ class Keeper:
         for kind, *rest in command.unpacker.feed(data):
             if kind == "start":
                 self._start(command, *rest)
+            elif command.supervisor and kind == "hold":
+                command.supervisor.hold(*rest)
             elif command.supervisor:
                 command.supervisor.take_answer(*rest)
 

@@ -60,6 +60,7 @@ _CALLS: dict[str, tuple[Callable[..., None], Callable[[list[int]], list[int | No
     "bind": (sockets.bind, lambda a: [*a[:3]]),
     "connect": (sockets.connect, lambda a: [*a[:3]]),
 }
+_REDIRECTING = (naming.make_link, naming.make_hard_link, naming.move)
 _BY_NUMBER = {number: _CALLS[name] for name, number in call_numbers().items() if name in _CALLS}
 
 
@@ -68,6 +69,8 @@ class Supervisor:
         self.listener = listener
         self._access, self._send = access, send
         self._waiting: dict[int, tuple[Request, tuple[object, ...]]] = {}
+        self._holds = 0
+        self._held: list[Request] = []
         self._reported: set[str | None] = set()
 
     @property
@@ -90,6 +93,14 @@ class Supervisor:
             self._access.leaves[str(question[1])] = answer is None
         self._handle(request)
 
+    def hold(self, starts: bool) -> None:
+        """Meanwhile the calls wait that could make a path lead elsewhere."""
+        self._holds += 1 if starts else -1
+        if starts:
+            self._send("held")
+        while self._held and not self._holds:
+            self._handle(self._held.pop(0))
+
     def report_created(self, at_least: int = 1) -> None:
         if len(self._access.created) >= at_least:
             self._send("created", self._access.created)
@@ -97,6 +108,9 @@ class Supervisor:
 
     def _handle(self, request: Request) -> None:
         handler, arrange = _BY_NUMBER[request.number]
+        if self._holds and handler in _REDIRECTING:
+            self._held.append(request)
+            return
         try:
             handler(self._access, request, *arrange(request.arguments))
         except Question as question:
