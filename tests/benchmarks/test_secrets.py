@@ -23,11 +23,11 @@ async def test_withholding(kit, report, monkeypatch, folders, watched):
     time.sleep(0.05)  # A folder that has only just changed is listed again each time.
     start = time.perf_counter()
     session, times = await kit.session(), []
-    assert (await secrets.withhold_from_commands(session)).stand_ins
+    assert (await secrets.withhold_from_commands(session, [])).stand_ins
     report(f"The first search for secrets, {folders:,} folders", since(start), "ms")
     for _ in range(200):
         start = time.perf_counter()
-        await secrets.withhold_from_commands(session)
+        await secrets.withhold_from_commands(session, [])
         times.append(since(start))
     what = f"Withholding secrets, {folders:,} folders{'' if watched else ', no inotify'}"
     report(what, statistics.median(times), "ms", target=1 if watched else None)

@@ -275,19 +275,20 @@ def around_tool(
 
 
 @hookspec
-def withhold_from_commands(session: Session) -> Withheld | None:
+def withhold_from_commands(session: Session, folders: Sequence[Path]) -> Withheld | None:
     """Name what a sandbox must keep from a command. Every answer counts.
 
-    Called before each confined command, so keep it quick. Raising refuses the command.
+    `folders` are those that it may work in. Called before each confined command, so keep it quick.
+    Raising refuses the command.
     """
 
 
 @hookspec
-def stand_in_for(session: Session, path: str) -> bytes | None:
+def stand_in_for(session: Session, path: str, name: str) -> bytes | None:
     """Give what a confined command reads in place of a file that no search could have found.
 
-    The command waits. The file has one of the `suspect_names` and lies where the command cannot
-    write. The first answer stands, and raising hides the file.
+    The command waits. The file lies where it cannot write. `name` is one of the `suspect_names`,
+    and may be that of a link to `path`. The first answer stands, and raising hides the file.
     """
 
 

@@ -115,6 +115,26 @@ async def test_another_project_s_secrets_are_withheld_too(kit, script, name):
     assert not kit.questions
 
 
+@pytest.mark.parametrize("setting", ["permissions.add_dirs", "sandbox.writable"])
+async def test_so_are_those_of_a_folder_that_was_added(kit, script, outside, setting):
+    key = kit.write("../.ssh/id", SECRET)
+    kit.settings[setting] = [str(outside), str(key.parent)]
+    assert not leaks((await script(all_ways(key))).text)
+    file = kit.write(outside / ".env", content := f"API_TOKEN={SECRET}\n")
+    assert not leaks((await script(f"touch {outside}/made\n{all_ways(file)}")).text, content)
+    assert (outside / "made").exists()
+
+
+async def test_so_are_those_behind_a_link_and_in_git_s_settings(kit, script, outside):
+    (outside / ".env").symlink_to(kit.write(outside / "dev", content := f"API_TOKEN={SECRET}\n"))
+    assert not leaks((await script(f"base64 {outside}/.env")).text, content)
+    remote = f"git init -q; git remote add o https://me:{SECRET}@git.test/r"
+    subprocess.run(remote, shell=True, cwd=outside, check=True)
+    result = await script(f"git -C {outside} remote get-url o | tr a-z A-Z; false")
+    assert result.text.startswith("HTTPS://GIT.TEST/R\n")
+    assert f"withheld the secrets in {outside}/.git/config" in result.text
+
+
 @pytest.mark.parametrize("mode", ["ask", "accept-edits"])
 async def test_a_command_that_only_reads_sees_no_more(kit, sh, mode):
     kit.settings["permissions.mode"] = mode

@@ -21,7 +21,9 @@ def kit(kit, monkeypatch):
 
 async def withheld(kit):
     session = await kit.session()
-    answers = await kit.harness.hooks.strict.collect("withhold_from_commands", session=session)
+    answers = await kit.harness.hooks.strict.collect(
+        "withhold_from_commands", session=session, folders=[]
+    )
     return next(answer for answer in answers if str(Path.home() / ".netrc") in answer.hidden)
 
 

@@ -29,7 +29,11 @@ def kit(kit):
 
 async def withheld(kit):
     session = await kit.session()
-    return (await kit.harness.hooks.strict.collect("withhold_from_commands", session=session))[0]
+    return (
+        await kit.harness.hooks.strict.collect(
+            "withhold_from_commands", session=session, folders=[]
+        )
+    )[0]
 
 
 SECRET_VARIABLES = [

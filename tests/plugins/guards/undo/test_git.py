@@ -156,3 +156,38 @@ async def test_a_new_repository_goes_though_an_undone_turn_left_objects(
     assert tree() == before
     assert [(await undo(verb="redo"))["left"] for _ in range(2)] == [[], []]
     assert git_state("-C", "new") == after
+
+
+@pytest.mark.parametrize("script", ["git branch -D side", "git stash drop", "git reset -q"])
+@pytest.mark.parametrize("packed", [False, True])
+async def test_nothing_comes_back_that_names_pruned_objects(
+    kit, either_way, sh, undo, git, git_state, script, packed
+):
+    git("checkout", "-b", "side"), commit(kit, git, "only-here"), git("checkout", "main")
+    kit.write("a", "stashed\n"), git("stash"), kit.write("sub/b", "staged\n"), git("add", ".")
+    git("gc") if packed else None
+    await sh(script)
+    git("reflog", "expire", "--expire=now", "HEAD"), git("gc", "--prune=now")
+    after = git_state()
+    assert "git has since deleted" in str((await undo())["left"])
+    assert git_state() == after
+
+
+async def test_nor_does_redo_bring_such_a_thing(kit, either_way, sh, undo, git, git_state):
+    await sh("echo 2 > a; git commit -am agent")
+    await undo()
+    git("prune")
+    before = git("log", "--all")
+    assert "git has since deleted" in str((await undo(verb="redo"))["left"])
+    assert git_state() and git("log", "--all") == before
+
+
+async def test_a_commit_goes_though_git_has_packed_it(kit, either_way, sh, undo, git, git_state):
+    before = git_state()
+    await sh("echo 2 > a; git commit -am agent")
+    git("gc")
+    after = git_state()
+    assert (await undo())["left"] == []
+    assert git_state() == before
+    assert (await undo(verb="redo"))["left"] == []
+    assert git_state() == after

@@ -150,6 +150,22 @@ async def test_another_sessions_work_is_not_reverted(kit, undo, refusal, until):
     assert [path.name for path in kit.project.iterdir()] == ["theirs"]
 
 
+async def test_sessions_that_edit_one_file_at_once_are_undone_apart(kit, undo):
+    path = kit.write("f", "".join(f"old {n};\n" for n in range(12)))
+
+    async def edit(session, lines):
+        for n in lines:
+            await session.call("read_file", {"path": "f"})
+            edit = {"path": "f", "old_string": f"old {n};", "new_string": f"new {n};"}
+            assert not (await session.call("replace", edit)).is_error
+
+    sessions = [await kit.harness.new_session() for _ in range(3)]
+    await asyncio.gather(*(edit(it, range(n, 12, 3)) for n, it in enumerate(sessions)))
+    for remaining in reversed(range(12)):
+        assert (await undo("--project"))["left"] == []
+        assert path.read_text().count("new") == remaining
+
+
 async def test_children_belong_to_the_turn_and_a_wait_for_an_answer_does_not(kit, undo, tree):
     @tool(effects=[Act("delegate")])
     async def delegate(session):
@@ -213,6 +229,17 @@ async def test_a_late_save_of_a_file_that_the_command_wrote_is_kept(kit, traced,
     await turn
     report = await undo()
     assert (path.read_text(), Path(report["kept_in"], "f").read_text()) == ("old", "mine")
+
+
+async def test_so_is_one_of_a_file_that_it_made(kit, traced, sh, undo, until):
+    path = kit.project / "f"
+    turn = asyncio.create_task(sh("echo agent > f; until grep -q mine f; do sleep 0.02; done"))
+    await until(path.exists)
+    await asyncio.sleep(0.4)
+    path.write_text("mine")
+    await turn
+    report = await undo()
+    assert (path.exists(), Path(report["kept_in"], "f").read_text()) == (False, "mine")
 
 
 @pytest.mark.parametrize("ends", [False, True])

@@ -29,9 +29,13 @@ class Advice:
         self._variables = variables
         self._blocked: list[str] = []
         self._refusals: list[str] = []
+        self._masked: set[str] = set()
 
     def blocked(self, what: str) -> None:
         self._blocked.append(what)
+
+    def masked(self, path: str) -> None:
+        self._masked.add(path)
 
     def refused(self, what: str, reason: str) -> None:
         self._refusals.append(f"The sandbox blocked {what}: {reason.rstrip('.')}")
@@ -78,7 +82,7 @@ class Advice:
         folder, told = self._session.cwd, self._session.state(_TOLD_OF_SECRETS)
         masked = (path for path in self._policy.stand_ins if not path.endswith("/info/exclude"))
         files = [os.path.relpath(path, folder) for path in masked if is_inside(path, [folder])]
-        names = [name for name in self._variables if name in output]
+        names = [name for name in self._variables if name in output] + sorted(self._masked)
         # A mask in place of a password fails in ways that name neither.
         plain = _MET_A_STAND_IN.search(output)
         if failed and files and not self._terms.only_reads and (plain or not told.get()):

@@ -127,7 +127,7 @@ class Confined:
         elif kind == "change":
             await self._send("answer", rest[-1], await self._objection(Change(*rest[:-1])))
         elif kind == "read":
-            await self._send("answer", rest[1], await self._stand_in(rest[0]))
+            await self._send("answer", rest[-1], await self._stand_in(*rest[:-1]))
         elif kind == "leave":
             self._in_background(self._answer_leave(*rest))
         else:
@@ -141,14 +141,16 @@ class Confined:
             return str(error)
         return None
 
-    async def _stand_in(self, path: str) -> bytes | str | None:
+    async def _stand_in(self, path: str, name: str) -> bytes | str | None:
         hooks = self._session.harness.hooks.strict
         try:
             found: bytes | None = await hooks.first(
-                "stand_in_for", session=self._session, path=path
+                "stand_in_for", session=self._session, path=path, name=name
             )
         except HarmlessError as error:
             return str(error)
+        if found is not None:
+            self._advice.masked(path)
         return found
 
     async def _answer_reach(self, host: str, port: int, number: int) -> None:

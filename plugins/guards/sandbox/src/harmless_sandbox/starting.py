@@ -4,6 +4,7 @@ import errno
 import os
 
 from harmless_hookspecs import Session, ToolError, Withheld, replace
+from harmless_permissions import workspace_folders
 from harmless_shell import Invocation, Process, ShellSettings
 
 from .deciding import terms_for
@@ -55,7 +56,11 @@ async def start(
 
 
 async def _withheld(session: Session) -> Withheld:
-    answers = await session.harness.hooks.strict.collect("withhold_from_commands", session=session)
+    from .policy import extra_folders
+
+    folders = [*workspace_folders(session), *extra_folders(session)]
+    hooks = session.harness.hooks.strict
+    answers = await hooks.collect("withhold_from_commands", session=session, folders=folders)
     return Withheld(
         tuple(name for answer in answers for name in answer.variables),
         tuple(path for answer in answers for path in answer.hidden),

@@ -1,6 +1,7 @@
 """Keeps secrets from models, from logs, and from the commands that run with no question."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from harmless_hookspecs import (
@@ -173,13 +174,10 @@ def before_change(session: Session, change: Change) -> None:
 
 
 @hookimpl
-async def withhold_from_commands(session: Session) -> Withheld:
-    return await inventory_of(session).withheld(session.cwd)
+async def withhold_from_commands(session: Session, folders: Sequence[Path]) -> Withheld:
+    return await inventory_of(session).withheld(session.cwd, *folders)
 
 
 @hookimpl
-async def stand_in_for(session: Session, path: str) -> bytes | None:
-    (inventory := inventory_of(session)).meet(path, None)
-    if path not in inventory.holdings():
-        return None
-    return (await inventory.withheld(session.cwd)).stand_ins.get(path)
+async def stand_in_for(session: Session, path: str, name: str) -> bytes | None:
+    return await inventory_of(session).stand_in_for(path, name, session.cwd)

@@ -68,10 +68,10 @@ class Inventory:
             self._tree.glance(_GLANCE_SECONDS)
             self._examine(self._tree.files | self._met)
 
-    async def survey(self, cwd: Path) -> None:
+    async def survey(self, cwd: Path, *added: Path) -> None:
         """Learn all that may be new."""
         async with self._sweeping:
-            self._watch(cwd)
+            self._watch(cwd, *added)
             await self._sweep()
             if self.stale:
                 self.stale = False
@@ -137,8 +137,16 @@ class Inventory:
             self.harness.warn(str(error))
             return Shared()
 
-    async def withheld(self, cwd: Path) -> Withheld:
-        await self.survey(cwd)
+    async def stand_in_for(self, path: str, name: str, cwd: Path) -> bytes | None:
+        if kind := "registry" if path.endswith("/.git/config") else kind_of(name):
+            self._met.setdefault(path, kind)
+            self._examine({path: kind})
+        if path not in self.holdings():
+            return None
+        return (await self.withheld(cwd)).stand_ins.get(path)
+
+    async def withheld(self, cwd: Path, *added: Path) -> Withheld:
+        await self.survey(cwd, *added)
         shared = self.shared()
         for path in shared.files:
             if self.hides(path):
@@ -159,16 +167,19 @@ class Inventory:
         stand_ins = {path: copies[path] for path in await self._git.untracked(copies)}
         self.changes.stand_ins = stand_ins
         excludes = await self._git.excludes(stand_ins)
-        return Withheld(tuple(variables), hidden, stand_ins | excludes, (), (NAMES.pattern,))
+        return Withheld(
+            tuple(variables), hidden, stand_ins | excludes, (), (NAMES.pattern, "config")
+        )
 
     @cached_property
     def _usual_files(self) -> dict[str, Kind]:
         start_up: dict[str, Kind] = dict.fromkeys(expand(START_UP_FILES), "settings")
         return start_up | dict.fromkeys(expand(REGISTRY_SETTINGS), "registry")
 
-    def _watch(self, cwd: Path) -> None:
+    def _watch(self, cwd: Path, *added: Path) -> None:
+        folders = [cwd, *(folder for folder in added if not self.hides(str(folder)))]
         # A session in a worktree can still read the files of the project itself.
-        for root in {str(cwd), str(self.harness.project)} - self._roots:
+        for root in {*map(str, folders), str(self.harness.project)} - self._roots:
             self._roots.add(root)
             self.stale = True
             if self.harness.has_project:

@@ -71,6 +71,16 @@ class Call:
             return [str(error)]
         return checkpoint.gaps
 
+    def hand_over(self, paths: set[bytes], gone: bytes) -> None:
+        assert self.journal
+        try:
+            with self.store.opened() as contents:
+                steps = Steps(self.store, contents)
+                since = steps.hand_over(self._load(), self.journal.name, paths, gone)
+                self._since = since or self._since
+        except (OSError, HarmlessError):
+            self.store.mark_missed(self.turn.name)
+
     def pass_over(self) -> None:
         """Leave a gap, so that undo does not take an older turn for the latest."""
         try:

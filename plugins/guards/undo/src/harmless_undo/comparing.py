@@ -100,7 +100,8 @@ def joined(earlier: list[Change], later: list[Change]) -> list[Change]:
                 change = replace(change, before=chain[-1].after)
             while chain and _continues(chain[-1], change):
                 last = chain.pop()
-                first, mixed = last if last.since <= change.since else change, last.mixed
+                follows = last.since <= change.since or last.after == change.before
+                first, mixed = last if follows else change, last.mixed
                 change = replace(
                     change, before=first.before, since=first.since, mixed=mixed or change.mixed
                 )

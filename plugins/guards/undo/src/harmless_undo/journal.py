@@ -41,12 +41,24 @@ class Journal:
         self._size = 0
         self._new: dict[bytes, bool] = {}
         """For each path in the log, whether nothing was there at first."""
+        self._moved: set[bytes] = set()
 
     def close(self) -> None:
         self._log.close()
 
     def is_slow(self, kind: str, path: bytes) -> bool:
         return kind == "move" or (kind != "create" and _size(path) > LARGE)
+
+    def give_up(self, paths: list[bytes], *, trees: bool) -> set[bytes]:
+        """Forget the paths whose changes must be on record before another call changes these."""
+        near = {above for path in paths for above in _upwards(path)}
+        if trees:
+            near.update(each for each in (*self._new, *self._moved) if is_under(each, paths))
+        known = {each for each in near if each in self._new or each in self._moved}
+        self._moved -= known
+        for each in known:
+            self._new.pop(each, None)
+        return known
 
     def hear(self, kind: str, path: bytes, to: bytes) -> None:
         if is_cache(path) and (not to or is_cache(to)):
@@ -70,6 +82,7 @@ class Journal:
         worth_it = not self._new.get(path) if is_folder else status.st_size > LARGE
         if worth_it and (is_folder or path not in self._new) and _can_move(path, to, status):
             self._append(Record(path, time.time_ns(), to=to))
+            self._moved |= {path, to}
             self._new = {
                 moved(each, path, to): new
                 for each, new in self._new.items()
@@ -119,6 +132,12 @@ def read(folder: Path, offset: int) -> Iterator[tuple[Record, int]]:
 
 def moved(path: bytes, source: bytes, to: bytes) -> bytes:
     return to + path[len(source) :] if is_under(path, [source]) else path
+
+
+def _upwards(path: bytes) -> Iterator[bytes]:
+    while path:
+        yield path
+        path = path[: path.rfind(b"/")]
 
 
 def _size(path: bytes) -> int:

@@ -11,10 +11,12 @@ from harmless_hookspecs import replace
 from .comparing import by_path
 from .contents import Contents
 from .coverage import CACHES
+from .dangling import dangling
 from .files import SPECIAL, TOO_LARGE
 from .journal import moved
 from .merging import merge
 from .records import Change, Entry, is_a, is_under
+from .replaying import JOB
 from .repositories import group_of, is_object, split
 from .scanning import Scanner
 from .view import View
@@ -102,6 +104,9 @@ class Planner:
         plan, view = self._plan, self._view
         self._taken, self._actions, self._stay = {}, {}, {}
         for path, chain in by_path(changes).items():
+            passing = not (chain[0].before or chain[-1].after or view.exists(path))
+            if passing and {change.doubt for change in chain} == {"", JOB}:
+                continue  # A job's log, which the turn made and removed.
             doubted = [change for change in chain if change.doubt and not self._uncertain]
             if doubted:
                 plan.left.append(Left(path, "uncertain", doubted[-1].doubt))
@@ -109,6 +114,8 @@ class Planner:
             self._taken[path] = [change for change in chain if change not in doubted]
             if self._taken[path]:
                 self._consider(path)
+        for path in dangling(self._contents, view, self._actions):
+            self._leave(path, "blocked", "git has since deleted the commits or files that it named")
         self._keep_repositories_in_step()
         count = -1
         while count != (count := len(self._stay)):  # What one rule leaves can bring in the other.
@@ -174,6 +181,9 @@ class Planner:
         before, after, contents = change.before, change.after, self._contents
         repacked = split(change.path)[0] + b"/packed-refs" in self._taken
         if after and not (now or repacked) and self._is_packed(change.path):
+            # A file takes the place of what is packed, but cannot stand for no ref at all.
+            if before and not after.is_stamp and self._is_packed(change.path, after):
+                return before
             raise _Overlap
         if now in (before, after) or contents.same_index(change.path, after, now):
             return before
@@ -197,11 +207,12 @@ class Planner:
             raise _Overlap
         return Entry("file", mode, contents.put(merged))
 
-    def _is_packed(self, path: bytes) -> bool:
+    def _is_packed(self, path: bytes, like: Entry | None = None) -> bool:
         """A ref that git has packed is no longer a file, but it is still there."""
         folder, name = split(path)
         entry = name.startswith(b"refs/") and self._final(folder + b"/packed-refs")
-        return bool(entry and entry.digest and b" %s\n" % name in self._contents.get(entry.digest))
+        line = b"%s %s\n" % (self._contents.get(like.digest).strip() if like else b"", name)
+        return bool(entry and entry.digest and line in self._contents.get(entry.digest))
 
     def _keep_repositories_in_step(self) -> None:
         groups: dict[tuple[bytes, bytes], list[bytes]] = {}

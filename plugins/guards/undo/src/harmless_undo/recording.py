@@ -8,6 +8,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, BinaryIO, Literal
+from zlib import crc32
 
 from harmless_hookspecs import (
     Change,
@@ -25,7 +26,7 @@ from harmless_hookspecs import (
 from harmless_permissions import workspace_folders
 
 from .calls import Call
-from .locks import hold
+from .locks import hold, in_turn
 from .records import Checkpoint
 from .settings import ENABLED, UNSAVED, UndoSettings
 from .steps import Steps
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 _QUESTION = "it changed while a question waited for you"
 _LONGEST_PROMPT = 200
+_PATIENCE = 5
 _CALL = ContextVar[Call | None]("undo.call", default=None)
 """A job that a call starts keeps it too."""
 
@@ -58,6 +60,7 @@ class Recorder:
         self._pruned = False
         self._waived = False
         self._jobs: dict[Job, Call] = {}
+        self._traced: set[Call] = set()
         self._stray: Call | None = None
         self._hearing = asyncio.Lock()
         self._settling: set[asyncio.Future[None]] = set()
@@ -94,7 +97,19 @@ class Recorder:
             return
         folders = [] if how == "declared" else _folders(session)
         paths = [] if how == "traced" else _written(effects)
-        begun = asyncio.create_task(self._begin(call, folders, paths, traced=how == "traced"))
+        # Or two sessions' edits of one file could not be told apart. A nested call has its turn.
+        shared = sorted({crc32(path) % 256 for path in paths if not (folders or _CALL.get())})
+        async with in_turn((call.store.place("editing", str(n)) for n in shared), _PATIENCE):
+            begun = asyncio.create_task(self._begin(call, folders, paths, traced=how == "traced"))
+            await self._run(session, call, begun, run)
+
+    async def _run(
+        self,
+        session: Session,
+        call: Call,
+        begun: "asyncio.Task[list[str]]",
+        run: Callable[[], Awaitable[object]],
+    ) -> None:
         questions, earlier, token = self._questions, _running(session), _CALL.set(call)
         try:
             if gaps := await asyncio.shield(begun):
@@ -115,6 +130,8 @@ class Recorder:
         async with self._hearing:
             if not call or call.ended or not (call.journal or call.missed):
                 call = await self._stray_call(session, call.turn if call and call.journal else None)
+            ends = [path, os.fsencode(change.to)] if change.to else [path]
+            await self._make_way(call, ends, trees=kind == "move", gone=path * (kind == "create"))
             try:
                 if not call.journal:
                     raise HarmlessError("the checkpoints cannot be written")
@@ -128,6 +145,16 @@ class Recorder:
         else:
             await self._require_yes(session, call, why)
 
+    async def _make_way(
+        self, call: Call, paths: list[bytes], *, trees: bool, gone: bytes = b""
+    ) -> None:
+        """What other commands did to these paths must be on record first, and as they left it."""
+        for other in self._traced - {call}:
+            if other.journal and (theirs := other.journal.give_up(paths, trees=trees)):
+                await asyncio.to_thread(other.hand_over, theirs, gone)
+        if not self._settling:
+            self._traced = {each for each in self._traced if not each.ended}
+
     async def _stray_call(self, session: Session, turn: Checkpoint | None) -> Call:
         """For a command that no call under way or known job accounts for."""
         if not turn:
@@ -139,6 +166,7 @@ class Recorder:
         call = self._stray = Call(Store(session.harness), turn, ToolCall("", "run_shell", {}))
         await asyncio.to_thread(call.begin, _folders(session), [], traced=True)
         call.ran = True
+        self._traced.add(call)
         await asyncio.to_thread(call.finish, "", True, [], None)
         call.release()
         return call
@@ -174,6 +202,11 @@ class Recorder:
     async def _begin(
         self, call: Call, folders: list[bytes], paths: list[bytes], *, traced: bool
     ) -> list[str]:
+        if traced:
+            self._traced.add(call)
+        else:
+            async with self._hearing:
+                await self._make_way(call, [*folders, *paths], trees=True)
         gaps = await asyncio.to_thread(call.begin, folders, paths, traced=traced)
         if call.lock:
             call.beat()
@@ -209,6 +242,8 @@ class Recorder:
             call.release()
             if call not in self._jobs.values():
                 call.end()
+                if not goes_on:
+                    self._traced.discard(call)
         if (goes_on and call.ended) or (untraced and not self._jobs):
             self._settle()
 

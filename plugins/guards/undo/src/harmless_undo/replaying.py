@@ -11,6 +11,7 @@ from .records import Change, Entry, Step, Target, is_under
 from .scanning import Scanner
 
 BACKGROUND = "it changed while a background job ran"
+JOB = "it changed again long after a background job wrote it"
 KILLED = "it changed after Harmless was killed"
 
 _FEW, _SMALL = 500, 1_000_000
@@ -30,7 +31,8 @@ class Replay:
         }
         """What each path held when it was last heard of, and when that was, or 0 if long ago."""
 
-    def changes(self, folder: Path) -> Iterator[Change]:
+    def changes(self, folder: Path, goes_on: bool, gone: bytes) -> Iterator[Change]:
+        """Another call has just made what is at `gone`."""
         step = self._step
         for file in Vault(folder).files():
             self._contents.adopt(file)
@@ -39,9 +41,9 @@ class Replay:
             yield from self._move(record) if record.to else self._state(record)
         step.targets = [each for each in step.targets if each.role != "open"]
         for path in list(self._open):
-            change = self._last(path)
+            change = Change(path, self._open[path][0], None) if path == gone else self._last(path)
             yield change
-            step.targets += [Target(path, "open", change.after)] * step.background
+            step.targets += [Target(path, "open", change.after)] * goes_on
 
     def _state(self, record: Record) -> Iterator[Change]:
         if record.content is not None:
@@ -50,7 +52,7 @@ class Replay:
             self._contents.note(record.identity, record.entry.digest)
         if record.path in self._open:
             before, heard_at = self._open[record.path]
-            yield Change(record.path, before, record.entry, "" if heard_at else BACKGROUND)
+            yield Change(record.path, before, record.entry, "" if heard_at else self._unattended)
         self._open[record.path] = record.entry, record.heard_at
 
     def _move(self, record: Record) -> Iterator[Change]:
@@ -74,7 +76,7 @@ class Replay:
             return Change(path, before, skipped(UNREADABLE))
         if not (status and stat.S_ISREG(status.st_mode)):
             after = self._scanner.single(path) if status else None
-            return Change(path, before, after, "" if heard_at else BACKGROUND)
+            return Change(path, before, after, "" if heard_at else self._unattended)
         after = Entry("file", stat.S_IMODE(status.st_mode), identity(status))
         little = status.st_size <= _SMALL and len(self._open) <= _FEW
         known = Entry("file", after.mode, self._contents.known(after.digest) or b"")
@@ -84,6 +86,5 @@ class Replay:
             after = self._scanner.single(path) or after
         lag = status.st_mtime_ns - heard_at
         doubt = self._unattended if lag > _SOON or not heard_at else ""
-        return Change(
-            path, before, after, doubt, mixed=lag > _AT_ONCE and bool(before or self._unattended)
-        )
+        worth_a_copy = bool(before or self._unattended) or status.st_size <= _SMALL
+        return Change(path, before, after, doubt, mixed=lag > _AT_ONCE and worth_a_copy)

@@ -70,6 +70,15 @@ def same_index(one: bytes, other: bytes) -> bool:
     )
 
 
+def staged_objects(index: bytes) -> list[bytes]:
+    """A submodule's commit is in another repository, and `git add -N` names an unwritten object."""
+    for size in (20, 32) if index[:4] == b"DIRC" else ():
+        entries = list(_staged(index, size))
+        if len(whole := [each for each in entries if isinstance(each, tuple)]) == len(entries):
+            return [it[:size] for mode, it in whole if mode[2] != 0xE0 and not it[size] & 0x40]
+    return []
+
+
 def _staged(index: bytes, hash_size: int) -> Iterator[object]:
     """See gitformat-index(5). With the wrong size of hash, it yields what equals nothing."""
     version, at = index[7], 12

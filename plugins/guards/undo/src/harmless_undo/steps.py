@@ -13,7 +13,7 @@ from .comparing import covers, differences, joined, with_moves
 from .contents import Contents
 from .locks import is_held
 from .records import Change, Checkpoint, Damaged, Entry, Step, Target, is_a, is_under
-from .replaying import BACKGROUND, KILLED, Replay
+from .replaying import BACKGROUND, JOB, KILLED, Replay
 from .repositories import linked_worktrees, repository_of
 from .scanning import OverLimit, Scanner
 from .store import Store
@@ -94,6 +94,18 @@ class Steps:
         checkpoint.steps = [step for step in checkpoint.steps if step.since != since]
         self._commit(checkpoint)
 
+    def hand_over(
+        self, checkpoint: Checkpoint, journal: str, paths: set[bytes], gone: bytes
+    ) -> int:
+        """Record what a command has done so far, and stop following `paths`. Returns its tick."""
+        for step in checkpoint.steps:
+            if step.journal == journal:
+                self._replay(checkpoint, step, JOB * step.background, goes_on=True, gone=gone)
+                step.targets = [t for t in step.targets if t.role != "open" or t.path not in paths]
+                self._commit(checkpoint)
+                return step.since
+        return 0
+
     def settle(self, *, live_jobs: bool = False) -> None:
         """Close the steps that no call will: those of jobs, and those of a killed process."""
         for name in self._store.names("running"):
@@ -104,7 +116,7 @@ class Steps:
                 if step.journal:
                     live = is_held(self._store.place("journals", step.journal) / "log")
                     if not live or (step.background and live_jobs):
-                        why = BACKGROUND if step.background else KILLED
+                        why = JOB if step.background else KILLED
                         self._replay(checkpoint, step, why, goes_on=live)
                 elif step.background or not alive:
                     self._compare(
@@ -149,10 +161,14 @@ class Steps:
             refused[folder] = (began + pause, str(error))
             raise
 
-    def _replay(self, checkpoint: Checkpoint, step: Step, why: str, *, goes_on: bool) -> None:
+    def _replay(
+        self, checkpoint: Checkpoint, step: Step, why: str, *, goes_on: bool, gone: bytes = b""
+    ) -> None:
         folder, changes = self._store.place("journals", step.journal), list[Change]()
         try:
-            changes += Replay(self._contents, self._scanner, step, why).changes(folder)
+            changes += Replay(self._contents, self._scanner, step, why).changes(
+                folder, goes_on, gone
+            )
         except (OSError, ValueError):
             step.gaps.append("the record of a command's changes is missing or damaged")
         self._record(checkpoint, step, changes, goes_on=goes_on)

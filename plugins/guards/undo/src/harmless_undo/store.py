@@ -6,6 +6,7 @@ journals/ID/       what a traced command is changing
 kept/              copies, for the user, of files that undo was in doubt about; never pruned
 turns/NAME         a checkpoint
 marks/NAME         there should be such a checkpoint; NAME.missed, that a save failed
+editing/NUMBER     locked while a tool writes a path that hashes to it
 running/NAME       locked while its turn runs
 sessions/ID        locked while the session is open
 snapshots/ID       a snapshot that a plugin keeps

@@ -73,17 +73,19 @@ class Access:
             raise Blocked(errno.EACCES, f"using {place.path}, which is hidden")
         return kind
 
-    def stand_in(self, request: Request, place: Place, kind: str) -> bytes | None:
-        path, name = place.path, place.path.rpartition("/")[2].lower()
+    def stand_in(self, request: Request, place: Place, kind: str, asked_for: str) -> bytes | None:
+        path = place.path
         if path in self.rules.stand_ins or (kind, place.kind) != ("read", stat.S_IFREG):
             return self.rules.stand_ins.get(path)
-        if not any(suspect.fullmatch(name) for suspect in self.rules.suspect_names):
-            return None
-        if ("read", path) not in request.answers:
-            raise Question("read", path)
-        if isinstance(answer := request.answers["read", path], str):
-            raise Blocked(errno.EACCES, f"reading {path}: {answer}")
-        return answer
+        for name in dict.fromkeys((place.name.lower(), asked_for.rpartition("/")[2].lower())):
+            if any(suspect.fullmatch(name) for suspect in self.rules.suspect_names):
+                if (question := ("read", path, name)) not in request.answers:
+                    raise Question(*question)
+                if isinstance(answer := request.answers[question], str):
+                    raise Blocked(errno.EACCES, f"reading {path}: {answer}")
+                if answer is not None:
+                    return answer
+        return None
 
     def require_writable(
         self, path: str, kind: int, *, removing: bool = False, keeping: bool = False

@@ -43,7 +43,7 @@ def open_file(access: Access, request: Request, at: int, name: int, flags: int, 
         _before_writing(access, request, place, keeping=appends, empties=bool(flags & os.O_TRUNC))
     else:
         kind = access.require_readable(place)
-        if (content := access.stand_in(request, place, kind)) is not None:
+        if (content := access.stand_in(request, place, kind, path)) is not None:
             request.give(_holding(content), flags)
             return
         if kind not in ("device", "scratch") and place.kind not in (stat.S_IFREG, stat.S_IFDIR):

@@ -5,6 +5,7 @@ import select
 import signal
 import socket
 import sys
+import time
 from collections.abc import Callable, Mapping
 
 from .launching import Spare
@@ -43,6 +44,7 @@ class Keeper:
         self._poll = select.poll()
         self._handlers: dict[int, Callable[[int], None]] = {}
         self._umask = os.umask(0o077)
+        self._latest: Supervisor | None = None
         self._spare: Spare | None = None
         self._walls = None
         if sys.platform == "linux":
@@ -72,14 +74,14 @@ class Keeper:
         self._loop()
 
     def _loop(self) -> "NoReturn":
+        reported = 0.0
         try:
             while True:
-                behind = [
-                    c.supervisor for c in self._commands if c.supervisor and c.supervisor.behind
-                ]
+                behind = self._latest if self._latest and self._latest.behind else None
                 ready = self._poll.poll(_REPORT_AFTER_MS if behind else None)
-                for supervisor in () if ready else behind:
-                    supervisor.report_created()
+                if behind and (now := time.monotonic() * 1000) > reported + _REPORT_AFTER_MS:
+                    behind.report_created()
+                    reported = now
                 # A handler may close a descriptor whose number another then takes.
                 for number, handler, events in [(n, self._handlers[n], e) for n, e in ready]:
                     if self._handlers.get(number) is handler:
@@ -119,9 +121,16 @@ class Keeper:
             if kind == "start":
                 self._start(command, *rest)
             elif command.supervisor and kind == "hold":
-                command.supervisor.hold(*rest)
+                self._turn_to(command.supervisor).hold(*rest)
             elif command.supervisor:
-                command.supervisor.take_answer(*rest)
+                self._turn_to(command.supervisor).take_answer(*rest)
+
+    def _turn_to(self, supervisor: "Supervisor") -> "Supervisor":
+        """Harmless must hear of one command's new files before another can touch them."""
+        if self._latest and self._latest is not supervisor:
+            self._latest.report_created()
+        self._latest = supervisor
+        return supervisor
 
     def _start(
         self,
@@ -142,7 +151,7 @@ class Keeper:
 
     def _take_call(self, command: Command, supervisor: "Supervisor", events: int) -> None:
         if events & select.POLLIN:
-            supervisor.take_call()
+            self._turn_to(supervisor).take_call()
         else:  # Its last process has ended.
             self._release(command)
             if not command.running:
