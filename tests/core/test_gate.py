@@ -114,7 +114,7 @@ async def test_a_yes_does_not_follow_a_link_that_was_made_meanwhile(kit, path):
         return Answer(YES)
 
     kit.add(file_tools(), plugin(answer_question=answer_question))
-    assert "now leads elsewhere" in (await kit.call("poke", path=path, text="x")).text
+    assert "no longer leads" in (await kit.call("poke", path=path, text="x")).text
     assert not list(kit.project.parent.rglob("a"))
 
 

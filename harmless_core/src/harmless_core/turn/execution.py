@@ -133,11 +133,14 @@ async def _wrapped(session: "Session", job: Job, wrappers: Sequence[HookImpl]) -
 
 
 async def _run(session: "Session", job: Job) -> ToolResult:
-    for written, judged in job.paths.items():
-        if os.path.realpath(written) != judged:
-            return failure(f"{written} now leads elsewhere, so the call did not run. Try again.")
+    def work() -> Awaitable[Any]:
+        for written, judged in job.paths.items():
+            if os.path.realpath(written) != judged:
+                raise ToolError(f"{written} no longer leads where it did. Nothing ran. Try again.")
+        return job.apply(session, job.tool.run)
+
     try:
-        outcome = await use(session, job, "run", lambda: job.apply(session, job.tool.run))
+        outcome = await use(session, job, "run", work)
     except HarmlessError as error:
         return failure(error)
     if isinstance(outcome, ToolResult):

@@ -134,6 +134,8 @@ class Gate:
             return tuple(map(self._resolve, effects))
         except ValueError as error:
             raise ToolError(f"the path is not valid: {error}.") from None
+        except OSError as error:
+            raise ToolError(f"{error.filename} changed while it was followed. Try again.") from None
 
     def _resolve(self, effect: Effect) -> Effect:
         if isinstance(effect, Run):

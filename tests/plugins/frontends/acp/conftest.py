@@ -23,7 +23,7 @@ async def editor(kit):
         first, relay = await their_reader.readline(), asyncio.StreamReader()
         serving = asyncio.create_task(serve(kit.harness, relay, their_writer))
         relay.feed_data(first)
-        with suppress(ConnectionResetError):  # The editor closed with an update unread.
+        with suppress(ConnectionError):  # The editor closed with an update unread or unsent.
             while data := await their_reader.read(1 << 16):
                 relay.feed_data(data)
         relay.feed_eof()

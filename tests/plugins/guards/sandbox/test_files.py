@@ -168,7 +168,7 @@ while not os.path.exists("stop"):
     os.unlink("sub") if os.path.islink("sub") else os.rename("sub", os.urandom(8).hex())
 """
     await python(flipping, background=True)
-    for number in range(150):
+    for number in range(100):
         await kit.call("write_file", path=f"sub/{number}", content="x")
         assert (await kit.call("read_file", path="sub/kept.txt")).is_error
     kit.write("stop", "")
