@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -35,3 +36,8 @@ def pytest_configure():
     for number in (signal.SIGINT, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_IGN:
             signal.signal(number, lambda *_: None)  # Unlike ignoring, this is not inherited.
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage would walk every test and module."""
+    gc.freeze()

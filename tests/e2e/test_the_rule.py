@@ -1,4 +1,7 @@
-"""Whatever runs without a yes is confined, sees no secret, and can be undone."""
+"""Whatever runs without a yes is confined, sees no secret, and can be undone.
+
+Set RULE_SEEDS to try more sequences.
+"""
 
 import base64
 import codecs

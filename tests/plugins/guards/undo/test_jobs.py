@@ -29,6 +29,7 @@ def turn(kit, traced):
     return run
 
 
+@pytest.mark.parametrize("traced", ["landlock"], indirect=True)
 @pytest.mark.parametrize("rest", ["", "sleep 60"], ids=["ends", "goes on"])
 @pytest.mark.parametrize(
     ("first", "second"),
