@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -124,8 +125,9 @@ async def test_one_command_can_stop_what_another_started(kit, script, backend):
 async def test_a_sandbox_that_died_is_started_again(kit, script):
     await script("true")
     for child in psutil.Process().children(recursive=True):
-        if "keeper.serving" in " ".join(child.cmdline()):
-            child.kill()
+        with suppress(psutil.NoSuchProcess):  # One's end can end the next.
+            if "keeper.serving" in " ".join(child.cmdline()):
+                child.kill()
     await asyncio.sleep(0.2)
     assert (await script("echo again")).text == "again\nExit code: 0"
 
