@@ -17,12 +17,17 @@ WORKSPACE = tomllib.loads((ROOT / "pyproject.toml").read_text())
 FOLDERS = [ROOT / "hookspecs", ROOT / "harmless_core", *sorted(ROOT.glob("plugins/*/*"))]
 
 
+@pytest.fixture(scope="module")
+def providers():
+    return importlib.metadata.packages_distributions()
+
+
 def normal(name):
     return re.split(r"[^\w.-]", name)[0].lower().replace("_", "-")
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_each_member_has_the_shared_version_and_declares_what_it_imports(folder):
+def test_each_member_has_the_shared_version_and_declares_what_it_imports(folder, providers):
     project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
     version = harmless_core.__version__
     assert project["version"] == version == WORKSPACE["project"]["version"]
@@ -33,7 +38,6 @@ def test_each_member_has_the_shared_version_and_declares_what_it_imports(folder)
     extras = project.get("optional-dependencies", {}).values()
     declared = {normal(line) for group in (project["dependencies"], *extras) for line in group}
     declared |= {project["name"], "harmless-hookspecs", "msgspec", "pluggy", "click"}
-    providers = importlib.metadata.packages_distributions()
     for source in folder.glob("src/**/*.py"):
         for module in re.findall(
             r"(?m)^\s*(?:from (\w+)[\w.]* import|import (\w+)[\w.]*$)", source.read_text()
