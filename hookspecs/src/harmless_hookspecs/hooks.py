@@ -287,8 +287,9 @@ def withhold_from_commands(session: Session, folders: Sequence[Path]) -> Withhel
 def stand_in_for(session: Session, path: str, name: str) -> bytes | None:
     """Give what a confined command reads in place of a file that no search could have found.
 
-    The command waits. The file lies where it cannot write. `name` is one of the `suspect_names`,
-    and may be that of a link to `path`. The first answer stands, and raising hides the file.
+    The command waits. The file lies where it cannot write, or someone else has changed it since
+    the command started. `name` is one of the `suspect_names`, and may be that of a link to `path`.
+    The first answer stands, and raising hides the file.
     """
 
 

@@ -1,5 +1,6 @@
 """What a command that nobody said yes to cannot see."""
 
+import asyncio
 import base64
 import subprocess
 
@@ -133,6 +134,26 @@ async def test_so_are_those_behind_a_link_and_in_git_s_settings(kit, script, out
     result = await script(f"git -C {outside} remote get-url o | tr a-z A-Z; false")
     assert result.text.startswith("HTTPS://GIT.TEST/R\n")
     assert f"withheld the secrets in {outside}/.git/config" in result.text
+
+
+@pytest.mark.parametrize("way", WAYS)
+async def test_so_are_those_that_the_user_saves_while_a_job_runs(kit, script, way):
+    waiting = "until [ -e go ]; do sleep 0.01; done"
+    await script(f"{waiting}; {way.format('app/.env')}; cat */.env", background=True)
+    await asyncio.sleep(0.05)
+    kit.write("app/.env", content := f"API_TOKEN={SECRET}\n")
+    kit.write("go", "")
+    result = await kit.call("shell_output", id="job1", timeout=20)
+    assert "API_TOKEN=[masked:API_TOKEN]" in result.text
+    assert not leaks(result.text, content)
+
+
+@pytest.mark.parametrize("writing", ["echo {} >> .env", "sed -i '$a{}' .env", "echo {} > .env.x"])
+async def test_a_command_reads_the_secrets_that_it_wrote_itself(kit, script, writing):
+    kit.write(".env", "PORT=1\n")
+    line = writing.format(f"API_TOKEN={SECRET}")
+    result = await script(f"sleep 0.05; {line}; cat .env* | grep -c {SECRET}")
+    assert result.text == "1\nExit code: 0"
 
 
 @pytest.mark.parametrize("mode", ["ask", "accept-edits"])

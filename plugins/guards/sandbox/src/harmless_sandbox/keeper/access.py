@@ -3,11 +3,12 @@
 import errno
 import os
 import stat
+import time
 
 from .linux import failure
 from .places import Place, is_keeper
 from .request import Request
-from .rules import GIT_SETTINGS, Rules
+from .rules import GIT_SETTINGS, PACKAGE_FOLDERS, Rules
 
 
 class Blocked(OSError):
@@ -41,6 +42,8 @@ class Access:
         self._known: dict[str, int] = {}
         """The inode of each file that needs no more reports."""
         self._born: set[int] = set()
+        self._put_in_place: dict[str, int] = {}
+        self._started = time.time_ns()
 
     def kind_of(self, path: str) -> str:
         """One of "hidden", "read", "device", "scratch" and "workspace"."""
@@ -77,6 +80,23 @@ class Access:
         path = place.path
         if path in self.rules.stand_ins or (kind, place.kind) != ("read", stat.S_IFREG):
             return self.rules.stand_ins.get(path)
+        return self._ask_for_stand_in(request, place, asked_for)
+
+    def catch_up(self, request: Request, place: Place, asked_for: str = "") -> None:
+        """Someone else may have put secrets in the workspace since this command started."""
+        path, status = place.path, place.status
+        if not status or status.st_ctime_ns < self._started or place.kind != stat.S_IFREG:
+            return
+        own = status.st_ino in (self._known.get(path), self._put_in_place.get(path))
+        if own or self.made_it(place) or path in self.rules.stand_ins:
+            return
+        if self.kind_of(path) != "workspace" or set(path.split("/")).intersection(PACKAGE_FOLDERS):
+            return
+        if (content := self._ask_for_stand_in(request, place, asked_for)) is not None:
+            self.rules.stand_ins[path] = content
+
+    def _ask_for_stand_in(self, request: Request, place: Place, asked_for: str) -> bytes | None:
+        path = place.path
         for name in dict.fromkeys((place.name.lower(), asked_for.rpartition("/")[2].lower())):
             if any(suspect.fullmatch(name) for suspect in self.rules.suspect_names):
                 if (question := ("read", path, name)) not in request.answers:
@@ -153,6 +173,11 @@ class Access:
             if is_new_file and (status := place.look()):
                 self._known[place.path] = status.st_ino
                 self._born.add(status.st_ino)
+
+    def note_moved(self, source: Place, to: str) -> None:
+        if self.made_it(source):
+            self._put_in_place[to] = source.existing().st_ino
+        self.note_gone(source)
 
     def note_gone(self, place: Place) -> None:
         self.owned.entries.discard(place.path)

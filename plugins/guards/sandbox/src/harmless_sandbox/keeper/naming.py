@@ -53,6 +53,7 @@ def make_hard_link(
     kind = access.require_readable(source)
     place = _vacant(access, request, to_at, to_name, source.kind)
     if not source.nameless:
+        access.catch_up(request, source)
         _require_same_side(kind, access.kind_of(place.path))
         access.require_writable(source.path, source.kind)
     follow = bool(source.nameless)
@@ -96,6 +97,7 @@ def move(
     if source.kind == stat.S_IFREG and access.is_git_settings(place.path):
         _change_git_settings(access, request, source, place)
         return
+    access.catch_up(request, source)
     in_workspace = access.require_writable(source.path, source.kind, removing=True)
     if (side := access.kind_of(place.path)) in ("scratch", "workspace"):
         _require_same_side(access.kind_of(source.path), side)
@@ -107,7 +109,7 @@ def move(
     if in_workspace and not is_new:
         access.announce(request, "move", source, place.path)
     os.rename(source.name, place.name, src_dir_fd=source.folder, dst_dir_fd=place.folder)
-    access.note_gone(source)
+    access.note_moved(source, place.path)
     if is_new or not in_workspace:
         access.note_created(place)
     request.finish()

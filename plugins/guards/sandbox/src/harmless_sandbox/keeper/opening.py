@@ -24,6 +24,7 @@ def open_file(access: Access, request: Request, at: int, name: int, flags: int, 
     place = locate(request, at, path, follow=follow)
     if place.path == "/dev/tty":
         place = Place(request, _terminal_of(request))
+    access.catch_up(request, place, path)
     if flags & os.O_TMPFILE == os.O_TMPFILE:
         access.require_writable(f"{place.path}/#", stat.S_IFREG)
         request.take_umask()

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # What packages bring along is never run from where it lies.
-_PACKAGE_FOLDERS = ("node_modules", "site-packages")
+PACKAGE_FOLDERS = ("node_modules", "site-packages")
 GIT_SETTINGS = ("config", "config.worktree")
 _GIT_POINTERS = ("commondir", "gitdir")
 _GIT_NESTS = ("modules", "worktrees")
@@ -53,7 +53,7 @@ class Rules:
         if path.endswith("/HEAD"):  # Git would take its folder for a repository, settings and all.
             return "head"
         for at, part in enumerate(parts):
-            if part in _PACKAGE_FOLDERS:
+            if part in PACKAGE_FOLDERS:
                 return None
             for name in self._names.get(part, ()):
                 given = parts[at : at + len(name)]
