@@ -1,4 +1,4 @@
-"""Write tests/hookspecs/public_names.txt: what other people's programs may rely on.
+"""Write tests/hookspecs/public_names.txt: what the user docs show, and so programs may rely on.
 
 It needs every member installed. A line that goes or changes may break such a program.
 """
@@ -9,6 +9,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from importlib import import_module
 from itertools import chain
 from types import SimpleNamespace
@@ -46,17 +47,46 @@ _KINDS = ("property", "cached_property", "classmethod", "staticmethod", "asyncco
 
 
 async def snapshot() -> str:
-    names = (_described(f"{p}.{n}", find(p, n)) for p in PACKAGES for n in exported(p))
+    paths = ((p, n) for p in PACKAGES for n in exported(p) if shown(f"{p}.{n}"))
+    names = (_described(f"{p}.{n}", find(p, n)) for p, n in paths)
     hooks = (f"hook {hook.name}{_signature(hook)}" for _, hook in hookspecs())
     with tempfile.TemporaryDirectory() as folder:
         async with Harness(folder, home=os.path.join(folder, "home"), safe=True) as harness:
             flags = [f"harmless {_parameter(flag)}" for flag in root_flags(harness)]
+            flags = [flag for flag in flags if _is_flag_shown("harmless", flag.split()[1])]
             known = await harness.commands()
             commands = [_command(f"harmless {name}", load()) for name, load in known.items()]
             tables = await harness.hooks.strict.collect("register_settings")
     keys = (_keys(one.table, one.model) for one in chain([CORE_SETTINGS], *tables))
     groups = (chain(*names), hooks, chain(flags, *commands), chain(*keys), _tools(), _routes())
     return "\n".join("".join(f"{line}\n" for line in sorted(set(group))) for group in groups)
+
+
+def shown(name: str) -> bool:
+    """Whether the code on one page of the user docs has every word of a name."""
+    words = set(re.findall(r"[\w-]+", name))
+    return any(words <= page for page in _pages())
+
+
+@cache
+def _pages() -> list[set[str]]:
+    """The words in each page's code, with the packages that the page is about."""
+    general = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.*")]
+    about = dict.fromkeys(general, "harmless_hookspecs")
+    about |= {m.folder / "README.md": f"{m.package} {m.folder.name}" for m in members()}
+    del about[ROOT / "docs/development.md"]
+    pages = []
+    for file, subject in about.items():
+        text = file.read_text("utf-8")
+        if file.suffix == ".md":
+            text = " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))
+        pages.append(set(re.findall(r"[\w-]+", f"harmless {subject} {text}")))
+    return pages
+
+
+def _is_flag_shown(command: str, spellings: str) -> bool:
+    # Pages say of a whole table of commands that each takes --json.
+    return any(flag == "--json" or shown(f"{command} {flag}") for flag in spellings.split("/"))
 
 
 def _described(path: str, found: Declaration | None) -> Iterator[str]:
@@ -86,18 +116,18 @@ def _class(path: str, found: Declaration) -> Iterator[str]:
     assert isinstance(found.node, ast.ClassDef)
     heads = [ast.unparse(head) for head in (*found.node.bases, *found.node.keywords)]
     body = _body(found)
-    fields = [_field(node) for node in body if isinstance(node, ast.AnnAssign | ast.Assign)]
-    listed = "; ".join(field for field in fields if not field.startswith("_"))
-    shown = ", ".join(head for head in heads if not head.startswith("_"))
-    yield f"{path}: class({shown}) {listed}".strip()
+    fields = [node for node in body if isinstance(node, ast.AnnAssign | ast.Assign)]
+    listed = "; ".join(_field(node) for node in fields if shown(f"{path}.{name_of(node)}"))
+    bases = ", ".join(head for head in heads if not head.startswith("_"))
+    yield f"{path}: class({bases}) {listed}".strip()
     for node in (node for node in body if isinstance(node, Function)):
-        is_public = not node.name.startswith("_") and path != _ONLY_CONSTRUCTED
+        is_public = shown(f"{path}.{node.name}") and path != _ONLY_CONSTRUCTED
         if is_public or (
             node.name.endswith("__") and node.name not in ("__post_init__", "__repr__")
         ):
             yield f"{path}.{node.name}{_signature(node)}"
         if node.name == "__init__" and path != _ONLY_CONSTRUCTED:
-            yield from (f"{path}.{name}" for name in _attributes(node))
+            yield from (f"{path}.{name}" for name in _attributes(node) if shown(f"{path}.{name}"))
 
 
 def _body(found: Declaration) -> list[ast.stmt]:
@@ -131,9 +161,12 @@ def _signature(function: Function) -> str:
 
 
 def _command(path: str, command: click.Command) -> Iterator[str]:
+    if not shown(path):
+        return
     arguments = [_parameter(p) for p in command.params if isinstance(p, click.Argument)]
     yield " ".join([path, *arguments])
-    yield from (f"{path} {_parameter(p)}" for p in command.params if isinstance(p, click.Option))
+    options = [_parameter(p) for p in command.params if isinstance(p, click.Option)]
+    yield from (f"{path} {one}" for one in options if _is_flag_shown(path, one.split()[0]))
     if isinstance(command, click.Group):
         context = click.Context(command)
         for name in command.list_commands(context):
@@ -158,7 +191,8 @@ def _keys(path: str, kind: object) -> Iterator[str]:
     if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
         for field in msgspec.structs.fields(kind):
             inner = f"{path}.{field.encode_name}".lstrip(".")
-            yield f"setting {inner}"
+            if shown(inner):
+                yield f"setting {inner}"
             yield from _keys(inner, field.type)
     for argument in get_args(kind):
         yield from _keys(f"{path}.*" if get_origin(kind) is dict else path, argument)
@@ -172,13 +206,15 @@ def _tools() -> Iterator[str]:
             if re.search(rb"^@tool|^\w+ = Tool\(", file.read_bytes(), re.MULTILINE):
                 module = ".".join(file.relative_to(source).with_suffix("").parts)
                 for found in vars(import_module(module.removesuffix(".__init__"))).values():
-                    if isinstance(found, Tool):
+                    if isinstance(found, Tool) and shown(found.name):
                         yield from _arguments(f"tool {found.name}", spec_of(found).parameters)
 
 
 def _arguments(path: str, schema: dict[str, Any]) -> Iterator[str]:
     yield path
     for name, inner in schema.get("properties", {}).items():
+        if not shown(f"{path.removeprefix('tool ')} {name}"):
+            continue
         required = " (required)" if name in schema.get("required", ()) else ""
         yield f"{path} {name}: {_kind(inner)}{required}"
         yield from list(_arguments(f"{path} {name}", inner.get("items", inner)))[1:]
@@ -194,7 +230,7 @@ def _routes() -> Iterator[str]:
         for route in routes:
             if isinstance(route, Mount):
                 yield from under(prefix + route.path, route.routes)
-            elif isinstance(route, Route) and not route.path.startswith("/_"):
+            elif isinstance(route, Route) and shown(re.sub("{.*?}", "", prefix + route.path)):
                 for method in (route.methods or set()) - {"HEAD"}:
                     yield f"route {method} {prefix}{route.path}"
 

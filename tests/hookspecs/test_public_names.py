@@ -27,6 +27,13 @@ async def test_the_public_names_are_as_recorded():
     )
 
 
+def test_only_what_a_page_shows_is_recorded():
+    assert public_names.shown("harmless_core.ListingGroup")
+    assert public_names.shown("harmless undo --yes")
+    assert not public_names.shown("harmless_team.ListingGroup")
+    assert not public_names.shown("FUZZ_ROUNDS")
+
+
 def test_each_public_name_imports_and_is_the_one_that_is_recorded():
     for package in public_names.PACKAGES:
         module = import_module(package)
