@@ -42,6 +42,8 @@ async def test_each_hook_fires(kit):
     await kit.command("/memory list")
     await _understand(harness, [])
     harness.hint("harmless config")
+    contract.pick_mode(session, contract.shown_mode(session).name)
+    contract.live_status(harness)
     launch = contract.Launch(harness, harness.new_session, None, sys.stdout, sys.stderr)
     with pytest.raises(contract.ConfigError):
         await start_frontend(harness, launch, headless=False)

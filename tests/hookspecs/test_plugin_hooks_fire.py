@@ -5,7 +5,7 @@ from declarations import hookspecs
 
 from fakes.plugins import allow_all, file_tools, plugin
 from fakes.shipping import Shipyard
-from harmless_hookspecs import ToolError, hookimpl
+from harmless_hookspecs import Approval, ToolCall, ToolError, hookimpl
 
 DECLARED = {
     hook.name: [argument.arg for argument in hook.args.args if argument.arg != "self"]
@@ -119,6 +119,30 @@ async def filling_the_screens(kit, _):
 
     await Status(await kit.session()).poll()
     await Library([kit.harness]).views()
+
+
+@fires("holds_back", "tui shell")
+async def typing_a_shell_command(kit, _):
+    from harmless_tui.sending import is_typed_command, typed_command
+
+    typed_command.set("true")
+    call = ToolCall("1", "run_shell", {"command": "true", "outside": True})
+    assert await is_typed_command(await kit.session(), Approval("?", call=call, effects=()))
+
+
+@fires("allows_private_host", "web")
+async def fetching_from_this_machine(kit, _):
+    assert (await kit.call("web_fetch", url="http://127.0.0.1:9/")).is_error
+
+
+@fires("find_tier", "identities")
+async def working_as_an_identity_with_a_tier(kit, _):
+    from harmless_identities import open_identity
+
+    (kit.harness.config_dir / "identities").mkdir(parents=True)
+    (kit.harness.config_dir / "identities/work.md").write_text("---\ntier: fast\n---\nWork.")
+    async with await open_identity(kit.harness, "work") as harness:
+        await harness.new_session()
 
 
 def test_every_hook_has_a_scene():

@@ -73,6 +73,18 @@ from .events import (
 from .harness import Harness, HeldSetting, Hooks, PluginInfo, Restrictions
 from .history import SessionSummary, Spend, StoredSession, Turn
 from .hooks import Opening, hookimpl, hookspec
+from .inquiries import (
+    BackgroundJob,
+    LiveStatus,
+    Mode,
+    background_jobs,
+    in_mode,
+    live_status,
+    modes_of,
+    pick_mode,
+    shown_mode,
+    workspace_folders,
+)
 from .messages import Image, Message, Note, Reply, ToolCall, ToolResult, Usage, UserMessage
 from .providers import (
     EFFORTS,
@@ -88,10 +100,11 @@ from .providers import (
     Request,
     Retry,
 )
-from .questions import NO, NOBODY, YES, Answer, Approval, Choice, Question
+from .questions import NO, NOBODY, YES, Answer, Approval, Choice, PlanReview, Question
 from .session import Answerer, Files, Listener, Session
 from .state import State, StateKey
 from .text import columns, counted, one_line, printable
+from .todos import TODOS, Todo, TodoStatus
 from .tools import Tool, ToolSpec, tool
 from .values import Record, Value, replace, to_json
 
@@ -99,6 +112,7 @@ __all__ = [
     "EFFORTS",
     "NO",
     "NOBODY",
+    "TODOS",
     "YES",
     "Act",
     "Allow",
@@ -107,6 +121,7 @@ __all__ = [
     "Approval",
     "Ask",
     "Attended",
+    "BackgroundJob",
     "Catalogue",
     "Change",
     "Choice",
@@ -132,11 +147,13 @@ __all__ = [
     "Launch",
     "LimitReached",
     "Listener",
+    "LiveStatus",
     "Memory",
     "MemoryNote",
     "MemoryScope",
     "Message",
     "MessageAdded",
+    "Mode",
     "Model",
     "ModelChanged",
     "ModelInfo",
@@ -149,6 +166,7 @@ __all__ = [
     "Output",
     "OutputStyle",
     "Place",
+    "PlanReview",
     "PluginInfo",
     "Prompt",
     "PromptPart",
@@ -181,6 +199,8 @@ __all__ = [
     "StateKey",
     "StoredSession",
     "TextDelta",
+    "Todo",
+    "TodoStatus",
     "Tool",
     "ToolCall",
     "ToolEnded",
@@ -200,19 +220,26 @@ __all__ = [
     "Verdict",
     "Withheld",
     "Write",
+    "background_jobs",
     "columns",
     "counted",
     "describe_effect",
     "did_you_mean",
     "hookimpl",
     "hookspec",
+    "in_mode",
     "is_inside",
+    "live_status",
+    "modes_of",
     "needs_approval",
     "one_line",
     "only_reads",
+    "pick_mode",
     "printable",
     "replace",
+    "shown_mode",
     "specifications",
     "to_json",
     "tool",
+    "workspace_folders",
 ]

@@ -79,6 +79,12 @@ class Hooks(Protocol):
         A plugin that fails, or offers what is no `kind`, is reported and passed over.
         """
 
+    def at_once(self, hook: str, arguments: Mapping[str, Any], kind: Any) -> list[Any]:
+        """`collect` for a hook that cannot wait. Each answer is a `kind`, or for `[kind]` a list.
+
+        A plugin that fails, or answers with anything else, is reported and passed over.
+        """
+
 
 class Harness(Protocol):
     """One project's settings, data folder and plugins."""

@@ -12,7 +12,7 @@ wins. Otherwise the project's does, then the user's, then an installed one, and 
 
 # mypy: disable-error-code="empty-body"
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -24,6 +24,7 @@ from .effects import Effect, Verdict
 from .errors import ProviderError
 from .events import Event
 from .harness import Harness, PluginInfo
+from .inquiries import BackgroundJob, LiveStatus, Mode
 from .messages import Reply, ToolCall, ToolResult, UserMessage
 from .providers import Connection, Credential, Provider, Request, Retry
 from .questions import Answer, Question
@@ -201,6 +202,43 @@ def session_opened(session: Session, how: Opening) -> None:
 @hookspec
 def session_closing(session: Session) -> None:
     """Stop whatever the session owns. Any failure is reported, and closing goes on."""
+
+
+@hookspec
+def list_modes(session: Session) -> Iterable[Mode] | None:
+    """Name the modes that the user can pick, and say which are on. Every answer counts.
+
+    Of those that are on, frontends show the last. It is asked often, and cannot wait for anything.
+    """
+
+
+@hookspec
+def enter_mode(session: Session, name: str) -> None:
+    """The user picked one of `list_modes`. Every plugin is told, so leave yours for another's.
+
+    It cannot wait for anything.
+    """
+
+
+@hookspec
+def list_added_folders(session: Session) -> Iterable[Path] | None:
+    """Name resolved folders that belong to the workspace, besides `cwd`. Every answer counts.
+
+    Guards ask for each call, so keep it quick. It cannot wait for anything.
+    """
+
+
+@hookspec
+def list_background_jobs(session: Session) -> Iterable[BackgroundJob] | None:
+    """Give the session's jobs, running or ended. Every answer counts, and none can wait."""
+
+
+@hookspec
+def list_live_sessions(harness: Harness) -> Mapping[str, LiveStatus] | None:
+    """Say, by id, what each session that is open in any process is doing.
+
+    Every answer counts, and none can wait.
+    """
 
 
 @hookspec

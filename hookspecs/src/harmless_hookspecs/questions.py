@@ -41,6 +41,14 @@ class Approval(Question, frozen=True, kw_only=True):
 
     call: ToolCall
     effects: tuple[Effect, ...]
+    under_way: bool = False
+    """The call is running already, and these effects are one more step of it."""
+
+
+class PlanReview(Question, frozen=True, kw_only=True):
+    """`detail` is the plan, in Markdown. An answer's text may hold the notes or the comments."""
+
+    path: str
 
 
 class Answer(Value, frozen=True):

@@ -222,6 +222,7 @@ class Gate:
                 person_only=verdict is not None,
                 call=call,
                 effects=effects,
+                under_way=job is None,
             )
         )
         if answer.accepted:

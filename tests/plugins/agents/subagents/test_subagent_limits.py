@@ -3,7 +3,7 @@ import pytest
 from fakes.plugins import plugin
 from fakes.sandboxes import BACKENDS
 from harmless_hookspecs import Act, ConfigError, Fetch, HarmlessError, Tool
-from harmless_plan import set_planning
+from harmless_plan.state import set_planning
 from harmless_sandbox import named_level
 from harmless_subagents import Agent, run_agent
 

@@ -2,7 +2,7 @@ import pytest
 
 from fakes.plugins import allow_all, file_tools, plugin
 from harmless_hookspecs import Deny, Note, Reply, ToolCall, hookimpl
-from harmless_plan import set_planning
+from harmless_plan.state import set_planning
 
 
 @pytest.fixture(autouse=True)

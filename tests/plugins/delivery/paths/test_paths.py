@@ -14,7 +14,7 @@ from harmless_undo import snapshots
 
 @pytest.fixture(autouse=True)
 def _project(kit):
-    kit.enable("paths", "undo", "permissions")
+    kit.enable("paths", "undo", "permissions", "sessions")
     kit.write("a.txt", "1\n2\n3\n4\n5\n")
 
 

@@ -13,6 +13,7 @@ from harmless_hookspecs import (
     Note,
     Notice,
     Output,
+    PlanReview,
     ProviderError,
     Question,
     Reply,
@@ -23,7 +24,6 @@ from harmless_hookspecs import (
     hookimpl,
     tool,
 )
-from harmless_plan import PlanReview
 from harmless_tui.view import Transcript
 
 HOSTILE = "[bold]x[/bold] \x1b]52;c;eA==\x07 \x1b[2J \r \u202e 日本語"

@@ -1,7 +1,8 @@
 import pytest
 
-from harmless_hookspecs import ConfigError
-from harmless_permissions import mode_label, set_mode, wider_grants
+from harmless_hookspecs import ConfigError, shown_mode
+from harmless_permissions.grants import wider_grants
+from harmless_permissions.modes import set_mode
 
 
 async def test_once_is_once(kit, verdict):
@@ -72,10 +73,10 @@ async def test_no_answer_opens_the_way_to_any_other_command(kit, verdict, line):
 async def test_the_better_mode_is_offered_only_where_it_would_end_the_question(kit, verdict):
     await verdict(write="../a"), await verdict(fetch="a.test"), await verdict("make")
     assert not [c for question in kit.questions for c in question.choices if c.key == "mode"]
-    assert mode_label(await kit.session()) == "ask"
+    assert shown_mode(await kit.session()).name == "ask"
     kit.answer("mode")
     assert [await verdict(write="a"), await verdict(write="b")] == ["ask", "allow"]
-    assert mode_label(await kit.session()) == "accept-edits"
+    assert shown_mode(await kit.session()).name == "accept-edits"
 
 
 async def test_the_question_names_the_part_that_is_missing(kit, verdict):

@@ -1,9 +1,9 @@
 import pytest
 
 from fakes.plugins import file_tools, plugin
-from harmless_hookspecs import Act, Fetch, Tool
+from harmless_hookspecs import Act, Fetch, PlanReview, Tool
 from harmless_permissions import claude_mode
-from harmless_plan import PlanReview, is_planning, set_planning
+from harmless_plan.state import is_planning, set_planning
 
 PLAN = "# Plan\n1. Poke a.\n2. Test.\n"
 

@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 
-from harmless_hookspecs import HarmlessError, Harness, Value
-from harmless_sessions import Status, live_status
+from harmless_hookspecs import HarmlessError, Harness, LiveStatus, Value, live_status
 
 
 class LiveSession(Value, frozen=True):
     id: str
-    status: Status
+    status: LiveStatus
     title: str
     project: str | None
     """None for a chat."""

@@ -1,11 +1,18 @@
 """Leaving a message in a session's inbox."""
 
-from harmless_hookspecs import ConfigError, Harness, Session, UserMessage, Value
-from harmless_sessions import Status, live_status
+from harmless_hookspecs import (
+    ConfigError,
+    Harness,
+    LiveStatus,
+    Session,
+    UserMessage,
+    Value,
+    live_status,
+)
 
 LONGEST_MESSAGE = 50_000
 
-_ARRIVALS: dict[Status | None, str] = {
+_ARRIVALS: dict[LiveStatus | None, str] = {
     "idle": "It is idle, and reads the message in its next turn.",
     "working": "It is working, and gets the message after its current step.",
     "waiting": "It waits for its user's answer, and gets the message after that.",
@@ -15,7 +22,7 @@ _ARRIVALS: dict[Status | None, str] = {
 
 class Receipt(Value, frozen=True):
     session: str
-    status: Status | None
+    status: LiveStatus | None
     """What the recipient was doing, or None if it is not open."""
 
     def __str__(self) -> str:

@@ -20,6 +20,7 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
+from . import hooks
 from .settings import NONE, IdentitySettings, confinement, current_identity, settings_of, workspace
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ _SAME_FOR_ALL = ("daemon", "help", "identity", "plugin", "trust")
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [AssetHooks]
+    return [AssetHooks, hooks]
 
 
 @hookimpl
@@ -90,12 +91,18 @@ async def session_opened(session: Session, how: Opening) -> None:
 
 
 @hookimpl
-def register_context(session: Session) -> list[Section]:
+async def register_context(session: Session) -> list[Section]:
     if not _applies(session.harness):
         return []
     from .state import sections
 
-    return sections(session)
+    return await sections(session)
+
+
+@hookimpl
+def list_added_folders(session: Session) -> list[Path] | None:
+    folder = session.places.get("workspace") if _applies(session.harness) else None
+    return [folder] if folder and folder != session.harness.project else None
 
 
 @hookimpl

@@ -28,34 +28,23 @@ async def prepare(session: Session, how: Opening) -> None:
             f"This work is for the identity {wanted!r}. Start Harmless with `--identity {wanted}`."
         )
     if harness.has_project and (identity or confinement(harness)):
-        _add_workspace(session)
+        session.places["workspace"] = workspace(harness)
     if identity and how == "new":
         await _use_tier(session, identity)
-
-
-def _add_workspace(session: Session) -> None:
-    session.places["workspace"] = folder = workspace(session.harness)
-    if not session.parent and folder != session.cwd and session.harness.has_plugin("permissions"):
-        from harmless_permissions import add_folder
-
-        add_folder(session, folder)
 
 
 async def _use_tier(session: Session, identity: Identity) -> None:
     """A tier that names no model changes nothing, and a model chosen for this run outranks it."""
     harness = session.harness
-    if not (identity.tier and harness.has_plugin("router")):
+    if not identity.tier:
         return
-    from harmless_router import RouterSettings
-
-    router = harness.settings(RouterSettings)
-    model = router.reference(identity.tier)
-    if model and harness.source_of("model") not in ("flag", "environment"):
-        effort = None if session.effort else getattr(router.efforts, identity.tier)
-        await session.use(model, effort)
+    found = await harness.hooks.first("find_tier", harness=harness, tier=identity.tier)
+    if found and harness.source_of("model") not in ("flag", "environment"):
+        model, effort = found
+        await session.use(model, None if session.effort else effort)
 
 
-def sections(session: Session) -> list[Section]:
+async def sections(session: Session) -> list[Section]:
     from .confining import has_shell
 
     identity, lines = identity_of(session), []
@@ -66,7 +55,7 @@ def sections(session: Session) -> list[Section]:
             lines.append(
                 f"The user is remote. File tools reach nothing outside that folder.{shell}"
             )
-    if identity and session.harness.has_plugin("memory"):
+    if identity and "memory_remember" in await session.tools():
         lines.append(
             "Remember facts about the user or their business with the scope global, since the "
             "user also talks to you from other folders and from their phone."

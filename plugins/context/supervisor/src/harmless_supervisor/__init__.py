@@ -1,6 +1,7 @@
 """Nudges and loop detection for Harmless."""
 
 from harmless_hookspecs import (
+    TODOS,
     Event,
     LimitReached,
     MessageAdded,
@@ -14,7 +15,6 @@ from harmless_hookspecs import (
     UserMessage,
     hookimpl,
 )
-from harmless_todo import all_todos
 
 from .repeats import REPEATS, Repeats, count
 from .settings import Specifications, SupervisorSettings
@@ -59,7 +59,7 @@ def on_event(session: Session, event: Event) -> None:
         case MessageAdded(UserMessage()):
             session.state(REPEATS).set(Repeats())
         case TurnStarted():
-            session.state(WATCH).set(Watch(all_todos(session)))
+            session.state(WATCH).set(Watch(session.state(TODOS).get()))
             session.state(REPEATS).set(Repeats())
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harmless_cmdline import Command, analyse
-from harmless_hookspecs import Session
-from harmless_shell import list_jobs
+from harmless_hookspecs import Session, background_jobs
 
 from .settings import SupervisorSettings
 from .watch import Ran, Watch
@@ -29,7 +28,7 @@ async def checks_since_edit(session: Session, watch: Watch) -> list[Check]:
 
 def report(session: Session, checks: list[Check]) -> tuple[str, bool]:
     """A line for the user, and whether every check passed."""
-    jobs = {job.id: job.exit_code for job in list_jobs(session)}
+    jobs = {job.id: job.exit_code for job in background_jobs(session)}
     parts, passed = [], True
     for check in checks:
         if (ran := check.ran) is None:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from harmless_hookspecs import Notice, Reply, Session
-from harmless_plan import is_planning
-from harmless_todo import all_todos, open_todos
+from harmless_hookspecs import TODOS, Notice, Reply, Session, in_mode
 
 from .settings import SupervisorSettings
 from .watch import Watch, has_live_job
@@ -61,9 +59,10 @@ def _nudges(
     if mute:
         text = "Your reply was empty. Go on with the task, or tell the user where it stands."
         yield _Nudge("empty", "an empty reply", text)
-    if is_planning(session) or (watch.jobs and has_live_job(session, watch.jobs)):
+    if in_mode(session, "plan") or (watch.jobs and has_live_job(session, watch.jobs)):
         return
-    todos, left = all_todos(session), open_todos(session)
+    todos = session.state(TODOS).get()
+    left = [todo for todo in todos if todo.is_open]
     # An older turn's list, or one that was only drawn up, is not work that was dropped.
     begun = watch.wrote or any(todo.status != "pending" for todo in todos)
     if left and begun and todos != watch.todos_at_start:

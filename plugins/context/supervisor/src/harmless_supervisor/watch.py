@@ -9,12 +9,13 @@ from harmless_hookspecs import (
     Run,
     Session,
     StateKey,
+    Todo,
     ToolCall,
     ToolResult,
     Write,
+    background_jobs,
     is_inside,
 )
-from harmless_todo import Todo
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt")
 _PROSE_NAMES = ("readme", "license", "licence", "notice", "authors", "changelog", "copying")
@@ -75,9 +76,10 @@ WATCH = StateKey[Watch]("supervisor.watch", Watch, Watch, "process")
 
 
 def has_live_job(session: Session, among: set[str] | None = None) -> bool:
-    from harmless_shell import list_jobs
 
-    return any(job.running and (among is None or job.id in among) for job in list_jobs(session))
+    return any(
+        job.running and (among is None or job.id in among) for job in background_jobs(session)
+    )
 
 
 def _is_code(session: Session, path: str) -> bool:

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from harmless_hookspecs import HarmlessError, printable
-from harmless_sessions import live_status
-from harmless_shell import list_jobs
+from harmless_hookspecs import HarmlessError, background_jobs, live_status, printable
 from harmless_undo import Carried, carry_snapshot, diff_snapshots
 
 from .ledger import Branch, Ledger, Workspace
@@ -29,7 +27,7 @@ def require_quiet(workspace: Workspace) -> None:
 
 def running_jobs(workspace: Workspace) -> list[str]:
     sessions = [s for s in workspace.harness.live_sessions.values() if s.cwd == workspace.folder]
-    return [job.command for session in sessions for job in list_jobs(session) if job.running]
+    return [job.command for session in sessions for job in background_jobs(session) if job.running]
 
 
 async def save_current(workspace: Workspace, ledger: Ledger) -> Branch:

@@ -8,9 +8,7 @@ from typing import Any
 import acp
 from acp import schema
 
-from harmless_hookspecs import NOBODY, Answer, Approval, Choice, Question, Session
-from harmless_permissions import is_from_command
-from harmless_plan import PlanReview
+from harmless_hookspecs import NOBODY, Answer, Approval, Choice, PlanReview, Question, Session
 
 from .calls import attributed, call_id, changes, heading
 from .content import fenced, verbatim, words
@@ -55,7 +53,7 @@ class Asker:
         title, content = attributed(source, question.text), _details(source, question)
         if isinstance(question, Approval):
             key = call_id(source, question.call)
-            if is_from_command(source, question.call, question.effects):  # It is running already.
+            if question.under_way:
                 return await self._pick(question, key, content, {"title": title})
             self._view.announce(source, question.call, question.effects, "pending")
             fields = heading(source, question.call, question.effects) | {"title": title}

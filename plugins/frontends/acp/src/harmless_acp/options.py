@@ -7,14 +7,20 @@ from typing import Any
 
 from acp import schema
 
-from harmless_hookspecs import EFFORTS, ConfigError, HarmlessError, Session, Usage
-from harmless_permissions import PRESETS, mode_label, set_mode, wider_grants
-from harmless_plan import set_planning
+from harmless_hookspecs import (
+    EFFORTS,
+    ConfigError,
+    HarmlessError,
+    Session,
+    Usage,
+    modes_of,
+    pick_mode,
+    shown_mode,
+)
 
 from .outbox import Outbox
 
 _LISTING_SECONDS = 10
-_PLAN = "Nothing changes until you approve a plan."
 
 
 class Options:
@@ -29,19 +35,19 @@ class Options:
     async def state(self) -> dict[str, Any]:
         """The fields of the answer that opens a session."""
         self._told = await self.selectors()
-        if not (modes := self._modes()):
+        if not (shown := shown_mode(self._session)):
             return {"config_options": self._told}
-        self._mode = mode_label(self._session)
+        self._mode, modes = shown.name, self._modes()
         known = [schema.SessionMode(id=m, name=m, description=text) for m, text in modes.items()]
         state = schema.SessionModeState(current_mode_id=self._mode, available_modes=known)
         return {"config_options": self._told, "modes": state}
 
     async def selectors(self) -> list[Any]:
         found = []
-        if modes := self._modes():
-            grants = ", ".join(wider_grants(self._session))
+        if shown := shown_mode(self._session):
+            grants = ", ".join(shown.grants)
             suffix = grants and f" + {grants}"
-            found.append(_selector("mode", "mode", mode_label(self._session), modes, suffix))
+            found.append(_selector("mode", "mode", shown.name, self._modes(), suffix))
         with suppress(HarmlessError):  # With no model yet, the first prompt says what to do.
             model = await self._session.model()
             self._models.add(str(model))
@@ -66,9 +72,9 @@ class Options:
         await self.catch_up()
 
     async def catch_up(self) -> None:
-        if self._modes() and (mode := mode_label(self._session)) != self._mode:
-            self._mode = mode
-            self._outbox.put(schema.CurrentModeUpdate(current_mode_id=mode))
+        if (shown := shown_mode(self._session)) and shown.name != self._mode:
+            self._mode = shown.name
+            self._outbox.put(schema.CurrentModeUpdate(current_mode_id=shown.name))
         if (selectors := await self.selectors()) != self._told:
             self._told = selectors
             self._outbox.put(schema.ConfigOptionUpdate(config_options=selectors))
@@ -121,18 +127,12 @@ class Options:
                     self._models.update(map(str, await harness.list_models(name)))
 
     def _modes(self) -> dict[str, str]:
-        if not self._harness.has_plugin("permissions"):
-            return {}
-        modes = {name: preset.summary for name, preset in PRESETS.items()}
-        return modes | ({"plan": _PLAN} if self._harness.has_plugin("plan") else {})
+        return {name: mode.summary for name, mode in modes_of(self._session).items()}
 
     def _enter(self, mode: str) -> None:
         if mode not in (modes := self._modes()):
             raise ConfigError(f"There is no mode {mode!r}. The modes are: {', '.join(modes)}.")
-        if "plan" in modes:
-            set_planning(self._session, mode == "plan")
-        # The work that follows an approved plan asks, as it does in the terminal.
-        set_mode(self._session, "ask" if mode == "plan" else mode)
+        pick_mode(self._session, mode)
 
 
 def _selector(

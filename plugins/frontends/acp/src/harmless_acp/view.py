@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from acp import schema
 
 from harmless_hookspecs import (
+    TODOS,
     Effect,
     Event,
     HistoryChanged,
@@ -18,6 +19,7 @@ from harmless_hookspecs import (
     Retrying,
     Session,
     TextDelta,
+    Todo,
     ToolCall,
     ToolEnded,
     ToolResult,
@@ -25,7 +27,6 @@ from harmless_hookspecs import (
     TurnEnded,
     UserMessage,
 )
-from harmless_todo import Todo, all_todos
 
 from .calls import attributed, call_id, heading, outcome
 from .content import fenced, picture, words
@@ -87,7 +88,7 @@ class View:
 
     def catch_up(self) -> None:
         """Send what changes with no event of its own."""
-        if (todos := all_todos(self._session)) != self._todos:
+        if (todos := self._session.state(TODOS).get()) != self._todos:
             self._todos = todos
             entries = [
                 schema.PlanEntry(content=todo.content, priority="medium", status=todo.status)

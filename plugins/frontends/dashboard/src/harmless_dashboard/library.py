@@ -16,9 +16,9 @@ from harmless_hookspecs import (
     SessionSummary,
     Turn,
     Value,
+    live_status,
     replace,
 )
-from harmless_sessions import live_status
 
 from .hooks import View
 

@@ -33,8 +33,8 @@ from harmless_hookspecs import (
     TurnEnded,
     TurnResult,
     TurnStarted,
+    shown_mode,
 )
-from harmless_permissions import mode_label, wider_grants
 
 from .feed import Feed
 from .questions import Questions
@@ -74,7 +74,7 @@ class Conversation:
         return self.session.busy or bool(self._jobs)
 
     def status(self) -> dict[str, Any]:
-        has_modes = self.session.harness.has_plugin("permissions")
+        mode = shown_mode(self.session)
         return {
             "session": self.session.id,
             "profile": self.profile,
@@ -83,8 +83,8 @@ class Conversation:
             "busy": self.busy,
             "in_turn": self.in_turn,
             "usage": plain(self.session.usage),
-            "mode": mode_label(self.session) if has_modes else None,
-            "grants": wider_grants(self.session),
+            "mode": mode.name if mode else None,
+            "grants": list(mode.grants) if mode else [],
         }
 
     def snapshot(self) -> dict[str, Any]:

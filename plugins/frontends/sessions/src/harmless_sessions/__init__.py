@@ -5,6 +5,8 @@ import asyncio
 from harmless_hookspecs import (
     Attended,
     Event,
+    Harness,
+    LiveStatus,
     Opening,
     Option,
     QuestionAnswered,
@@ -20,9 +22,9 @@ from harmless_hookspecs import (
 
 from . import hooks
 from .settings import SessionSettings
-from .status import BEACON, Beacon, Status, live_status
+from .status import BEACON, Beacon, live_status
 
-__all__ = ["Status", "live_status"]
+__all__ = ["live_status"]
 
 _ATTENDED = StateKey[bool]("sessions.attended", bool, bool, "process")
 _TITLE_ASKED = StateKey[bool]("sessions.title_asked", bool, bool, "session")
@@ -54,6 +56,11 @@ def session_opened(session: Session, how: Opening) -> None:
 
         take_flag(session)
     session.state(BEACON).set(Beacon(session))
+
+
+@hookimpl
+def list_live_sessions(harness: Harness) -> dict[str, LiveStatus]:
+    return live_status(harness)
 
 
 @hookimpl

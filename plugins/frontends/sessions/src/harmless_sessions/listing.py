@@ -14,6 +14,7 @@ from harmless_hookspecs import (
     ConfigError,
     HarmlessError,
     Harness,
+    LiveStatus,
     Reply,
     SessionSummary,
     StoredSession,
@@ -23,7 +24,7 @@ from harmless_hookspecs import (
 
 from .finding import own_sessions
 from .reading import call_line, learn_secrets, speaker
-from .status import Status, live_status
+from .status import live_status
 from .words import age, place, short_id, title_of
 
 _LISTED = (
@@ -130,7 +131,7 @@ def _record(summary: SessionSummary) -> dict[str, Any]:
 def _table(
     context: CommandContext,
     summaries: Sequence[SessionSummary],
-    live: dict[str, Status],
+    live: dict[str, LiveStatus],
     everywhere: bool,
 ) -> Iterator[str]:
     current = context.session.id if context.session else None

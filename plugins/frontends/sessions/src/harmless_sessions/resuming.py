@@ -14,6 +14,7 @@ from harmless_hookspecs import (
     ConfigError,
     HarmlessError,
     Launch,
+    LiveStatus,
     Question,
     SessionSummary,
     counted,
@@ -22,7 +23,7 @@ from harmless_hookspecs import (
 
 from .finding import go_to, harness_of, in_frontend, own_sessions
 from .listing import everywhere_option
-from .status import Status, live_status
+from .status import live_status
 from .words import age, place, short_id, title_of
 
 _MOST_OFFERED = 1000
@@ -82,7 +83,7 @@ async def _pick(
     return offered[answer.choice.key] if answer.choice else None
 
 
-def _choice(summary: SessionSummary, status: Status | None, everywhere: bool) -> Choice:
+def _choice(summary: SessionSummary, status: LiveStatus | None, everywhere: bool) -> Choice:
     remarks = [
         age(summary.updated_at),
         counted(summary.turns, "turn"),

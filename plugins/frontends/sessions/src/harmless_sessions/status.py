@@ -8,11 +8,11 @@ import fcntl
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from harmless_hookspecs import (
     Event,
     Harness,
+    LiveStatus,
     Question,
     QuestionAnswered,
     QuestionAsked,
@@ -21,9 +21,7 @@ from harmless_hookspecs import (
     StateKey,
 )
 
-Status = Literal["idle", "working", "waiting"]
-
-_CODES: dict[Status, bytes] = {"idle": b"1i", "working": b"1w", "waiting": b"1?"}
+_CODES: dict[LiveStatus, bytes] = {"idle": b"1i", "working": b"1w", "waiting": b"1?"}
 _STATUSES = {code: status for status, code in _CODES.items()}
 
 BEACON = StateKey["Beacon | None"]("sessions.beacon", object, lambda: None, "process")
@@ -57,11 +55,11 @@ class Beacon:
         self._path.unlink(missing_ok=True)
         os.close(self._descriptor)
 
-    def _show(self, status: Status) -> None:
+    def _show(self, status: LiveStatus) -> None:
         os.pwrite(self._descriptor, _CODES[status], 0)
 
 
-def live_status(harness: Harness) -> dict[str, Status]:
+def live_status(harness: Harness) -> dict[str, LiveStatus]:
     """By id, each session that is open in any process with this data folder."""
     found = {}
     for path in (harness.data_dir / "live").glob("[!.]*"):
@@ -71,7 +69,7 @@ def live_status(harness: Harness) -> dict[str, Status]:
     return found
 
 
-def _read(path: Path) -> Status | None:
+def _read(path: Path) -> LiveStatus | None:
     with path.open("rb") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

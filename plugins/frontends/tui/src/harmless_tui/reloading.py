@@ -2,10 +2,8 @@
 
 from contextlib import suppress
 
-from harmless_hookspecs import HarmlessError
-from harmless_permissions import PRESETS, mode_label
+from harmless_hookspecs import HarmlessError, modes_of, pick_mode, shown_mode
 
-from .modes import enter_mode
 from .tab import Tab
 
 
@@ -21,7 +19,7 @@ async def reload(tab: Tab, _: str = "") -> None:
         await harness.close()
         raise
     desk.harnesses.append(harness)
-    mode = mode_label(old) if old.harness.has_plugin("permissions") else ""
+    mode = shown.name if (shown := shown_mode(old)) else ""
     model, effort, kept = tab.status.model, old.effort, bool(old.transcript)
     await old.close()
     session = await (harness.resume_session(old.id) if kept else harness.new_session())
@@ -36,17 +34,12 @@ async def reload(tab: Tab, _: str = "") -> None:
         with suppress(HarmlessError):
             await session.use(str(model), effort)
     fresh.chose_model = tab.chose_model
-    modal = session.harness.has_plugin("permissions") and (mode == "plan" or mode in PRESETS)
-    flagged = "flag" in map(harness.source_of, _mode_keys(fresh))
-    if modal and mode_label(session) != mode and (flagged or (not kept and mode != "ask")):
-        enter_mode(session, mode)
+    flags = {held.key for held in harness.restrictions().settings if held.source == "flag"}
+    is_lost = flags & {"permissions.mode", "plan.start"} or (not kept and mode != "ask")
+    if is_lost and mode in modes_of(session):
+        pick_mode(session, mode)
     fresh.watch(replay=False)
     count = sum(plugin.status == "loaded" for plugin in harness.plugins)
     fresh.print(f"Reloaded the settings and {count} plugins.")
     desk.greet(fresh)
     fresh.outbox.advance()
-
-
-def _mode_keys(tab: Tab) -> list[str]:
-    keys = {"permissions": "permissions.mode", "plan": "plan.start"}
-    return [key for plugin, key in keys.items() if tab.session.harness.has_plugin(plugin)]

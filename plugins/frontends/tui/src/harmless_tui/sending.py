@@ -62,15 +62,12 @@ async def run_shell(session: Session, command: str) -> None:
     )
 
 
-def is_typed_command(session: Session, question: Question) -> bool:
+async def is_typed_command(session: Session, question: Question) -> bool:
     """Typing a command approves it, unless a rule wants it confirmed each time."""
     command = typed_command.get()
     if command is None or not isinstance(question, Approval):
         return False
     if question.call.arguments != {"command": command, "outside": True}:
         return False
-    if not session.harness.has_plugin("permissions"):
-        return True
-    from harmless_permissions import is_held_back
-
-    return not is_held_back(session, question.call, question.effects)
+    asked = {"session": session, "call": question.call, "effects": question.effects}
+    return not any(await session.harness.hooks.strict.collect("holds_back", **asked))

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted
-from harmless_permissions import mode_label, wider_grants
+from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted, shown_mode
 from harmless_usage import context_used, cost_text, short_count
 
 from .display import one_line
@@ -28,7 +27,6 @@ class Status:
         self.problem: HarmlessError | None = None
         """Why there is no model."""
         self._session = session
-        self._has_modes = session.harness.has_plugin("permissions")
         self._figures: list[Item] = []
         self._extras: list[Item] = []
         self._measuring = asyncio.Lock()
@@ -59,11 +57,11 @@ class Status:
             items.append(Item("no model: /setup", 7, "warning"))
         if session.effort:
             items.append(Item(session.effort, 3))
-        if self._has_modes and session.harness.has_project:
-            mode = one_line(mode_label(session))
+        if session.harness.has_project and (shown := shown_mode(session)):
+            mode = one_line(shown.name)
             style = "dim" if mode == "ask" else "warning" if mode in _UNGUARDED else "accent"
             # One item, so that a narrow screen never shows the mode without what widens it.
-            if grants := wider_grants(session):
+            if grants := shown.grants:
                 text, short = one_line(", ".join(grants)), counted(len(grants), "grant")
                 items.append(Item(f"{mode} + {text}", 8, "warning", f"{mode} + {short}"))
             else:

@@ -197,7 +197,8 @@ class Tab:
         self.desk.display.changed()
 
     async def _answer(self, asker: Session, question: Question) -> Answer:
-        return Answer(YES) if is_typed_command(asker, question) else await self.ask(question)
+        is_typed = await is_typed_command(asker, question)
+        return Answer(YES) if is_typed else await self.ask(question)
 
     def _write(self, text: str) -> None:
         if self.shown:

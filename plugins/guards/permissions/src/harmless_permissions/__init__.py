@@ -1,6 +1,7 @@
 """Permission rules, modes and the workspace boundary."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS
@@ -10,6 +11,7 @@ from harmless_hookspecs import (
     Effect,
     Event,
     LimitReached,
+    Mode,
     Opening,
     Option,
     Place,
@@ -26,64 +28,50 @@ from harmless_hookspecs import (
     Verdict,
     Withheld,
     hookimpl,
+    workspace_folders,
 )
 
 from .grants import GRANTS, is_from_command, note_command, wider_grants
 from .modes import (
     CHOSEN,
     PRESETS,
-    SHOWN_MODE,
     claude_mode,
     configured_mode,
     current_mode,
-    mode_label,
     preset_name,
     set_mode,
 )
 from .protected import PROTECTED_NAMES, protect, protected_paths
 from .rulebook import PROJECT_RULES, rulebook_of
-from .rules import Rule, check_server_tool, check_tool_name, names_a_stranger, parse_rule
-from .settings import Mode, PermissionSettings
-from .workspace import add_folder, project_folders, workspace_folders
+from .rules import check_server_tool, check_tool_name, names_a_stranger, parse_rule
+from .settings import BaseMode, PermissionSettings
+from .workspace import added_folders, project_folders
 
 if TYPE_CHECKING:
-    from .case import allows_host_by_name, rule_applies
-    from .judging import is_held_back
+    from .case import rule_applies
     from .tool_lists import ToolList, split_item
 
 __all__ = [
-    "PRESETS",
     "PROTECTED_NAMES",
-    "SHOWN_MODE",
-    "Mode",
-    "Rule",
+    "BaseMode",
     "ToolList",
-    "add_folder",
-    "allows_host_by_name",
     "claude_mode",
     "configured_mode",
     "current_mode",
     "is_from_command",
-    "is_held_back",
-    "mode_label",
     "parse_rule",
     "project_folders",
     "protect",
     "protected_paths",
     "rule_applies",
-    "set_mode",
     "split_item",
-    "wider_grants",
-    "workspace_folders",
 ]
 
 if not TYPE_CHECKING:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "allows_host_by_name": ".case",
             "rule_applies": ".case",
-            "is_held_back": ".judging",
             "ToolList": ".tool_lists",
             "split_item": ".tool_lists",
         },
@@ -118,10 +106,44 @@ async def session_opened(session: Session, how: Opening) -> None:
     if how == "resume" and session.harness.source_of("permissions.mode") == "flag":
         session.state(CHOSEN).set(None)
     session.state(GRANTS).set([])
-    workspace_folders(session)
+    added_folders(session)
     for _, rule in rulebook_of(session):
         if names_a_stranger(rule) and (warning := check_tool_name(rule, await session.tools())):
             session.harness.warn(warning)
+
+
+@hookimpl
+def list_modes(session: Session) -> list[Mode]:
+    chosen, grants = preset_name(session), tuple(wider_grants(session))
+    return [
+        Mode(name, preset.summary, True, grants) if name == chosen else Mode(name, preset.summary)
+        for name, preset in PRESETS.items()
+    ]
+
+
+@hookimpl
+def enter_mode(session: Session, name: str) -> None:
+    """What follows another plugin's mode asks, as the work on an approved plan does."""
+    set_mode(session, name if name in PRESETS else "ask")
+
+
+@hookimpl
+def list_added_folders(session: Session) -> list[Path]:
+    return added_folders(session)
+
+
+@hookimpl(optionalhook=True)
+def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
+    from .judging import is_held_back
+
+    return is_held_back(session, call, effects)
+
+
+@hookimpl(optionalhook=True)
+def allows_private_host(session: Session, host: str) -> bool:
+    from .case import allows_host_by_name
+
+    return allows_host_by_name(session, host)
 
 
 @hookimpl

@@ -19,6 +19,7 @@ from harmless_hookspecs import (
     Write,
     replace,
     to_json,
+    workspace_folders,
 )
 
 from . import paths, shell
@@ -26,7 +27,6 @@ from .grants import GRANTS, Grant, is_from_command
 from .modes import preset_name
 from .rulebook import Rulebook, rulebook_of
 from .rules import SUBJECTS, Rule
-from .workspace import workspace_folders
 
 
 @dataclass

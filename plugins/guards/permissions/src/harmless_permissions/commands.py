@@ -5,13 +5,13 @@ import shlex
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, ConfigError, printable
+from harmless_hookspecs import CommandContext, ConfigError, printable, workspace_folders
 
 from .grants import GRANTS
 from .modes import PRESETS, preset_name, set_mode
 from .rulebook import Rulebook, load_rulebook, rulebook_of
 from .saved import change_saved, saved_file, saved_rules
-from .workspace import ADDED, add_folder, checked_folder, workspace_folders
+from .workspace import ADDED, add_folder, checked_folder
 
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 

@@ -3,15 +3,15 @@
 from contextvars import ContextVar
 from typing import Literal
 
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean
+from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean, in_mode
 
 from .rulebook import load_rulebook, rulebook_of
-from .settings import Mode
+from .settings import BaseMode
 
 
 class Preset(Value, frozen=True):
     summary: str
-    mode: Mode
+    mode: BaseMode
     refuses: Literal["changes", "edits"] | None = None
     allow: tuple[str, ...] = ()
     steps: int | None = None
@@ -38,8 +38,6 @@ PRESETS = {
 }
 
 CHOSEN = StateKey[str | None]("permissions.mode", str | None, lambda: None, "session", True)
-SHOWN_MODE = StateKey[str | None]("permissions.shown", str | None, lambda: None, "session", True)
-"""A guard that overrules the mode for a while, as plan mode does, puts its own name here."""
 
 IMAGINED = ContextVar[str | None]("imagined_mode", default=None)
 """The mode in which the gate is to judge a call, to learn whether it would have asked."""
@@ -56,23 +54,18 @@ def preset_name(session: Session) -> str:
     return chosen if chosen and chosen in PRESETS else rulebook_of(session).mode
 
 
-def current_mode(session: Session) -> Mode:
+def current_mode(session: Session) -> BaseMode:
     return PRESETS[preset_name(session)].mode
 
 
-def configured_mode(harness: Harness) -> Mode:
+def configured_mode(harness: Harness) -> BaseMode:
     """The mode that a new session starts in."""
     return load_rulebook(harness).mode
 
 
-def mode_label(session: Session) -> str:
-    """The word for a status line."""
-    return session.state(SHOWN_MODE).get() or preset_name(session)
-
-
 def claude_mode(session: Session) -> str:
     """The mode as Claude Code names it."""
-    mode = session.state(SHOWN_MODE).get() or current_mode(session)
+    mode = "plan" if in_mode(session, "plan") else current_mode(session)
     return _CLAUDE_NAMES.get(mode, mode)
 
 

@@ -8,11 +8,10 @@ from fnmatch import fnmatchcase
 from functools import cache, partial
 from pathlib import Path, PurePath
 
-from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside
+from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside, workspace_folders
 
 from .hook_managers import MANAGER_FILES
 from .watching import Watch, kept
-from .workspace import workspace_folders
 
 _SETTINGS = "It holds settings, hooks or plugins that govern an agent."
 _GIT = "It is part of a git repository's own files, which can run commands."

@@ -11,7 +11,7 @@ from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, d
 
 from .rules import Rule, parse_rule, refuse_typography
 from .saved import saved_file, saved_rules
-from .settings import Mode, settings_of
+from .settings import BaseMode, settings_of
 
 Action = Literal["deny", "ask", "allow"]
 
@@ -19,7 +19,7 @@ ACTIONS: tuple[Action, ...] = ("deny", "ask", "allow")
 PROJECT_RULES = ".harmless/permissions"
 
 # Approving everything is a choice to make for Harmless itself, so bypassPermissions is left out.
-_CLAUDE_MODES: dict[str, Mode] = {
+_CLAUDE_MODES: dict[str, BaseMode] = {
     **dict.fromkeys(("default", "plan", "dontAsk"), "ask"),
     "acceptEdits": "accept-edits",
     "auto": "auto",
@@ -39,7 +39,7 @@ class _ClaudeSettings(Value, frozen=True):
 
 
 class Rulebook(msgspec.Struct):
-    mode: Mode
+    mode: BaseMode
     rules: dict[Action, list[Rule]] = msgspec.field(
         default_factory=lambda: {a: [] for a in ACTIONS}
     )

@@ -4,11 +4,11 @@ from typing import Literal
 
 from harmless_hookspecs import ConfigError, Harness, Record
 
-Mode = Literal["ask", "accept-edits", "auto", "always-approve"]
+BaseMode = Literal["ask", "accept-edits", "auto", "always-approve"]
 
 
 class PermissionSettings(Record, frozen=True):
-    mode: Mode = "ask"
+    mode: BaseMode = "ask"
     allow: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from harmless_hookspecs import Session, Withheld, is_inside
+from harmless_hookspecs import Session, Withheld, is_inside, workspace_folders
 
 from . import paths
 from .rules import Rule
 from .watching import Watch, kept
-from .workspace import workspace_folders
 
 MOST_FOLDERS = 5_000
 """Outside the workspace, for one rule."""

@@ -15,12 +15,11 @@ _CONFIGURED = StateKey[list[Path] | None](
 ADDED = StateKey[list[str]]("permissions.added", list[str], list, "session", inherited=True)
 
 
-def workspace_folders(session: Session) -> list[Path]:
-    """The session's own folder, and then the added ones."""
+def added_folders(session: Session) -> list[Path]:
     if (configured := session.state(_CONFIGURED).get()) is None:
         configured = configured_folders(session.harness, rulebook_of(session))
         session.state(_CONFIGURED).set(configured)
-    return list(dict.fromkeys([session.cwd, *configured, *map(Path, session.state(ADDED).get())]))
+    return [*configured, *map(Path, session.state(ADDED).get())]
 
 
 def add_folder(session: Session, folder: Path) -> None:

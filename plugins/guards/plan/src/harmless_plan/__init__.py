@@ -6,6 +6,7 @@ from harmless_hookspecs import (
     Deny,
     Effect,
     Fetch,
+    Mode,
     Opening,
     Option,
     Place,
@@ -20,11 +21,8 @@ from harmless_hookspecs import (
     only_reads,
 )
 
-from .review import PlanReview
 from .state import is_planning, set_planning
 from .tools import enter_plan_mode, exit_plan_mode, write_plan
-
-__all__ = ["PlanReview", "is_planning", "set_planning"]
 
 _RULES = (
     "Plan mode is on. Read and search, but change nothing: edits, and commands that are not "
@@ -62,6 +60,16 @@ def session_opened(session: Session, how: Opening) -> None:
     asked_now = how == "resume" and harness.source_of("plan.start") == "flag"
     if harness.settings(PlanSettings).start and (how == "new" or asked_now):
         set_planning(session, True)
+
+
+@hookimpl(trylast=True)
+def list_modes(session: Session) -> list[Mode]:
+    return [Mode("plan", "Nothing changes until you approve a plan.", is_planning(session))]
+
+
+@hookimpl
+def enter_mode(session: Session, name: str) -> None:
+    set_planning(session, name == "plan")
 
 
 @hookimpl

@@ -2,7 +2,7 @@
 
 import re
 
-from harmless_hookspecs import Choice, Question, Session, ToolError
+from harmless_hookspecs import Choice, PlanReview, Question, Session, ToolError
 
 from .state import current_plan, plan_file, set_planning, written_plan
 
@@ -15,12 +15,6 @@ _CHOICES = (
 _COMMENT = re.compile(r"(?:lines?\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?\s*:\s*(\S.*)", re.I | re.S)
 _HOW_TO_COMMENT = 'Comment as "4: text" or "4-9: text". An empty answer sends the comments.'
 _AGAIN = "Revise the plan with write_plan, then call exit_plan_mode again."
-
-
-class PlanReview(Question, frozen=True, kw_only=True):
-    """`detail` is the plan, in Markdown. An answer's text may hold the notes or the comments."""
-
-    path: str
 
 
 async def review(session: Session) -> str:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from harmless_core import write_private
 from harmless_hookspecs import Session, StateKey
-from harmless_permissions import SHOWN_MODE
 
 # Of the session and not the branch, so that a rewind never lifts the restriction unasked.
 _PLANNING = StateKey[bool]("plan.on", bool, bool, "session", inherited=True)
@@ -18,7 +17,6 @@ def is_planning(session: Session) -> bool:
 
 def set_planning(session: Session, on: bool) -> None:
     session.state(_PLANNING).set(on)
-    session.state(SHOWN_MODE).set("plan" if on else None)
     session.refresh()
 
 

@@ -5,8 +5,17 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Answer, Approval, Question, Record, Run, Session, Settings, hookimpl
-from harmless_permissions import current_mode
+from harmless_hookspecs import (
+    Answer,
+    Approval,
+    Question,
+    Record,
+    Run,
+    Session,
+    Settings,
+    hookimpl,
+    in_mode,
+)
 
 from . import hooks
 
@@ -33,7 +42,7 @@ def choose_model(session: Session, role: str) -> str | None:
 
 @hookimpl
 async def answer_question(session: Session, question: Question) -> Answer | None:
-    if not isinstance(question, Approval) or current_mode(session) != "auto":
+    if not isinstance(question, Approval) or not in_mode(session, "auto"):
         return None
     if any(isinstance(effect, Run) and effect.unguarded for effect in question.effects):
         return None  # Only a person lets a command out of the sandbox.

@@ -13,8 +13,8 @@ from harmless_hookspecs import (
     UserMessage,
     describe_effect,
     to_json,
+    workspace_folders,
 )
-from harmless_permissions import workspace_folders
 
 _LONGEST_CALL = 60_000
 

@@ -17,8 +17,8 @@ from harmless_hookspecs import (
     Write,
     is_inside,
     replace,
+    workspace_folders,
 )
-from harmless_permissions import workspace_folders
 
 from .levels import held_to, named_level, sandbox_level
 from .settings import Level

@@ -3,12 +3,12 @@
 from typing import Literal, get_args
 
 from harmless_hookspecs import ConfigError, Session, StateKey, did_you_mean
-from harmless_permissions import Mode, current_mode
+from harmless_permissions import BaseMode, current_mode
 
 from .settings import Level, SandboxSettings
 
 LEVELS: tuple[Level, ...] = get_args(Level)
-BY_MODE: dict[Mode, Level] = {
+BY_MODE: dict[BaseMode, Level] = {
     "ask": "read-only",
     "accept-edits": "workspace-write",
     "auto": "workspace-write",

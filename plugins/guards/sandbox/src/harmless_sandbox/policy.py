@@ -6,8 +6,16 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, Withheld
-from harmless_permissions import PROTECTED_NAMES, protected_paths, workspace_folders
+from harmless_hookspecs import (
+    ConfigError,
+    Harness,
+    Session,
+    StateKey,
+    Value,
+    Withheld,
+    workspace_folders,
+)
+from harmless_permissions import PROTECTED_NAMES, protected_paths
 
 from .keeper.rules import deepest
 from .repositories import repository_outside

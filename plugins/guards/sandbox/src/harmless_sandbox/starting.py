@@ -3,8 +3,7 @@
 import errno
 import os
 
-from harmless_hookspecs import Session, ToolError, Withheld, replace
-from harmless_permissions import workspace_folders
+from harmless_hookspecs import Session, ToolError, Withheld, replace, workspace_folders
 from harmless_shell import Invocation, Process, ShellSettings
 
 from .deciding import terms_for

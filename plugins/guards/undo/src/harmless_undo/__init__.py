@@ -18,9 +18,9 @@ from harmless_hookspecs import (
     ToolResult,
     Write,
     hookimpl,
+    in_mode,
     only_reads,
 )
-from harmless_permissions import current_mode
 
 from .settings import UNSAVED, UndoSettings
 
@@ -83,7 +83,7 @@ async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Ef
 
 @hookimpl
 def check_tool_call(session: Session, effects: Sequence[Effect]) -> Ask | None:
-    if UNSAVED not in effects or current_mode(session) == "always-approve":
+    if UNSAVED not in effects or in_mode(session, "always-approve"):
         return None
     return Ask(
         "A yes holds for this turn, which then cannot be fully undone. "

@@ -6,8 +6,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from harmless_hookspecs import Act, Effect, Session, Write
-from harmless_permissions import workspace_folders
+from harmless_hookspecs import Act, Effect, Session, Write, workspace_folders
 
 
 async def other_names(session: Session, written: Sequence[str]) -> list[Effect]:

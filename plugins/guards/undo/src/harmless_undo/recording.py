@@ -7,10 +7,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from typing import BinaryIO, Literal
 from zlib import crc32
 
 from harmless_hookspecs import (
+    BackgroundJob,
     Change,
     Effect,
     Event,
@@ -21,9 +22,10 @@ from harmless_hookspecs import (
     ToolCall,
     TurnEnded,
     Write,
+    background_jobs,
     printable,
+    workspace_folders,
 )
-from harmless_permissions import workspace_folders
 
 from .calls import Call
 from .locks import hold, in_turn
@@ -31,9 +33,6 @@ from .records import Checkpoint
 from .settings import ENABLED, UNSAVED, UndoSettings
 from .steps import Steps
 from .store import Store
-
-if TYPE_CHECKING:
-    from harmless_shell import Job
 
 _QUESTION = "it changed while a question waited for you"
 _LONGEST_PROMPT = 200
@@ -59,7 +58,7 @@ class Recorder:
         self._told: set[str] = set()
         self._pruned = False
         self._waived = False
-        self._jobs: dict[Job, Call] = {}
+        self._jobs: dict[BackgroundJob, Call] = {}
         self._traced: set[Call] = set()
         self._stray: Call | None = None
         self._hearing = asyncio.Lock()
@@ -222,7 +221,7 @@ class Recorder:
         call: Call,
         begun: Awaitable[object],
         doubt: str,
-        earlier: "set[Job]",
+        earlier: set[BackgroundJob],
     ) -> None:
         await begun
         for job in _running(session) - earlier - self._jobs.keys():
@@ -247,12 +246,12 @@ class Recorder:
         if (goes_on and call.ended) or (untraced and not self._jobs):
             self._settle()
 
-    def _job_ended(self, job: "Job") -> None:
+    def _job_ended(self, job: BackgroundJob) -> None:
         # The last files that a traced job created are heard of just after its end.
         delay = 0.2 if job in self._jobs and self._jobs[job].journal else 0
         asyncio.get_running_loop().call_later(delay, self._forget, job)
 
-    def _forget(self, job: "Job") -> None:
+    def _forget(self, job: BackgroundJob) -> None:
         call = self._jobs.pop(job, None)
         if call and call not in self._jobs.values() and call.lock and call.lock.closed:
             call.end()
@@ -287,10 +286,9 @@ class Recorder:
                 self._root.emit(Notice(text))
 
 
-def _running(session: Session) -> "set[Job]":
-    from harmless_shell import list_jobs
+def _running(session: Session) -> set[BackgroundJob]:
 
-    return {job for job in list_jobs(session) if job.running}
+    return {job for job in background_jobs(session) if job.running}
 
 
 def _folders(session: Session) -> list[bytes]:

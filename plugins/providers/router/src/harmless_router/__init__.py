@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
+    Effort,
     Event,
+    Harness,
     MessageAdded,
     ModelChanged,
     Opening,
@@ -45,6 +47,12 @@ async def choose_model(session: Session, role: str) -> str | None:
     from .resolving import resolve
 
     return await resolve(session, role)
+
+
+@hookimpl(optionalhook=True)
+def find_tier(harness: Harness, tier: str) -> tuple[str, Effort | None] | None:
+    settings = harness.settings(RouterSettings)
+    return (model, getattr(settings.efforts, tier)) if (model := settings.reference(tier)) else None
 
 
 @hookimpl

@@ -5,8 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from harmless_hookspecs import Harness, SessionSummary, Value, replace
-from harmless_sessions import Status, live_status
+from harmless_hookspecs import Harness, LiveStatus, SessionSummary, Value, live_status, replace
 
 from .boards import board
 from .edges import launch_order
@@ -24,7 +23,7 @@ class SeatHealth(Value, frozen=True):
     runtime: str
     session: str
     status: Condition
-    activity: Status | None = None
+    activity: LiveStatus | None = None
     """What a Harmless session is doing, or None if no process has it open."""
 
 

@@ -4,8 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from harmless_hookspecs import HarmlessError, Harness, UserMessage, Value, replace
-from harmless_sessions import Status, live_status
+from harmless_hookspecs import (
+    HarmlessError,
+    Harness,
+    LiveStatus,
+    UserMessage,
+    Value,
+    live_status,
+    replace,
+)
 
 from .names import TeamError, check_text, full_address, quoted
 from .occupants import is_running
@@ -24,7 +31,7 @@ class Capture(Value, frozen=True):
     """The screen, or the seat's transcript if it has none."""
     pending: tuple[str, ...] = ()
     """What waits in a Harmless session's inbox."""
-    activity: Status | None = None
+    activity: LiveStatus | None = None
 
 
 def find_targets(rig: Rig, target: str) -> list[Seat]:
@@ -125,7 +132,7 @@ def screens_of(store: Store, name: str, target: str) -> list[Path]:
     return []
 
 
-def _way_in(harness: Harness, rig: Rig, seat: Seat, active: dict[str, Status]) -> Path | None:
+def _way_in(harness: Harness, rig: Rig, seat: Seat, active: dict[str, LiveStatus]) -> Path | None:
     """The seat's screen, or None for an inbox. Raises if the seat cannot take text now."""
     _present(harness, rig, seat.address)
     if _is_harmless(seat):

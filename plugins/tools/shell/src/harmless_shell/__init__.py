@@ -6,7 +6,17 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
-from harmless_hookspecs import Effect, Run, Session, Settings, Tool, ToolCall, ToolError, hookimpl
+from harmless_hookspecs import (
+    BackgroundJob,
+    Effect,
+    Run,
+    Session,
+    Settings,
+    Tool,
+    ToolCall,
+    ToolError,
+    hookimpl,
+)
 
 from . import wrappers
 from .settings import ShellSettings
@@ -55,6 +65,11 @@ def register_settings() -> list[Settings]:
 @hookimpl
 def register_tools(session: Session) -> list[Tool]:
     return [run_shell, shell_output, shell_kill] if session.harness.has_project else []
+
+
+@hookimpl
+def list_background_jobs(session: Session) -> list[BackgroundJob]:
+    return [job for job in session.state(JOBS).get() if job.id]
 
 
 @hookimpl(trylast=True)

@@ -2,9 +2,19 @@
 
 from functools import partial
 
-from harmless_hookspecs import Place, Section, Session, Tool, ToolResult, hookimpl, tool
+from harmless_hookspecs import (
+    TODOS,
+    Place,
+    Section,
+    Session,
+    Todo,
+    Tool,
+    ToolResult,
+    hookimpl,
+    tool,
+)
 
-from .items import TODOS, Change, Todo, all_todos, changed, checklist, listing, open_todos, progress
+from .items import Change, all_todos, changed, checklist, listing, open_todos, progress
 
 __all__ = ["Todo", "all_todos", "checklist", "open_todos"]
 

@@ -1,11 +1,8 @@
 """The list: what it holds, how it changes and how it reads."""
 
 from collections.abc import Sequence
-from typing import Literal
 
-from harmless_hookspecs import Record, Session, StateKey, ToolError, Value
-
-Status = Literal["pending", "in_progress", "completed", "cancelled"]
+from harmless_hookspecs import TODOS, Record, Session, Todo, TodoStatus, ToolError
 
 _MOST_ITEMS = 100
 _LONGEST_ID = 64
@@ -13,26 +10,12 @@ _LONGEST_CONTENT = 500
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]", "cancelled": "[-]"}
 
 
-class Todo(Value, frozen=True):
-    id: str
-    content: str
-    status: Status = "pending"
-    depends: tuple[str, ...] = ()
-
-    @property
-    def is_open(self) -> bool:
-        return self.status in ("pending", "in_progress")
-
-
 # What it leaves out stays as it was. It has no docstring, which would be sent with each request.
 class Change(Record, frozen=True):
     id: str
     content: str | None = None
-    status: Status | None = None
+    status: TodoStatus | None = None
     depends: tuple[str, ...] | None = None
-
-
-TODOS = StateKey[tuple[Todo, ...]]("todo.items", tuple[Todo, ...], tuple)
 
 
 def all_todos(session: Session) -> tuple[Todo, ...]:

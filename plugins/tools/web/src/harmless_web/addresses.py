@@ -9,7 +9,6 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 
 from harmless_hookspecs import Session, ToolError
-from harmless_permissions import allows_host_by_name
 
 Address = IPv4Address | IPv6Address
 
@@ -86,8 +85,8 @@ def _literal(host: str) -> Address | None:
 
 
 def _require_rule(session: Session, host: str) -> None:
-    guarded = session.harness.has_plugin("permissions")
-    if guarded and allows_host_by_name(session, host):
+    asked = {"session": session, "host": host}
+    if any(session.harness.hooks.at_once("allows_private_host", asked, bool)):
         return
     rule = f"WebFetch(domain:{f'[{host}]' if ':' in host else host})"
     raise ToolError(

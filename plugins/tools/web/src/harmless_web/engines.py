@@ -21,3 +21,11 @@ class SearchEngine(Value, frozen=True):
 @hookspec
 def register_search_engines(harness: Harness) -> Iterable[SearchEngine]:  # type: ignore[empty-body]
     """Add engines for `web_search`."""
+
+
+@hookspec
+def allows_private_host(session: Session, host: str) -> bool | None:
+    """Answer True if the user has allowed, by name, this host of a private network.
+
+    It cannot wait for anything.
+    """

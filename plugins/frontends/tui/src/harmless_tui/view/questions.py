@@ -20,7 +20,6 @@ from harmless_hookspecs import (
     describe_effect,
     replace,
 )
-from harmless_permissions import is_from_command
 
 from .diffs import Diff, is_diff
 from .page import Page, indented, literal
@@ -60,9 +59,7 @@ def approving(page: Page, session: Session, approval: Approval) -> list[Text]:
         f"{wish[0].upper()}{wish[1:]}?" if spelt_out else f"Allow {approval.call.name} to {wish}?"
     )
     commands = [run.command for run in runs]
-    if is_from_command(session, approval.call, effects) and (
-        command := approval.call.arguments.get("command")
-    ):
+    if approval.under_way and (command := approval.call.arguments.get("command")):
         text, commands, spelt_out = f"Let this command {wish}?", [str(command)], True
     if session.parent:
         text = f"{child_label(session)} {text}"

@@ -1,0 +1,22 @@
+"""The model's to-do list, which a tool writes and supervisors and frontends read."""
+
+from typing import Literal
+
+from .state import StateKey
+from .values import Value
+
+TodoStatus = Literal["pending", "in_progress", "completed", "cancelled"]
+
+
+class Todo(Value, frozen=True):
+    id: str
+    content: str
+    status: TodoStatus = "pending"
+    depends: tuple[str, ...] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("pending", "in_progress")
+
+
+TODOS = StateKey[tuple[Todo, ...]]("todo.items", tuple[Todo, ...], tuple)
