@@ -29,6 +29,10 @@ def main() -> int:
             "forbidden_modules": "\n".join(f"{n}.*" if n in allowed else n for n in others),
             "allow_indirect_imports": "true",
         }
+    # The two share what is no business of a plugin's, such as the conversion of authors' types.
+    config["importlinter:contract:harmless_core"]["ignored_imports"] = (
+        f"harmless_core.** -> {CONTRACT}.*"
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "contracts.ini")
         with path.open("w") as file:

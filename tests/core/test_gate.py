@@ -375,7 +375,7 @@ async def test_settings_override_which_tools_are_sent_deferred_or_absent(kit):
 
 
 async def test_an_unusable_tool_is_left_out_by_name(kit):
-    def opaque(thing: threading.Thread): ...
+    def opaque(thing: "Undefined"): ...  # noqa: F821
 
     kit.add(plugin(tools=[Tool("a.b", "", boom), Tool("opaque", "", opaque, upfront=True)]))
     kit.model.says("ok")

@@ -2,11 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, Protocol, TextIO, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TextIO, runtime_checkable
 
+from .conversion import checking, require_enforceable
 from .errors import HarmlessError
 from .tools import ToolSpec
-from .values import Record, Value
+from .values import Value
 
 if TYPE_CHECKING:
     from .harness import Harness
@@ -62,13 +63,18 @@ class Settings(Value, frozen=True):
     """A plugin's table in `config.toml`."""
 
     table: str
-    model: type[Record]
-    """Every field needs a default. Lists add up across the layers; other values replace."""
+    model: type[Any]
+    """A `Record`, a pydantic model or an attrs class, with a default for every field.
+    Lists add up across the layers; other values replace."""
     safe_keys: tuple[str, ...] = ()
     """Keys that apply even in an untrusted project. All others need trust."""
     trusted_files: tuple[str, ...] = ()
     """Globs of the project's files that the plugin uses only if `harness.trusts` them.
     One that starts with `!` takes files out of those before it."""
+
+    def __post_init__(self) -> None:
+        with checking(f"The settings table {self.table!r}"):
+            require_enforceable(self.model)
 
 
 class Option(Value, frozen=True):

@@ -1,9 +1,15 @@
 """Tools: what the model may call."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, overload
+from functools import lru_cache
+from types import SimpleNamespace
+from typing import Any, get_type_hints, overload
 
+from msgspec import NODEFAULT
+
+from .conversion import checking, require_enforceable, with_field
 from .effects import Effect
 from .values import Value
 
@@ -44,6 +50,10 @@ class Tool(Value, frozen=True):
     plugin: str = "harmless"
     """Filled in by the kernel with the plugin that registered it."""
 
+    def __post_init__(self) -> None:
+        if self.parameters is None:
+            _check_parameters(self.name, self.run)
+
 
 @overload
 def tool(run: Callable[..., Any], /) -> Tool: ...
@@ -63,3 +73,32 @@ def tool(run: Callable[..., Any] | None = None, /, *, name: str | None = None, *
         return Tool(name or run.__name__, inspect.getdoc(run) or "", run, **rest)
 
     return decorate if run is None else decorate(run)
+
+
+def is_session(parameter: inspect.Parameter) -> bool:
+    """By its type, so that a tool can also have an argument `session: str`."""
+    if parameter.annotation is parameter.empty:
+        return parameter.name == "session"
+    name = getattr(parameter.annotation, "__name__", str(parameter.annotation))
+    return re.fullmatch(r"['\"]?(\w+\.)*Session['\"]?", name) is not None
+
+
+def type_and_default(function: Callable[..., Any], parameter: inspect.Parameter) -> tuple[Any, Any]:
+    written = Any if parameter.annotation is parameter.empty else parameter.annotation
+    hints = get_type_hints(
+        SimpleNamespace(__annotations__={"it": written}),
+        getattr(inspect.unwrap(function), "__globals__", {}),
+        include_extras=True,
+    )
+    default = NODEFAULT if parameter.default is parameter.empty else parameter.default
+    return with_field(hints["it"], default)
+
+
+@lru_cache(maxsize=1024)
+def _check_parameters(name: str, run: Callable[..., Any]) -> None:
+    """It builds no schema, since every tool that is loaded pays for it."""
+    with checking(f"The tool {name!r}"):
+        for parameter in inspect.signature(run).parameters.values():
+            if not is_session(parameter):
+                with checking(f"its parameter {parameter.name!r}"):
+                    require_enforceable(type_and_default(run, parameter)[0])

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from .conversion import to_data
+
 __all__ = ["Record", "Value", "replace", "snake_case", "to_json"]
 
 
@@ -24,4 +26,4 @@ def snake_case(name: str) -> str:
 
 def to_json(value: Any, *, indent: int | None = None) -> str:
     """Serialise as ASCII, which can hold any Python string and has no stray line breaks."""
-    return json.dumps(msgspec.to_builtins(value, enc_hook=str), indent=indent)
+    return json.dumps(to_data(value), indent=indent)

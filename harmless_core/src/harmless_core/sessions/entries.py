@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from harmless_hookspecs import Message, Spend, ToolSpec, Value
+from harmless_hookspecs.conversion import to_data
 
 from ..storage import now
 
@@ -62,7 +63,7 @@ _DECODER = msgspec.json.Decoder(Entry)
 
 def encode(entry: Entry) -> bytes:
     """ASCII JSON holds any Python string, and no character that could pass for a line break."""
-    record = msgspec.to_builtins(entry, enc_hook=str)
+    record = to_data(entry)
     return json.dumps(record | {"at": now()}, separators=(",", ":")).encode() + b"\n"
 
 

@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-import msgspec
-
-from harmless_hookspecs import Effort, Notice, StateKey
+from harmless_hookspecs import Effort, HarmlessError, Notice, StateKey
+from harmless_hookspecs.conversion import convert, to_stored
 
 from .entries import StateChange
 from .history import History
@@ -40,7 +39,7 @@ class Slot(Generic[T]):
                 return value
         elif change := stored(session.history, key):
             try:
-                value = msgspec.convert(change.value, key.type)
+                value = convert(change.value, key.type, stored=True)
             except ValueError as error:
                 session.notify_once(Notice(f"The saved state {key.name!r} is ignored: {error}"))
             else:
@@ -57,6 +56,9 @@ class Slot(Generic[T]):
         if key.scope == "process":
             session.transient[key.name] = value
             return
-        change = StateChange(key.name, msgspec.to_builtins(value), key.scope, key.inherited)
+        try:
+            change = StateChange(key.name, to_stored(value, key.type), key.scope, key.inherited)
+        except ValueError as error:
+            raise HarmlessError(f"The state {key.name!r} cannot be stored: {error}") from error
         if change != stored(session.history, key):
             session.log.append(change)

@@ -28,6 +28,7 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
+from harmless_hookspecs.conversion import to_data
 
 from ..journal import acting_as
 from ..masking import each_text
@@ -133,21 +134,21 @@ async def _wrapped(session: "Session", job: Job, wrappers: Sequence[HookImpl]) -
 
 
 async def _run(session: "Session", job: Job) -> ToolResult:
-    def work() -> Awaitable[Any]:
+    async def work() -> ToolResult:
         for written, judged in job.paths.items():
             if os.path.realpath(written) != judged:
                 raise ToolError(f"{written} no longer leads where it did. Nothing ran. Try again.")
-        return job.apply(session, job.tool.run)
+        outcome = await job.apply(session, job.tool.run)
+        if isinstance(outcome, ToolResult):
+            return replace(outcome, details=to_data(outcome.details))
+        if outcome is None:
+            return ToolResult("Done.")
+        return ToolResult(outcome if isinstance(outcome, str) else to_json(outcome))
 
     try:
-        outcome = await use(session, job, "run", work)
+        return await use(session, job, "run", work)
     except HarmlessError as error:
         return failure(error)
-    if isinstance(outcome, ToolResult):
-        return outcome
-    if outcome is None:
-        return ToolResult("Done.")
-    return ToolResult(outcome if isinstance(outcome, str) else to_json(outcome))
 
 
 async def _in_thread(function: Callable[[], T]) -> T:

@@ -1,15 +1,17 @@
 """A tool's function as a JSON Schema, and its arguments as checked values."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
-from types import SimpleNamespace
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, get_args, get_origin
 
 import msgspec
 
 from harmless_hookspecs import ToolError, did_you_mean
+from harmless_hookspecs.conversion import convert, json_schema, libraries
+from harmless_hookspecs.tools import is_session, type_and_default
+
+_NEEDLESS = ("title", "$defs", "discriminator")
 
 
 class Signature:
@@ -18,9 +20,9 @@ class Signature:
         named = [p for p in everything if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
         self._function = function
         self._takes_any = any(p.kind is p.VAR_KEYWORD for p in everything)
-        self._session_names = [p.name for p in named if _is_session(p)]
-        self._parameters = {p.name: p for p in named if not _is_session(p)}
-        self._struct: type[msgspec.Struct] | None = None
+        self._session_names = [p.name for p in named if is_session(p)]
+        self._parameters = {p.name: p for p in named if not is_session(p)}
+        self._schema: dict[str, Any] | None = None
 
     def select(self, arguments: Mapping[str, Any], session: object) -> dict[str, Any]:
         """Those of the arguments that the function names."""
@@ -28,13 +30,15 @@ class Signature:
         return wanted | dict.fromkeys(self._session_names, session)
 
     def schema(self) -> dict[str, Any]:
-        schema = msgspec.json.schema(self._model())
-        compact: dict[str, Any] = _compact(schema, schema["$defs"], ())
-        return compact
+        if self._schema is None:
+            schema = json_schema(self._model)
+            self._schema = _compact(schema, schema.get("$defs", {}), ())
+        return self._schema
 
     def validate(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as the function's types, with defaults filled in."""
-        known = self._parameters
+        # The schema has the aliases.
+        known = self.schema()["properties"] if libraries(self._model) else self._parameters
         for name in arguments:
             if name not in known:
                 raise ToolError(
@@ -44,44 +48,24 @@ class Signature:
         # Models send null for an argument that they mean to leave out.
         given = {name: value for name, value in arguments.items() if value is not None}
         try:
-            return msgspec.structs.asdict(msgspec.convert(given, self._model(), strict=False))
+            return msgspec.structs.asdict(convert(given, self._model, strict=False))
         except ValueError as error:
-            raise ToolError(f"bad arguments: {str(error).replace('`$.', '`')}.") from None
+            raise ToolError(
+                f"bad arguments: {str(error).replace('`$.', '`').rstrip('.')}."
+            ) from None
 
+    @cached_property
     def _model(self) -> type[msgspec.Struct]:
-        if self._struct is None:
-            # Without the session's annotation, whose type may be imported only for checking.
-            annotated = {
-                k: p.annotation for k, p in self._parameters.items() if p.annotation is not p.empty
-            }
-            hints = get_type_hints(
-                SimpleNamespace(__annotations__=annotated),
-                getattr(inspect.unwrap(self._function), "__globals__", {}),
-                include_extras=True,
-            )
-            fields: list[Any] = [
-                (
-                    name,
-                    _described(hints.get(name, Any)),
-                    *([] if p.default is p.empty else [p.default]),
-                )
-                for name, p in self._parameters.items()
-            ]
-            self._struct = msgspec.defstruct("Arguments", fields, kw_only=True)
-        return self._struct
+        fields = []
+        for name, parameter in self._parameters.items():
+            kind, default = type_and_default(self._function, parameter)
+            fields.append((name, _described(kind), default))
+        return msgspec.defstruct("Arguments", fields, kw_only=True)
 
 
 @lru_cache(maxsize=1024)
 def signature_of(function: Callable[..., Any]) -> Signature:
     return Signature(function)
-
-
-def _is_session(parameter: inspect.Parameter) -> bool:
-    """By its type, so that a tool can also have an argument `session: str`."""
-    if parameter.annotation is parameter.empty:
-        return parameter.name == "session"
-    name = getattr(parameter.annotation, "__name__", str(parameter.annotation))
-    return re.fullmatch(r"['\"]?(\w+\.)*Session['\"]?", name) is not None
 
 
 def _described(hint: Any) -> Any:
@@ -101,22 +85,21 @@ def _compact(schema: Any, definitions: dict[str, Any], within: tuple[str, ...]) 
             return {"type": "object"}
         rest = {k: v for k, v in schema.items() if k not in ("$ref", "$defs")}
         return _compact(definitions[name] | rest, definitions, (*within, name))
-    result = {k: v for k, v in schema.items() if k != "title" and (k != "default" or v)}
+    result = {k: v for k, v in schema.items() if k not in _NEEDLESS and (k != "default" or v)}
     if result.get("additionalProperties") is False:
         del result["additionalProperties"]
     if not result.get("required", True):
         del result["required"]
     if "enum" in result and all(isinstance(choice, str) for choice in result["enum"]):
         result["type"] = "string"
-    for key in ("items", "additionalProperties"):
+    for key in ("items", "additionalProperties", "propertyNames"):
         if isinstance(result.get(key), dict):
             result[key] = _compact(result[key], definitions, within)
-    if "properties" in result:
-        fields = result["properties"].items()
-        result["properties"] = {k: _compact(v, definitions, within) for k, v in fields}
-    if "anyOf" in result:
-        options = [
-            _compact(o, definitions, within) for o in result.pop("anyOf") if o != {"type": "null"}
-        ]
-        result |= options[0] if len(options) == 1 else {"anyOf": options}
+    for key in result.keys() & {"properties", "patternProperties"}:
+        result[key] = {k: _compact(v, definitions, within) for k, v in result[key].items()}
+    if "prefixItems" in result:
+        result["prefixItems"] = [_compact(v, definitions, within) for v in result["prefixItems"]]
+    if listed := result.pop("anyOf", None) or result.pop("oneOf", None):
+        options = [_compact(o, definitions, within) for o in listed if o != {"type": "null"}]
+        result = (options[0] if len(options) == 1 else {"anyOf": options}) | result
     return result
