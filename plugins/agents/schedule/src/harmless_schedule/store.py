@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from harmless_core import NewerFormat, read_stored, write_private
-from harmless_hookspecs import ConfigError, HarmlessError, Harness, Restrictions, Value, to_json
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, Restrictions, Value
+from harmless_plumbing import JsonFile, Lock
 
 from .spec import parse_spec
 from .timing import find_zone
@@ -55,19 +53,16 @@ class Store:
     def __init__(self, harness: Harness) -> None:
         self._folder = harness.data_dir / "schedules"
 
-    def locked(self) -> FileLock:
+    def locked(self) -> Lock:
         """Hold it from reading a job to changing it, and never across an await."""
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return FileLock(self._folder / ".lock", mode=0o600)
+        return Lock(self._folder / ".lock")
 
     @contextmanager
     def firing(self, job_id: str) -> Iterator[bool]:
         """Whether this block alone may start the job's task. A process that dies lets go."""
-        lock = FileLock(self._folder / f".{job_id}.firing", mode=0o600)
-        with suppress(Timeout):
-            lock.acquire(blocking=False)
+        lock = Lock(self._folder / f".{job_id}.firing")
         try:
-            yield lock.is_locked
+            yield lock.take()
         finally:
             lock.release()
 
@@ -75,30 +70,28 @@ class Store:
         return sorted(path.stem for path in self._folder.glob("[!.]*.json"))
 
     def get(self, job_id: str) -> Job | None:
-        path = self._path(job_id)
+        file = self._file(job_id)
+        if (fields := file.read()) is None:
+            return None
         try:
-            fields = read_stored(path, dict, version=FORMAT_VERSION)
             job = msgspec.convert(fields | {"id": job_id}, Job)
             parse_spec(job.spec)
             find_zone(job.timezone)
-        except FileNotFoundError:
-            return None
-        except NewerFormat:
-            raise
-        except (OSError, ValueError, ConfigError) as error:
-            raise HarmlessError(f"Mend or delete {path}, which cannot be read: {error}") from None
+        except (ValueError, ConfigError) as error:
+            raise file.damaged(error) from None
         return job
 
     def save(self, job: Job) -> Job:
-        write_private(self._path(job.id), to_json(job, indent=2).encode())
+        self._file(job.id).write(job)
         return job
 
     def remove(self, job_id: str) -> bool:
         try:
-            self._path(job_id).unlink()
+            self._file(job_id).path.unlink()
         except FileNotFoundError:
             return False
         return True
 
-    def _path(self, job_id: str) -> Path:
-        return self._folder / f"{job_id}.json"
+    def _file(self, job_id: str) -> JsonFile[Any]:
+        path = self._folder / f"{job_id}.json"
+        return JsonFile(path, dict, version=FORMAT_VERSION, error=HarmlessError)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from harmless_hookspecs import HarmlessError, Harness, Session, TurnResult
+from harmless_plumbing import private
 from harmless_print import Progress
 
 from .delivery import deliver_result
 from .record import Status, Task
 from .running import finished, run_task
-from .store import Store, private
+from .store import Store
 
 _SECONDS_BETWEEN_LOOKS = 0.2
 _MOST_ATTEMPTS = 3

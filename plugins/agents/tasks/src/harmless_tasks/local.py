@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from harmless_hookspecs import HarmlessError, Harness
+from harmless_plumbing import private
 
 from .record import Task
-from .store import Store, private
+from .store import Store
 
 _SECONDS_TO_STOP = 10
 

@@ -7,11 +7,8 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-from filelock import FileLock, Timeout
-
-from harmless_core import read_stored, write_private
-from harmless_hookspecs import ConfigError, HarmlessError, Harness, to_json
+from harmless_hookspecs import ConfigError, HarmlessError, Harness
+from harmless_plumbing import JsonFile, Lock, file_stamp, is_locked
 
 from .record import FORMAT_VERSION, Status, Task
 
@@ -22,7 +19,7 @@ class Store:
     def __init__(self, harness: Harness) -> None:
         self.folder = harness.data_dir / "tasks"
         self._warn = harness.warn
-        self._at_rest: dict[str, tuple[tuple[int, int], Task]] = {}
+        self._at_rest: dict[str, tuple[object, Task]] = {}
 
     def path(self, task_id: str, suffix: str = "json") -> Path:
         return self.folder / f"{task_id}.{suffix}"
@@ -52,13 +49,12 @@ class Store:
 
     def save(self, task: Task) -> Task:
         """For a new task, or one that the caller has claimed."""
-        write_private(self.path(task.id), to_json(task, indent=2).encode())
-        return task
+        return self._file(task.id).write(task)
 
     def update(self, task_id: str, change: Callable[[Task], Task]) -> Task:
         with self._alone():
             task = stored = self._read(task_id)
-            if task.status == "running" and not self._is_claimed(task_id):
+            if task.status == "running" and not is_locked(self.path(task_id, "lock")):
                 error = f"Its process ({task.worker}) ended before the task did."
                 task = task.changed(status="died", error=error)
             task = change(task)
@@ -67,11 +63,11 @@ class Store:
     @contextmanager
     def claim(self, task_id: str, statuses: Collection[Status]) -> Iterator[Task | None]:
         """Take a task with one of these statuses, or get None. The claim ends with the block."""
-        lock, taken = self._lock(task_id), None
+        lock, taken = Lock(self.path(task_id, "lock")), None
         try:
             with self._alone():
                 task = self._read(task_id)
-                if task.status in statuses and _try(lock):
+                if task.status in statuses and lock.take():
                     self.path(task_id, "cancel").unlink(missing_ok=True)
                     worker, attempts = f"{socket.gethostname()}:{os.getpid()}", task.attempts + 1
                     taken = self.save(
@@ -84,11 +80,7 @@ class Store:
 
     def _current(self, task_id: str) -> Task:
         """A worker looks every second, so it reads again only what can have changed."""
-        try:
-            status = self.path(task_id).stat()
-        except OSError:
-            return self.get(task_id)
-        stamp = status.st_ino, status.st_mtime_ns
+        stamp = file_stamp(self.path(task_id))
         known = self._at_rest.get(task_id)
         if known and known[0] == stamp:
             return known[1]
@@ -100,37 +92,14 @@ class Store:
         return [path.stem for path in self.folder.glob("*.json") if _ID.fullmatch(path.stem)]
 
     def _read(self, task_id: str) -> Task:
-        path = self.path(task_id)
-        try:
-            fields = read_stored(path, dict, version=FORMAT_VERSION)
-            if fields.get("id") != task_id:
-                raise ValueError("its id is not its file's name")
-            return msgspec.convert(fields, Task)
-        except (OSError, ValueError) as error:
-            raise HarmlessError(f"{path} cannot be read: {error}. Mend or delete it.") from None
+        file = self._file(task_id)
+        if (task := file.read()) is None or task.id != task_id:
+            raise file.damaged("its id is not its file's name" if task else "it is gone")
+        return task
 
-    def _is_claimed(self, task_id: str) -> bool:
-        lock = self._lock(task_id)
-        free = _try(lock)
-        lock.release()
-        return not free
+    def _file(self, task_id: str) -> JsonFile[Task]:
+        return JsonFile(self.path(task_id), Task, version=FORMAT_VERSION, error=HarmlessError)
 
-    def _alone(self) -> FileLock:
+    def _alone(self) -> Lock:
         """Held briefly and never across an await, so that a look is not taken for a claim."""
-        return self._lock("_queue")
-
-    def _lock(self, name: str) -> FileLock:
-        return FileLock(self.path(name, "lock"), mode=0o600)
-
-
-def private(path: str, flags: int) -> int:
-    """An opener for a file that only its owner can read."""
-    return os.open(path, flags, 0o600)
-
-
-def _try(lock: FileLock) -> bool:
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return False
-    return True
+        return Lock(self.path("_queue", "lock"))

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from filelock import BaseFileLock
-
 from harmless_hookspecs import HarmlessError, Notice, Session
+from harmless_plumbing import Lock
 
 from .locks import claim, exclusively
 from .places import Checkout, checkout_at
@@ -72,7 +71,7 @@ def _own(session: Session, checkout: Checkout) -> None:
         _keep(session, lock)
 
 
-def _keep(session: Session, lock: BaseFileLock | None) -> None:
+def _keep(session: Session, lock: Lock | None) -> None:
     if previous := session.state(CLAIM).get():
         previous.release()
     session.state(CLAIM).set(lock)

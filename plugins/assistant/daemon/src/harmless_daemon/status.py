@@ -1,16 +1,12 @@
 """Whether a daemon runs, and how its services fare. The lock is the truth, and ends with it."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-import msgspec
-from filelock import FileLock, Timeout
-
-from harmless_core import write_private
-from harmless_hookspecs import HarmlessError, Harness, Value, printable, to_json
+from harmless_hookspecs import HarmlessError, Harness, Value, printable
+from harmless_plumbing import JsonFile, Lock, is_locked
 
 FORMAT_VERSION = 1
 
@@ -41,35 +37,28 @@ class Status(Value, frozen=True):
 
 @contextmanager
 def only_daemon(harness: Harness) -> Iterator[None]:
-    lock = _lock(harness)
-    try:
-        lock.acquire(timeout=_SECONDS_TO_LOCK)
-    except Timeout:
-        pid = read_status(harness).pid
-        advice = f"Stop it first: kill {pid}" if pid else "Stop it first."
-        raise HarmlessError(
-            f"A daemon is already running for {harness.data_dirs[0]}, and serves every identity. "
-            + advice
-        ) from None
-    try:
-        yield
-    finally:
-        _path(harness).unlink(missing_ok=True)
-        lock.release()
+    pid = read_status(harness).pid
+    busy = HarmlessError(
+        f"A daemon is already running for {harness.data_dirs[0]}, and serves every identity. "
+        + (f"Stop it first: kill {pid}" if pid else "Stop it first.")
+    )
+    with Lock(_lock_path(harness), wait=_SECONDS_TO_LOCK, busy=busy):
+        try:
+            yield
+        finally:
+            _file(harness).path.unlink(missing_ok=True)
 
 
 def write_status(harness: Harness, status: Status) -> None:
     with suppress(OSError):  # A full disk must not stop what the file describes.
-        write_private(_path(harness), to_json(status, indent=2).encode())
+        _file(harness).write(status)
 
 
 def read_status(harness: Harness) -> Status:
-    with suppress(Timeout), _lock(harness).acquire(blocking=False):
+    if not is_locked(_lock_path(harness)):
         return Status(running=False)
-    with suppress(OSError, ValueError):
-        status = msgspec.convert(json.loads(_path(harness).read_bytes()), Status)
-        if status.version == FORMAT_VERSION:
-            return status
+    with suppress(HarmlessError):
+        return _file(harness).read() or Status(running=True)
     return Status(running=True)
 
 
@@ -87,10 +76,9 @@ def describe(status: Status) -> str:
     return printable("\n".join(lines))
 
 
-def _path(harness: Harness) -> Path:
-    return harness.data_dirs[0] / "daemon" / "status.json"
+def _file(harness: Harness) -> JsonFile[Status]:
+    return JsonFile(harness.data_dirs[0] / "daemon" / "status.json", Status, version=FORMAT_VERSION)
 
 
-def _lock(harness: Harness) -> FileLock:
-    _path(harness).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return FileLock(_path(harness).with_name("lock"), mode=0o600)
+def _lock_path(harness: Harness) -> Path:
+    return _file(harness).path.with_name("lock")

@@ -1,13 +1,10 @@
 """`reflect/ledger.json`: which turns have been read, and what awaits review."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
-from harmless_core import read_stored, write_private
-from harmless_hookspecs import HarmlessError, Harness, MemoryScope, Value, replace, to_json
+from harmless_hookspecs import HarmlessError, Harness, MemoryScope, Value, replace
+from harmless_plumbing import JsonFile, Lock
 
 FORMAT_VERSION = 1
 
@@ -35,45 +32,33 @@ class Pages(Value, frozen=True):
 
 class Ledger:
     def __init__(self, harness: Harness) -> None:
-        self._path = harness.data_dir / "reflect" / "ledger.json"
+        self._folder = harness.data_dir / "reflect"
+        self._file = JsonFile(
+            self._folder / "ledger.json",
+            Pages,
+            version=FORMAT_VERSION,
+            lock=self._folder / ".writing.lock",
+            advice="Mend it, or delete it to start afresh.",
+            error=HarmlessError,
+        )
 
     def read(self) -> Pages:
-        try:
-            return read_stored(self._path, Pages, version=FORMAT_VERSION)
-        except FileNotFoundError:
-            return Pages()
-        except (OSError, ValueError) as error:
-            raise HarmlessError(
-                f"{self._path} cannot be read: {error}. Mend it, or delete it to start afresh."
-            ) from None
+        return self._file.read() or Pages()
 
     def add(self, turns: Iterable[str], proposals: Iterable[Proposal]) -> None:
         """In one write, so that a kill can neither lose proposals nor have turns read again."""
-        with self._lock("writing"):
+        with self._file.locked():
             old = self.read()
-            self._write(Pages(proposals=(*old.proposals, *proposals), turns=(*old.turns, *turns)))
+            self._file.write(
+                Pages(proposals=(*old.proposals, *proposals), turns=(*old.turns, *turns))
+            )
 
     def remove(self, proposal_id: str) -> None:
-        with self._lock("writing"):
+        with self._file.locked():
             old = self.read()
             rest = tuple(each for each in old.proposals if each.id != proposal_id)
-            self._write(replace(old, proposals=rest))
+            self._file.write(replace(old, proposals=rest))
 
-    @contextmanager
-    def alone(self, doing: Literal["reading sessions", "saving a proposal"]) -> Iterator[None]:
-        lock = self._lock(doing.split()[0])
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise HarmlessError(f"Another `reflect` is {doing}. Wait for it to end.") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    def _lock(self, name: str) -> FileLock:
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return FileLock(self._path.with_name(f".{name}.lock"), mode=0o600)
-
-    def _write(self, pages: Pages) -> None:
-        write_private(self._path, to_json(pages, indent=2).encode())
+    def alone(self, doing: Literal["reading sessions", "saving a proposal"]) -> Lock:
+        busy = HarmlessError(f"Another `reflect` is {doing}. Wait for it to end.")
+        return Lock(self._folder / f".{doing.split()[0]}.lock", wait=0, busy=busy)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import msgspec
 
-from harmless_core import read_stored, write_private
-from harmless_hookspecs import ConfigError, HarmlessError, Harness
+from harmless_hookspecs import HarmlessError, Harness
+from harmless_plumbing import JsonFile
 
 from .settings import require_token
 
@@ -37,34 +36,21 @@ class Entries(msgspec.Struct):
 
 class Ledger:
     def __init__(self, harness: Harness) -> None:
-        self._path = _path(harness)
-        try:
-            self.entries = read_stored(self._path, Entries)
-        except FileNotFoundError:
-            self.entries = Entries()
-        except ValueError:
-            raise ConfigError(
-                f"{self._path} is damaged. Move it away, and each chat starts a new session."
-            ) from None
+        self._file = _file(harness)
+        self.entries = self._file.read() or Entries()
 
     def save(self) -> None:
-        write_private(self._path, msgspec.json.encode(self.entries))
+        self._file.write(self.entries)
 
 
 @contextmanager
 def sole_ledger(harness: Harness) -> Iterator[Ledger]:
     """The ledger, for the one process that may change it."""
-    from filelock import FileLock, Timeout
-
-    path = _path(harness).with_suffix(".lock")
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        held = FileLock(path, mode=0o600).acquire(blocking=False)
-    except Timeout:
-        raise HarmlessError("This bot is already running, perhaps in `harmless daemon`.") from None
-    with held:
+    busy = HarmlessError("This bot is already running, perhaps in `harmless daemon`.")
+    with _file(harness).locked(0, busy):
         yield Ledger(harness)
 
 
-def _path(harness: Harness) -> Path:
-    return harness.data_dir / "telegram" / f"{require_token(harness).partition(':')[0]}.json"
+def _file(harness: Harness) -> JsonFile[Entries]:
+    path = harness.data_dir / "telegram" / f"{require_token(harness).partition(':')[0]}.json"
+    return JsonFile(path, Entries, advice="Move it away, and each chat starts a new session.")

@@ -1,13 +1,12 @@
 """What the user has added: marketplaces, and Python plugins to restore."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgspec
-
-from harmless_core import read_stored, write_private
 from harmless_hookspecs import ConfigError, Harness, PluginInfo, Value
+from harmless_plumbing import JsonFile
 
 from .values import packages_record, store
 
@@ -28,23 +27,15 @@ def marketplaces_record(harness: Harness) -> Path:
 
 
 def read_record(path: Path) -> dict[str, Added]:
-    try:
-        return read_stored(path, _Record).items
-    except FileNotFoundError:
-        return {}
-    except ValueError as error:
-        raise ConfigError(f"{path} is damaged ({error}). Mend or remove it.") from None
+    return (JsonFile(path, _Record).read() or _Record({})).items
 
 
 @contextmanager
 def changing(path: Path) -> Iterator[dict[str, Added]]:
-    from filelock import FileLock
-
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        items = read_record(path)
-        yield items
-        write_private(path, msgspec.json.encode(_Record(items)))
+    file = JsonFile(path, _Record)
+    with file.locked(math.inf):  # Another process may be installing.
+        yield (items := read_record(path))
+        file.write(_Record(items))
 
 
 def missing_plugins(harness: Harness) -> list[PluginInfo]:

@@ -9,10 +9,9 @@ from itertools import count
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 
-from harmless_core import read_stored, write_private
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, did_you_mean
+from harmless_plumbing import JsonFile
 from harmless_undo import drop_snapshot, take_snapshot
 
 VERSION = 1
@@ -71,25 +70,23 @@ class Workspace:
     def __init__(self, harness: Harness, folder: Path) -> None:
         self.harness, self.folder = harness, folder
         key = sha256(os.fsencode(folder)).hexdigest()[:16]
-        self.file = harness.data_dir / "paths" / harness.project_key / f"{key}.json"
+        self._file = JsonFile(
+            harness.data_dir / "paths" / harness.project_key / f"{key}.json",
+            Ledger,
+            version=VERSION,
+            advice="Mend it, or delete it to keep only the files that the workspace has now.",
+            error=HarmlessError,
+        )
         self._taken: set[str] = set()
 
     def read(self) -> Ledger:
-        try:
-            return read_stored(self.file, Ledger, version=VERSION)
-        except FileNotFoundError:
-            return Ledger()
-        except ValueError as error:
-            raise HarmlessError(
-                f"The list of paths, {self.file}, is damaged: {error}. Mend it, or delete it to "
-                "keep only the files that the workspace has now."
-            ) from None
+        return self._file.read() or Ledger()
 
     def write(self, ledger: Ledger) -> None:
         bases = [base for path in ledger.paths for base in path.bases]
         for path in ledger.paths:
             path.bases = [base for base in path.bases if bases.count(base) > 1]
-        write_private(self.file, msgspec.json.encode(ledger))
+        self._file.write(ledger)
 
     async def snapshot(self) -> str:
         self._taken.add(snapshot := await take_snapshot(self.harness, self.folder))
@@ -98,13 +95,8 @@ class Workspace:
     @asynccontextmanager
     async def locked(self) -> AsyncIterator[Ledger]:
         """Afterwards, the snapshots that the stored ledger no longer names are dropped."""
-        self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(self.file.with_suffix(".lock"), timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise HarmlessError("Another `path` command is at work here. Let it finish.") from None
-        try:
+        busy = HarmlessError("Another `path` command is at work here. Let it finish.")
+        with self._file.locked(0, busy):
             ledger = self.read()
             self._taken = ledger.snapshots
             try:
@@ -113,5 +105,3 @@ class Workspace:
                 for snapshot in self._taken - self.read().snapshots:
                     with suppress(HarmlessError):
                         await drop_snapshot(self.harness, snapshot)
-        finally:
-            lock.release()

@@ -1,12 +1,12 @@
 """A ship record for each commit that was made or tested here."""
 
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from harmless_core import NewerFormat, read_stored, write_private
-from harmless_hookspecs import Harness, Value, to_json
+from harmless_core import NewerFormat
+from harmless_hookspecs import ConfigError, Harness, Value
+from harmless_plumbing import JsonFile
 
 Tests = Literal["passed", "failed", "not run"]
 
@@ -26,25 +26,20 @@ def record_path(harness: Harness, commit: str) -> Path:
 
 def save_record(harness: Harness, commit: str, branch: str, tests: Tests) -> Path:
     record = ShipRecord(commit, branch, tests, datetime.now(UTC).isoformat(timespec="seconds"))
-    path = record_path(harness, commit)
+    file = JsonFile(record_path(harness, commit), ShipRecord)
     try:
-        with suppress(FileNotFoundError, ValueError):
-            read_stored(path, ShipRecord)
-        write_private(path, to_json(record, indent=2).encode())
+        file.read(on_damage=harness.log)
+        file.write(record)
     except NewerFormat as error:
         harness.warn(str(error))
-    return path
+    return file.path
 
 
 def recorded_tests(harness: Harness, commit: str) -> Tests:
-    path = record_path(harness, commit)
+    advice = "It is ignored, and --tests replaces it."
     try:
-        return read_stored(path, ShipRecord).tests
-    except FileNotFoundError:
-        return "not run"
-    except NewerFormat as error:
+        if record := JsonFile(record_path(harness, commit), ShipRecord, advice=advice).read():
+            return record.tests
+    except ConfigError as error:
         harness.warn(str(error))
-        return "not run"
-    except ValueError as error:
-        harness.warn(f"{path} is damaged ({error}), so it is ignored. --tests replaces it.")
-        return "not run"
+    return "not run"

@@ -1,12 +1,11 @@
 """Each connection's last rate-limit headers: held in memory, and saved now and then."""
 
 import time
-from pathlib import Path
 from urllib.parse import quote
 from weakref import WeakKeyDictionary
 
-import harmless_core
-from harmless_hookspecs import Harness, RateLimits, Value, to_json
+from harmless_hookspecs import ConfigError, Harness, RateLimits, Value, replace
+from harmless_plumbing import JsonFile
 
 
 class Limits(Value, frozen=True):
@@ -36,17 +35,17 @@ def save(harness: Harness, *, at_most_every: float = 0) -> None:
     _saved_at[harness] = time.time()
     for connection, limits in _unsaved[harness].items():
         if latest(harness, connection) is limits:
-            data = harness.scrub(to_json(limits)).encode()
-            harmless_core.write_private(_path(harness, connection), data)
+            masked = {harness.scrub(k): harness.scrub(v) for k, v in limits.headers.items()}
+            _file(harness, connection).write(replace(limits, headers=masked))
     del _unsaved[harness]
 
 
 def _stored(harness: Harness, connection: str) -> Limits | None:
     try:
-        return harmless_core.read_stored(_path(harness, connection), Limits)
-    except (OSError, ValueError, harmless_core.NewerFormat):
+        return _file(harness, connection).read()
+    except ConfigError:
         return None  # The next reply replaces a damaged file.
 
 
-def _path(harness: Harness, connection: str) -> Path:
-    return harness.data_dir / "usage" / f"{quote(connection, safe='')}.json"
+def _file(harness: Harness, connection: str) -> JsonFile[Limits]:
+    return JsonFile(harness.data_dir / "usage" / f"{quote(connection, safe='')}.json", Limits)

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
-from harmless_core import read_stored, write_private
-from harmless_hookspecs import ConfigError, Harness, Record, to_json
+from harmless_hookspecs import Harness, Record
+from harmless_plumbing import JsonFile
 
 
 class _Saved(Record, frozen=True):
@@ -22,19 +22,15 @@ def saved_file(harness: Harness) -> Path:
 
 
 def saved_rules(harness: Harness) -> tuple[str, ...]:
-    try:
-        return read_stored(saved_file(harness), _Saved).allow
-    except FileNotFoundError:
-        return ()
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"{saved_file(harness)}: {error}. Mend or remove the file.") from None
+    return (_store(harness).read() or _Saved()).allow
 
 
 def change_saved(harness: Harness, *, add: Iterable[str] = (), drop: str | None = None) -> None:
-    from filelock import FileLock
-
-    path = saved_file(harness)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(path.with_name("lock"), timeout=10, mode=0o600):
+    with (store := _store(harness)).locked():
         rules = dict.fromkeys(rule for rule in (*saved_rules(harness), *add) if rule != drop)
-        write_private(path, to_json(_Saved(allow=tuple(rules)), indent=2).encode())
+        store.write(_Saved(allow=tuple(rules)))
+
+
+def _store(harness: Harness) -> JsonFile[_Saved]:
+    path = saved_file(harness)
+    return JsonFile(path, _Saved, lock=path.with_name("lock"), advice="Mend or remove the file.")

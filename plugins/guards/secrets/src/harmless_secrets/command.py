@@ -69,7 +69,7 @@ async def forget(context: CommandContext, names: tuple[str, ...], everything: bo
     if everything == bool(names):
         raise ConfigError("Name the variables and files to withhold again, or pass --all.")
     if everything:
-        record_of(context.harness).unlink(missing_ok=True)
+        record_of(context.harness).path.unlink(missing_ok=True)
         context.print("This project's commands get no secret.")
         return
     session = await context.ensure_session()

@@ -1,9 +1,7 @@
 """What the user has let one project's commands have. It is kept outside the project."""
 
-from pathlib import Path
-
-from harmless_core import read_stored, write_private
-from harmless_hookspecs import ConfigError, Harness, Value, to_json
+from harmless_hookspecs import Harness, Value
+from harmless_plumbing import JsonFile
 
 
 class Shared(Value, frozen=True):
@@ -17,23 +15,16 @@ class Shared(Value, frozen=True):
         return self.variables + self.files
 
 
-def record_of(harness: Harness) -> Path:
-    return harness.data_dir / "secrets" / f"{harness.project_key}.json"
+def record_of(harness: Harness) -> JsonFile[Shared]:
+    path = harness.data_dir / "secrets" / f"{harness.project_key}.json"
+    advice = "So no secret is shared. Mend it, or run `harmless secrets forget --all`."
+    return JsonFile(path, Shared, advice=advice)
 
 
 def read_shared(harness: Harness) -> Shared:
-    try:
-        return read_stored(record_of(harness), Shared)
-    except FileNotFoundError:
-        return Shared()
-    except (OSError, ValueError) as error:
-        raise ConfigError(
-            f"{record_of(harness)} cannot be read ({error}), so no secret is shared. "
-            "Mend it, or run `harmless secrets forget --all`."
-        ) from None
+    return record_of(harness).read() or Shared()
 
 
 def save_shared(harness: Harness, names: set[str]) -> None:
     files = {name for name in names if name.startswith("/")}
-    shared = Shared(tuple(sorted(names - files)), tuple(sorted(files)))
-    write_private(record_of(harness), to_json(shared, indent=2).encode())
+    record_of(harness).write(Shared(tuple(sorted(names - files)), tuple(sorted(files))))

@@ -1,13 +1,15 @@
 """Locks that end when their file is closed or their process dies. The POSIX calls are here."""
 
-import asyncio
 import fcntl
 import os
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from harmless_hookspecs import HarmlessError
+from harmless_plumbing import Lock, is_locked
 
 
 def hold(path: Path, *, exclusive: bool = False) -> BinaryIO:
@@ -22,31 +24,16 @@ def hold(path: Path, *, exclusive: bool = False) -> BinaryIO:
 
 
 def is_held(path: Path) -> bool:
-    try:
-        with path.open("r+b", buffering=0) as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except FileNotFoundError:
-        pass
-    return False
+    return is_locked(path, or_shared=True)
 
 
 @asynccontextmanager
 async def in_turn(paths: Iterable[Path], patience: float) -> AsyncIterator[None]:
     """Hold these locks alone, but go on without any that cannot be had in time."""
     deadline = time.monotonic() + patience
-    with ExitStack() as files:
+    async with AsyncExitStack() as locks:
         with suppress(OSError):
             for path in paths:
-                file = files.enter_context(open(path, "ab"))
-                while not _take(file) and time.monotonic() < deadline:
-                    await asyncio.sleep(0.002)
+                with suppress(HarmlessError):
+                    await locks.enter_async_context(Lock(path, wait=deadline - time.monotonic()))
         yield
-
-
-def _take(file: BinaryIO) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False

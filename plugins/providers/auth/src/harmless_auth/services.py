@@ -9,7 +9,7 @@ from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harne
 from .flows import Flow, origin
 from .logins import refresh
 from .person import Cancelled
-from .store import Damaged, Login, Store, Stored
+from .store import Login, Store, Stored
 from .tokens import has_passed
 
 
@@ -29,14 +29,11 @@ class Account:
     ) -> None:
         self._harness, self._flow, self._advice = harness, flow, f"Run `{command}`."
         self._origins = " ".join(sorted({origin(url) for url in (flow.api, *other_apis)}))
-        self._store = _AccountStore(harness, flow.name)
+        self._store = _AccountStore(harness, flow.name, advice=self._advice)
 
     def read(self) -> Login | None:
         """Sends nothing. The tokens are masked from then on."""
-        try:
-            return self._store.read().login
-        except Damaged:
-            raise Damaged(f"{self._store.path} is damaged. {self._advice}") from None
+        return self._store.read().login
 
     def require(self) -> Login:
         if not (login := self.read()):

@@ -2,15 +2,13 @@
 
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-import msgspec
-
-from harmless_core import read_stored, write_private
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, replace
+from harmless_plumbing import JsonFile
 
 _LOCK_SECONDS = 60
 
@@ -54,17 +52,16 @@ class Stored(Value, frozen=True):
     version: int = 1
 
 
-class Damaged(ConfigError):
-    pass
-
-
 class Store:
     """An overlay uses the user's file for a connection, until it has one of its own."""
 
-    def __init__(self, harness: Harness, name: str, top: Path | None = None) -> None:
+    def __init__(
+        self, harness: Harness, name: str, top: Path | None = None, *, advice: str = ""
+    ) -> None:
         # Weak, since a store is kept for as long as its harness lives.
         self._weak = weakref.ref(harness)
         self.name = name
+        self._advice = advice or f"Run `harmless login {name}` to replace it."
         self._tops = [top] if top else list(reversed(harness.data_dirs))
 
     @property
@@ -83,26 +80,17 @@ class Store:
             with suppress(HarmlessError):
                 Store(self._harness, self.name, top).read()
 
-    def read(self) -> Stored:
+    @property
+    def _file(self) -> JsonFile[Stored]:
+        return JsonFile(self.path, Stored, advice=self._advice)
+
+    def read(self, on_damage: Callable[[str], object] | None = None) -> Stored:
         """Whatever is read is masked from then on."""
-        try:
-            stored = read_stored(self.path, Stored)
-        except FileNotFoundError:
-            return Stored()
-        except OSError as error:
-            raise ConfigError(f"{self.path} cannot be read: {error.strerror}.") from None
-        except ValueError:
-            raise Damaged(
-                f"{self.path} is damaged. Run `harmless login {self.name}` to replace it."
-            ) from None
-        self._mask(stored)
+        self._mask(stored := self._file.read(on_damage) or Stored())
         return stored
 
     def read_or_empty(self) -> Stored:
-        try:
-            return self.read()
-        except Damaged:
-            return Stored()
+        return self.read(on_damage=lambda _: None)
 
     def change(self, **fields: Login | Key | None) -> Stored:
         """Returns what was there. It waits for the lock, so call it in a thread."""
@@ -124,19 +112,13 @@ class Store:
             return
         with suppress(FileNotFoundError):
             self.path.chmod(0o600)  # A write keeps the mode, which someone may have loosened.
-        write_private(self.path, msgspec.json.encode(stored))
+        self._file.write(stored)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.path.with_suffix(".lock"), _LOCK_SECONDS, mode=0o600)
         try:
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with lock:
+            with self._file.locked(_LOCK_SECONDS):
                 yield
-        except Timeout:
-            raise HarmlessError(f"Another process holds {lock.lock_file}. Try again.") from None
         except OSError as error:
             raise HarmlessError(f"{self.path} cannot be written: {error.strerror}.") from None
 

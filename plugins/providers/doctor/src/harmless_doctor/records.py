@@ -1,13 +1,13 @@
 """What probes and benchmarks found, in a file for each model."""
 
 import hashlib
-from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
-
-from harmless_core import NewerFormat, read_stored, write_private
+from harmless_core import NewerFormat
 from harmless_hookspecs import Harness, Value, replace
+from harmless_plumbing import JsonFile, timestamp
+
+_ADVICE = "It is passed over until the next probe."
 
 
 class Abilities(Value, frozen=True):
@@ -39,7 +39,7 @@ def load_records(harness: Harness) -> dict[str, ModelRecord]:
     found = []
     for path in _folder(harness).glob("*.json"):
         try:
-            found.append(_read(harness, path))
+            found.append(JsonFile(path, ModelRecord, advice=_ADVICE).read(harness.log))
         except NewerFormat as error:
             harness.warn(str(error))
     return {record.model: record for record in sorted(filter(None, found), key=lambda r: r.model)}
@@ -47,21 +47,10 @@ def load_records(harness: Harness) -> dict[str, ModelRecord]:
 
 def update_record(harness: Harness, model: str, **changes: Abilities | Speed) -> None:
     name = hashlib.sha256(model.encode(errors="replace")).hexdigest()[:16]
-    path = _folder(harness) / f"{name}.json"
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    record = replace(_read(harness, path) or ModelRecord(model), updated_at=now, **changes)
-    write_private(path, msgspec.json.encode(record))
+    file = JsonFile(_folder(harness) / f"{name}.json", ModelRecord, advice=_ADVICE)
+    old = file.read(harness.log) or ModelRecord(model)
+    file.write(replace(old, updated_at=timestamp(), **changes))
 
 
 def _folder(harness: Harness) -> Path:
     return harness.data_dir / "doctor" / "models"
-
-
-def _read(harness: Harness, path: Path) -> ModelRecord | None:
-    try:
-        return read_stored(path, ModelRecord)
-    except FileNotFoundError:
-        return None
-    except ValueError as error:
-        harness.log(f"{path} is damaged, and is passed over until the next probe: {error}")
-        return None

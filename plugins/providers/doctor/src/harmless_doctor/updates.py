@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from harmless_core import __version__, write_private
+from harmless_core import __version__
 from harmless_hookspecs import HarmlessError, Harness, Notice, Session, Value
+from harmless_plumbing import JsonFile
 
 from .values import DoctorSettings, Finding
 
@@ -32,17 +33,13 @@ class _Seen(Value, frozen=True):
 async def announce(session: Session) -> None:
     """Runs in the background, at most once a day. A failure is only logged."""
     harness = session.harness
-    path = harness.data_dir / "doctor" / "release.json"
+    file = JsonFile(harness.data_dir / "doctor" / "release.json", _Seen)
     try:
-        seen = msgspec.json.decode(path.read_bytes(), type=_Seen)
-    except (OSError, ValueError):
-        seen = _Seen(0, __version__)
-    try:
+        seen = file.read(harness.log) or _Seen(0, __version__)
         if not 0 <= time.time() - seen.at < _DAY:
             # Noted first, so that an address which is down is not asked at every start.
-            write_private(path, msgspec.json.encode(_Seen(time.time(), seen.latest)))
-            seen = _Seen(time.time(), await _latest(harness))
-            write_private(path, msgspec.json.encode(seen))
+            file.write(_Seen(time.time(), seen.latest))
+            seen = file.write(_Seen(time.time(), await _latest(harness)))
         if _is_newer(seen.latest):
             session.emit(Notice(_news(seen.latest), "info"))
     except (HarmlessError, OSError, ValueError) as error:

@@ -5,11 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 
-import msgspec
-
-from harmless_core import write_private
 from harmless_hookspecs import HarmlessError, Harness, ModelInfo, Value
-from harmless_wire import encode, safe_id
+from harmless_plumbing import JsonFile
+from harmless_wire import safe_id
 
 _VERSION = 1
 _FRESH_SECONDS = 24 * 3600
@@ -29,12 +27,12 @@ class SavedCatalogue:
         fetch: Callable[[], Awaitable[Mapping[str, ModelInfo]]],
     ) -> None:
         self._harness, self._fetch = harness, fetch
-        self._path = harness.data_dir / "cache" / f"openrouter-{safe_id(address, '')}.json"
+        path = harness.data_dir / "cache" / f"openrouter-{safe_id(address, '')}.json"
+        self._file = JsonFile(path, _Saved, version=_VERSION)
         self._renewal: asyncio.Task[None] | None = None
         self._saved = _Saved()
-        with suppress(OSError, ValueError):  # It is fetched again.
-            saved = msgspec.json.decode(self._path.read_bytes(), type=_Saved)
-            self._saved = saved if saved.version == _VERSION else self._saved
+        with suppress(HarmlessError):  # It is fetched again.
+            self._saved = self._file.read() or self._saved
 
     def find(self, model: str) -> ModelInfo | None:
         """A variant such as MODEL:nitro that is not listed has its model's facts."""
@@ -44,7 +42,7 @@ class SavedCatalogue:
     async def renew(self) -> Mapping[str, ModelInfo]:
         self._saved = _Saved(_VERSION, time.time(), dict(await self._fetch()))
         try:
-            write_private(self._path, encode(self._saved))
+            self._file.write(self._saved)
         except OSError as error:
             self._harness.log(f"The catalogue was not saved: {error}")
         return self._saved.models

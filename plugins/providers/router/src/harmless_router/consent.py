@@ -2,13 +2,20 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from harmless_core import NewerFormat, read_stored, write_private
-from harmless_hookspecs import NO, Choice, Harness, Notice, Question, Session, StateKey, Value
+from harmless_hookspecs import (
+    NO,
+    Choice,
+    ConfigError,
+    Harness,
+    Notice,
+    Question,
+    Session,
+    StateKey,
+    Value,
+)
+from harmless_plumbing import JsonFile
 
 from .settings import settings_of
 from .state import MOVE
@@ -55,16 +62,16 @@ async def needs_no_question(session: Session, connection: str) -> bool:
 def allowed(harness: Harness) -> list[str]:
     try:
         saved = _saved(harness)
-    except NewerFormat as error:
+    except ConfigError as error:
         harness.warn(str(error))
         saved = []
     return sorted({*settings_of(harness).allow_connections, *saved})
 
 
 def save_consent(harness: Harness, connection: str, *, given: bool) -> None:
-    others = [name for name in _saved(harness) if name != connection]
-    saved = _Saved([*others, connection] if given else others)
-    write_private(_file(harness), msgspec.json.encode(saved))
+    with (file := _file(harness)).locked():
+        others = [name for name in _saved(harness) if name != connection]
+        file.write(_Saved([*others, connection] if given else others))
     for session in harness.live_sessions.values():
         session.state(_ANSWERS).get().given.pop(connection, None)
 
@@ -85,16 +92,10 @@ async def _ask(session: Session, connection: str, purpose: str) -> bool:
     return answer.accepted
 
 
-def _file(harness: Harness) -> Path:
-    return harness.data_dir / "router" / f"{harness.project_key}.json"
+def _file(harness: Harness) -> JsonFile[_Saved]:
+    path = harness.data_dir / "router" / f"{harness.project_key}.json"
+    return JsonFile(path, _Saved, advice="So it allows no connection. Remove it.")
 
 
 def _saved(harness: Harness) -> list[str]:
-    path = _file(harness)
-    try:
-        return read_stored(path, _Saved).connections
-    except FileNotFoundError:
-        return []
-    except (OSError, ValueError) as error:
-        harness.warn(f"{path} cannot be read ({error}), so it allows no connection. Remove it.")
-        return []
+    return (_file(harness).read(harness.warn) or _Saved([])).connections

@@ -1,18 +1,16 @@
 """What a crew keeps in the data folder: its ledger, its log and its locks."""
 
 import asyncio
-import fcntl
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from harmless_core import write_private
 from harmless_hookspecs import Harness, printable, to_json
-from harmless_team import read_record
+from harmless_plumbing import JsonFile, Lock, is_locked
+from harmless_team import TeamError
 
 PAUSE = 0.1
 """Seconds between two looks at whatever another process may change."""
@@ -58,17 +56,17 @@ class Folder:
         self.stop = self.path / "stop"
         self.questions = self.path / "questions"
         self.terminals = self.path / "terminals"
-        self._ledger = self.path / "crew.json"
+        self._ledger = JsonFile(self.path / "crew.json", Ledger, error=TeamError)
         self._scrub = harness.scrub
         self._saved = ""
 
     @property
     def running(self) -> bool:
-        return _is_held(self.path / "running.lock")
+        return is_locked(self.path / "running.lock")
 
     @property
     def attended(self) -> bool:
-        return _is_held(self.path / "attended.lock")
+        return is_locked(self.path / "attended.lock")
 
     def make(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -76,20 +74,21 @@ class Folder:
     @asynccontextmanager
     async def holding(self, role: Literal["running", "attended"]) -> AsyncIterator[bool]:
         """Whether this process got the role, which ends with it however it dies."""
-        self.make()
-        path = self.path / f"{role}.lock"
-        with path.open("ab") as file:
+        lock = Lock(self.path / f"{role}.lock")
+        try:
             # Whoever only looks holds it for a moment too.
-            while not (got := _lock(file.fileno(), fcntl.LOCK_EX)) and not _is_held(path):
+            while not (got := lock.take()) and not is_locked(lock.path):
                 await asyncio.sleep(0.01)
             yield got
+        finally:
+            lock.release()
 
     def ledger(self) -> Ledger:
-        return read_record(self._ledger, Ledger) if self._ledger.exists() else Ledger()
+        return self._ledger.read() or Ledger()
 
     def save(self, ledger: Ledger) -> None:
         if (text := to_json(ledger)) != self._saved:
-            write_private(self._ledger, text.encode())
+            self._ledger.write(ledger)
             self._saved = text
 
     def say(self, who: str, text: str) -> None:
@@ -97,19 +96,3 @@ class Folder:
         lines = printable(self._scrub(text)).splitlines()
         with self.log.open("a", encoding="utf-8") as log:
             log.writelines(f"{start}{line}\n" for line in lines if line.strip())
-
-
-def _is_held(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return not _lock(file.fileno(), fcntl.LOCK_SH)
-    except FileNotFoundError:
-        return False
-
-
-def _lock(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

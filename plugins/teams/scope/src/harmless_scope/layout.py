@@ -1,16 +1,13 @@
 """Where the files are, and reading and writing them."""
 
-import fcntl
 import os
 import re
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from harmless_assets import AssetError, read_disk_text
 from harmless_core import write_whole
 from harmless_hookspecs import ConfigError, HarmlessError, is_inside
+from harmless_plumbing import Lock
 
 SPEC, JUDGMENTS = "SPEC.md", "judgments.json"
 MOST_CHARACTERS = 4_000_000
@@ -84,20 +81,6 @@ def create(root: Path, path: Path, text: str) -> Path:
     return path
 
 
-@contextmanager
-def locked(root: Path) -> Iterator[None]:
+def locked(root: Path) -> Lock:
     """The lock is on the folder itself, so that no lock file is left in the repository."""
-    descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
-    deadline = time.monotonic() + _SECONDS_TO_WAIT
-    try:
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise HarmlessError(f"Another process has locked {root}. Try again.") from None
-                time.sleep(0.01)
-        yield
-    finally:
-        os.close(descriptor)
+    return Lock(root, wait=_SECONDS_TO_WAIT, folder=True)

@@ -2,14 +2,13 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from harmless_core import NewerFormat, write_private
+from harmless_plumbing import Lock
 
 from .names import TeamError
 from .records import VERSION
@@ -64,24 +63,13 @@ def write_record(path: Path, record: object) -> None:
     os.utime(path, ns=(time.time_ns(),) * 2)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other writers of `path` out. The lock ends with its process, and is not re-entrant."""
-    from filelock import FileLock, Timeout
-
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}.lock"))
-    try:
-        lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.005)
-    except Timeout:
-        raise TeamError(
-            f"Another process has been changing {path} for {LOCK_SECONDS} seconds. "
-            "Let it finish or stop it, then try again."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
+def locked(path: Path) -> Lock:
+    """Keep other writers of `path` out."""
+    busy = TeamError(
+        f"Another process has been changing {path} for {LOCK_SECONDS} seconds. "
+        "Let it finish or stop it, then try again."
+    )
+    return Lock(path.with_name(f".{path.name}.lock"), wait=LOCK_SECONDS, busy=busy)
 
 
 def _check_version(path: Path, version: object) -> None:

@@ -1,14 +1,12 @@
-"""Taking turns with other processes that edit the same files. The POSIX calls are here."""
+"""Taking turns with other processes that edit the same files."""
 
-import asyncio
-import fcntl
 import os
-import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from harmless_hookspecs import ToolError
+from harmless_plumbing import Lock
 
 PATIENCE = 10
 
@@ -17,19 +15,11 @@ PATIENCE = 10
 async def locked(paths: Iterable[Path]) -> AsyncIterator[None]:
     """It is their folders that are locked, since a write puts a new file in the old one's place."""
     folders = {next(filter(os.path.isdir, path.parents)) for path in paths}
-    with ExitStack() as stack:
+    async with AsyncExitStack() as stack:
         for folder in sorted(folders):
+            busy = ToolError(
+                f"another process keeps {folder} locked. Nothing was changed. Try again."
+            )
             with suppress(OSError):  # Some network file systems lock no folder.
-                descriptor = os.open(folder, os.O_RDONLY)
-                stack.callback(os.close, descriptor)
-                await _acquire(descriptor, folder)
+                await stack.enter_async_context(Lock(folder, wait=PATIENCE, busy=busy, folder=True))
         yield
-
-
-async def _acquire(descriptor: int, folder: Path) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        with suppress(BlockingIOError):
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        await asyncio.sleep(0.002)
-    raise ToolError(f"another process keeps {folder} locked. Nothing was changed. Try again.")

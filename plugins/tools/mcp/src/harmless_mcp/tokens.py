@@ -6,8 +6,8 @@ from typing import Any
 
 from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 
-from harmless_core import read_stored, write_private
-from harmless_hookspecs import Harness, to_json
+from harmless_hookspecs import Harness
+from harmless_plumbing import JsonFile
 
 _VERSION = 1
 
@@ -23,7 +23,9 @@ class Tokens:
         """A `fresh` one replaces the stored login only once it has tokens."""
         self._harness = harness
         self.path = token_file(harness, url)
-        stored = self._stored()
+        self._file = JsonFile(self.path, dict[str, Any], version=_VERSION)
+        # A damaged file is no login, and the server then asks for a new one.
+        stored = self._file.read(harness.log) or {}
         self._record: dict[str, Any] = {"version": _VERSION} | ({} if fresh else stored)
         self._mask()
 
@@ -37,7 +39,7 @@ class Tokens:
     async def set_tokens(self, tokens: OAuthToken) -> None:
         self._record["tokens"] = tokens.model_dump(mode="json", exclude_none=True)
         self._mask()
-        write_private(self.path, to_json(self._record).encode())
+        self._file.write(self._record)
 
     async def get_client_info(self) -> OAuthClientInformationFull | None:
         client = self._record.get("client")
@@ -46,13 +48,6 @@ class Tokens:
     async def set_client_info(self, client_info: OAuthClientInformationFull) -> None:
         self._record["client"] = client_info.model_dump(mode="json", exclude_none=True)
         self._mask()
-
-    def _stored(self) -> dict[str, Any]:
-        """A damaged file is no login, and the server then asks for a new one."""
-        try:
-            return read_stored(self.path, dict, version=_VERSION)
-        except (FileNotFoundError, ValueError):
-            return {}
 
     def _mask(self) -> None:
         values = self._record.get("tokens", {}) | self._record.get("client", {})

@@ -5,16 +5,13 @@ import shutil
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
-from filelock import FileLock, Timeout
-
 from harmless_assets import AssetError
-from harmless_core import read_stored, write_private
 from harmless_hookspecs import MemoryNote, MemoryScope, ToolError, Value, replace
+from harmless_plumbing import JsonFile, Lock
 
 from . import formats
 from .cache import Cache, Entry
@@ -34,9 +31,9 @@ def open_library(
 ) -> Iterator["Library"]:
     shelves = {scope: Shelf(top, name, scope) for scope, name in folders.items()}
     path = top / f".cache-v{formats.VERSION}.sqlite"
+    busy = ToolError(f"Another process is holding {top}. Try again later.")
     try:
-        top.mkdir(0o700, parents=True, exist_ok=True)
-        with FileLock(top / ".lock", timeout=_LOCK_SECONDS):
+        with Lock(top / ".lock", wait=_LOCK_SECONDS, busy=busy):
             try:
                 cache = _updated(path, shelves, problems)
             except sqlite3.DatabaseError:
@@ -44,8 +41,6 @@ def open_library(
                 cache = _updated(path, shelves, problems)
             with closing(cache):
                 yield Library(cache, shelves, problems)
-    except Timeout:
-        raise ToolError(f"Another process is holding {top}. Try again later.") from None
     except OSError as error:
         raise ToolError(f"Memory cannot use {error.filename or top}: {error.strerror}.") from None
     except sqlite3.DatabaseError as error:
@@ -150,11 +145,13 @@ class Library:
         return True
 
     def resurface(self, before: str) -> MemoryNote | None:
-        files = {scope: shelf.root / ".surfaced.json" for scope, shelf in self._shelves.items()}
-        times: dict[MemoryScope, dict[str, str]] = defaultdict(dict)
-        for scope, file in files.items():
-            with suppress(FileNotFoundError, ValueError):
-                times[scope] = read_stored(file, _Surfaced, version=formats.VERSION).times
+        files = {
+            scope: JsonFile(shelf.root / ".surfaced.json", _Surfaced, version=formats.VERSION)
+            for scope, shelf in self._shelves.items()
+        }
+        times = {
+            s: r.times if (r := file.read(lambda _: None)) else {} for s, file in files.items()
+        }
         old = [
             note
             for shelf in self._shelves.values()
@@ -165,8 +162,7 @@ class Library:
             return None
         note = min(old, key=lambda note: (times[note.scope].get(note.key, ""), note.created))
         times[note.scope][note.key] = datetime.now(UTC).isoformat()
-        record = _Surfaced(formats.VERSION, times[note.scope])
-        write_private(files[note.scope], msgspec.json.encode(record))
+        files[note.scope].write(_Surfaced(formats.VERSION, times[note.scope]))
         return note
 
     def _find(self, shelf: Shelf, key: str) -> list[Entry]:

@@ -1,0 +1,23 @@
+"""Following links and opening files."""
+
+import os
+from pathlib import Path
+
+
+def real_path(path: str | Path) -> Path:
+    """Unlike `Path.resolve`, it does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def private(path: str, flags: int) -> int:
+    """An `opener` for a file that only its owner can read."""
+    return os.open(path, flags, 0o600)
+
+
+def file_stamp(path: str | Path) -> tuple[int, ...] | None:
+    """A value that differs after each change to a file. None if there is none."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size

@@ -1,0 +1,63 @@
+"""Check that each member declares every distribution that it imports, and no other.
+
+What it needs without importing it goes in `unimported`, in its `[tool.harmless]` table.
+"""
+
+import ast
+import re
+import sys
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+from members import ROOT, Member, members
+
+_BROUGHT_BY_THE_KERNEL = "harmless-hookspecs"
+
+
+def names(requirements: Iterable[str]) -> set[str]:
+    return {re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", r)[0]).lower() for r in requirements}
+
+
+def imported(folder: Path) -> set[str]:
+    found = set()
+    for file in folder.glob("src/**/*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                found.add(node.module)
+    return {name.partition(".")[0] for name in found} - sys.stdlib_module_names
+
+
+def faults(member: Member, providers: Mapping[str, list[str]]) -> Iterator[str]:
+    """`providers` gives the distributions that hold each top-level module."""
+    settings = tomllib.loads((member.folder / "pyproject.toml").read_text()).get("tool", {})
+    unimported = names(settings.get("harmless", {}).get("unimported", ()))
+    extras = member.project.get("optional-dependencies", {}).values()
+    declared = names([*member.project["dependencies"], *(r for extra in extras for r in extra)])
+    used = set()
+    for module in sorted(imported(member.folder) - {member.package}):
+        wanted = names(providers.get(module, [module]))
+        used |= wanted
+        if not wanted & declared and wanted != {_BROUGHT_BY_THE_KERNEL}:
+            yield f"imports {module}, so add {min(wanted)} to its dependencies"
+    if (member.folder / "src").is_dir():
+        for name in sorted(declared - used - unimported - {"harmless-core"}):
+            yield f"declares {name}, which it does not import"
+
+
+def main() -> int:
+    providers = packages_distributions()
+    lines = [
+        f"{member.folder.relative_to(ROOT)} {fault}"
+        for member in members()
+        for fault in faults(member, providers)
+    ]
+    print("\n".join(lines) or "Each member declares what it imports.")
+    return bool(lines)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
