@@ -116,7 +116,7 @@ async def test_a_damaged_record_is_named_and_the_rest_go_on(kit, bench, text):
     path = kit.write(kit.home / "tasks/bad.json", text)
     kit.model.says("Fine.")
     assert "done" in await kit.command("/task drain")
-    assert f"{path} cannot be read" in kit.notices[0] and path.read_text() == text
+    assert f"{path} is damaged" in kit.notices[0] and path.read_text() == text
 
 
 @pytest.mark.parametrize(

@@ -339,6 +339,6 @@ async def test_settings_for_a_misspelt_seat_are_refused(crew, kit, key, words):
 
 async def test_a_damaged_ledger_is_named_and_kept(crew, kit):
     ledger = kit.write(crew.folder.path / "crew.json", "{")
-    with pytest.raises(HarmlessError, match=r"crew\.json cannot be used"):
+    with pytest.raises(HarmlessError, match=r"crew\.json is damaged"):
         await crew.run()
     assert ledger.read_text() == "{"
