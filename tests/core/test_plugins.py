@@ -1,10 +1,9 @@
 import asyncio
 import json
-import sys
 
 import pytest
 
-from fakes.plugins import allow_all, file_tools, install_echo, plugin
+from fakes.plugins import allow_all, file_tools, install, install_echo, plugin
 from harmless_core import Harness, find_frontend
 from harmless_hookspecs import (
     Frontend,
@@ -27,19 +26,6 @@ def user_plugin(kit, name, source):
 
 def listed(kit, *flags):
     return {p["name"]: p for p in json.loads(kit.run(*flags, "plugin", "list", "--json").stdout)}
-
-
-def install(kit, monkeypatch, name, source, *groups):
-    """A distribution on sys.path, as pip would leave it."""
-    site = kit.home / "site"
-    kit.write(site / f"outside_{name}.py", PRELUDE + source)
-    info = site / f"outside_{name}-2.0.dist-info"
-    kit.write(info / "METADATA", f"Metadata-Version: 2.1\nName: outside-{name}\nVersion: 2.0\n")
-    points = [f"[{group}]\n{name} = outside_{name}\n" for group in ("harmless", *groups)]
-    kit.write(info / "entry_points.txt", "".join(points))
-    monkeypatch.syspath_prepend(site)
-    monkeypatch.setenv("PYTHONPATH", str(site))
-    monkeypatch.delitem(sys.modules, f"outside_{name}", raising=False)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +89,13 @@ async def test_an_installed_plugin_that_fails_blocks_only_if_it_is_a_guard(
 
 def test_safe_loads_only_the_bundled_plugins(kit, monkeypatch):
     marker = "open('marker', 'w').close()"
-    install(kit, monkeypatch, "stranger", marker)
+    source = install(kit, monkeypatch, "stranger", marker)
+    info = source.parents[1] / "outside_stranger-2.0.dist-info"
+    kit.write(info / "METADATA", "Name: harmless-x2\nVersion: 2.0\nAuthor: The Harmless authors\n")
+    points = "[harmless]\nstranger = outside_stranger\n[harmless.commands]\nodd = odd:odd\n"
+    kit.write(info / "entry_points.txt", points)
+    kit.write(source.parents[1] / "odd.py", marker)
+    assert "no command 'odd'" in kit.run("--safe", "odd", "one").stderr
     user_plugin(kit, "mine", marker)
     plugins = listed(kit, "--safe")
     assert [plugins[n]["status"] for n in ("stranger", "mine", "print")] == [

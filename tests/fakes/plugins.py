@@ -1,5 +1,6 @@
 """Small plugins for tests of the kernel."""
 
+import sys
 from types import ModuleType
 
 from harmless_hookspecs import Allow, Read, Session, Write, hookimpl, tool
@@ -75,3 +76,17 @@ def register_providers():
 def install_echo(kit):
     kit.write(kit.home / "plugins/echo.py", ECHO)
     kit.write(kit.home / "config.toml", 'model = "echo"\n')
+
+
+def install(kit, monkeypatch, name, source, *groups):
+    """A distribution on sys.path, as pip would leave it. Returns the file of its source."""
+    site = kit.home / "site"
+    info = site / f"outside_{name}-2.0.dist-info"
+    kit.write(info / "METADATA", f"Metadata-Version: 2.1\nName: outside-{name}\nVersion: 2.0\n")
+    points = [f"[{group}]\n{name} = outside_{name}\n" for group in ("harmless", *groups)]
+    kit.write(info / "entry_points.txt", "".join(points))
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    monkeypatch.delitem(sys.modules, f"outside_{name}", raising=False)
+    text = f"from harmless_hookspecs import *\n{source}"
+    return kit.write(site / f"outside_{name}/__init__.py", text)

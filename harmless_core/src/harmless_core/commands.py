@@ -6,7 +6,7 @@ import io
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -16,34 +16,53 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Notice, Output
 
 from .plugins.discovery import explain_failure
+from .plugins.manifest import Entry
+from .plugins.stand_ins import CommandStandIn, summary_of
 
 if TYPE_CHECKING:
     from .harness import Harness
     from .sessions.session import Session
+    from .startup import Startup
 
-Loader = Callable[[], click.Command]
+
+class Loader:
+    """A command that is imported when this is called."""
+
+    def __init__(self, name: str, load: Callable[[], Any], summary: Callable[[], str]) -> None:
+        self.additions: Mapping[str, Loader] = {}
+        self._name, self._load, self._summary = name, load, summary
+
+    def __call__(self) -> click.Command:
+        command = _checked(self._name, self._load)
+        if self.additions and isinstance(command, click.Group):
+            # Other plugins' subcommands. The group's own keep their names.
+            command = copy.copy(command)
+            added = {name: _or_its_error(name, load) for name, load in self.additions.items()}
+            command.commands = {**added, **command.commands}
+        return command
+
+    def summary(self) -> str:
+        try:
+            return self._summary()
+        except HarmlessError as error:
+            return str(error)
 
 
 async def find_commands(harness: "Harness") -> dict[str, Loader]:
-    """Each command by name, not yet imported. A plugin that is not loaded has none."""
-    absent = {
-        _package(plugin.location)
-        for plugin in harness.startup.registry.plugins.values()
-        if plugin.source == "installed" and plugin.status != "loaded"
-    }
+    """Each command by name, not yet imported."""
     commands: dict[str, Loader] = {}
     subcommands: dict[str, dict[str, Loader]] = {}
-    for point in harness.startup.commands:
-        if _package(point.value) not in absent:
-            group, _, name = point.name.rpartition(".")
-            place = subcommands.setdefault(group, {}) if group else commands
-            place[name] = _loader(point.name, point.load)
+    for entry in harness.startup.commands:
+        group, _, name = entry.name.rpartition(".")
+        place = subcommands.setdefault(group, {}) if group else commands
+        place[name] = Loader(entry.name, entry.load, partial(_summary, harness.startup, entry))
     kind: Any = click.Command
     registered = await harness.hooks.merge("register_commands", kind, harness=harness)
-    for name, command in registered.items():
-        commands[name] = _loader(name, lambda command=command: command)
+    for name, found in registered.items():
+        load = found.load if isinstance(found, CommandStandIn) else partial(lambda c: c, found)
+        commands[name] = Loader(name, load, partial(summary_of, found))
     for group in subcommands.keys() & commands.keys():
-        commands[group] = partial(_extended, commands[group], subcommands[group])
+        commands[group].additions = subcommands[group]
     return commands
 
 
@@ -143,17 +162,17 @@ def _words(text: str) -> list[str]:
         raise ConfigError(f"The command's arguments cannot be read: {error}.") from None
 
 
-def _package(target: str) -> str:
-    return target.partition(":")[0].partition(".")[0]
-
-
-def _extended(load: Loader, additions: Mapping[str, Loader]) -> click.Command:
-    """A copy of a group, with other plugins' subcommands. Its own keep their names."""
-    group = copy.copy(load())
-    if isinstance(group, click.Group):
-        added = {name: _or_its_error(name, loader) for name, loader in additions.items()}
-        group.commands = {**added, **group.commands}
-    return group
+def _summary(startup: "Startup", wanted: Entry) -> str:
+    """The first that is missing from the manifest has all the others recorded with it."""
+    manifest = startup.manifest
+    if (known := manifest.checked(wanted).summary) is not None:
+        return known
+    for entry in startup.commands:
+        if "." not in entry.name and manifest.checked(entry).summary is None:
+            with suppress(HarmlessError):
+                manifest.keep(entry, None, summary_of(_checked(entry.name, entry.load)))
+    manifest.save()
+    return summary_of(_checked(wanted.name, wanted.load))
 
 
 def _or_its_error(name: str, load: Loader) -> click.Command:
@@ -171,16 +190,13 @@ def _or_its_error(name: str, load: Loader) -> click.Command:
     return broken
 
 
-def _loader(name: str, load: Callable[..., Any]) -> Loader:
-    def checked() -> click.Command:
-        try:
-            command = load()
-        except (Exception, SystemExit) as error:
-            raise HarmlessError(
-                f"The command {name!r} did not load: {explain_failure(error)}"
-            ) from error
-        if not isinstance(command, click.Command):
-            raise HarmlessError(f"The command {name!r} is not a click command.")
-        return command
-
-    return checked
+def _checked(name: str, load: Callable[[], Any]) -> click.Command:
+    try:
+        command = load()
+    except (Exception, SystemExit) as error:
+        raise HarmlessError(
+            f"The command {name!r} did not load: {explain_failure(error)}"
+        ) from error
+    if not isinstance(command, click.Command):
+        raise HarmlessError(f"The command {name!r} is not a click command.")
+    return command

@@ -30,6 +30,7 @@ from .config.keys import Key, parse_key
 from .connections import Connections
 from .folders import chat_folder, find_folders, project_slug
 from .journal import Journal
+from .plugins.conditions import any_holds
 from .plugins.dispatch import Dispatcher
 from .sessions.log import Log, read_log
 from .sessions.mailbox import drop_off
@@ -92,7 +93,9 @@ class Harness:
             self.journal,
             self.warn,
             self.settings(CoreSettings).plugins.prefer,
+            lambda conditions, arguments: any_holds(conditions, self, arguments),
         )
+        self.startup.registry.warn = self.warn
         self.links = Connections(self)
         self.store = Store(self.data_dir, self.project, self.scrub)
         self.live_sessions: dict[str, Session] = {}
@@ -180,7 +183,8 @@ class Harness:
                 self.warn(f"plugins.disabled names {name!r}, which is no plugin.{hint}")
 
     def has_plugin(self, name: str) -> bool:
-        return self.startup.registry.manager.has_plugin(name)
+        found = self.startup.registry.plugins.get(name)
+        return found is not None and found.status == "loaded"
 
     def plugin_status(self, name: str) -> str:
         if name in self.settings(CoreSettings).plugins.disabled:

@@ -5,6 +5,7 @@ whether the project's own plugins and settings count.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,20 @@ from harmless_hookspecs import ConfigError, Option, Settings
 from .config.core import CORE_OPTIONS, CoreSettings
 from .config.keys import Key, parse_key, read_values
 from .config.layers import Config
-from .config.schema import Schema
+from .config.schema import Schema, Table
 from .config.trust import Trust
 from .folders import PROJECT_FOLDER, Folders
 from .journal import Journal
-from .plugins.discovery import Plugin, Status, given_plugin, installed_plugins, loose_plugins
-from .plugins.installed import entry_points
-from .plugins.registry import Registry
+from .plugins.discovery import (
+    Plugin,
+    Status,
+    given_plugin,
+    installed_plugins,
+    is_bundled,
+    loose_plugins,
+)
+from .plugins.manifest import Entry, Manifest
+from .plugins.registry import Registry, failure_notice
 
 DISABLED = ("plugins", "disabled")
 _OWN_FLAGS = ("--print", "--continue", "--resume", "--safe", "--version", "--help")
@@ -37,10 +45,10 @@ class Startup:
         given: Iterable[object],
         flags: Mapping[Key, Any],
     ) -> None:
-        self.registry = Registry(journal)
+        self.manifest = Manifest(folders.data)
+        self.registry = Registry(journal, self.manifest)
         self.config = Config(Schema())
         self.options = {option.flag: option for option in CORE_OPTIONS}
-        self.commands = entry_points("harmless.commands")
         self.user_file = folders.config_dirs[-1] / "config.toml"
         self.project_file = project / PROJECT_FOLDER / "config.toml"
         self._safe, self._only = safe, only
@@ -54,7 +62,8 @@ class Startup:
         user = {str(path): read_values(path) for path in files}
         own = read_values(self.project_file) if has_own else {}
         disabled = [name for values in (*user.values(), flags) for name in _disabled_in(values)]
-        self._load(installed_plugins(), disabled)
+        self._load(installed_plugins(self.manifest), disabled)
+        self.manifest.save()
         loose = (loose_plugins(folder / "plugins", "user") for folder in folders.config_dirs)
         self._load({plugin.name: plugin for found in loose for plugin in found}.values(), disabled)
         self._load(map(given_plugin, given), disabled)
@@ -66,20 +75,28 @@ class Startup:
                 None if self.trust.trusted else "untrusted",
             )
         self._lay_settings(user, own)
+        disabled = list(self.config.get(CoreSettings).plugins.disabled)
         for plugin in self.registry.loaded():
-            if plugin.name in self.config.get(CoreSettings).plugins.disabled:
+            if plugin.name in disabled:
                 self.registry.unload(plugin, "disabled")
-        self.registry.check_hooks()
+        self.registry.connect_hooks()
+
+    @cached_property
+    def commands(self) -> list[Entry]:
+        """The installed commands. A plugin that is not loaded has none."""
+        plugins = self.registry.plugins.values()
+        absent = {_package(p.entry) for p in plugins if p.entry and p.status != "loaded"}
+        return [
+            entry
+            for entry in self.manifest.entries("harmless.commands")
+            if _package(entry) not in absent and (not self._safe or is_bundled(entry.distribution))
+        ]
 
     def notices(self) -> Iterator[str]:
         yield from self.config.warnings
         for plugin in self.registry.plugins.values():
             if plugin.status == "failed":
-                blocked = "No change is allowed until you mend" if plugin.may_guard else "Mend"
-                yield (
-                    f"Plugin {plugin.name!r} did not load: {plugin.error}\n"
-                    f"{blocked} it or run `harmless plugin disable {plugin.name}`."
-                )
+                yield failure_notice(plugin)
         if (items := self.trust.items) and not self.trust.trusted:
             state = (
                 "has changed since you trusted it" if self.trust.was_trusted else "is not trusted"
@@ -105,10 +122,10 @@ class Startup:
 
     def _take_declarations(self, plugin: Plugin) -> None:
         for settings in self.registry.declared(plugin, "register_settings", Settings):
-            self.config.schema.add(settings)
+            self.config.schema.add(settings if isinstance(settings, Table) else Table.of(settings))
         for option in self.registry.declared(plugin, "register_options", Option):
-            self.config.schema.type_of(parse_key(option.setting))
-            if option.flag in (*self.options, *_OWN_FLAGS) or not option.flag.startswith("--"):
+            self.config.schema.shape_of(parse_key(option.setting))
+            if option.flag in self.options or option.flag in _OWN_FLAGS or option.flag[:2] != "--":
                 raise ConfigError(f"The flag {option.flag} is taken, or does not start with --.")
             self.options[option.flag] = option
 
@@ -122,6 +139,10 @@ class Startup:
             valid = {key: value for key, value in valid.items() if config.schema.is_safe(key)}
         config.lay(valid, "project", str(self.project_file))
         config.lay_environment()
+
+
+def _package(entry: Entry) -> str:
+    return entry.module.partition(".")[0]
 
 
 def _disabled_in(values: Mapping[Key, Any]) -> list[str]:

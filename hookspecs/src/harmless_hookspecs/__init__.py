@@ -1,7 +1,8 @@
 """The contract between the Harmless kernel and its plugins: hooks, values and protocols."""
 
 from . import hooks as specifications
-from .commands import CommandContext
+from .commands import CommandContext, CommandLoader
+from .conditions import Condition, when
 from .confinement import Change, Withheld
 from .contributions import (
     Frontend,
@@ -127,6 +128,8 @@ __all__ = [
     "Choice",
     "Client",
     "CommandContext",
+    "CommandLoader",
+    "Condition",
     "ConfigError",
     "Connection",
     "Credential",
@@ -241,5 +244,6 @@ __all__ = [
     "specifications",
     "to_json",
     "tool",
+    "when",
     "workspace_folders",
 ]

@@ -1,15 +1,27 @@
 """Commands are click commands, written once for the shell and for every frontend."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, Protocol, TextIO
 
 from .errors import ConfigError, HarmlessError, Unapproved
 from .questions import Answer, Question
 from .values import Value, to_json
 
 if TYPE_CHECKING:
+    import click
+
     from .harness import Harness
     from .session import Session
+
+
+class CommandLoader(Protocol):
+    """A command that may not have been imported yet."""
+
+    def __call__(self) -> "click.Command":
+        """Import it. Raises `HarmlessError` if that fails."""
+
+    def summary(self) -> str:
+        """Its line of help, which needs no import, or why it does not load."""
 
 
 class CommandContext(Value, frozen=True):

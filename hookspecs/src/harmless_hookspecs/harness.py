@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
+from .commands import CommandLoader
 from .history import SessionSummary, StoredSession
 from .messages import UserMessage
 from .providers import Client, Connection, Credential, Model
 from .values import Record, Value, replace
 
 if TYPE_CHECKING:
-    import click
-
     from .session import Session
 
 R = TypeVar("R", bound=Record)
@@ -176,8 +175,8 @@ class Harness(Protocol):
     async def credential(self, connection: str, *, renew: bool = False) -> Credential | None:
         """The connection's key or token. Ask to `renew` it after a 401."""
 
-    async def commands(self) -> Mapping[str, Callable[[], "click.Command"]]:
-        """Each command by name, as a function that imports it."""
+    async def commands(self) -> Mapping[str, CommandLoader]:
+        """Each command by name."""
 
     def child_environment(self) -> dict[str, str]:
         """The environment for a subprocess: ours, without the connections' keys."""

@@ -1,15 +1,15 @@
 """The command line of `harmless` itself, which plugins add to."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
 
-from harmless_hookspecs import ConfigError, HarmlessError, Option, Value, did_you_mean
+from harmless_hookspecs import ConfigError, Option, Value, did_you_mean
 
 from ..commands import Loader, usage_error
 from ..config.keys import parse_key
-from ..config.schema import bare, choices, is_list
 from ..harness import Harness
 
 _ABOUT = """A coding agent in which everything is a plugin.
@@ -39,7 +39,12 @@ class RootCommand:
         self._harness = harness
         self.commands = commands
         self._options = {f"option_{n}": o for n, o in enumerate(harness.startup.options.values())}
-        self._command = click.Command(
+
+    def command(self, argv: Sequence[str] | None = None) -> click.Command:
+        """With `argv`, it has only the plugins' flags that stand there, which is quicker."""
+        typed = {word.partition("=")[0] for word in argv or ()}
+        options = {n: o for n, o in self._options.items() if argv is None or o.flag in typed}
+        return click.Command(
             "harmless",
             help=_ABOUT,
             add_help_option=False,
@@ -55,7 +60,7 @@ class RootCommand:
                     help="Continue this project's latest session.",
                 ),
                 click.Option(["--resume"], metavar="ID", help="Continue the session with this id."),
-                *(self._flag(name, option) for name, option in self._options.items()),
+                *(self._flag(name, option) for name, option in options.items()),
                 click.Option(["--safe"], is_flag=True, help="Load only the bundled plugins."),
                 click.Option(["--version"], is_flag=True, help="Show the version."),
                 click.Option(["-h", "--help"], is_flag=True, help="Show this message."),
@@ -96,32 +101,27 @@ class RootCommand:
 
     def lay_known_flags(self, argv: Sequence[str]) -> None:
         """Of a command line that does not parse, lay the flags before the first word."""
-        context = self._command.make_context(
+        context = self.command().make_context(
             "harmless",
             list(argv),
             allow_interspersed_args=False,
             ignore_unknown_options=True,
             resilient_parsing=True,
         )
-        self._apply_all({name: context.params.get(name) for name in self._options})
+        self._apply_all(context.params)
 
     def help(self) -> str:
-        context = click.Context(self._command, info_name="harmless")
+        context = click.Context(self.command(), info_name="harmless")
         formatter = context.make_formatter()
-        self._command.format_help(context, formatter)
-        rows = []
-        for name, load in sorted(self.commands.items()):
-            try:
-                rows.append((name, load().get_short_help_str(150)))
-            except HarmlessError as error:
-                rows.append((name, str(error)))
+        context.command.format_help(context, formatter)
+        rows = [(name, self.commands[name].summary()) for name in sorted(self.commands)]
         with formatter.section("Commands"):
             formatter.write_dl(rows)
         return formatter.getvalue().rstrip("\n")
 
     def _without_bare_p(self, argv: Sequence[str]) -> Sequence[str]:
         """In Claude Code -p is a switch, and the prompt is a word or comes on stdin."""
-        flags = {flag for each in self._command.params for flag in each.opts if flag[0] == "-"}
+        flags = {flag for each in self.command(argv).params for flag in each.opts if flag[0] == "-"}
         for at, word in enumerate(argv):
             if word == "--" or word in self.commands:
                 break
@@ -134,10 +134,11 @@ class RootCommand:
         self, argv: Sequence[str], *, stop_at_first_word: bool, suspect: str = ""
     ) -> dict[str, Any]:
         """A flag may be unknown because `suspect` is a misspelt command."""
+        extra = {"allow_interspersed_args": not stop_at_first_word}
+        with suppress(click.UsageError):  # With all the flags, the error can suggest one.
+            return self.command(argv).make_context("harmless", list(argv), None, **extra).params
         try:
-            return self._command.make_context(
-                "harmless", list(argv), allow_interspersed_args=not stop_at_first_word
-            ).params
+            return self.command().make_context("harmless", list(argv), None, **extra).params
         except click.UsageError as error:
             if nearest := did_you_mean(suspect, self.commands, 0.75):
                 raise ConfigError(f"There is no command {suspect!r}.{nearest}") from None
@@ -153,17 +154,17 @@ class RootCommand:
             )
 
     def _flag(self, name: str, option: Option) -> click.Option:
-        kind = self._harness.config.schema.type_of(parse_key(option.setting))
-        if bare(kind) is bool:
+        shape = self._harness.config.schema.shape_of(parse_key(option.setting))
+        if shape.takes == "switch":
             return click.Option([option.flag, name], is_flag=True, help=option.help)
-        metavar = option.metavar or "|".join(choices(kind)) or "VALUE"
+        metavar = option.metavar or "|".join(shape.choices) or "VALUE"
         return click.Option(
-            [option.flag, name], multiple=is_list(kind), metavar=metavar, help=option.help
+            [option.flag, name], multiple=shape.takes == "list", metavar=metavar, help=option.help
         )
 
     def _apply_all(self, given: Mapping[str, Any]) -> None:
         for name, option in self._options.items():
-            self._apply(option, given[name])
+            self._apply(option, given.get(name))
 
     def _apply(self, option: Option, given: Any) -> None:
         if given is None or given is False or given == ():
@@ -180,4 +181,4 @@ class RootCommand:
 def root_flags(harness: object) -> list[click.Option]:
     """The flags of `harmless` itself, with those that this harness's plugins add."""
     assert isinstance(harness, Harness)
-    return [p for p in RootCommand(harness, {})._command.params if isinstance(p, click.Option)]
+    return [p for p in RootCommand(harness, {}).command().params if isinstance(p, click.Option)]

@@ -92,8 +92,7 @@ async def _switch(harness: Harness, name: str, *, enabled: bool) -> bool:
 
 
 def _describe(harness: Harness, found: PluginInfo) -> dict[str, Any]:
-    registry = harness.startup.registry
-    code = registry.plugins.get(found.name)
+    code = harness.startup.registry.plugins.get(found.name)
     return {
         "name": found.name,
         "version": found.version,
@@ -102,7 +101,7 @@ def _describe(harness: Harness, found: PluginInfo) -> dict[str, Any]:
         "kind": found.kind,
         "location": found.location,
         "error": found.error,
-        "hooks": sorted({c.name for c, _ in registry.implementations(code)}) if code else [],
+        "hooks": sorted({hook.name for hook in code.declaration.hooks}) if code else [],
         "seconds": round(code.seconds, 4) if code else 0,
         "failures": code.failures if code else 0,
     }

@@ -1,7 +1,6 @@
 """From a command line to an exit code."""
 
 import asyncio
-import gc
 import os
 import signal
 import sys
@@ -26,7 +25,6 @@ from .terminal import ask, complain, show
 
 _LONGEST_PROMPT = 10_000_000
 _INTERRUPTED = 130
-_START_UP_SECONDS = 3
 
 
 def run(argv: Sequence[str]) -> int:
@@ -66,12 +64,10 @@ async def _main(harness: Harness, argv: Sequence[str], stdout: TextIO, stderr: T
     # asyncio's own handler would let a wait on stdin go on.
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
-    # Collections were made rare for start-up. Left so, a long session would pile up garbage.
-    asyncio.get_running_loop().call_later(_START_UP_SECONDS, gc.set_threshold, 5_000)
     try:
         harness, root, asked = await _understand(harness, argv)
         if asked.help or asked.version:
-            show(stdout, _help(harness, root, argv) if asked.help else f"harmless {__version__}")
+            show(stdout, printable(root.help()) if asked.help else f"harmless {__version__}")
             return 0
         prompt = _read_prompt(asked)
         if asked.chat:
@@ -109,16 +105,6 @@ async def _understand(
         await harness.close()
         harness, root, asked = chosen, RootCommand(chosen, await find_commands(chosen)), None
     return harness, root, asked or root.parse(argv)
-
-
-def _help(harness: Harness, root: RootCommand, argv: Sequence[str]) -> str:
-    from .kept_help import keep_help
-
-    text = printable(root.help())
-    usual = all(each.source == "installed" and each.status != "failed" for each in harness.plugins)
-    if usual and len(argv) == 1 and not harness.overlay:
-        keep_help(text)
-    return text
 
 
 async def _run_command(

@@ -63,6 +63,8 @@ def dotted(key: Key) -> str:
 
 
 def parse_key(text: str) -> Key:
+    if re.fullmatch(r"[\w-]+(?:\.[\w-]+){0,9}", text, re.ASCII):  # Quicker, and the usual case.
+        return tuple(text.split("."))
     try:
         [(key, _)] = flatten(parse_toml(f"{text} = 0"))
     except ValueError:

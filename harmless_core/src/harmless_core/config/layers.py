@@ -9,7 +9,7 @@ import msgspec
 from harmless_hookspecs import ConfigError, HeldSetting, Record, Value
 
 from .keys import Key, dotted, flatten, nest, parse_key
-from .schema import Schema
+from .schema import NotLoaded, Schema
 
 R = TypeVar("R", bound=Record)
 
@@ -31,6 +31,8 @@ class Config:
         self.schema = schema
         self.problems: list[str] = []
         self.warnings: list[str] = []
+        self.named: set[str] = set()
+        """The keys that are set, and the tables that they lie in, dotted."""
         self._settings: list[Setting] = []
         self._built: dict[type[Record], Any] = {}
 
@@ -48,6 +50,8 @@ class Config:
                 continue
             try:
                 self.schema.check(key, value)
+            except NotLoaded:
+                continue
             except ConfigError as error:
                 if (problem := f"{origin}: {error}") not in self.problems:
                     self.problems.append(problem)
@@ -59,15 +63,18 @@ class Config:
         """Put values in their layer, in place of what the same origin gave for those keys."""
         kept = [s for s in self._settings if not (s.origin == origin and s.key in values)]
         added = [Setting(k, v, source, origin) for k, v in values.items() if v is not None]
-        self._settings = sorted(kept + added, key=lambda s: _WEAKEST_FIRST.index(s.source))
-        self._built.clear()
+        self._settings = kept + added
+        self._settle()
 
     def lay_environment(self) -> None:
+        given = {name: text for name, text in os.environ.items() if name.startswith("HARMLESS_")}
         for key in self.schema.fixed_keys():
             variable = "_".join(("HARMLESS", *key)).upper().replace("-", "_")
-            if text := os.environ.get(variable):
+            if text := given.get(variable):
                 try:
                     self.lay({key: self.schema.parse(key, text)}, "environment", variable)
+                except NotLoaded:
+                    continue
                 except ConfigError as error:
                     self.problems.append(f"{variable}: {error}")
 
@@ -80,7 +87,7 @@ class Config:
         """What flags and the environment set, and these keys wherever they were set."""
         return tuple(
             HeldSetting(dotted(row.key), row.value, row.source)
-            for row in self.in_force()
+            for row in self.in_force({key[0] for key in keys})
             if row.source in _OF_THE_PROCESS
             or (row.key in keys and row.value not in (None, (), []))
         )
@@ -99,8 +106,7 @@ class Config:
                 self.problems.append(f"No loaded plugin keeps the inherited {dotted(row.key)}.")
             elif self.checked({row.key: row.value}, row.origin):
                 self._settings.append(row)
-        self._settings.sort(key=lambda s: _WEAKEST_FIRST.index(s.source))
-        self._built.clear()
+        self._settle()
 
     def require_valid(self) -> None:
         if self.problems:
@@ -108,10 +114,7 @@ class Config:
 
     def get(self, model: type[R]) -> R:
         if model not in self._built:
-            tables = self.schema.tables
-            name = next((name for name in tables if tables[name].model is model), None)
-            if name is None:
-                raise ConfigError(f"No loaded plugin registers the settings {model.__name__}.")
+            tables, name = self.schema.tables, self.schema.table_of(model)
             root = nest(self._merged())
             values = root.get(name, {}) if name else {k: root[k] for k in root if k not in tables}
             try:
@@ -124,10 +127,13 @@ class Config:
     def source_of(self, key: Key) -> Source:
         return next((s.source for s in reversed(self._settings) if s.key == key), "default")
 
-    def in_force(self) -> list[Setting]:
-        """Each setting with its source. A list appears once for each source that adds to it."""
+    def in_force(self, tables: Collection[str] | None = None) -> list[Setting]:
+        """Each setting with its source. A list appears once for each source that adds to it.
+
+        `tables` are those whose defaults are wanted, since each means importing its plugin.
+        """
         rows: dict[Key, list[Setting]] = {}
-        for setting in (*self._defaults(), *self._settings):
+        for setting in (*self._defaults(tables), *self._settings):
             earlier = rows.get(setting.key, []) if _adds_up(setting.value) else []
             rows[setting.key] = [*(row for row in earlier if row.source != "default"), setting]
         return sorted(
@@ -135,9 +141,17 @@ class Config:
             key=lambda row: (len(row.key) > 1, dotted(row.key)),
         )
 
-    def _defaults(self) -> Iterator[Setting]:
+    def _settle(self) -> None:
+        self._settings.sort(key=lambda s: _WEAKEST_FIRST.index(s.source))
+        self.named = {".".join(s.key[: n + 1]) for s in self._settings for n in range(len(s.key))}
+        self._built.clear()
+
+    def _defaults(self, tables: Collection[str] | None) -> Iterator[Setting]:
         for name, table in self.schema.tables.items():
-            for key, value in flatten(msgspec.to_builtins(table.model()), (name,) if name else ()):
+            if name and tables is not None and name not in tables:
+                continue
+            defaults = msgspec.to_builtins(table.model()())
+            for key, value in flatten(defaults, (name,) if name else ()):
                 yield Setting(key, value, "default")
 
     def _merged(self) -> dict[Key, Any]:

@@ -1,6 +1,6 @@
 """Which settings exist, and what each may hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from types import UnionType
@@ -8,23 +8,67 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
-from harmless_hookspecs import ConfigError, Settings, did_you_mean
+from harmless_hookspecs import ConfigError, HarmlessError, Settings, Value, did_you_mean
 
 from .core import CORE_SETTINGS, CoreSettings
 from .keys import Key, dotted, parse_toml
 
 
+class NotLoaded(HarmlessError):
+    """A plugin failed when it was first needed."""
+
+
+class Shape(Value, frozen=True, array_like=True):
+    """What a flag needs to know of its setting."""
+
+    takes: Literal["switch", "list", "value"]
+    choices: tuple[str, ...]
+
+    @classmethod
+    def of(cls, kind: Any) -> "Shape":
+        takes: Any = "switch" if bare(kind) is bool else "list" if is_list(kind) else "value"
+        return cls(takes, tuple(map(str, choices(kind))))
+
+
+class Table(Value, frozen=True):
+    """A plugin's settings, of which all but the model is known without importing it."""
+
+    name: str
+    model_name: str
+    keys: dict[str, Shape]
+    """Those whose names are not the user's to choose, with dots between their parts."""
+    safe_keys: tuple[str, ...]
+    trusted_files: tuple[str, ...]
+    model: Callable[[], Any]
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Table":
+        model: Any = settings.model
+        model()  # Fails, and with it the plugin, if a field has no default.
+        keys = {".".join(key): Shape.of(kind) for key, kind in _leaves(_fields(model), ())}
+        safe, files = tuple(settings.safe_keys), tuple(settings.trusted_files)
+        return cls(settings.table, model.__qualname__, keys, safe, files, lambda: model)
+
+
 class Schema:
     def __init__(self) -> None:
-        self.tables: dict[str, Settings] = {"": CORE_SETTINGS}
-        self._root = dict(_fields(CoreSettings))
+        self.tables = {"": Table.of(CORE_SETTINGS)}
+        self._root: dict[str, Any] = dict(_fields(CoreSettings))
 
-    def add(self, settings: Settings) -> None:
-        if settings.table in self._root or settings.table in self.tables:
-            raise ConfigError(f"The settings table {settings.table!r} is taken.")
-        settings.model()  # Fails, and with it the plugin, if a field has no default.
-        self.tables[settings.table] = settings
-        self._root[settings.table] = settings.model
+    def add(self, table: Table) -> None:
+        if table.name in self._root or table.name in self.tables:
+            raise ConfigError(f"The settings table {table.name!r} is taken.")
+        self.tables[table.name] = self._root[table.name] = table
+
+    def table_of(self, model: type) -> str:
+        for name, table in self.tables.items():
+            if table.model_name == model.__qualname__ and table.model() is model:
+                return name
+        raise ConfigError(f"No loaded plugin registers the settings {model.__name__}.")
+
+    def shape_of(self, key: Key) -> Shape:
+        table = self.tables.get(key[0])
+        return (table and table.keys.get(".".join(key[1:]))) or Shape.of(self.type_of(key))
 
     def knows_table(self, name: str) -> bool:
         return name in self._root
@@ -43,7 +87,9 @@ class Schema:
 
     def fixed_keys(self) -> Iterator[Key]:
         """Every key whose name is not the user's to choose."""
-        return _leaves(self._root, ())
+        for name, table in self.tables.items():
+            for key in table.keys:
+                yield (name, *key.split(".")) if name else tuple(key.split("."))
 
     def type_of(self, key: Key) -> Any:
         kind: Any = None
@@ -52,7 +98,7 @@ class Schema:
             if fields:
                 if name not in fields:
                     raise ConfigError(self._unknown(key[: depth + 1], fields))
-                kind = fields[name]
+                kind = found.model() if isinstance(found := fields[name], Table) else found
             elif get_origin(bare(kind)) is dict:
                 kind = get_args(bare(kind))[1]
             elif kind is not Any:
@@ -114,12 +160,12 @@ def _fields(kind: Any) -> dict[str, Any]:
     return {}
 
 
-def _leaves(fields: dict[str, Any], above: Key) -> Iterator[Key]:
+def _leaves(fields: dict[str, Any], above: Key) -> Iterator[tuple[Key, Any]]:
     for name, kind in fields.items():
         if inner := _fields(kind):
             yield from _leaves(inner, (*above, name))
         elif get_origin(bare(kind)) is not dict:
-            yield (*above, name)
+            yield (*above, name), kind
 
 
 def _rejected(key: Key, value: Any, kind: Any, error: ValueError) -> str:

@@ -1,54 +1,61 @@
 """Finding plugins and importing them."""
 
-import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Literal
 
+import msgspec
+
 from harmless_hookspecs import HarmlessError
 
-from .. import __version__
-from .installed import Distribution, EntryPoint, entry_points
+from .declarations import Declaration
+from .manifest import Entry, Manifest
 
 Source = Literal["installed", "user", "project", "program"]
 Status = Literal["loaded", "failed", "disabled", "untrusted", "skipped"]
 
-_AUTHOR = "The Harmless authors"
-_OURS = re.compile(r"harmless(?:[-_.](?:core|hookspecs))?(?![\w.-]).*[<>=]", re.IGNORECASE)
 
-
-@dataclass
-class Plugin:
+class Plugin(msgspec.Struct, eq=False):
     name: str
     source: Source
     location: str
     load: Callable[[], object]
-    distribution: Distribution | None = None
+    entry: Entry | None = None
     may_guard: bool = True
-    """If it fails to load, calls that change anything are refused."""
+    """It is imported at once. If that fails, calls that change anything are refused."""
     status: Status = "skipped"
+    """One that is "loaded" is in use, though it is imported only when it has work."""
+    declaration: Declaration = Declaration()
+    imported: object = None
     error: str | None = None
     seconds: float = 0
     failures: int = 0
 
-    @cached_property
+    @property
     def version(self) -> str | None:
-        return next(iter(_field(self.distribution, "Version")), None)
+        return self.entry.version if self.entry else None
 
     @property
     def bundled(self) -> bool:
-        return _field(self.distribution, "Author") == [_AUTHOR]
+        return bool(self.entry and is_bundled(self.entry.distribution))
 
 
-def installed_plugins() -> Iterator[Plugin]:
-    guards = {point.name for point in entry_points("harmless.guards")}
-    for point in sorted(entry_points("harmless"), key=lambda point: point.name):
-        load, is_guard = partial(_import_installed, point), point.name in guards
-        yield Plugin(point.name, "installed", point.value, load, point.distribution, is_guard)
+def is_bundled(distribution: str) -> bool:
+    """Whether a distribution's name is on the kernel's list of the parts of Harmless."""
+    return distribution.lower().replace("_", "-") in _bundled()
+
+
+def installed_plugins(manifest: Manifest) -> Iterator[Plugin]:
+    guards = {entry.name for entry in manifest.entries("harmless.guards")}
+    # Ours come first, so that no other package takes the name of one.
+    entries = manifest.entries("harmless")
+    for entry in sorted(entries, key=lambda e: (e.name, not is_bundled(e.distribution))):
+        load = partial(_import_installed, entry)
+        yield Plugin(entry.name, "installed", entry.value, load, entry, entry.name in guards)
 
 
 def loose_plugins(folder: Path, source: Source) -> Iterator[Plugin]:
@@ -62,24 +69,15 @@ def given_plugin(plugin: object) -> Plugin:
     return Plugin(name, "program", repr(plugin), lambda: plugin)
 
 
-def _field(distribution: Distribution | None, name: str) -> list[str]:
-    return distribution.field(name) if distribution else []
+@cache
+def _bundled() -> frozenset[str]:
+    return frozenset(Path(__file__).with_name("bundled.txt").read_text().split())
 
 
-def _import_installed(point: EntryPoint) -> object:
-    """One that was made for another version of Harmless is not imported."""
-    for line in _field(point.distribution, "Requires-Dist"):
-        # Importing packaging would slow each start.
-        if _OURS.match(line) and not line.endswith(f"=={__version__}"):
-            from packaging.requirements import Requirement
-
-            need = Requirement(line)
-            applies = need.marker is None or need.marker.evaluate({"extra": ""})
-            if applies and not need.specifier.contains(__version__, prereleases=True):
-                raise HarmlessError(
-                    f"It needs {need.name}{need.specifier}, and this is Harmless {__version__}."
-                )
-    return point.load()
+def _import_installed(entry: Entry) -> object:
+    if entry.unfit:
+        raise HarmlessError(entry.unfit)
+    return entry.load()
 
 
 def _import_file(path: Path, source: Source) -> ModuleType:
@@ -93,8 +91,6 @@ def _import_file(path: Path, source: Source) -> ModuleType:
 
 def explain_failure(error: BaseException) -> str:
     """The error, with the file and line at which a plugin's author would look."""
-    import traceback
-
     if isinstance(error, SyntaxError):
         return f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}"
     frames = [

@@ -3,15 +3,15 @@
 import copy
 import inspect
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
-from pluggy import HookImpl
+from harmless_hookspecs import Condition, HarmlessError
 
-from harmless_hookspecs import HarmlessError
-
+from ..config.schema import NotLoaded
 from ..journal import Journal, current_plugin, format_error
-from .registry import Registry, finish, listed
+from .declarations import finish, listed
+from .registry import Implementation, Registry
 
 Arguments = Mapping[str, Any]
 
@@ -33,27 +33,16 @@ class Dispatcher:
         journal: Journal,
         warn: Callable[[str], None],
         preferred: Iterable[str],
+        matters: Callable[[Sequence[Condition], Arguments], bool],
     ) -> None:
+        self.implementations = registry.implementations
+        self.matters = matters
         self._registry = registry
         self._journal = journal
         self._warn = warn
         self._preferred = frozenset(preferred)
         self._on_failure: OnFailure = "expected"
-        self._ordered: dict[str, list[HookImpl]] = {}
         self._reported: set[tuple[str, str]] = set()
-
-    def implementations(self, hook: str) -> list[HookImpl]:
-        if hook not in self._ordered:
-            if not (caller := getattr(self._registry.manager.hook, hook, None)):
-                raise HarmlessError(
-                    f"This needs the hook {hook!r}, which no loaded plugin declares. "
-                    "See what is disabled in `harmless plugin list`."
-                )
-            found = caller.get_hookimpls()
-            self._ordered[hook] = sorted(
-                found, key=lambda i: (i.trylast - i.tryfirst, i.plugin_name)
-            )
-        return self._ordered[hook]
 
     @property
     def strict(self) -> "Dispatcher":
@@ -147,17 +136,31 @@ class Dispatcher:
         return answers
 
     async def call(
-        self, hook: str, found: HookImpl, arguments: Arguments, kind: Any, on_failure: OnFailure
+        self,
+        hook: str,
+        found: Implementation,
+        arguments: Arguments,
+        kind: Any,
+        on_failure: OnFailure,
+        *,
+        due: bool = False,
     ) -> Any:
-        """Call one implementation. `kind` is the type of its answer, or `[type]` for a list."""
+        """Call one implementation. `kind` is the type of its answer, or `[type]` for a list.
+
+        With `due`, its conditions have been looked at already.
+        """
+        if found.hook.when and not due and not self.matters(found.hook.when, arguments):
+            return None
         token = current_plugin.set(found.plugin_name)
         started = time.perf_counter()
         try:
-            answer = invoke(found, arguments)
+            answer = found(arguments)
             if answer is not None and inspect.isawaitable(answer):
                 answer = await answer
             return _checked(answer, kind, hook)
         except (Exception, SystemExit) as error:
+            if isinstance(error, NotLoaded) and found.plugin.status == "failed":
+                return None  # As if it had failed at the start. The user has been told.
             if isinstance(error, HarmlessError) and on_failure != "report":
                 raise
             message = self.report(found.plugin_name, hook, error)
@@ -185,14 +188,6 @@ class Dispatcher:
 
     def _rank(self, plugin: str) -> tuple[bool, int]:
         return plugin in self._preferred, _RANKS[self._registry.plugins[plugin].source]
-
-
-def invoke(found: HookImpl, arguments: Arguments) -> Any:
-    named = map(arguments.__getitem__, found.argnames)
-    if not found.kwargnames:
-        return found.function(*named)
-    optional = {name: arguments[name] for name in found.kwargnames if name in arguments}
-    return found.function(*named, **optional)
 
 
 def _checked(answer: Any, kind: Any, hook: str) -> Any:

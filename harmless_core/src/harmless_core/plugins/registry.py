@@ -1,51 +1,74 @@
-"""The plugins of one harness, and what became of each."""
+"""The plugins of one harness, their hooks, and what became of each."""
 
-import inspect
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType, MethodType, ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import pluggy
 
-from harmless_hookspecs import HarmlessError, did_you_mean, specifications
+from harmless_hookspecs import HarmlessError, did_you_mean
 
+from ..config.schema import NotLoaded
 from ..journal import Journal, acting_as, format_error
+from .declarations import (
+    KERNEL_HOOKS,
+    Declaration,
+    Hook,
+    Spec,
+    asked_for,
+    declaration_of,
+    finish,
+    listed,
+)
 from .discovery import Plugin, Status, explain_failure
-
-T = TypeVar("T")
-
-
-class _Manager(pluggy.PluginManager):
-    """pluggy's careful look at every name in every module would be a tenth of start-up."""
-
-    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
-        if _is_unmarked(plugin, name, "harmless_impl"):
-            return None
-        return super().parse_hookimpl_opts(plugin, name)
-
-    def parse_hookspec_opts(self, module_or_class: Any, name: str) -> pluggy.HookspecOpts | None:
-        if name.startswith("__") or _is_unmarked(module_or_class, name, "harmless_spec"):
-            return None
-        return super().parse_hookspec_opts(module_or_class, name)
+from .manifest import Manifest, recording
 
 
-def _is_unmarked(holder: object, name: str, mark: str) -> bool:
-    """Known cheaply only of a module's names."""
-    if type(holder) is not ModuleType:
-        return False
-    found = vars(holder).get(name)
-    return type(found) not in (FunctionType, MethodType) or not hasattr(found, mark)
+class Implementation:
+    """One plugin's hook. Calling it imports the plugin, unless the manifest has the answer."""
+
+    __slots__ = ("_function", "_registry", "hook", "plugin", "plugin_name")
+
+    def __init__(self, registry: "Registry", plugin: Plugin, hook: Hook) -> None:
+        self._registry, self.plugin, self.plugin_name = registry, plugin, plugin.name
+        self.hook = hook
+        self._function: Callable[..., Any] | None = None
+
+    def __call__(self, arguments: Mapping[str, Any]) -> Any:
+        hook = self.hook
+        is_table = hook.name == "register_settings"  # Its stand-in is for the kernel alone.
+        if hook.answer is not None and self.plugin.imported is None and not is_table:
+            return self.stand_ins()
+        function = self._function or self.find()
+        named = map(arguments.__getitem__, hook.arguments)
+        if not hook.defaulted:
+            return function(*named)
+        return function(*named, **{k: arguments[k] for k in hook.defaulted if k in arguments})
+
+    def stand_ins(self) -> list[Any]:
+        return [item.revived(self._real) for item in self.hook.answer or ()]
+
+    def find(self) -> Callable[..., Any]:
+        if self._function is None:
+            self._function = getattr(self._registry.imported(self.plugin), self.hook.attribute)
+        return self._function
+
+    def _real(self, name: str) -> Any:
+        for item in self.find()(*[None] * len(self.hook.arguments)):
+            if name == (getattr(item, "name", None) or item.table):
+                return item
+        raise NotLoaded(f"Plugin {self.plugin_name!r} has changed. Start Harmless again.")
 
 
 class Registry:
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, manifest: Manifest) -> None:
         self.plugins: dict[str, Plugin] = {}
-        self.manager = _Manager("harmless")
-        self.manager.add_hookspecs(specifications)
-        self._journal = journal
-        self._added_specs: list[Any] = []
+        self.warn: Callable[[str], None] = lambda text: None
+        """Tells of a plugin that fails after the start."""
+        self._journal, self._manifest = journal, manifest
+        self._specs: dict[str, Spec] = {}
+        self._hooks: dict[str, list[Implementation]] = {}
 
     def add(self, plugin: Plugin, disabled: Collection[str], held: Status | None = None) -> None:
         """List a plugin, and load it unless it is disabled or `held` says why not."""
@@ -55,14 +78,22 @@ class Registry:
         plugin.status = "disabled" if plugin.name in disabled else held or "loaded"
         if plugin.status == "loaded":
             with self.attempt(plugin):
-                self.manager.register(plugin.load(), plugin.name)
-                for specs in self.declared(plugin, "register_hookspecs", object):
-                    self._add_hookspecs(specs)
+                self._declare(plugin)
 
     def unload(self, plugin: Plugin, status: Status, error: str | None = None) -> None:
-        if self.manager.has_plugin(plugin.name):
-            self.manager.unregister(name=plugin.name)
-        plugin.status, plugin.error = status, error
+        plugin.status, plugin.error, plugin.declaration = status, error, Declaration()
+        for name, found in self._hooks.items():
+            self._hooks[name] = [each for each in found if each.plugin is not plugin]
+
+    def imported(self, plugin: Plugin) -> object:
+        if plugin.imported is None and plugin.status == "loaded":
+            with self.attempt(plugin):
+                plugin.imported = plugin.load()
+            if plugin.imported is None:
+                self.warn(failure_notice(plugin))
+        if plugin.imported is None:
+            raise NotLoaded(failure_notice(plugin))
+        return plugin.imported
 
     def loaded(self) -> list[Plugin]:
         return [plugin for plugin in self.plugins.values() if plugin.status == "loaded"]
@@ -70,34 +101,40 @@ class Registry:
     def broken_guards(self) -> list[str]:
         return [p.name for p in self.plugins.values() if p.status == "failed" and p.may_guard]
 
-    def implementations(self, plugin: Plugin) -> Iterator[tuple[pluggy.HookCaller, Any]]:
-        for caller in vars(self.manager.hook).values():
-            for implementation in caller.get_hookimpls():
-                if implementation.plugin_name == plugin.name:
-                    yield caller, implementation
+    def implementations(self, hook: str) -> list[Implementation]:
+        """In the order in which they are called."""
+        if hook not in self._hooks:
+            raise HarmlessError(
+                f"This needs the hook {hook!r}, which no loaded plugin declares. "
+                "See what is disabled in `harmless plugin list`."
+            )
+        return self._hooks[hook]
 
-    def declared(self, plugin: Plugin, hook: str, kind: type[T]) -> list[T]:
-        """Call one of the hooks that run at load, where there may be no event loop."""
-        items: list[T] = []
-        for implementation in getattr(self.manager.hook, hook).get_hookimpls():
-            if implementation.plugin_name == plugin.name:
-                items += listed(finish(implementation.function(), hook), kind, hook)
+    def declared(self, plugin: Plugin, name: str, kind: type) -> list[Any]:
+        """The answer to one of the hooks that run at load, where there may be no event loop."""
+        items: list[Any] = []
+        for hook in plugin.declaration.hooks:
+            if hook.name == name:
+                found = Implementation(self, plugin, hook)
+                is_known = hook.answer is not None
+                items += (
+                    found.stand_ins() if is_known else listed(finish(found({}), name), kind, name)
+                )
         return items
 
-    def check_hooks(self) -> None:
-        """Fail each plugin with a hook that would never be called as its author expects."""
-        callers = vars(self.manager.hook)
-        known = [name for name, caller in callers.items() if caller.has_spec()]
-        for name, caller in callers.items():
-            for found in caller.get_hookimpls():
-                if found.wrapper or found.hookwrapper:
-                    problem = f"{name} is a pluggy wrapper, which cannot await. Use around_tool."
-                elif not caller.has_spec() and not found.optionalhook:
-                    problem = f"There is no hook {name!r}.{did_you_mean(name, known)}"
-                else:
-                    continue
-                plugin = self.plugins[found.plugin_name]
+    def connect_hooks(self) -> None:
+        """Once all are added. A hook that would not be called as expected fails its plugin."""
+        hooks: dict[str, list[Implementation]] = {n: [] for n in (*KERNEL_HOOKS, *self._specs)}
+        for plugin in self.loaded():
+            own = [hook for hook in plugin.declaration.hooks if hook.name not in KERNEL_HOOKS]
+            if problem := next(filter(None, map(self._problem, own)), None):
                 self.unload(plugin, "failed", f"{plugin.location}: {problem}")
+                continue
+            for hook in plugin.declaration.hooks:
+                hooks.setdefault(hook.name, []).append(Implementation(self, plugin, hook))
+        for found in hooks.values():
+            found.sort(key=lambda each: (each.hook.order, each.plugin_name))
+        self._hooks = hooks
 
     @contextmanager
     def attempt(self, plugin: Plugin) -> Iterator[None]:
@@ -113,44 +150,34 @@ class Registry:
             self.unload(plugin, "failed", explain_failure(error))
         plugin.seconds += time.perf_counter() - started
 
-    def _add_hookspecs(self, specs: Any) -> None:
-        """Plugins that came earlier register again, so that a bad signature fails its owner."""
-        if specs in self._added_specs:  # A library's hooks are declared by each of its users.
-            return
-        waiting = {
-            found.plugin_name: found.plugin
-            for name, caller in vars(self.manager.hook).items()
-            if hasattr(specs, name) and not caller.has_spec()
-            for found in caller.get_hookimpls()
-        }
-        for name in waiting:
-            self.manager.unregister(name=name)
-        try:
-            self.manager.add_hookspecs(specs)
-            self._added_specs.append(specs)
-        finally:
-            for name, module in waiting.items():
-                with self.attempt(self.plugins[name]):
-                    self.manager.register(module, name)
+    def _declare(self, plugin: Plugin) -> None:
+        entry = plugin.entry
+        known = self._manifest.checked(entry).declaration if entry else None
+        if plugin.may_guard or not known:
+            plugin.imported = plugin.load()
+        if entry and not known and (known := recording().recorded(plugin.imported)):
+            self._manifest.keep(entry, known, None)
+        plugin.declaration = known or declaration_of(plugin.imported)
+        for spec in plugin.declaration.specs:
+            # A library's hooks are declared by each of its users.
+            if spec.name in KERNEL_HOOKS or self._specs.setdefault(spec.name, spec) != spec:
+                raise HarmlessError(f"The hook {spec.name!r} is declared elsewhere already.")
+
+    def _problem(self, hook: Hook) -> str | None:
+        if spec := self._specs.get(hook.name):
+            unknown = asked_for(hook) - set(spec.arguments)
+            return f"The hook {hook.name} has no argument {unknown}." if unknown else None
+        known = [*KERNEL_HOOKS, *self._specs]
+        return (
+            None
+            if hook.optional
+            else f"There is no hook {hook.name!r}.{did_you_mean(hook.name, known)}"
+        )
 
 
-def listed(answer: Any, kind: type[T], hook: str) -> list[T]:
-    """What a `register_*` hook answered, as a checked list."""
-    if answer is None:
-        return []
-    items = list(answer) if isinstance(answer, Iterable) and not isinstance(answer, str) else None
-    if items is None or not all(isinstance(item, kind) for item in items):
-        wanted = getattr(kind, "__name__", kind)
-        raise TypeError(f"{hook} must return a list of {wanted}, not {answer!r:.200}")
-    return items
-
-
-def finish(answer: Any, hook: str) -> Any:
-    if not inspect.iscoroutine(answer):
-        return answer
-    try:
-        answer.send(None)
-    except StopIteration as done:
-        return done.value
-    answer.close()
-    raise HarmlessError(f"{hook} cannot wait for anything, as its answer is needed at once.")
+def failure_notice(plugin: Plugin) -> str:
+    blocked = "No change is allowed until you mend" if plugin.may_guard else "Mend"
+    return (
+        f"Plugin {plugin.name!r} did not load: {plugin.error}\n"
+        f"{blocked} it or run `harmless plugin disable {plugin.name}`."
+    )

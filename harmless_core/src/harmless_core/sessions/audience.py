@@ -1,13 +1,11 @@
 """Who hears a session's events, and who answers its questions."""
 
 import asyncio
-import inspect
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
-
-from pluggy import HookImpl
 
 from harmless_hookspecs import (
     NOBODY,
@@ -22,8 +20,10 @@ from harmless_hookspecs import (
     replace,
 )
 
+from ..config.schema import NotLoaded
 from ..journal import current_plugin
-from ..plugins.dispatch import invoke
+from ..plugins.conditions import is_one_of
+from ..plugins.registry import Implementation
 
 if TYPE_CHECKING:
     from .session import Session
@@ -41,13 +41,10 @@ class Audience:
         self._one_question: asyncio.Lock = (
             self._parent._one_question if self._parent else asyncio.Lock()
         )
-        self._observers = [
-            (found, inspect.iscoroutinefunction(found.function))
-            for found in self._hooks.implementations("on_event")
-        ]
+        self._observers: dict[type, list[Implementation]] = {}
         self._listeners: list[tuple[str, Listener]] = []
         self._unheard: deque[Notice] = deque(maxlen=100)
-        self._backlogs: dict[HookImpl, deque[Event]] = {}
+        self._backlogs: dict[Implementation, deque[Event]] = {}
         self._workers: set[asyncio.Task[None]] = set()
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
@@ -68,14 +65,17 @@ class Audience:
             for plugin, listener in tuple(audience._listeners):
                 self._tell(plugin, listener, self._session, event)
             audience = audience._parent
-        for found, is_async in self._observers:
-            if is_async:
+        arguments = {"session": self._session, "event": event}
+        for found in self._observers_of(type(event)):
+            if found.hook.when and not self._hooks.matters(found.hook.when, arguments):
+                continue
+            if found.hook.is_async:
                 self._queue(found, event)
-            elif found.argnames == ("session", "event"):  # Most do, and this runs for each token.
-                self._tell(found.plugin_name, found.function, self._session, event)
             else:
-                arguments = {"session": self._session, "event": event}
-                self._tell(found.plugin_name, invoke, found, arguments)
+                # An import is not the observer's time.
+                with suppress(NotLoaded):
+                    found.find()
+                    self._tell(found.plugin_name, found, arguments)
 
     async def ask(self, question: Question) -> Answer:
         arguments = {"session": self._session, "question": question}
@@ -120,6 +120,17 @@ class Audience:
                 self.emit(QuestionWithdrawn(question))
                 raise
 
+    def _observers_of(self, kind: type) -> list[Implementation]:
+        """Worked out once for each class, since every token is an event."""
+        if kind not in self._observers:
+            self._observers[kind] = [
+                found
+                for found in self._hooks.implementations("on_event")
+                if not found.hook.when
+                or any(not c.event or is_one_of(kind, c.event) for c in found.hook.when)
+            ]
+        return self._observers[kind]
+
     def _tell(self, plugin: str, call: Callable[..., object], *arguments: object) -> None:
         token, started = current_plugin.set(plugin), time.perf_counter()
         try:
@@ -135,7 +146,7 @@ class Audience:
                 f"Plugin {plugin!r} is slow in on_event, which delays turns."
             )
 
-    def _queue(self, found: HookImpl, event: Event) -> None:
+    def _queue(self, found: Implementation, event: Event) -> None:
         if found not in self._backlogs:
             self._backlogs[found] = deque(maxlen=_LONGEST_BACKLOG)
             worker = asyncio.create_task(self._work_through(found), name=found.plugin_name)
@@ -143,11 +154,11 @@ class Audience:
             worker.add_done_callback(self._workers.discard)
         self._backlogs[found].append(event)
 
-    async def _work_through(self, found: HookImpl) -> None:
+    async def _work_through(self, found: Implementation) -> None:
         backlog = self._backlogs[found]
         try:
             while backlog:
                 arguments = {"session": self._session, "event": backlog.popleft()}
-                await self._hooks.call("on_event", found, arguments, object, "report")
+                await self._hooks.call("on_event", found, arguments, object, "report", due=True)
         finally:
             del self._backlogs[found]

@@ -11,8 +11,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pluggy import HookImpl
-
 from harmless_hookspecs import (
     Effect,
     HarmlessError,
@@ -32,6 +30,7 @@ from harmless_hookspecs.conversion import to_data
 
 from ..journal import acting_as
 from ..masking import each_text
+from ..plugins.registry import Implementation
 from .signature import signature_of
 
 if TYPE_CHECKING:
@@ -114,7 +113,7 @@ def finish(session: "Session", call: ToolCall, result: ToolResult) -> ToolResult
     return result
 
 
-async def _wrapped(session: "Session", job: Job, wrappers: Sequence[HookImpl]) -> ToolResult:
+async def _wrapped(session: "Session", job: Job, wrappers: Sequence[Implementation]) -> ToolResult:
     if not wrappers:
         return await _run(session, job)
     results: list[ToolResult] = []

@@ -33,7 +33,7 @@ from harmless_hookspecs import (
     to_json,
 )
 
-from ..plugins.registry import listed
+from ..plugins.declarations import listed
 from .deferred import unwrap
 from .execution import Job, execute, failure, finish, use
 from .requests import new_call_id

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import Tool, ToolError, ToolSpec, did_you_mean, replace
 
 from ..config.core import CoreSettings
+from ..plugins.stand_ins import Forwarder
 from ..sessions.state import TOOLS
 from .deferred import DISPATCH_TOOLS, spec_of
 
@@ -56,6 +57,8 @@ class Toolbox:
             raise ToolError(
                 f"there is no tool {name!r}.{did_you_mean(name, tools)} The tools are: {listed}."
             )
+        if isinstance(stand_in := tools[name].run, Forwarder):
+            tools[name] = replace(stand_in.real(name), plugin=tools[name].plugin)
         return tools[name]
 
     async def upfront(self) -> tuple[ToolSpec, ...]:

@@ -1,0 +1,68 @@
+"""Whether what a hook's `when` asks for holds. This runs before each call, so it must be quick."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from glob import iglob
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from harmless_hookspecs import Condition
+
+if TYPE_CHECKING:
+    from ..harness import Harness
+    from ..sessions.session import Session
+
+
+def any_holds(
+    conditions: Sequence[Condition], harness: "Harness", arguments: Mapping[str, Any]
+) -> bool:
+    for condition in conditions:
+        if _holds(condition, harness, arguments):
+            return True
+    return not conditions
+
+
+def is_one_of(kind: type, names: Iterable[str]) -> bool:
+    return not _lineage(kind).isdisjoint(names)
+
+
+def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -> bool:
+    session: Session | None = arguments.get("session")
+    if asked.event and not is_one_of(type(arguments["event"]), asked.event):
+        return False
+    if asked.effect and not any(is_one_of(type(e), asked.effect) for e in arguments["effects"]):
+        return False
+    if asked.setting and harness.config.named.isdisjoint(asked.setting):
+        return False
+    if asked.state:
+        sessions = [session] if session else harness.live_sessions.values()
+        if not any(each.has_state(asked.state) for each in sessions):
+            return False
+    if asked.project not in (None, harness.has_project):
+        return False
+    if asked.child not in (None, bool(session and session.parent)):
+        return False
+    if asked.arguments and any(arguments[k] not in v for k, v in asked.arguments.items()):
+        return False
+    if asked.variable and not any(map(os.environ.get, asked.variable)):
+        return False
+    if asked.user_file and not _exists(asked.user_file, {*harness.config_dirs, *harness.data_dirs}):
+        return False
+    if asked.file:
+        starts = {harness.project, session.cwd if session else harness.project}
+        return _exists(asked.file, {above for start in starts for above in (start, *start.parents)})
+    return True
+
+
+def _exists(patterns: Sequence[str], folders: Iterable[Path]) -> bool:
+    for folder in folders:
+        for pattern in map(os.path.expanduser, patterns):
+            if next(iglob(pattern, root_dir=folder, include_hidden=True), None):
+                return True
+    return False
+
+
+@cache
+def _lineage(kind: type) -> frozenset[str]:
+    return frozenset(ancestor.__name__ for ancestor in kind.__mro__)
