@@ -8,7 +8,7 @@ import asyncio
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from itertools import chain
@@ -30,7 +30,6 @@ from declarations import (
     parsed,
 )
 from members import ROOT, members
-from starlette.routing import BaseRoute, Mount, Route
 
 from harmless_core import Harness, root_flags
 from harmless_core.config.core import CORE_SETTINGS
@@ -226,16 +225,10 @@ def _kind(schema: dict[str, Any]) -> str:
 
 
 def _routes() -> Iterator[str]:
-    def under(prefix: str, routes: Iterable[BaseRoute]) -> Iterator[str]:
-        for route in routes:
-            if isinstance(route, Mount):
-                yield from under(prefix + route.path, route.routes)
-            elif isinstance(route, Route) and shown(re.sub("{.*?}", "", prefix + route.path)):
-                for method in (route.methods or set()) - {"HEAD"}:
-                    yield f"route {method} {prefix}{route.path}"
-
     hub: Any = SimpleNamespace(settings=SimpleNamespace(publish=False))
-    return under("", make_app(hub).routes)
+    for path, methods in make_app(hub).openapi()["paths"].items():
+        if shown(re.sub("{.*?}", "", path)):
+            yield from (f"route {method.upper()} {path}" for method in methods)
 
 
 if __name__ == "__main__":

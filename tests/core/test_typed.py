@@ -94,10 +94,12 @@ class Crate(Value, tag="crate", rename="camel"):
 class Pallet(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True)
     crates: list[Crate]
+    spare: Box | None = None
 
 
 class Depot(BaseModel):
     pallet: Pallet
+    last: Crate = Crate(Box(serial=1))
 
 
 class Dated(BaseModel, strict=True):

@@ -72,6 +72,11 @@ def to_stored(value: Any, kind: Any) -> Any:
     return _bridge().to_stored(value, kind) if libraries(kind) else msgspec.to_builtins(value)
 
 
+def pydantic_schema(struct: Any, source: Any, handler: Any) -> Any:
+    """So that a struct can be a field of a pydantic model."""
+    return _bridge().struct_schema(struct, handler)
+
+
 def require_enforceable(kind: Any) -> None:
     """attrs alone does not pay for importing pydantic until a value is read."""
     if libraries(kind) - {"attr"}:

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, NotRequired, Required, Union, cast, 
 
 import msgspec
 import pydantic
-import pydantic_core
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
+from pydantic_core import core_schema, to_jsonable_python
 from typing_extensions import TypedDict
 
 from .conversion import OF_NUMBERS, OF_TEXT, Invalid, Member, aliased, members, to_data
@@ -39,9 +39,7 @@ def convert(data: Any, kind: Any, stored: bool) -> Any:
 
 def to_stored(value: Any, kind: Any) -> Any:
     """By field names, since the alias that a field is written under may not be the one it reads."""
-    data = pydantic_core.to_jsonable_python(
-        value, by_alias=False, round_trip=True, fallback=_attributes
-    )
+    data = to_jsonable_python(value, by_alias=False, round_trip=True, fallback=_attributes)
     convert(data, kind, stored=True)
     return data
 
@@ -51,6 +49,15 @@ def model_members(model: Any) -> Iterator[tuple[str, Member]]:
         aliases = getattr(field.validation_alias, "choices", [field.validation_alias])
         key = next((alias for alias in aliases if isinstance(alias, str)), name)
         yield key, Member(name, field.rebuild_annotation())
+
+
+def struct_schema(struct: Any, handler: Any) -> Any:
+    read = handler.generate_schema(_record(struct, (struct,)))
+    made_or_read = core_schema.union_schema([core_schema.is_instance_schema(struct), read])
+    write = core_schema.plain_serializer_function_ser_schema(
+        lambda value, info: _attributes(value) if info.round_trip else to_data(value), info_arg=True
+    )
+    return core_schema.json_or_python_schema(read, made_or_read, serialization=write)
 
 
 def _attributes(value: Any) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from msgspec.structs import replace
 
-from .conversion import to_data
+from .conversion import pydantic_schema, to_data
 
 __all__ = ["Record", "Value", "replace", "snake_case", "to_json"]
 
@@ -15,9 +15,13 @@ __all__ = ["Record", "Value", "replace", "snake_case", "to_json"]
 class Value(msgspec.Struct, frozen=True, weakref=True):
     """An immutable, serialisable value. `replace(value, field=...)` makes a changed copy."""
 
+    __get_pydantic_core_schema__: ClassVar[Any] = classmethod(pydantic_schema)
+
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Data that a person or a model wrote, so that an unknown key is a mistake."""
+
+    __get_pydantic_core_schema__: ClassVar[Any] = classmethod(pydantic_schema)
 
 
 def snake_case(name: str) -> str:

@@ -30,9 +30,10 @@ async def test_every_v1_route_needs_the_token_which_is_never_logged(kit, served,
     await served.start(publish=True)
     kit.write("pub/v1/index.html", "not the API")
     del served.http.headers["authorization"]
-    routes = make_app(Hub(kit.harness, ServerSettings())).routes[0].routes
-    requests = [(min(r.methods), f"/v1{r.path.format(id='x')}") for r in routes]
+    paths = make_app(Hub(kit.harness, ServerSettings())).openapi()["paths"]
+    requests = [(min(paths[path]), path.format(id="x")) for path in paths if path != "/healthz"]
     assert len(requests) == 10
+    requests.append(("GET", "/openapi.json"))
     wrong = [
         {},
         {"headers": {"authorization": f"Bearer {served.token[:-1]}"}},
@@ -125,13 +126,13 @@ async def test_bad_bodies_are_refused_and_open_no_session(kit, served):
 
     assert (await served.http.post("/v1/chat", content=chunks())).status_code == 413
     bodies = {
-        b"": "missing required field `message`",
-        b"{": "truncated",
-        b"[]": "Expected `object`",
-        b"\xff": "decode",
-        b'{"message": 1}': "$.message",
+        b"": "`body`: Field required",
+        b"{": "JSON decode error",
+        b"[]": "valid dictionary",
+        b"\xff": "parsing the body",
+        b'{"message": 1}': "`body.message`: Input should be a valid string",
         b'{"message": " "}': "is empty",
-        b'{"message": "a", "sesion": "b"}': "unknown field `sesion`",
+        b'{"message": "a", "sesion": "b"}': "`body.sesion`: Extra inputs",
         b'{"message": "a", "session": "a\\nb"}': "one line",
     }
     for body, words in bodies.items():

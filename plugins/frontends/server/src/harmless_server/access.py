@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harmless_hookspecs import ConfigError
 
-from .errors import Refused, json_response, too_large
+from .errors import Json, Refused
 from .settings import ServerSettings
 
 _DEFAULT_HEADERS = {
@@ -64,7 +64,7 @@ class Access:
         self._origins |= {f"https://{host.lower()}" for host in settings.hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, added = HTTPConnection(scope), dict(_DEFAULT_HEADERS)
+        request, added, size = HTTPConnection(scope), dict(_DEFAULT_HEADERS), 0
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -73,10 +73,17 @@ class Access:
                     headers.setdefault(name, value)
             await send(message)
 
+        async def receive_counted() -> Message:
+            """A chunked body declares no length, so it is counted as it comes."""
+            nonlocal size
+            message = await receive()
+            self._check_size(size := size + len(message.get("body", b"")))
+            return message
+
         app = self._app
         try:
             self._check_host(request)
-            if scope["path"].split("/")[1:2] == ["v1"]:
+            if scope["path"].split("/")[1:2] in (["v1"], ["openapi.json"]):
                 if origin := self._checked_origin(request):
                     added |= {"access-control-allow-origin": origin, "vary": "origin"}
                 asks_leave = "access-control-request-method" in request.headers
@@ -84,13 +91,19 @@ class Access:
                     app = Response(status_code=204, headers=_PREFLIGHT_HEADERS)
                 else:
                     self._check_token(request)
-            if int(request.headers.get("content-length", 0)) > self._max_body:
-                raise too_large(self._max_body)
+            self._check_size(int(request.headers.get("content-length", 0)))
         except Refused as refusal:
-            app = json_response({"error": str(refusal)}, refusal.status)
+            app = Json({"error": str(refusal)}, refusal.status)
             if refusal.status == 401:
                 added["www-authenticate"] = "Bearer"
-        await app(scope, receive, send_with_headers)
+        # Every body is JSON, though `curl -d` calls it a form.
+        MutableHeaders(scope=scope)["content-type"] = "application/json"
+        await app(scope, receive_counted, send_with_headers)
+
+    def _check_size(self, size: int) -> None:
+        if size > self._max_body:
+            advice = "Send less, or raise server.max_body_bytes."
+            raise Refused(413, f"The body is over {self._max_body:,} bytes. {advice}")
 
     def _check_host(self, request: HTTPConnection) -> None:
         """A stranger's name that resolves to this machine would make their page our own origin."""

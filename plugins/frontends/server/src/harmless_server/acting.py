@@ -1,31 +1,38 @@
 """The routes that drive a session."""
 
 from contextlib import suppress
+from typing import Annotated, Any
 
-from starlette.requests import Request
-from starlette.responses import Response
+from fastapi import APIRouter, Header, Request, Response
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, TurnResult
 
-from .bodies import Chat, Reply, Text, read_body
 from .conversation import Conversation
-from .errors import Refused, json_response
+from .errors import Json, Refused
 from .hub import Hub
-from .listing import profile_of
+from .listing import Chosen
+from .models import Aborted, Answer, Chat, Status, Text
+from .profile import Profile
 from .slash import is_command, run_command
 from .streaming import EventStream
 
+router = APIRouter(prefix="/v1")
 
-async def chat(request: Request) -> Response:
+_EVENTS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+
+
+@router.post("/chat", response_class=Response, responses={**_EVENTS, 202: {"model": Status}})
+async def chat(
+    request: Request, body: Chat, profile: str | None = None, prefer: Annotated[str, Header()] = ""
+) -> Response:
     hub: Hub = request.app.state.hub
-    body = await read_body(request, Chat)
-    profile = await hub.profile(body.profile or request.query_params.get("profile"))
+    chosen = await hub.profile(body.profile or profile)
     # What can be refused is refused before a session is made for it.
-    command = await is_command(body.message, profile.harness, hub.settings)
-    model = await _chosen_model(profile.harness, body)
-    conversation = await profile.open(body.session or None, create=True)
+    command = await is_command(body.message, chosen.harness, hub.settings)
+    model = await _chosen_model(chosen.harness, body)
+    conversation = await chosen.open(body.session or None, create=True)
     session = conversation.session
-    if model and not conversation.in_turn and model != conversation.status()["model"]:
+    if model and not conversation.in_turn and model != conversation.status().model:
         await session.use(model)
     if not command:
         await session.model()  # With none set up, the client is told while it still has the text.
@@ -35,46 +42,49 @@ async def chat(request: Request) -> Response:
     position = conversation.feed.position if conversation.has_worked else 0
     work = (run_command if command else _prompt)(conversation, body.message)
     job = conversation.start(work, is_command=command)
-    if "respond-async" in request.headers.get("prefer", ""):
-        return json_response(conversation.status(), 202)
+    if "respond-async" in prefer:
+        return Json(conversation.status(), 202)
     return EventStream(conversation, position, job)
 
 
-async def events(request: Request) -> Response:
-    conversation = await (await profile_of(request)).open(request.path_params["id"])
-    last_id = request.headers.get("last-event-id") or request.query_params.get("after", "")
-    return EventStream(conversation, conversation.feed.position_of(last_id))
+@router.get("/sessions/{id}/events", response_class=Response, responses=_EVENTS)
+async def events(
+    profile: Chosen, id: str, after: str = "", last_event_id: Annotated[str, Header()] = ""
+) -> Response:
+    conversation = await profile.open(id)
+    return EventStream(conversation, conversation.feed.position_of(last_event_id or after))
 
 
-async def answer(request: Request) -> Response:
-    body = await read_body(request, Reply)
-    if not (conversation := await _if_open(request)):
+@router.post("/sessions/{id}/answer")
+async def answer(profile: Chosen, id: str, body: Answer) -> Status:
+    if not (conversation := _if_open(profile, id)):
         raise Refused(409, "No question is waiting in this session.")
     conversation.questions.answer(body.id, body.choice, body.text)
-    return json_response(conversation.status())
+    return conversation.status()
 
 
-async def steer(request: Request) -> Response:
-    body = await read_body(request, Text)
-    conversation = await (await profile_of(request)).open(request.path_params["id"])
+@router.post("/sessions/{id}/steer", status_code=202)
+async def steer(profile: Chosen, id: str, body: Text) -> Status:
+    conversation = await profile.open(id)
     await conversation.session.steer(body.message)
-    return json_response(conversation.status(), 202)
+    return conversation.status()
 
 
-async def abort(request: Request) -> Response:
-    conversation = await _if_open(request)
+@router.post("/sessions/{id}/abort")
+async def abort(profile: Chosen, id: str) -> Aborted:
+    conversation = _if_open(profile, id)
     was_busy = bool(conversation and conversation.busy)
     if conversation:
         conversation.abort()
-    return json_response({"aborted": was_busy})
+    return Aborted(aborted=was_busy)
 
 
 async def _chosen_model(harness: Harness, body: Chat) -> str | None:
     """A provider alone means what `--model CONNECTION` does, or else the default if it is there."""
-    if not body.reference:
+    if not (reference := "/".join(filter(None, (body.provider, body.model)))):
         return None
     try:
-        return str(await harness.find_model(body.reference))
+        return str(await harness.find_model(reference))
     except ConfigError as error:
         if body.model or body.provider not in await harness.connections():
             raise
@@ -92,9 +102,8 @@ async def _prompt(conversation: Conversation, text: str) -> TurnResult:
     return result
 
 
-async def _if_open(request: Request) -> Conversation | None:
+def _if_open(profile: Profile, reference: str) -> Conversation | None:
     """None for a session that is only stored, and 404 for one that does not exist."""
-    profile, reference = await profile_of(request), request.path_params["id"]
     return profile.live(reference) or profile.conversations.get(
         profile.stored(reference).summary.id
     )

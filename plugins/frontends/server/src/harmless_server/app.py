@@ -1,54 +1,59 @@
 """The routes."""
 
-from starlette.applications import Starlette
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.routing import Mount, Route
 
 from harmless_hookspecs import HarmlessError
 
 from . import acting, listing, pages
-from .errors import json_response, status_of
+from .errors import Json, Refused, status_of
 from .hub import Hub
+from .models import Failure
 
 
-def make_app(hub: Hub) -> Starlette:
+def make_app(hub: Hub) -> FastAPI:
     def explain(request: Request, error: Exception) -> Response:
+        if isinstance(error, RequestValidationError):
+            error = Refused(400, _complaint(error))
+        elif isinstance(error.__cause__, Refused):  # FastAPI wraps what reading a body raises.
+            error = error.__cause__
         if isinstance(error, HarmlessError):
-            return json_response({"error": hub.harness.scrub(str(error))}, status_of(error))
+            return Json({"error": hub.harness.scrub(str(error))}, status_of(error))
         if isinstance(error, HTTPException):
-            response = json_response({"error": f"{error.detail}."}, error.status_code)
-            response.headers.update(error.headers or {})
-            return response
-        if isinstance(error, ClientDisconnect):
-            return Response(status_code=400)
-        return json_response({"error": "This is a bug. The traceback is in the server's log."}, 500)
+            return Json({"error": f"{error.detail}."}, error.status_code, error.headers)
+        return Json({"error": "This is a bug. The traceback is in the server's log."}, 500)
 
-    api = [
-        Route("/chat", acting.chat, methods=["POST"]),
-        Route("/profiles", listing.profiles),
-        Route("/models", listing.models),
-        Route("/commands", listing.commands),
-        Route("/sessions", listing.sessions),
-        Route("/sessions/{id}", listing.session),
-        Route("/sessions/{id}/events", acting.events),
-        Route("/sessions/{id}/answer", acting.answer, methods=["POST"]),
-        Route("/sessions/{id}/steer", acting.steer, methods=["POST"]),
-        Route("/sessions/{id}/abort", acting.abort, methods=["POST"]),
-    ]
-    routes = [
-        Mount("/v1", routes=api),
-        Route("/healthz", _health),
-        Route("/", pages.client_file),
-        Route("/_client/{path:path}", pages.client_file),
-        *([Route("/{path:path}", pages.published_file)] if hub.settings.publish else []),
-    ]
-    kinds = HarmlessError, HTTPException, ClientDisconnect, Exception
-    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(kinds, explain))
+    app = FastAPI(
+        title="Harmless",
+        version="1",
+        # These two pages load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        default_response_class=Json,
+        responses={"default": {"model": Failure}},
+        generate_unique_id_function=lambda route: route.name,
+    )
     app.state.hub = hub
+    for kind in HarmlessError, HTTPException, RequestValidationError, Exception:
+        app.add_exception_handler(kind, explain)
+    for router in acting.router, listing.router:
+        # This only describes the token. `Access` checks it.
+        app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))])
+    app.get("/healthz")(health)
+    app.head("/healthz", include_in_schema=False)(health)
+    app.add_route("/", pages.client_file)
+    app.add_route("/_client/{path:path}", pages.client_file)
+    if hub.settings.publish:
+        app.add_route("/{path:path}", pages.published_file)
     return app
 
 
-async def _health(_: Request) -> Response:
-    return json_response({"status": "ok"})
+async def health() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+def _complaint(error: RequestValidationError) -> str:
+    found = (f"`{'.'.join(map(str, e['loc']))}`: {e['msg']}" for e in error.errors()[:5])
+    return f"{'; '.join(found)[:400]}. /openapi.json describes what to send."

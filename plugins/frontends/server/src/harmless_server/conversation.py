@@ -37,8 +37,9 @@ from harmless_hookspecs import (
 )
 
 from .feed import Feed
+from .models import Snapshot, Status
 from .questions import Questions
-from .shapes import event_data, message_data, plain
+from .shapes import event_data, shown
 
 Job = asyncio.Task[TurnResult]
 
@@ -57,7 +58,7 @@ class Conversation:
         """What clients have started, and whether each is a command."""
         self._model: str | None = None
         self._model_lookup: asyncio.Task[None] | None = None
-        self._status: dict[str, Any] = {}
+        self._status: Status | None = None
         # What a client that joins late needs, and the transcript does not have.
         self._partial: dict[str, list[str]] = {"text": [], "reasoning": []}
         self._running: set[str] = set()
@@ -73,29 +74,31 @@ class Conversation:
     def busy(self) -> bool:
         return self.session.busy or bool(self._jobs)
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> Status:
         mode = shown_mode(self.session)
-        return {
-            "session": self.session.id,
-            "profile": self.profile,
-            "title": self.session.title,
-            "model": self._model,
-            "busy": self.busy,
-            "in_turn": self.in_turn,
-            "usage": plain(self.session.usage),
-            "mode": mode.name if mode else None,
-            "grants": list(mode.grants) if mode else [],
-        }
+        return Status(
+            session=self.session.id,
+            profile=self.profile,
+            title=self.session.title,
+            model=self._model,
+            busy=self.busy,
+            in_turn=self.in_turn,
+            usage=self.session.usage,
+            mode=mode.name if mode else None,
+            grants=list(mode.grants) if mode else [],
+        )
 
-    def snapshot(self) -> dict[str, Any]:
+    def snapshot(self) -> Snapshot:
         """All that the events so far add up to."""
-        return self.status() | {
-            "messages": [message_data(self.session.harness, m) for m in self.session.transcript],
-            "partial": {kind: "".join(pieces) for kind, pieces in self._partial.items()},
-            "running": sorted(self._running),
-            "questions": [waiting.event for waiting in self.questions.waiting.values()],
-            "asides": list(self._asides),
-        }
+        return Snapshot(
+            **dict(self.status()),
+            messages=[shown(self.session.harness, m) for m in self.session.transcript],
+            partial={kind: "".join(pieces) for kind, pieces in self._partial.items()},
+            running=sorted(self._running),
+            questions=[waiting.event for waiting in self.questions.waiting.values()],
+            asides=list(self._asides),
+            last_event_id=self.feed.last_id,
+        )
 
     def publish(self, event: dict[str, Any]) -> None:
         self.feed.publish(event)
@@ -108,7 +111,7 @@ class Conversation:
     def report_status(self) -> None:
         if (status := self.status()) != self._status:
             self._status = status
-            self.publish({"type": "status", **status})
+            self.publish({"type": "status", **dict(status)})
 
     async def learn_model(self) -> None:
         with suppress(HarmlessError):  # With no model set up, the first turn says what to do.
@@ -173,7 +176,7 @@ class Conversation:
         publish(event_data(speaker, event))
         if is_own and isinstance(event, HistoryChanged) and event.cause == "rewind":
             self._asides.clear()
-            self.publish({"type": "snapshot", **self.snapshot()})
+            self.publish({"type": "snapshot", **dict(self.snapshot())})
         elif is_own and isinstance(event, TurnStarted | TurnEnded):
             self.last_used, self.has_worked = time.monotonic(), True
             self.report_status()

@@ -1,6 +1,6 @@
 """Failures as HTTP has them."""
 
-from starlette.responses import Response
+from starlette.responses import JSONResponse
 
 from harmless_hookspecs import ConfigError, HarmlessError, SessionInUse, to_json
 
@@ -19,11 +19,6 @@ def status_of(error: HarmlessError) -> int:
     )
 
 
-def too_large(limit: int) -> Refused:
-    return Refused(
-        413, f"The body is over {limit:,} bytes. Send less, or raise server.max_body_bytes."
-    )
-
-
-def json_response(data: object, status: int = 200) -> Response:
-    return Response(to_json(data), status, media_type="application/json")
+class Json(JSONResponse):
+    def render(self, content: object) -> bytes:
+        return to_json(content).encode()

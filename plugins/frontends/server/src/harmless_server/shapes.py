@@ -12,10 +12,10 @@ def plain(value: object) -> dict[str, Any]:
     return made
 
 
-def message_data(harness: Harness, message: Message) -> dict[str, Any]:
+def shown(harness: Harness, message: Message) -> Message:
     if isinstance(message, Reply):
         message = replace(message, payload=None)  # It is for its vendor alone, and may be large.
-    return plain(message) | {"text": harness.scrub(message.text)}
+    return replace(message, text=harness.scrub(message.text))
 
 
 def child_field(speaker: Session) -> dict[str, Any]:
@@ -24,7 +24,5 @@ def child_field(speaker: Session) -> dict[str, Any]:
 
 def event_data(speaker: Session, event: Event) -> dict[str, Any]:
     if isinstance(event, MessageAdded):
-        data = {"type": "message_added", "message": message_data(speaker.harness, event.message)}
-    else:
-        data = plain(event)
-    return data | child_field(speaker)
+        event = MessageAdded(shown(speaker.harness, event.message))
+    return plain(event) | child_field(speaker)

@@ -20,6 +20,8 @@ _HEADERS = [(b"content-type", b"text/event-stream"), (b"x-accel-buffering", b"no
 class EventStream(Response):
     """The events after `position`. With a `job` it ends when that does."""
 
+    background = None
+
     def __init__(self, conversation: Conversation, position: int, job: Job | None = None) -> None:
         self._conversation, self._position, self._job = conversation, position, job
 
@@ -49,7 +51,7 @@ class EventStream(Response):
         while True:
             is_over = feed.closed or bool(job and job.done())
             if (data := feed.take(reader)) is None:
-                data = frame({"type": "snapshot", **conversation.snapshot()}, feed.last_id)
+                data = frame({"type": "snapshot", **dict(conversation.snapshot())}, feed.last_id)
             if is_over:
                 if job:
                     result = job.result() if job.done() and not job.cancelled() else ABORTED

@@ -1,0 +1,99 @@
+"""What clients send and what they get. The OpenAPI document follows from these."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel
+
+from harmless_hookspecs import Message, SessionSummary, Usage
+
+
+def _require_words(message: str) -> str:
+    if not message.strip():
+        raise ValueError("it is empty")
+    return message
+
+
+class Text(BaseModel, extra="forbid"):
+    message: Annotated[str, AfterValidator(_require_words)]
+
+
+class Chat(Text):
+    session: str | None = None
+    profile: str | None = None
+    provider: str | None = None
+    model: str | None = None
+
+
+class Answer(BaseModel, extra="forbid"):
+    id: str
+    choice: str | None = None
+    text: str = ""
+
+
+class Status(BaseModel):
+    session: str
+    profile: str | None
+    title: str
+    model: str | None
+    usage: Usage
+    busy: bool = False
+    in_turn: bool = False
+    mode: str | None = None
+    grants: list[str] = []
+
+
+class Snapshot(Status):
+    messages: list[Message]
+    partial: dict[str, str] = {"text": "", "reasoning": ""}
+    running: list[str] = []
+    questions: list[dict[str, Any]] = []
+    asides: list[dict[str, Any]] = []
+    last_event_id: str | None = None
+
+
+class SessionRow(SessionSummary, frozen=True):
+    busy: bool = False
+    waiting: bool = False
+
+
+class Sessions(BaseModel):
+    sessions: list[SessionRow]
+
+
+class Identity(BaseModel, from_attributes=True):
+    name: str
+    description: str
+
+
+class Profiles(BaseModel):
+    profiles: list[Identity]
+    default: str | None
+    project: str
+
+
+class Offer(BaseModel):
+    name: str
+    models: list[str]
+    error: str | None
+
+
+class Models(BaseModel):
+    providers: list[Offer]
+    default: str | None
+
+
+class Command(BaseModel):
+    name: str
+    help: str
+
+
+class Commands(BaseModel):
+    commands: list[Command]
+
+
+class Aborted(BaseModel):
+    aborted: bool
+
+
+class Failure(BaseModel):
+    error: str
