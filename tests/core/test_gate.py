@@ -24,9 +24,11 @@ from harmless_hookspecs import (
     Session,
     StateKey,
     Tool,
+    ToolCall,
     ToolError,
     ToolResult,
     ToolStarted,
+    Unapproved,
     Write,
     replace,
     tool,
@@ -418,3 +420,26 @@ async def test_a_path_too_deep_to_open_is_refused_before_guards_spend_time_on_it
     result = await kit.call("poke", path="a/" * 2049)
     assert "at most 2,048 parts" in result.text
     assert judged == []
+
+
+async def test_a_tool_has_more_effects_judged_as_a_step_of_its_call(kit):
+    @tool(effects=[])
+    async def reach(session):
+        """Learn of a host on the way."""
+        await session.authorise([Fetch("a.test")])
+
+    kit.add(plugin(register_tools=lambda: [reach]))
+    kit.answer("no")
+    assert "declined this step" in (await kit.call("reach")).text
+    assert (kit.questions[0].call.name, kit.questions[0].under_way) == ("reach", True)
+
+
+async def test_a_command_has_effects_judged_with_no_tool(kit):
+    session = await kit.session()
+    await session.authorise([Read("inside")])
+    with pytest.raises(Unapproved):
+        await session.authorise([Write("a.txt")])
+    kit.answer("yes")
+    await session.authorise([Write("a.txt")], call=ToolCall("", "tidy"), detail="+a")
+    asked = kit.questions[-1]
+    assert (asked.call.name, asked.detail, asked.under_way) == ("tidy", "+a", False)

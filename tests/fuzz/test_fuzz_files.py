@@ -40,12 +40,12 @@ from harmless_permissions.rules import parse_rule
 from harmless_repomap.languages import language_of
 from harmless_repomap.outline import outline
 from harmless_scope.specs import read_slice
-from harmless_search.ignoring import inherited
 from harmless_ship.hazards import added_lines, find_hazards
 from harmless_skills.expansion import Expansion, inline_commands
 from harmless_skills.library import library_of
 from harmless_subagents.reading import read_agent
 from harmless_team.specs import load_spec as load_rig
+from harmless_tree.ignoring import inherited
 from harmless_x.credentials import require_token
 
 FRONTMATTER = (

@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 from fakes.fuzzing import as_bytes, fuzzed, mutated_json, pieces
 from harmless_cmdline import analyse
 from harmless_edit.document import Document
+from harmless_edit.patch.chunks import apply_chunks
+from harmless_edit.patch.grammar import parse
 from harmless_edit.replacing import replace_text
 from harmless_executables.manifest import read_manifest
 from harmless_hookspecs import ConfigError, HarmlessError, ToolError, printable, to_json
@@ -14,15 +16,13 @@ from harmless_iterate.grades import parse_grade
 from harmless_iterate.rubrics import FOR_WORK
 from harmless_local.forms import parse_calls
 from harmless_local.sifter import Sifter
-from harmless_patch.chunks import apply_chunks
-from harmless_patch.grammar import parse
 from harmless_publish.markup import markdown_to_html
 from harmless_schedule.spec import parse_spec
-from harmless_search.globs import Selection, split_root
 from harmless_shell.cleaning import Cleaner
 from harmless_slack.text import messages_of as slack_messages
 from harmless_subagents import Agent
 from harmless_telegram.text import messages_of as telegram_messages
+from harmless_tree.globs import Selection, split_root
 from harmless_tui.view.markdown import Markdown
 from harmless_tui.view.page import Page
 from harmless_web.addresses import parse_url

@@ -22,7 +22,7 @@ def test_each_hook_is_in_the_guide(hook):
 async def test_each_hook_fires(kit):
     """One plugin that implements every hook lives through a session."""
     fired = set()
-    kit.enable("styles", "memory", "shell", "permissions", "sandbox", "secrets", "undo")
+    kit.enable("styles", "memory", "shell", "permissions", "sandbox", "secrets", "undo", "sessions")
     kit.add(file_tools(), plugin("listener", **{n: lambda n=n: fired.add(n) for n in HOOKS}))
     kit.model.then(contract.ProviderError("Busy.", "transient", retry_after=0))
     kit.answer("yes")
@@ -44,6 +44,7 @@ async def test_each_hook_fires(kit):
     harness.hint("harmless config")
     contract.pick_mode(session, contract.shown_mode(session).name)
     contract.live_status(harness)
+    await kit.command("/session show")
     launch = contract.Launch(harness, harness.new_session, None, sys.stdout, sys.stderr)
     with pytest.raises(contract.ConfigError):
         await start_frontend(harness, launch, headless=False)

@@ -1,11 +1,19 @@
 """Each hook that a plugin declares is called by something that a user or a model can do."""
 
+from types import SimpleNamespace
+
 import pytest
 from declarations import hookspecs
 
 from fakes.plugins import allow_all, file_tools, plugin
 from fakes.shipping import Shipyard
-from harmless_hookspecs import Approval, ToolCall, ToolError, hookimpl
+from harmless_checks import find_checks
+from harmless_daemon.running import find_posts
+from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hookimpl
+from harmless_people.asking import has_sender
+from harmless_subagents import run_agent
+from harmless_tui.commands import browse
+from harmless_tui.helping import show_help
 
 DECLARED = {
     hook.name: [argument.arg for argument in hook.args.args if argument.arg != "self"]
@@ -81,16 +89,10 @@ async def starting_a_task(kit, _):
     await kit.call("background_task", prompt="Look.")
 
 
-@fires("register_logins list_connectors register_checks", "auth connectors doctor")
+@fires("register_logins list_connectors register_checks list_routes", "auth connectors doctor")
 async def looking_at_the_setup(kit, _):
     for line in ("/auth status", "/connectors", "/doctor"):
         await (await kit.session()).run_command(line)
-
-
-@fires("learn_secrets", "sessions")
-async def showing_a_session(kit, _):
-    await a_turn(kit, _)
-    await kit.command("/session show")
 
 
 @fires("pull_request_attempted assess_readiness view_pull_request", "ship scorecard")
@@ -143,6 +145,39 @@ async def working_as_an_identity_with_a_tier(kit, _):
     (kit.harness.config_dir / "identities/work.md").write_text("---\ntier: fast\n---\nWork.")
     async with await open_identity(kit.harness, "work") as harness:
         await harness.new_session()
+
+
+@fires("subagent_starting subagent_stopping hold_to_reading", "subagents")
+async def a_subagent_that_only_reads(kit, _):
+    kit.model.says("Seen.")
+    await run_agent(await kit.session(), "Look.", read_only=True)
+
+
+@fires("before_compaction register_mcp_servers configured_checks", "compaction mcp checks")
+async def compacting_and_checking(kit, _):
+    await a_turn(kit, _)
+    kit.model.says("A summary.").says("A summary.")
+    await (await kit.session()).run_command("/reset --dry-run")
+    await find_checks(await kit.session())
+
+
+@fires("find_poster", "people")
+async def looking_for_a_way_to_people(kit, _):
+    assert not has_sender(kit.harness)
+
+
+@fires("identities_in_use", "daemon")
+async def the_daemon_looking_for_identities(kit, _):
+    assert await find_posts(kit.harness)
+
+
+@fires("find_page find_session_browser", "tui")
+async def asking_the_terminal_for_what_is_absent(kit, _):
+    desk = SimpleNamespace(display=SimpleNamespace(colour=True))
+    tab = SimpleNamespace(session=await kit.session(), desk=desk)
+    for asking in (show_help(tab, "security", {}), browse(tab)):
+        with pytest.raises(HarmlessError, match="harmless plugin enable"):
+            await asking
 
 
 def test_every_hook_has_a_scene():

@@ -83,12 +83,16 @@ from .inquiries import (
     live_status,
     modes_of,
     pick_mode,
+    require_plugin,
+    routed_model,
     shown_mode,
     workspace_folders,
 )
 from .messages import Image, Message, Note, Reply, ToolCall, ToolResult, Usage, UserMessage
 from .providers import (
     EFFORTS,
+    ROLES,
+    TIERS,
     Catalogue,
     Client,
     Connection,
@@ -100,6 +104,7 @@ from .providers import (
     Recommender,
     Request,
     Retry,
+    Tier,
 )
 from .questions import NO, NOBODY, YES, Answer, Approval, Choice, PlanReview, Question
 from .session import Answerer, Files, Listener, Session
@@ -113,6 +118,8 @@ __all__ = [
     "EFFORTS",
     "NO",
     "NOBODY",
+    "ROLES",
+    "TIERS",
     "TODOS",
     "YES",
     "Act",
@@ -202,6 +209,7 @@ __all__ = [
     "StateKey",
     "StoredSession",
     "TextDelta",
+    "Tier",
     "Todo",
     "TodoStatus",
     "Tool",
@@ -240,6 +248,8 @@ __all__ = [
     "pick_mode",
     "printable",
     "replace",
+    "require_plugin",
+    "routed_model",
     "shown_mode",
     "specifications",
     "to_json",

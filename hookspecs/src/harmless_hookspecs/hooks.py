@@ -171,6 +171,14 @@ def find_credential(
 
 
 @hookspec
+def learn_secrets(harness: Harness) -> None:
+    """Text is about to be shown, exported or sent, perhaps with no session open.
+
+    Call `harness.add_secret` for each key that the plugin keeps.
+    """
+
+
+@hookspec
 def find_default_model(harness: Harness) -> str | None:
     """Name a CONNECTION or a CONNECTION/MODEL when neither a setting nor a key suggests one.
 
@@ -190,7 +198,8 @@ def discover_connections(harness: Harness) -> Iterable[str] | None:
 def choose_model(session: Session, role: str) -> str | None:
     """Name the CONNECTION/MODEL for a side request's role, such as "summary".
 
-    The first answer stands. With none, the session's own model is used.
+    The first answer stands. With none, the session's own model is used. From `routed_model`,
+    `role` may also be a tier, or another connection's CONNECTION/MODEL that needs consent.
     """
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, Protocol
 
+from .errors import ConfigError
 from .harness import Harness
 from .session import Session
 from .values import Value
@@ -71,3 +72,24 @@ def live_status(harness: Harness) -> dict[str, LiveStatus]:
     """By id, each session that is open in any process with this data folder."""
     answers = harness.hooks.at_once("list_live_sessions", {"harness": harness}, Mapping)
     return {key: status for answer in answers for key, status in answer.items()}
+
+
+async def routed_model(session: Session, name: str) -> str | None:
+    """The CONNECTION/MODEL for a tier, a role or a CONNECTION/MODEL. None means the session's own.
+
+    Another connection sees the project only if a plugin, having the user's consent, says so.
+    """
+    harness = session.harness
+    chosen: str | None = await harness.hooks.first("choose_model", session=session, role=name)
+    if chosen or "/" not in name:
+        return chosen
+    if name.partition("/")[0] == (await session.model()).connection:
+        return name
+    harness.warn(f"The session's own model stands in for {name!r}: no loaded plugin routes to it.")
+    return None
+
+
+def require_plugin(harness: Harness, name: str) -> None:
+    """For a plugin that builds on another: raise `ConfigError` unless that one is loaded."""
+    if not any(each.name == name and each.status == "loaded" for each in harness.plugins):
+        raise ConfigError(f"This needs the plugin {name}. Run `harmless plugin enable {name}`.")

@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
 
+Tier = Literal["fast", "balanced", "reasoning"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+"""From the weakest to the strongest."""
+
+ROLES = ("subagent", "summary", "title", "review", "reviewer", "critic", "selector", "hook")
+"""The usual ones. A plugin may ask for any other."""
+
 _Count = Annotated[int, Meta(gt=0)]
 _Price = Annotated[float, Meta(ge=0)]
 

@@ -139,8 +139,15 @@ class Session(Protocol):
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
         """Call a tool through the gate. The result does not enter the history."""
 
-    async def authorise(self, call: ToolCall, effects: Sequence[Effect]) -> None:
-        """Have the gate judge more effects of a call under way. A refusal is a `ToolError`."""
+    async def authorise(
+        self, effects: Sequence[Effect], *, call: ToolCall | None = None, detail: str = ""
+    ) -> None:
+        """Have the gate judge effects, and ask if need be, showing `detail`.
+
+        A refusal is a `ToolError`, and `Unapproved` too if nobody could be asked. In a tool they
+        are one more step of its call. Elsewhere give the `call` under way that they belong to,
+        or one with no id, whose name rules can then allow or deny.
+        """
 
     async def judge(
         self, call: ToolCall, effects: Sequence[Effect] | None = None

@@ -266,8 +266,10 @@ class Session:
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
         return await self.gate.call(tool, arguments)
 
-    async def authorise(self, call: ToolCall, effects: Sequence[Effect]) -> None:
-        await self.gate.authorise_more(call, effects)
+    async def authorise(
+        self, effects: Sequence[Effect], *, call: ToolCall | None = None, detail: str = ""
+    ) -> None:
+        await self.gate.authorise_effects(effects, call, detail)
 
     async def judge(
         self, call: ToolCall, effects: Sequence[Effect] | None = None

@@ -41,6 +41,8 @@ T = TypeVar("T")
 
 LONGEST_RESULT = 120_000
 
+CALL_UNDER_WAY = contextvars.ContextVar[tuple["Session", ToolCall]]("call_under_way")
+
 
 @dataclass
 class Job:
@@ -92,7 +94,11 @@ async def execute(session: "Session", job: Job) -> ToolResult:
     job.started = True
     session.emit(ToolStarted(job.call, job.effects))
     wrappers = session.harness.hooks.implementations("around_tool")
-    return finish(session, job.call, await _wrapped(session, job, wrappers))
+    token = CALL_UNDER_WAY.set((session, job.call))
+    try:
+        return finish(session, job.call, await _wrapped(session, job, wrappers))
+    finally:
+        CALL_UNDER_WAY.reset(token)
 
 
 def failure(error: Exception | str) -> ToolResult:

@@ -23,6 +23,7 @@ from harmless_hookspecs import (
     ToolCall,
     ToolError,
     ToolResult,
+    Unapproved,
     Undeclared,
     Verdict,
     Write,
@@ -35,7 +36,7 @@ from harmless_hookspecs import (
 
 from ..plugins.declarations import listed
 from .deferred import unwrap
-from .execution import Job, execute, failure, finish, use
+from .execution import CALL_UNDER_WAY, Job, execute, failure, finish, use
 from .requests import new_call_id
 from .signature import signature_of
 
@@ -43,7 +44,12 @@ if TYPE_CHECKING:
     from ..sessions.session import Session
 
 _SEARCH = ToolCall("", "")
+_COMMAND = ToolCall("", "command")
 _EFFECT: Any = Effect
+
+
+class _Unanswered(ToolError, Unapproved):
+    pass
 
 
 class Gate:
@@ -87,8 +93,14 @@ class Gate:
         """Return if the call may run, and otherwise raise `ToolError`."""
         await self._authorise(job.call, job.effects, job)
 
-    async def authorise_more(self, call: ToolCall, effects: Sequence[Effect]) -> None:
-        await self._authorise(call, await self._refined(call, self._resolved(effects)), None)
+    async def authorise_effects(
+        self, effects: Sequence[Effect], call: ToolCall | None, detail: str
+    ) -> None:
+        session, running = CALL_UNDER_WAY.get((None, None))
+        call = call or (running if session is self._session else None) or _COMMAND
+        under_way, call = bool(call.id), replace(call, id=call.id or new_call_id())
+        refined = await self._refined(call, self._resolved(effects))
+        await self._authorise(call, refined, None, detail, under_way=under_way)
 
     async def judge(
         self, call: ToolCall, effects: Sequence[Effect] | None
@@ -204,11 +216,16 @@ class Gate:
         return strictest
 
     async def _authorise(
-        self, call: ToolCall, effects: tuple[Effect, ...], job: Job | None
+        self,
+        call: ToolCall,
+        effects: tuple[Effect, ...],
+        job: Job | None,
+        detail: str = "",
+        *,
+        under_way: bool = False,
     ) -> None:
-        """With no `job`, the call is running already and wants to take one more step."""
         verdict, doubtful = await self._ruling(call, effects, job)
-        what = "call" if job else "step"
+        what = "step" if under_way else "call"
         if isinstance(verdict, Deny):
             raise self._refusal(call, f"the {what} was denied and did not run: {verdict.reason}")
         if isinstance(verdict, Allow) or not (verdict or doubtful):
@@ -218,11 +235,11 @@ class Gate:
         answer = await self._session.ask(
             Approval(
                 f"Allow {call.name} to {action}?{reason}",
-                detail=self._session.harness.scrub(await self._preview(job)) if job else "",
+                detail=self._session.harness.scrub(await self._preview(job) if job else detail),
                 person_only=verdict is not None,
                 call=call,
                 effects=effects,
-                under_way=job is None,
+                under_way=under_way,
             )
         )
         if answer.accepted:
@@ -231,7 +248,7 @@ class Gate:
             raise self._refusal(
                 call,
                 f"{call.name} needs approval to {action}, and nobody is here to give it. "
-                f"{'It' if job else 'That step'} did not run.{reason} "
+                f"{'That step' if under_way else 'It'} did not run.{reason} "
                 "Do not try to get round this; say what is left undone.",
                 unanswered=True,
             )
@@ -251,7 +268,7 @@ class Gate:
             if turn := session.driver.turn:
                 (turn.unapproved if unanswered else turn.denied).append(call)
             session = session.parent
-        return ToolError(text)
+        return _Unanswered(text) if unanswered else ToolError(text)
 
 
 def _validated(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:

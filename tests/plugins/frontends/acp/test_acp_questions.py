@@ -4,7 +4,7 @@ import click
 import pytest
 
 from fakes.plugins import plugin
-from harmless_hookspecs import Choice, Fetch, Question, Run, Session, ToolCall, hookimpl, tool
+from harmless_hookspecs import Choice, Fetch, Question, Run, Session, hookimpl, tool
 
 
 def asking(question):
@@ -47,7 +47,7 @@ async def test_a_question_for_a_host_leaves_its_command_running(kit, editor):
     @tool(effects=[Run("ls")])
     async def install(session: Session) -> str:
         """Reach for a host in mid-call."""
-        await session.authorise(ToolCall("call_1", "install"), [Fetch("a.test")])
+        await session.authorise([Fetch("a.test")])
         return "installed"
 
     kit.add(plugin("installer", tools=[install]))

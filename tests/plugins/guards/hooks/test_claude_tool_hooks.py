@@ -110,7 +110,7 @@ async def test_allowing_a_command_does_not_allow_its_hosts(kit, rig):
     rig.claude("PreToolUse", f"{rig.record}; {rig.specific(permissionDecision='allow')}")
     call = ToolCall("1", "run_shell", {"command": "make"})
     with pytest.raises(ToolError, match="needs approval"):
-        await (await kit.session()).authorise(call, [Fetch("a.test")])
+        await (await kit.session()).authorise([Fetch("a.test")], call=call)
     assert rig.heard == []
 
 

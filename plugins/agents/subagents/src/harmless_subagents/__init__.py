@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from harmless_assets import AssetHooks
+from harmless_assets import AssetHooks, Hook, HookKind, HookReply
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Deny,
@@ -32,8 +32,6 @@ from .values import (
 __all__ = ["Agent", "AgentResult", "find_agents", "is_subagent", "run_agent"]
 
 if TYPE_CHECKING:
-    from harmless_hooks import Hook, HookKind, HookReply
-
     from .finding import find_agents
     from .running import run_agent
 else:
@@ -56,10 +54,9 @@ def register_options() -> list[Option]:
 
 
 @hookimpl(optionalhook=True)
-def register_hook_kinds() -> list["HookKind"]:
-    from harmless_hooks import HookKind
+def register_hook_kinds() -> list[HookKind]:
 
-    async def run(session: Session, hook: "Hook", payload: dict[str, object]) -> "HookReply":
+    async def run(session: Session, hook: Hook, payload: dict[str, object]) -> HookReply:
         from .running import run_as_hook
 
         return await run_as_hook(session, hook, payload)
@@ -109,16 +106,17 @@ async def before_prompt(session: Session) -> None:
         from .roles import settle_main_model
 
         await settle_main_model(session)
-    elif _is_delegate(session) and not session.transcript:
-        from .running import announce
-
-        if context := (await announce(session, "SubagentStart")).context:
-            session.post(context)
+    elif (agent := _delegate(session)) and not session.transcript:
+        notes = await session.harness.hooks.collect(
+            "subagent_starting", session=session, agent=agent
+        )
+        for note in filter(None, notes):
+            session.post(note)
 
 
 @hookimpl(tryfirst=True)
 def before_request(session: Session) -> None:
-    if _is_delegate(session):
+    if _delegate(session):
         from .limits import check_steps
 
         check_steps(session)
@@ -135,17 +133,19 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
 
 @hookimpl
 async def before_stop(session: Session, reply: Reply) -> str | None:
-    if not _is_delegate(session):
+    if not (agent := _delegate(session)):
         return None
-    from .running import announce
-
-    outcome = await announce(session, "SubagentStop", last_assistant_message=reply.text)
-    return f"A SubagentStop hook says: {outcome.objection}" if outcome.objection else None
+    notes = await session.harness.hooks.collect(
+        "subagent_stopping", session=session, agent=agent, reply=reply
+    )
+    return "\n".join(notes) or None
 
 
 def _is_limited(session: Session) -> bool:
     return is_subagent(session) or session.state(ROLE).get() is not None
 
 
-def _is_delegate(session: Session) -> bool:
-    return is_subagent(session) and session.state(ROLE).get() is not None
+def _delegate(session: Session) -> str | None:
+    """The name of a subagent's definition."""
+    role = session.state(ROLE).get()
+    return role.agent.name if role and is_subagent(session) else None

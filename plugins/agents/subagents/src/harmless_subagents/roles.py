@@ -1,8 +1,6 @@
 """Making a session into an agent: its definition, its model and its sandbox."""
 
-from harmless_hookspecs import HarmlessError, Notice, Session, replace
-from harmless_router import ROLES, TIERS, resolve
-from harmless_sandbox import named_level, restrict_sandbox
+from harmless_hookspecs import ROLES, TIERS, HarmlessError, Notice, Session, replace, routed_model
 
 from .finding import named_agent
 from .values import OPENED_ON, ROLE, Role
@@ -13,10 +11,8 @@ _CLAUDE_TIERS = {"haiku": "fast", "sonnet": "balanced", "opus": "reasoning", "fa
 async def take_role(session: Session, role: Role) -> None:
     instructions = session.harness.scrub(role.agent.instructions)  # The role goes in the log.
     session.state(ROLE).set(replace(role, agent=replace(role.agent, instructions=instructions)))
-    # Not where no level is named: its commands only read, so they are confined read-only anyway,
-    # and naming one would fail them all on a machine with no sandbox.
-    if role.agent.sandbox == "read-only" and _has_named_level(session):
-        restrict_sandbox(session, "read-only")
+    if role.agent.sandbox == "read-only":
+        await session.harness.hooks.strict.collect("hold_to_reading", session=session)
     chosen_by_user = session.parent is None and session.harness.source_of("effort") == "flag"
     if role.agent.effort and not chosen_by_user:
         await session.use(effort=role.agent.effort)
@@ -44,10 +40,10 @@ async def model_for(session: Session, name: str) -> str | None:
     if word == "inherit":
         return None
     if word in (*TIERS, *ROLES):
-        return await resolve(session, word)
+        return await routed_model(session, word)
     connection, _, model = name.partition("/")
     if connection in await session.harness.connections():
-        return await resolve(session, f"{connection}/{model}")
+        return await routed_model(session, f"{connection}/{model}")
     own = await session.model()
     if name == own.name or name in await _offered(session, own.connection):
         return f"{own.connection}/{name}"
@@ -65,8 +61,3 @@ async def _offered(session: Session, connection: str) -> list[str]:
         return [model.name for model in await session.harness.list_models(connection)]
     except HarmlessError:
         return []
-
-
-def _has_named_level(session: Session) -> bool:
-    loaded = session.harness.has_plugin("sandbox")
-    return loaded and named_level(session) not in (None, "off")

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harmless_hooks import Hook, HookOutcome, HookReply, fire, hook_prompt
-from harmless_hookspecs import HarmlessError, Session, StateKey, printable, replace
+from harmless_assets import Hook, HookReply, hook_prompt
+from harmless_hookspecs import HarmlessError, Session, StateKey, printable, replace, require_plugin
 
 from .finding import BUILD, named_agent
 from .limits import NO_NESTING
 from .roles import model_for, take_role
-from .values import ROLE, Agent, AgentResult, Role, SubagentSettings, is_subagent
+from .values import Agent, AgentResult, Role, SubagentSettings, is_subagent
 
 _LONGEST_TITLE = 60
 
@@ -43,6 +43,7 @@ async def run_agent(
     `model` replaces the definition's, while `tools` and `read_only` narrow it. How the child's
     turn ended is in the result. `HarmlessError` means that no child could start.
     """
+    require_plugin(session.harness, "subagents")  # Its guard holds the child to its limits.
     if is_subagent(session):
         raise HarmlessError(NO_NESTING[0].upper() + NO_NESTING[1:])
     if not prompt.strip():
@@ -76,24 +77,6 @@ async def run_as_hook(session: Session, hook: Hook, payload: dict[str, Any]) -> 
     if result.outcome != "done":
         raise HarmlessError(f"its agent did not finish: {result.error}")
     return HookReply(result.text)
-
-
-async def announce(child: Session, event: str, **fields: Any) -> HookOutcome:
-    """Fire SubagentStart or SubagentStop. As in Claude Code, the session named is the parent."""
-    role, parent = child.state(ROLE).get(), child.parent
-    assert role
-    assert parent
-    return await fire(
-        child,
-        event,
-        role.agent.name,
-        session_id=parent.id,
-        transcript_path=str(parent.folder / "messages.jsonl"),
-        agent_id=child.id,
-        agent_type=role.agent.name,
-        agent_transcript_path=str(child.folder / "messages.jsonl"),
-        **fields,
-    )
 
 
 async def _run(

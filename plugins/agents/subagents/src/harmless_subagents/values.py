@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from harmless_hookspecs import Effort, Outcome, Record, Session, StateKey, Value, hookspec
+from harmless_hookspecs import Effort, Outcome, Record, Reply, Session, StateKey, Value, hookspec
 
 Sandbox = Literal["workspace", "read-only"]
 Count = Annotated[int, Meta(ge=1)]
@@ -57,6 +57,24 @@ class Role(Value, frozen=True):
 
 
 class Specifications:
+    @staticmethod
+    @hookspec
+    def subagent_starting(session: Session, agent: str) -> str | None:
+        """Give a note for a subagent to read with its prompt. `agent` names its definition."""
+
+    @staticmethod
+    @hookspec
+    def subagent_stopping(session: Session, agent: str, reply: Reply) -> str | None:
+        """Return a note to send a subagent back to work."""
+
+    @staticmethod
+    @hookspec
+    def hold_to_reading(session: Session) -> None:
+        """The session is a read-only agent, so a sandbox should let its commands write nothing.
+
+        Raising keeps the agent from starting.
+        """
+
     @staticmethod
     @hookspec
     def open_checkout(session: Session, name: str) -> Path | None:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from harmless_hookspecs import HarmlessError, Harness, Session, TurnResult
-from harmless_plumbing import private
-from harmless_print import Progress
+from harmless_plumbing import Progress, private
 
 from .delivery import deliver_result
 from .record import Status, Task

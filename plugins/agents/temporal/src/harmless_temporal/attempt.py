@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from harmless_core import write_private
 from harmless_hookspecs import HarmlessError, Harness, Restrictions, Session
-from harmless_print import Progress
+from harmless_plumbing import Progress
 from harmless_tasks import run_task
 
 from .checkout import Checkout

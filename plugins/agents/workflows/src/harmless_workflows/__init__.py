@@ -4,9 +4,10 @@ from functools import partial
 
 from harmless_assets import AssetHooks
 from harmless_hookspecs import Place, Section, Session, Settings, Tool, hookimpl, printable
+from harmless_subagents import is_subagent
 
 from .settings import WorkflowSettings
-from .tools import can_delegate, run_workflow
+from .tools import run_workflow
 
 _MOST_LISTED = 50
 
@@ -23,13 +24,13 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_tools(session: Session) -> list[Tool]:
-    return [run_workflow] if can_delegate(session) else []
+    return [run_workflow] if not is_subagent(session) else []
 
 
 @hookimpl
 def register_context(session: Session) -> list[Section]:
     listing = Section("workflows", partial(_listing, session), Place.SKILLS + 20, brief="")
-    return [listing] if can_delegate(session) else []
+    return [listing] if not is_subagent(session) else []
 
 
 async def _listing(session: Session) -> str:

@@ -15,11 +15,12 @@ from harmless_hookspecs import (
     Unapproved,
     counted,
     printable,
+    require_plugin,
 )
+from harmless_subagents import is_subagent
 
 from .catalog import check_script, with_errors
 from .saved import find_saved, read_script, saved_script
-from .tools import can_delegate
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -71,8 +72,9 @@ async def run(context: CommandContext, name: str, only_check: bool, as_json: boo
 async def _run(
     context: CommandContext, session: Session, name: str, arguments: dict[str, str], as_json: bool
 ) -> None:
-    if not can_delegate(session):
-        raise ConfigError("A workflow needs the subagents plugin, and a subagent cannot run one.")
+    require_plugin(session.harness, "subagents")
+    if is_subagent(session):
+        raise ConfigError("A subagent cannot run a workflow.")
     unapproved = []
 
     def hear(_: Session, event: Event) -> None:

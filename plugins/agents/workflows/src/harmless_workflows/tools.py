@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Annotated
 
 from harmless_hookspecs import Act, Session, StateKey, ToolError, tool
-from harmless_subagents import is_subagent
 
 if TYPE_CHECKING:
     from .program import Program
@@ -12,11 +11,6 @@ if TYPE_CHECKING:
 _CHECKED: "StateKey[dict[tuple[str, str], Program]]" = StateKey(
     "workflows.checked", dict, dict, "process"
 )
-
-
-def can_delegate(session: Session) -> bool:
-    """Without the subagents plugin, nothing would hold a child to its `:sandbox`."""
-    return not is_subagent(session) and session.harness.has_plugin("subagents")
 
 
 async def _effects(session: Session, name: str = "", script: str = "") -> list[Act]:

@@ -3,7 +3,7 @@
 # mypy: disable-error-code="empty-body"
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 
 from harmless_hookspecs import Harness, hookspec
 
@@ -21,3 +21,8 @@ def register_services(harness: Harness) -> Mapping[str, Service] | None:
 @hookspec
 def register_identity_services(harness: Harness) -> Mapping[str, Service] | None:
     """Name services that run once for each identity, and once for none."""
+
+
+@hookspec
+def identities_in_use(harness: Harness) -> Iterable[str] | None:
+    """Name the identities for which to run `register_identity_services`. It is asked often."""

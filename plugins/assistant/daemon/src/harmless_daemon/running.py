@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from harmless_hookspecs import HarmlessError, Harness, did_you_mean, printable
-from harmless_identities import list_identities
 
 from .hooks import Say
 from .keeper import NO_IDENTITY, Keeper, Post
@@ -53,11 +52,7 @@ class Daemon:
 
     async def _look(self) -> None:
         """Follow the identities as they come and go, and pass on warnings."""
-        posts = [Post(None), Post(NO_IDENTITY)]
-        if self._harness.has_plugin("identities"):
-            identities = await list_identities(self._harness)
-            # One with no folder was never used, so it has no work.
-            posts += [Post(each.name) for each in identities if os.path.isdir(each.folder)]
+        posts = await find_posts(self._harness)
         for keeper in self._keepers:
             if keeper.post not in posts and not keeper.stop.is_set():
                 keeper.say("Stopping, because its identity is gone or cannot be read.")
@@ -131,3 +126,8 @@ class Daemon:
 
 def _now() -> str:
     return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+async def find_posts(harness: Harness) -> list[Post]:
+    answers = await harness.hooks.collect("identities_in_use", harness=harness)
+    return [Post(None), Post(NO_IDENTITY), *(Post(name) for names in answers for name in names)]

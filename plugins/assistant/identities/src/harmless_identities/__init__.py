@@ -123,5 +123,13 @@ def register_asset_folders(harness: Harness, kind: AssetKind) -> list[AssetFolde
     return [AssetFolder(Path(__file__).with_name("shipped") / "skills", "user")]
 
 
+@hookimpl(optionalhook=True)
+async def identities_in_use(harness: Harness) -> list[str]:
+    """One with no folder was never used, so it has no work."""
+    from .definitions import list_identities
+
+    return [each.name for each in await list_identities(harness) if os.path.isdir(each.folder)]
+
+
 def _applies(harness: Harness) -> bool:
     return harness.overlay is not None or settings_of(harness).confine_to is not None

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from harmless_hookspecs import ConfigError, Harness
+from harmless_hookspecs import ConfigError, Harness, require_plugin
 
 from .definitions import Identity, find_identity
-from .settings import NONE, confinement, current_identity, require_enabled
+from .settings import NONE, confinement, current_identity
 
 
 async def open_identity(harness: Harness, name: str | None, *, remote: bool = False) -> Harness:
@@ -16,9 +16,12 @@ async def open_identity(harness: Harness, name: str | None, *, remote: bool = Fa
     """
     name = (current_identity(harness) or NONE) if name is None else name.strip().lower()
     confined = confinement(harness)
-    if name == NONE and not remote and not harness.has_plugin("identities"):
+    try:
+        require_plugin(harness, "identities")
+    except ConfigError:
+        if name != NONE or remote:
+            raise
         return await harness.reopen(harness.project, overlay=None)
-    require_enabled(harness)
     overlay = None if name == NONE else _make_folders(find_identity(harness, name))
     project, settings = harness.project, {"identities.use": name}
     if remote or confined:
@@ -28,7 +31,7 @@ async def open_identity(harness: Harness, name: str | None, *, remote: bool = Fa
         settings["identities.confine_to"] = str(project)
     other = await harness.reopen(project, overlay=overlay, settings=settings)
     try:
-        require_enabled(other)  # The identity's own settings may disable what confines it.
+        require_plugin(other, "identities")  # The identity's own settings may disable it.
     except ConfigError:
         await other.close()
         raise

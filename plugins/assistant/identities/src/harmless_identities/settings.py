@@ -16,9 +16,11 @@ class IdentitySettings(Record, frozen=True):
 
 def settings_of(harness: Harness) -> IdentitySettings:
     """Other plugins ask even when this one is disabled."""
-    if not harness.has_plugin("identities"):
+    try:
+        return harness.settings(IdentitySettings)
+    except ConfigError:
+        harness.require_valid_settings()
         return IdentitySettings()
-    return harness.settings(IdentitySettings)
 
 
 def definitions_folder(harness: Harness) -> Path:
@@ -45,11 +47,3 @@ def workspace(harness: Harness) -> Path:
     if current_identity(harness):
         return (harness.data_dir / "workspace").resolve()
     return confinement(harness) or harness.project
-
-
-def require_enabled(harness: Harness) -> None:
-    if not harness.has_plugin("identities"):
-        raise ConfigError(
-            "Identities and remote surfaces need the plugin identities, which is not loaded. "
-            "Run `harmless plugin enable identities`."
-        )

@@ -4,7 +4,13 @@ from collections.abc import Awaitable, Sequence
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, Spend
+from harmless_hookspecs import (
+    CommandContext,
+    HarmlessError,
+    Harness,
+    Spend,
+    require_plugin,
+)
 
 from . import reviewing
 from .ledger import Ledger
@@ -33,8 +39,7 @@ async def _reflect(
     context: CommandContext, *, everywhere: bool, days: int, limit: int, as_json: bool
 ) -> int:
     harness = context.harness
-    if not harness.has_plugin("memory"):
-        raise ConfigError("This needs memory. Run `harmless plugin enable memory`.")
+    require_plugin(harness, "memory")
     say = (lambda _: None) if as_json else context.print
     sessions = recent_sessions(harness, days, everywhere=everywhere)
     if not sessions:

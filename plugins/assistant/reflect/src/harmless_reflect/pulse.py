@@ -4,7 +4,7 @@ from contextlib import AsyncExitStack
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Harness, replace
+from harmless_hookspecs import CommandContext, ConfigError, Harness, replace, require_plugin
 from harmless_identities import current_identity, open_identity
 from harmless_schedule import Job, add_job, describe_job, list_jobs, remove_job
 from harmless_tasks import check_target, restrictions_of
@@ -51,8 +51,7 @@ def _current(harness: Harness) -> Job | None:
 async def _set(context: CommandContext, changes: dict[str, str]) -> Job:
     harness, old = context.harness, _current(context.harness)
     for needed in ("tasks", "schedule"):
-        if not harness.has_plugin(needed):
-            raise ConfigError(f"The pulse needs {needed}. Run `harmless plugin enable {needed}`.")
+        require_plugin(harness, needed)
     if (target := changes.get("deliver", old.deliver if old else None)) is None:
         example = harness.hint(_EXAMPLE)
         raise ConfigError(f"Say where its messages go: {example}, or --deliver file:pulse.txt")

@@ -4,17 +4,16 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import Harness, Session, Settings, hookimpl
+from harmless_plumbing import channel_name
 
 from .settings import VARIABLE, SlackSettings, find_token
 
 if TYPE_CHECKING:
     from .api import Posted, Unconfirmed, post_message
-    from .text import channel_name
 else:
     __getattr__ = lazy_exports(
         __name__,
-        dict.fromkeys(("Posted", "Unconfirmed", "post_message"), ".api")
-        | {"channel_name": ".text"},
+        dict.fromkeys(("Posted", "Unconfirmed", "post_message"), ".api"),
     )
 
 __all__ = ["Posted", "Unconfirmed", "channel_name", "find_token", "post_message"]
@@ -30,6 +29,13 @@ def register_channels(harness: Harness) -> list[object]:
     from .channel import SlackChannel
 
     return [SlackChannel(harness)]
+
+
+@hookimpl(optionalhook=True)
+def find_poster(harness: Harness) -> object:
+    from .channel import SlackChannel
+
+    return SlackChannel(harness)
 
 
 @hookimpl

@@ -6,9 +6,10 @@ import httpx
 import msgspec
 
 from harmless_hookspecs import HarmlessError, Harness, Value
+from harmless_plumbing import channel_name
 
 from .settings import VARIABLE, SlackSettings, require_token
-from .text import channel_name, messages_of
+from .text import messages_of
 
 _ATTEMPTS = 5
 _AS_TEXT = dict.fromkeys(("mrkdwn", "link_names", "unfurl_links", "unfurl_media"), False)

@@ -1,9 +1,9 @@
 """Delivery to `slack:CHANNEL`."""
 
 from harmless_hookspecs import Harness
+from harmless_plumbing import channel_name
 
-from .settings import require_token
-from .text import channel_name
+from .settings import find_token, require_token
 
 
 class SlackChannel:
@@ -11,6 +11,7 @@ class SlackChannel:
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
+        self.ready = bool(find_token(harness))
 
     async def check(self, destination: str) -> str:
         channel = channel_name(destination)
@@ -21,3 +22,12 @@ class SlackChannel:
         from .api import post_message
 
         await post_message(self._harness, destination, text)
+
+    async def post(self, channel: str, text: str) -> tuple[bool, str]:
+        from .api import Unconfirmed, post_message
+
+        try:
+            posted = await post_message(self._harness, channel, text)
+        except Unconfirmed as error:
+            return False, str(error)
+        return True, f"#{posted.channel}, message {posted.ts}."

@@ -1,24 +1,11 @@
-"""Channel names, and text as Slack must be given it."""
+"""Text as Slack must be given it."""
 
 import html
-import re
 
 from harmless_hookspecs import ConfigError, printable
 
 MOST_CHARACTERS = 40_000
 _MESSAGE_UNITS = 3_900
-
-
-def channel_name(channel: str) -> str:
-    """A channel's name without its `#`, or the id of a channel or a member."""
-    name = channel.strip().removeprefix("#")
-    if re.match(r"xox[a-z][-.]|xapp-", name):
-        raise ConfigError("That is a Slack token, which is never stored. Give a channel instead.")
-    if not re.fullmatch(r"\w[\w.-]{0,79}", name):
-        raise ConfigError(
-            f"{channel!r:.100} is not a Slack channel. Give a name such as ops, or an id."
-        )
-    return name
 
 
 def messages_of(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Installing plugins, bundles and marketplaces for Harmless."""
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from harmless_hookspecs import Harness, PluginInfo, Session, hookimpl
 
@@ -45,6 +46,12 @@ async def register_hook_files(harness: Harness) -> "list[HookFile]":
         for found, bundle in await active_bundles(harness)
         for source in bundle.hooks
     ]
+
+
+@hookimpl(optionalhook=True)
+async def register_mcp_servers(harness: Harness) -> list[tuple[str, dict[str, Any], Path]]:
+    found = await mcp_servers(harness)
+    return [(f"plugin_{one.bundle}_{one.name}", one.definition, one.file) for one in found]
 
 
 def _missing(harness: Harness) -> list[PluginInfo]:

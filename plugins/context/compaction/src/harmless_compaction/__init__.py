@@ -28,6 +28,7 @@ from harmless_hookspecs import (
     tool,
 )
 
+from . import hooks
 from .meter import METER, window_of
 from .state import CARRIED, CHANGED, CompactionSettings
 
@@ -128,3 +129,8 @@ def on_event(session: Session, event: Event) -> None:
             meter.epoch += 1
             if cause == "compaction":
                 session.state(CARRIED).set(len(session.messages))
+
+
+@hookimpl
+def register_hookspecs() -> list[object]:
+    return [hooks]

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from harmless_core import write_private
-from harmless_hooks import fire
 from harmless_hookspecs import HarmlessError, Notice, Request, Session, Value
 
 from .meter import METER, weight, window_of
@@ -117,10 +116,13 @@ async def _plan_everything(session: Session) -> tuple[Request, Plan]:
 
 
 async def _consult_hooks(session: Session, trigger: str, focus: str) -> str:
-    outcome = await fire(session, "PreCompact", trigger, trigger=trigger, custom_instructions=focus)
-    if outcome.objection:
-        raise CompactionFailed(f"A PreCompact hook prevented the compaction: {outcome.objection}")
-    return outcome.context
+    try:
+        notes = await session.harness.hooks.collect(
+            "before_compaction", session=session, trigger=trigger, focus=focus
+        )
+    except HarmlessError as error:
+        raise CompactionFailed(str(error)) from None
+    return "\n".join(filter(None, notes))
 
 
 async def _write(

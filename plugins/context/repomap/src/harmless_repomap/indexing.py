@@ -6,7 +6,7 @@ from collections import Counter, deque
 from pathlib import Path
 
 from harmless_hookspecs import Session, printable
-from harmless_search import Selection, Tree
+from harmless_tree import Selection, Tree
 
 from . import records
 from .reading import SKIPPED_FOLDERS, examine, skipped_by_name

@@ -3,6 +3,7 @@
 from harmless_hookspecs import (
     TODOS,
     Event,
+    Harness,
     LimitReached,
     MessageAdded,
     Records,
@@ -19,8 +20,6 @@ from harmless_hookspecs import (
 from .repeats import REPEATS, Repeats, count
 from .settings import Specifications, SupervisorSettings
 from .watch import WATCH, Watch
-
-__all__ = ["SupervisorSettings"]
 
 
 @hookimpl
@@ -44,6 +43,11 @@ async def before_stop(session: Session, reply: Reply) -> str | None:
     from .stopping import review
 
     return await review(session, session.state(WATCH).get(), reply)
+
+
+@hookimpl(optionalhook=True)
+def configured_checks(harness: Harness) -> tuple[str, ...]:
+    return harness.settings(SupervisorSettings).checks
 
 
 @hookimpl

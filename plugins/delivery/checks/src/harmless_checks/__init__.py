@@ -16,6 +16,7 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
+from . import hooks
 from .settings import ChecksSettings
 from .state import CONFIRMED, WRITTEN, root_of
 
@@ -64,3 +65,8 @@ async def project_checks(session: Session) -> list[str]:
     from .reminding import expected_checks
 
     return await expected_checks(session)
+
+
+@hookimpl
+def register_hookspecs() -> list[object]:
+    return [hooks]

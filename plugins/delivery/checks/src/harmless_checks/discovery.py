@@ -8,7 +8,6 @@ from pathlib import Path
 
 from harmless_hookspecs import Harness, Session
 from harmless_process import find_program
-from harmless_supervisor import SupervisorSettings
 
 from .settings import ChecksSettings
 from .values import Check
@@ -42,8 +41,9 @@ async def checks_in(harness: Harness, folder: Path) -> list[Check]:
 
 def configured(harness: Harness) -> list[Check]:
     commands = harness.settings(ChecksSettings).commands
-    if not commands and harness.has_plugin("supervisor"):
-        commands = harness.settings(SupervisorSettings).checks
+    if not commands:
+        answers = harness.hooks.at_once("configured_checks", {"harness": harness}, [str])
+        commands = tuple(command for answer in answers for command in answer)
     return [Check(command, command) for command in dict.fromkeys(map(str.strip, commands))]
 
 

@@ -17,10 +17,10 @@ from harmless_hookspecs import (
     is_inside,
     printable,
 )
-from harmless_patch import Hunk
 
 from .calling import UNAPPROVED, call_tool
 from .state import CONFIRMED
+from .values import Hunk
 
 Proposal = dict[str, Any]
 
@@ -82,7 +82,7 @@ async def offer(
     await _apply(session, proposal)
     session.post(f"The user changed these files. Read them before you rely on them: {files}")
     undo = context.harness.hint("harmless undo") if context.in_shell else "/undo"
-    hint = f" `{undo}` takes it back." if session.harness.has_plugin("undo") else ""
+    hint = f" `{undo}` takes it back." if "undo" in await session.harness.commands() else ""
     report(True, f"{shown}\n" * yes + f"Changed {count}.{hint}")
     return 0
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import msgspec
 
 from harmless_hookspecs import ConfigError, HarmlessError, Session
-from harmless_patch import Hunk
-from harmless_search import Selection, Tree
+from harmless_tree import Selection, Tree
 
 from .calling import failure
 from .proposals import Proposal, patch_tool, preview
+from .values import Hunk
 
 _MOST_BYTES = 5_000_000
 _MOST_FILES = 500

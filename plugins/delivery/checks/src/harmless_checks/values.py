@@ -1,6 +1,6 @@
 """A check, and what came of running it."""
 
-from harmless_hookspecs import Value
+from harmless_hookspecs import Record, Value
 
 
 class Check(Value, frozen=True):
@@ -28,3 +28,11 @@ class CheckResult(Value, frozen=True):
     unapproved: bool = False
     """It was refused because nobody was there to approve it."""
     timed_out: bool = False
+
+
+class Hunk(Record, frozen=True):
+    """One of the `hunks` that `apply_patch` takes."""
+
+    path: str
+    old_string: str
+    new_string: str

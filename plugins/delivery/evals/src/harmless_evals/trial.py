@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 
 from harmless_hookspecs import (
-    ConfigError,
     Event,
     Harness,
     Restrictions,
@@ -13,6 +12,7 @@ from harmless_hookspecs import (
     ToolEnded,
     TurnResult,
     replace,
+    require_plugin,
 )
 from harmless_sandbox import isolate
 
@@ -78,10 +78,7 @@ async def verify(harness: Harness, task: Task) -> Result:
 
 def require_guards(harness: Harness) -> None:
     for name in ("sandbox", "evals"):
-        if not harness.has_plugin(name):
-            raise ConfigError(
-                f"Tasks run only with the plugin {name}. Run `harmless plugin enable {name}`."
-            )
+        require_plugin(harness, name)
 
 
 async def _open(harness: Harness, copy: Copy) -> Session:

@@ -42,8 +42,7 @@ def register_options() -> list[Option]:
 
 @hookimpl
 def register_tools(session: Session) -> list[Tool]:
-    usable = session.harness.has_project and session.harness.has_plugin("subagents")
-    return [critique] if usable and not session.parent else []
+    return [critique] if session.harness.has_project and not session.parent else []
 
 
 @hookimpl(tryfirst=True)

@@ -10,9 +10,9 @@ from harmless_hookspecs import (
     Notice,
     Session,
     printable,
+    require_plugin,
 )
 
-from .consulting import require_subagents
 from .settings import PURSE
 
 
@@ -20,7 +20,7 @@ from .settings import PURSE
 async def working_session(context: CommandContext, *, quiet: bool) -> AsyncIterator[Session]:
     context.require_project()
     session = await context.ensure_session()
-    require_subagents(session)
+    require_plugin(session.harness, "subagents")
     if session.busy or session.state(PURSE).get():
         raise HarmlessError("The session is at work. Wait for that or interrupt it first.")
     if not context.in_shell:  # A frontend shows its events.

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from harmless_hookspecs import HarmlessError, Session, Value
+from harmless_hookspecs import HarmlessError, Session, Value, require_plugin
 from harmless_process import GitError, GitReader, repository_root
 from harmless_undo import diff_snapshots, drop_snapshot, take_snapshot
 
@@ -47,9 +47,9 @@ class Changes(Value, frozen=True):
 async def snapshot(session: Session) -> AsyncIterator[str | None]:
     """None if the workspace is beyond what can be saved."""
     taken = None
-    if session.harness.has_plugin("undo"):
-        with suppress(HarmlessError):
-            taken = await take_snapshot(session.harness, session.cwd)
+    with suppress(HarmlessError):
+        require_plugin(session.harness, "undo")
+        taken = await take_snapshot(session.harness, session.cwd)
     try:
         yield taken
     finally:

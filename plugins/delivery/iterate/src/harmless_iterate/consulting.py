@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from harmless_hookspecs import ConfigError, HarmlessError, Session
+from harmless_hookspecs import HarmlessError, Session
 from harmless_subagents import Agent, run_agent
 
 from .settings import PURSE
@@ -24,17 +24,10 @@ class Interrupted(HarmlessError):
     exit_code = INTERRUPTED
 
 
-def require_subagents(session: Session) -> None:
-    """It is that plugin's guard that keeps the agent read-only."""
-    if not session.harness.has_plugin("subagents"):
-        raise ConfigError("This needs subagents. Run `harmless plugin enable subagents`.")
-
-
 async def consult(
     session: Session, name: str, duty: str, prompt: str, parse: Callable[[str], T], model: str
 ) -> T:
     """If `parse` raises `ValueError`, the reply is asked for once more."""
-    require_subagents(session)
     agent = Agent(name, instructions=duty, tools=_TOOLS, max_steps=_MOST_STEPS)
     scrub, again = session.harness.scrub, ""
     for _ in range(2):

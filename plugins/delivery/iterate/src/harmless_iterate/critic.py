@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 
 from harmless_checks import CheckResult
-from harmless_hookspecs import Model, Session, replace
-from harmless_router import TIERS, resolve
+from harmless_hookspecs import TIERS, Model, Session, replace, routed_model
 
 from .changes import Changes
 from .consulting import Unreadable, consult
@@ -29,7 +28,7 @@ async def choose_critic(session: Session, named: str | None = None) -> Model:
     name = named or harness.settings(IterateSettings).critic
     if name and name.lower() not in TIERS:
         name = str(await harness.find_model(name))
-    chosen = await resolve(session, name or "critic")
+    chosen = await routed_model(session, name or "critic")
     return await (harness.find_model(chosen) if chosen else session.model())
 
 

@@ -125,7 +125,7 @@ class Loop:
 
     async def _make_room(self) -> bool:
         session = self._session
-        if not (session.transcript and session.harness.has_plugin("compaction")):
+        if not (session.transcript and "compact" in await session.harness.commands()):
             return False
         full = await fullness(session)
         if full is None or full < session.harness.settings(IterateSettings).reset_at:

@@ -7,7 +7,14 @@ from typing import Any
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Session, one_line, replace
+from harmless_hookspecs import (
+    CommandContext,
+    ConfigError,
+    Session,
+    one_line,
+    replace,
+    require_plugin,
+)
 
 from .attending import working_session
 from .loop import Loop
@@ -97,8 +104,8 @@ def _terms(
     if bool(typed) == from_spec:
         raise ConfigError("Give either a goal or --spec, which takes it from .harmless/spec.md.")
     verify = settings.verify if verify is None else verify
-    if verify and not session.harness.has_plugin("checks"):
-        raise ConfigError("Verifying needs checks. Run `harmless plugin enable checks`.")
+    if verify:
+        require_plugin(session.harness, "checks")
     spec = load_spec(session.cwd) if from_spec else Spec(typed)
     threshold = settings.threshold if threshold is None else threshold
     return Terms(spec, threshold, rounds, verify, critic)

@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Harness, counted, printable
+from harmless_hookspecs import (
+    CommandContext,
+    ConfigError,
+    Harness,
+    counted,
+    printable,
+    require_plugin,
+)
 
 from .ledger import Branch, Workspace
 
@@ -16,8 +23,7 @@ def workspace_of(context: CommandContext) -> Workspace:
     harness = context.harness
     if not harness.has_project:
         raise ConfigError("A chat has no files to branch. Start Harmless in a project's folder.")
-    if not harness.has_plugin("undo"):
-        raise ConfigError("Paths are kept by the undo plugin. Run `harmless plugin enable undo`.")
+    require_plugin(harness, "undo")
     return Workspace(harness, context.session.cwd if context.session else harness.project)
 
 

@@ -55,6 +55,6 @@ def _remind(session: Session, place: Place) -> None:
     sessions = Ledger(ledger_path(harness)).open.get((place.repository, place.branch), {})
     if (turns := sum(work.turns for work in sessions.values())) >= least:
         reminded.set(place)
-        how = "/ship pr" if harness.has_plugin("ship") else "/scorecard close LABEL"
+        how = "/ship pr or /scorecard close LABEL"
         text = f"That was turn {turns} on {place.branch}. When it is ready, close it with {how}."
         session.emit(Notice(printable(text), "info"))

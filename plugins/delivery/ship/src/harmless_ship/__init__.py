@@ -12,12 +12,11 @@ from harmless_hookspecs import (
     Run,
     Session,
     Settings,
-    Tool,
     hookimpl,
 )
 
 from . import hookspecs
-from .state import AGREED, STEP, ShipSettings
+from .state import AGREED, ShipSettings
 
 
 @hookimpl
@@ -28,11 +27,6 @@ def register_hookspecs() -> list[Any]:
 @hookimpl
 def register_settings() -> list[Settings]:
     return [Settings("ship", ShipSettings)]
-
-
-@hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [step] if (step := session.state(STEP).get()) else []
 
 
 @hookimpl(tryfirst=True)

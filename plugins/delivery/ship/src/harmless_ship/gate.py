@@ -4,19 +4,18 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from harmless_hookspecs import (
-    Event,
     HarmlessError,
-    QuestionAnswered,
     Run,
     Session,
+    ToolCall,
     Unapproved,
     printable,
-    tool,
 )
 from harmless_process import find_program, run
 
-from .state import AGREED, STEP, ShipSettings
+from .state import AGREED, AT_WORK, ShipSettings
 
+_SHIP = ToolCall("", "ship")
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "NO_COLOR": "1"}
 
@@ -53,43 +52,26 @@ async def through_gate(
     preview: str = "",
 ) -> str:
     """Do `work` if the shell line that it amounts to may run."""
-    step = session.state(STEP)
-    if step.get() or session.busy:
+    at_work = session.state(AT_WORK)
+    if at_work.get() or session.busy:
         raise Refused("The session is at work. Wait for it to finish, or stop it.")
-    outcomes: list[str] = []
-    answerers: list[str] = []
-    started = False
+    at_work.set(True)
+    try:
+        await _authorise(session, line, yes, preview)
+        return await work()
+    finally:
+        at_work.set(False)
 
-    @tool(effects=[Run(line)], preview=lambda: printable(preview))
-    async def ship() -> str:
-        """Run the command that the user typed."""
-        nonlocal started
-        started = True
-        outcomes.append(await work())
-        return "Done."
 
-    def hear(_: Session, event: Event) -> None:
-        if isinstance(event, QuestionAnswered):
-            answerers.append(event.answer.by)
-
-    step.set(ship)
-    session.refresh()
-    unsubscribe = session.subscribe(hear)
+async def _authorise(session: Session, line: str, yes: bool, preview: str) -> None:
     try:
         with agreed(*[line] * yes):
-            result = await session.call("ship", {})
-    finally:
-        unsubscribe()
-        step.set(None)
-        session.refresh()
-    if outcomes:
-        return outcomes[0]
-    reason = printable(result.text.removeprefix("Error: "))
-    if started:
-        raise HarmlessError(reason)
-    if "nobody" in answerers:
-        raise unapproved(line, yes)
-    raise Refused(reason[:1].upper() + reason[1:])
+            await session.authorise([Run(line)], call=_SHIP, detail=printable(preview))
+    except Unapproved:
+        raise unapproved(line, yes) from None
+    except HarmlessError as error:
+        reason = printable(session.harness.scrub(str(error)))
+        raise Refused(reason[:1].upper() + reason[1:]) from None
 
 
 async def execute(session: Session, name: str, *words: str, input: bytes = b"") -> str:
@@ -113,5 +95,5 @@ async def execute(session: Session, name: str, *words: str, input: bytes = b"") 
         raise HarmlessError(f"{name} was stopped after {seconds:g} s. Raise ship.timeout.")
     if done.code:
         said = harness.scrub((done.output + done.errors).decode(errors="replace")).strip()
-        raise HarmlessError(f"{name} {words[0]} failed: {said[-2000:]}")
+        raise HarmlessError(f"{name} {words[0]} failed: {printable(said[-2000:])}")
     return done.output.decode(errors="replace")

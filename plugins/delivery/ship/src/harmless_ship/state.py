@@ -1,6 +1,6 @@
 from contextvars import ContextVar
 
-from harmless_hookspecs import Record, StateKey, Tool
+from harmless_hookspecs import Record, StateKey
 
 
 class ShipSettings(Record, frozen=True):
@@ -10,8 +10,7 @@ class ShipSettings(Record, frozen=True):
     """Seconds for one git or gh command, with its hooks."""
 
 
-STEP = StateKey[Tool | None]("ship.step", object, lambda: None, "process")
-"""The tool that carries a command through the gate. It exists only for that one call."""
+AT_WORK = StateKey[bool]("ship.at_work", bool, bool, "process")
 
 AGREED: ContextVar[frozenset[str]] = ContextVar("ship.agreed", default=frozenset())
 """The command lines that the user of this task has said yes to in advance."""

@@ -19,3 +19,10 @@ __all__ = ["View", "browse"]
 @hookimpl
 def register_hookspecs() -> list[object]:
     return [hooks]
+
+
+@hookimpl(optionalhook=True)
+def find_session_browser() -> object:
+    from .terminal import browse
+
+    return browse

@@ -47,9 +47,12 @@ class Library:
 
     async def views(self) -> dict[str, View]:
         """Other plugins' screens."""
-        if not self.home.has_plugin("dashboard"):  # A frontend may use it as a library.
+        try:
+            views = await self.home.hooks.merge(
+                "register_dashboard_views", object, harness=self.home
+            )
+        except HarmlessError:  # This plugin is disabled, and a frontend uses it as a library.
             return {}
-        views = await self.home.hooks.merge("register_dashboard_views", object, harness=self.home)
         return cast(dict[str, View], views)
 
     def statuses(self) -> Mapping[str, str]:

@@ -9,7 +9,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 from harmless_hookspecs import SessionSummary, Spend, counted
-from harmless_usage import cost_text
+from harmless_plumbing import cost_text
 
 from .lines import Item
 from .text import fit, one_line, project_of, title_of

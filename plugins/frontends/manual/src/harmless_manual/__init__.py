@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
+from harmless_hookspecs import hookimpl
 
 if TYPE_CHECKING:
     from .pages import index, page, topics
@@ -10,3 +11,10 @@ else:
     __getattr__ = lazy_exports(__name__, dict.fromkeys(("index", "page", "topics"), ".pages"))
 
 __all__ = ["index", "page", "topics"]
+
+
+@hookimpl(optionalhook=True)
+def find_page(topic: str, exact: bool) -> str | None:
+    from .pages import page, topics
+
+    return None if exact and topic not in topics() else page(topic)

@@ -2,10 +2,7 @@
 
 from harmless_hookspecs import Frontend, Launch, Option, Settings, hookimpl
 
-from .progress import Progress
 from .settings import PrintSettings
-
-__all__ = ["Progress"]
 
 
 @hookimpl

@@ -19,9 +19,9 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
+from harmless_plumbing import Progress
 
 from .piped import Piped
-from .progress import Progress
 from .settings import PrintSettings
 
 

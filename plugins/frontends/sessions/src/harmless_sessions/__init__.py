@@ -20,7 +20,6 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
-from . import hooks
 from .settings import SessionSettings
 from .status import BEACON, Beacon, live_status
 
@@ -32,11 +31,6 @@ _TITLING = StateKey["asyncio.Task[None] | None"](
     "sessions.titling", object, lambda: None, "process"
 )
 _CHANGES = TurnStarted, TurnEnded, QuestionAsked, QuestionAnswered, QuestionWithdrawn
-
-
-@hookimpl
-def register_hookspecs() -> list[object]:
-    return [hooks]
 
 
 @hookimpl

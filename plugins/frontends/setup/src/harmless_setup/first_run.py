@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 import harmless_auth
-from harmless_hookspecs import Choice, CommandContext, HarmlessError, Harness, printable
+from harmless_hookspecs import Choice, CommandContext, HarmlessError, Harness, Provider, printable
 
 from .asking import Unanswered, pick
 from .own_server import PROVIDER, add_server
@@ -36,7 +36,11 @@ async def setup(context: CommandContext, as_json: bool) -> None:
                 context, "How should Harmless reach a model?", await _ways(harness, rows)
             )
         except Unanswered as stop:
-            lines = _advice(harness, rows) if stop.by_nobody else ["/setup starts this again."]
+            lines = (
+                _advice(harness, rows, "login" in await harness.commands())
+                if stop.by_nobody
+                else ["/setup starts this again."]
+            )
             context.print(printable("\n".join(lines)))
             return
         try:
@@ -54,17 +58,19 @@ async def setup(context: CommandContext, as_json: bool) -> None:
 
 
 async def _ways(harness: Harness, rows: list[Standing]) -> list[Choice]:
+    commands = await harness.commands()
+    providers = await harness.hooks.merge("register_providers", Provider, harness=harness)
     offered = {
         _SIGN_IN: any(row.sign_in for row in rows),
-        _KEY: harness.has_plugin("auth") and any(row.key_variable for row in rows),
-        _SERVER: harness.has_plugin(PROVIDER),
-        _DEMO: "demo" in await harness.commands(),
+        _KEY: "login" in commands and any(row.key_variable for row in rows),
+        _SERVER: PROVIDER in providers,
+        _DEMO: "demo" in commands,
     }
     found = [row.as_choice() for row in rows if row.state == "ready"]
     # A connection may have the name of one of the other ways.
     ways = [Choice(f"use {c.key}", f"Use {c.label}", note=c.note) for c in found]
     if not (ways := ways + [way for way, available in offered.items() if available]):
-        raise HarmlessError("\n".join(_advice(harness, rows)))
+        raise HarmlessError("\n".join(_advice(harness, rows, "login" in await harness.commands())))
     return ways
 
 
@@ -92,7 +98,7 @@ async def _follow(context: CommandContext, way: str, rows: list[Standing]) -> st
     return await pick_model(context, name, current)
 
 
-def _advice(harness: Harness, rows: list[Standing]) -> Iterator[str]:
+def _advice(harness: Harness, rows: list[Standing], can_log_in: bool) -> Iterator[str]:
     if ready := [row for row in rows if row.state == "ready"]:
         yield from (f"Found {row.connection}: {row.note}." for row in ready)
         yield "`harmless models` lists the models."
@@ -100,9 +106,9 @@ def _advice(harness: Harness, rows: list[Standing]) -> Iterator[str]:
         yield "No key, login or local server was found. Do one of these:"
         if variables := [row.key_variable for row in rows if row.key_variable]:
             yield f"  Set a key in the environment, such as {' or '.join(variables[:2])}."
-        if harness.has_plugin("auth"):
+        if can_log_in:
             yield "  Sign in, or store a key: `harmless login CONNECTION`."
-        if harness.has_plugin("local"):
+        if any(row.connection == "ollama" for row in rows):
             yield "  Start Ollama, LM Studio, llama.cpp, MLX or vLLM."
         yield f"  Add [connections.NAME] to {harness.config_dir / 'config.toml'}."
     yield "`harmless model CONNECTION/MODEL` saves the default."

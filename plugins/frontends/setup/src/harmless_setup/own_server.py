@@ -49,7 +49,9 @@ async def _try_out(context: CommandContext, name: str) -> None:
     except HarmlessError as error:
         # A refusal of a request that had no key at all counts as a mistake in the settings.
         refused = isinstance(error, ProviderError) and error.kind == "auth"
-        if (refused or isinstance(error, ConfigError)) and context.harness.has_plugin("auth"):
+        if (
+            refused or isinstance(error, ConfigError)
+        ) and "login" in await context.harness.commands():
             return await harmless_auth.log_in(context, name, "key")
         context.print(printable(context.harness.scrub(str(error))))
         if await pick(context, "Keep this address all the same?", (NO, YES)) == NO.key:

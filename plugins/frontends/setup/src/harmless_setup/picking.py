@@ -16,7 +16,7 @@ from harmless_hookspecs import (
     ModelInfo,
     printable,
 )
-from harmless_usage import short_count
+from harmless_plumbing import short_count
 
 from .asking import Unanswered, pick, typed
 from .standing import standing, standings
@@ -44,7 +44,7 @@ async def offer_credential(context: CommandContext, name: str) -> None:
     if row.state != "no credential":
         return
     ways = []
-    if context.harness.has_plugin("auth"):
+    if "login" in await context.harness.commands():
         ways += [Choice("sign-in", row.sign_in)] if row.sign_in else []
         ways += [Choice("key", "Enter an API key")]
     way = "skip"

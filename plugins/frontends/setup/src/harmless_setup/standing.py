@@ -1,12 +1,22 @@
 """Which connections are ready to use. No vendor is asked."""
 
 import os
+from contextlib import suppress
 from typing import Literal
 from urllib.parse import urlsplit
 
 import harmless_auth
 import harmless_local
-from harmless_hookspecs import Choice, Connection, Harness, Value, counted, printable
+from harmless_hookspecs import (
+    Choice,
+    ConfigError,
+    Connection,
+    Harness,
+    Value,
+    counted,
+    printable,
+    require_plugin,
+)
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _SOURCES = {"login": "signed in", "store": "stored key", "command": "key from a command"}
@@ -28,7 +38,10 @@ class Standing(Value, frozen=True):
 
 async def standings(harness: Harness) -> list[Standing]:
     """Those that are ready come first."""
-    servers = await harmless_local.discover(harness) if harness.has_plugin("local") else []
+    servers = []
+    with suppress(ConfigError):
+        require_plugin(harness, "local")
+        servers = await harmless_local.discover(harness)
     running = {found.connection: len(found.models) for found in servers}
     rows = [
         Standing(name, "ready", f"running, with {counted(count, 'model')}")
@@ -43,7 +56,7 @@ async def standing(harness: Harness, name: str) -> Standing:
     connection = (await harness.connections())[name]
     variable, sign_in = connection.api_key_env, None
     source = f"key in {variable}" if os.environ.get(variable or "", "").strip() else ""
-    if harness.has_plugin("auth"):
+    if "login" in await harness.commands():
         status = await harmless_auth.status(harness, name)
         sign_in = status.sign_in
         if status.problem and status.source in (None, "login"):

@@ -78,13 +78,14 @@ async def leave(tab: Tab, _: str = "") -> None:
 
 
 async def browse(tab: Tab, _: str = "", *, transcript: bool = False) -> None:
-    import harmless_dashboard
 
     desk = tab.desk
     if not desk.display.colour:
         raise HarmlessError("The dashboard needs a full terminal. Try /session list.")
+    if not (show := await tab.session.harness.hooks.first("find_session_browser")):
+        raise HarmlessError("This needs a dashboard. Run `harmless plugin enable dashboard`.")
     async with desk.display.handed_over():
-        wish = await harmless_dashboard.browse(desk.harnesses, tab.session, transcript=transcript)
+        wish = await show(desk.harnesses, tab.session, transcript=transcript)
     if wish:
         await desk.open(wish, tab)
 

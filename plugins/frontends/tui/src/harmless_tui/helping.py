@@ -47,16 +47,13 @@ async def _summaries(tab: Tab, built_in: Mapping[str, str]) -> dict[str, str]:
 
 
 async def show_help(tab: Tab, topic: str, built_in: Mapping[str, str]) -> None:
-    from harmless_manual import page, topics
 
     display, name = tab.desk.display, topic.removeprefix("/")
     commands = await tab.session.harness.commands()
     if name in built_in:
         tab.print(f"/{name}  {built_in[name]}")
-    elif name in commands and (topic != name or name not in topics()):
-        await tab.session.run_command(f"/{name} --help")
     elif topic:
-        tab.view.document(page(topic))
+        await _show_topic(tab, topic, is_command=name in commands)
     else:
         keys = {k: v for k, v in _KEYS.items() if display.colour or k in _PLAIN_KEYS}
         names = " ".join(f"/{name}" for name in sorted({*commands, *built_in}))
@@ -64,6 +61,17 @@ async def show_help(tab: Tab, topic: str, built_in: Mapping[str, str]) -> None:
         lines += ["", *textwrap.wrap(names, max(display.width() - 4, 20), break_on_hyphens=False)]
         lines += ["", "/menu describes the commands. /help TOPIC shows a page of the manual."]
         tab.print("\n".join(lines))
+
+
+async def _show_topic(tab: Tab, topic: str, *, is_command: bool) -> None:
+    hooks, command = tab.session.harness.hooks, f"/{topic.removeprefix('/')}"
+    wants_page = not (is_command and topic == command)
+    if wants_page and (page := await hooks.first("find_page", topic=topic, exact=is_command)):
+        tab.view.document(page)
+    elif is_command:
+        await tab.session.run_command(f"{command} --help")
+    else:
+        raise HarmlessError("This needs the manual. Run `harmless plugin enable manual`.")
 
 
 async def show_menu(tab: Tab, built_in: Mapping[str, str]) -> None:

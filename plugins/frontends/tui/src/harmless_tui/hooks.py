@@ -1,6 +1,7 @@
 """The terminal's extension points. Implement them with `@hookimpl(optionalhook=True)`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Any
 
 from harmless_hookspecs import Effect, Session, ToolCall, hookspec
 
@@ -13,3 +14,13 @@ def status_items(session: Session) -> Iterable[str] | None:
 @hookspec
 def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool | None:
     """Answer True if a `!command` that asks must be confirmed, though the user typed it."""
+
+
+@hookspec
+def find_session_browser() -> Callable[..., Awaitable[Any]] | None:
+    """Give the full-screen view for `/dashboard`: a function like the dashboard's `browse`."""
+
+
+@hookspec
+def find_page(topic: str, exact: bool) -> str | None:
+    """Give the Markdown for `/help TOPIC`. With none, raise `HarmlessError` unless `exact`."""

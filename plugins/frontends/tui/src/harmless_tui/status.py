@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted, shown_mode
-from harmless_usage import context_used, cost_text, short_count
+from harmless_plumbing import context_used, cost_text, short_count
 
 from .display import one_line
 

@@ -13,9 +13,9 @@ from harmless_hookspecs import (
     TurnStarted,
     hookimpl,
 )
+from harmless_plumbing import context_used, cost_text, short_count
 
 from . import limits
-from .figures import context_used, cost_text, short_count
 from .watch import watch_of
 
 __all__ = ["context_used", "cost_text", "short_count"]

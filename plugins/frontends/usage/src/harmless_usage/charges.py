@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from harmless_hookspecs import Message, Note, PromptPart, Session, Value
+from harmless_plumbing import last_reply
 
-from .sizes import estimate, estimate_messages, last_reply, pieces
+from .sizes import estimate, estimate_messages, pieces
 
 Group = Literal["plugin", "server", "file", "conversation"]
 Payer = tuple[Group, str]

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 import click
 
 from harmless_hookspecs import CommandContext, Session, Spend, Usage, Value, printable
+from harmless_plumbing import context_used, cost_text, last_reply
 
-from .figures import context_used, cost_text
 from .limits import Limits, latest
-from .sizes import last_reply
 from .table import table
 from .watch import watch_of
 

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from harmless_hookspecs import Message, Note, Reply, Session, StateKey, ToolResult, UserMessage
+from harmless_hookspecs import Message, Note, Reply, ToolResult, UserMessage
 
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_IMAGE = 1000
-
-COMPACTED = StateKey[tuple[int, int]]("usage.compacted", tuple[int, int], lambda: (0, 0))
-"""The transcript's length at the latest compaction, and the estimated tokens that it left."""
 
 
 def estimate(text: str) -> float:
@@ -38,12 +35,3 @@ def pieces(message: Message) -> Iterator[tuple[str, float]]:
                 yield "reasoning", counted or estimate(message.reasoning)
     if isinstance(message, UserMessage | ToolResult):
         yield "images", _TOKENS_PER_IMAGE * len(message.images)
-
-
-def last_reply(session: Session) -> Reply | None:
-    """The latest since any compaction: what came before one says nothing of the prompt now."""
-    transcript, (start, _) = session.transcript, session.state(COMPACTED).get()
-    for index in reversed(range(start, len(transcript))):
-        if isinstance(reply := transcript[index], Reply) and reply.usage:
-            return reply
-    return None

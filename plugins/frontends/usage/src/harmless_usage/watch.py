@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 
 from harmless_hookspecs import Reply, Request, Session, StateKey, Usage, Value, replace, to_json
+from harmless_plumbing import COMPACTED
 
-from .sizes import COMPACTED, estimate, estimate_messages
+from .sizes import estimate, estimate_messages
 
 _CACHE_SECONDS = 300
 _SLACK = 256

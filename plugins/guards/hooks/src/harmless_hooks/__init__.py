@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harmless_assets import CLAUDE_PROJECT_SETTINGS
+from harmless_assets import CLAUDE_PROJECT_SETTINGS, Hook, HookKind, HookReply, hook_prompt
 from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Deny,
@@ -32,20 +32,10 @@ from harmless_permissions import is_from_command
 
 from .settings import LEFTOVERS, PROJECT_FILE, SCRIPT_FOLDERS, HookSettings
 from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, hooks_for
-from .values import (
-    CLAUDE_EVENTS,
-    OWN_EVENTS,
-    TOOL_EVENTS,
-    Hook,
-    HookFile,
-    HookKind,
-    HookReply,
-    Specifications,
-)
+from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS, HookFile, Specifications
 
 if TYPE_CHECKING:
     from .firing import fire
-    from .kinds import hook_prompt
     from .loading import read_hooks
     from .outcomes import HookOutcome
 
@@ -65,7 +55,6 @@ if not TYPE_CHECKING:
         __name__,
         {
             "fire": ".firing",
-            "hook_prompt": ".kinds",
             "HookOutcome": ".outcomes",
             "read_hooks": ".loading",
         },
@@ -223,6 +212,32 @@ async def around_tool(
     if (task := asyncio.current_task()) and task.cancelling():  # The tool outlived an abort.
         return result
     return await own.revise(session, call, await calls.follow(session, views, result))
+
+
+@hookimpl(optionalhook=True)
+async def before_compaction(session: Session, trigger: str, focus: str) -> str:
+    from .firing import fire
+
+    outcome = await fire(session, "PreCompact", trigger, trigger=trigger, custom_instructions=focus)
+    if outcome.objection:
+        raise HarmlessError(f"A PreCompact hook prevented the compaction: {outcome.objection}")
+    return outcome.context
+
+
+@hookimpl(optionalhook=True)
+async def subagent_starting(session: Session, agent: str) -> str:
+    from .firing import fire_for_subagent
+
+    return (await fire_for_subagent(session, "SubagentStart", agent)).context
+
+
+@hookimpl(optionalhook=True)
+async def subagent_stopping(session: Session, agent: str, reply: Reply) -> str | None:
+    from .firing import fire_for_subagent
+
+    said = {"last_assistant_message": reply.text}
+    objection = (await fire_for_subagent(session, "SubagentStop", agent, **said)).objection
+    return f"A SubagentStop hook says: {objection}" if objection else None
 
 
 @hookimpl

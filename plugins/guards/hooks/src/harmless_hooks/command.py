@@ -4,12 +4,13 @@ from typing import Any
 
 import click
 
+from harmless_assets import Hook, HookKind
 from harmless_hookspecs import CommandContext, Harness, printable
 
 from .loading import find_hooks
 from .scripts import untrusted_script
 from .settings import PROJECT_FILE
-from .values import SUPPLIERS, Hook, HookKind
+from .values import SUPPLIERS
 
 
 @click.command()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
+from harmless_assets import Hook, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, did_you_mean, replace, to_json
 from harmless_permissions import claude_mode
 
@@ -11,7 +12,7 @@ from .matching import matches
 from .outcomes import HookOutcome, combine, failed, interpret
 from .running import HookFailed, run_hook
 from .state import PROGRESS, hooks_for
-from .values import CLAUDE_EVENTS, Hook, Payload
+from .values import CLAUDE_EVENTS
 
 _MOST_REFUSED_STOPS = 8
 
@@ -46,6 +47,22 @@ async def fire(
         outcome = replace(outcome, objection="")
     progress.stops_refused = progress.stops_refused + 1 if outcome.objection else 0
     return outcome
+
+
+async def fire_for_subagent(child: Session, event: str, agent: str, **fields: Any) -> HookOutcome:
+    """As in Claude Code, the session named is the parent."""
+    assert child.parent
+    return await fire(
+        child,
+        event,
+        agent,
+        session_id=child.parent.id,
+        transcript_path=str(child.parent.folder / "messages.jsonl"),
+        agent_id=child.id,
+        agent_type=agent,
+        agent_transcript_path=str(child.folder / "messages.jsonl"),
+        **fields,
+    )
 
 
 async def run_together(session: Session, hooks: Sequence[Hook], fields: Payload) -> HookOutcome:

@@ -1,13 +1,14 @@
 """Finding the hooks, and which of them are active."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from harmless_assets import SettingsFile, claude_settings, read_settings_file
-from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean, replace
+from harmless_assets import Hook, HookKind, SettingsFile, claude_settings, read_settings_file
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean, replace
 
 from .settings import PROJECT_FILE, HookSettings
-from .values import CLAUDE_EVENTS, OWN_EVENTS, Hook, HookFile, HookKind
+from .values import CLAUDE_EVENTS, OWN_EVENTS, HookFile
 
 T = TypeVar("T")
 
@@ -56,8 +57,10 @@ async def read_hooks(harness: Harness, file: SettingsFile) -> list[Hook]:
     """The hooks of a file in either format, to check or show. A mistake raises `ConfigError`."""
     from .parsing import Parser
 
-    loaded = harness.has_plugin("hooks")
-    hooks = Parser(file, await _kinds(harness) if loaded else {}).hook_file()
+    kinds: dict[str, HookKind] = {}
+    with suppress(HarmlessError):  # With this plugin disabled, nothing supplies a kind.
+        kinds = await _kinds(harness)
+    hooks = Parser(file, kinds).hook_file()
     return [h if h.event in _EVENTS else replace(h, inactive=_UNSUPPORTED) for h in hooks]
 
 

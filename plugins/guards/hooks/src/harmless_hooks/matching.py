@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from harmless_assets import CLAUDE_TOOLS
+from harmless_assets import CLAUDE_TOOLS, Hook
 from harmless_hookspecs import Session, did_you_mean
 
-from .values import OWN_EVENTS, Hook
+from .values import OWN_EVENTS
 
 
 def exact_names(matcher: str) -> list[str] | None:

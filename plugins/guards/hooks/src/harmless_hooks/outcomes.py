@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import msgspec
 
+from harmless_assets import Hook, HookReply
 from harmless_hookspecs import Notice, Session, Value
 
 from .running import MODEL_KINDS, HookFailed, capped, json_in, name_of, report, sentence
-from .values import Hook, HookReply
 
 _TEXT_IS_CONTEXT = ("UserPromptSubmit", "SessionStart")
 # `grep -q x && exit 2` ends with 1 whenever all is well, so that code alone is no sign of a crash.

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 import msgspec
 
-from harmless_assets import CLAUDE_TOOLS, SettingsFile
+from harmless_assets import CLAUDE_TOOLS, Hook, HookKind, SettingsFile
 from harmless_hookspecs import ConfigError, did_you_mean, replace
 
 from .matching import exact_names
 from .places import Places
-from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS, Hook, HookKind
+from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS
 
 Entry = dict[str, Any]
 

@@ -5,10 +5,9 @@ import shlex
 import shutil
 from pathlib import Path
 
+from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import HarmlessError, Session, to_json
 from harmless_process import run
-
-from .values import Hook, HookReply, Payload
 
 LARGEST_REPLY = 4_000_000
 

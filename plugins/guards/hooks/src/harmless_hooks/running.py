@@ -5,13 +5,14 @@ import json
 import re
 from typing import Any
 
+from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, replace, to_json
 
 from .kinds import run_function, run_http, run_prompt
 from .processes import run_command
 from .scripts import require_trusted_scripts
 from .state import CATALOGUE, RUNNING
-from .values import SUPPLIERS, Hook, HookReply, Payload
+from .values import SUPPLIERS
 
 LONGEST_TEXT = 10_000
 MODEL_KINDS = ("prompt", "agent")

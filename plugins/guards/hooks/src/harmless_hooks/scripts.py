@@ -6,13 +6,13 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from harmless_assets import Hook
 from harmless_cmdline import scripts_run
 from harmless_hookspecs import HarmlessError, Harness, Session, is_inside
 from harmless_permissions import protect
 
 from .processes import command_words
 from .settings import LEFTOVERS, SCRIPT_FOLDERS
-from .values import Hook
 
 _NOWHERE = "/dev/null/project"
 _INSTALLED = re.compile(r"/(?:node_modules|\.?venv|\.tox|site-packages)/")

@@ -6,9 +6,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from harmless_assets import Hook, HookKind
 from harmless_hookspecs import Session, StateKey, ToolCall
-
-from .values import Hook, HookKind
 
 if TYPE_CHECKING:
     from .outcomes import HookOutcome

@@ -2,13 +2,11 @@
 
 # mypy: disable-error-code="empty-body"
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from harmless_hookspecs import Harness, Session, Value, hookspec
-
-Payload = dict[str, Any]
+from harmless_assets import Hook, HookKind
+from harmless_hookspecs import Harness, Value, hookspec
 
 OWN_EVENTS = ("pre", "post")
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
@@ -18,55 +16,6 @@ CLAUDE_EVENTS = (
     *("SubagentStart", "SubagentStop", "PreCompact", "Notification"),
 )
 SUPPLIERS = {"mcp": "the mcp plugin", "agent": "the subagents plugin"}
-
-
-class Hook(Value, frozen=True):
-    event: str
-    """`pre`, `post` or one of Claude Code's. It settles the payload and how replies are read."""
-    function: Callable[..., Any] | None = None
-    """Gets those of the payload's keys that it names, and `session`. It may be async."""
-    matcher: str = ""
-    """For `pre` and `post`, a tool's exact name. Empty matches everything."""
-    kind: str = "function"
-    fields: dict[str, Any] = {}
-    """What the file says for the kind, such as `command`. For `mcp`: server, tool, input."""
-    condition: str = ""
-    """A permission rule that the call must match."""
-    timeout: float = 60
-    background: bool = False
-    wakes: bool = False
-    """If it objects from the background, the model is sent back to work."""
-    place: str = "a plugin"
-    environment: dict[str, str] = {}
-    project: bool = False
-    inactive: str = ""
-    """Why it does not run."""
-
-    @property
-    def action(self) -> str:
-        """What it does, for people."""
-        if self.function:
-            return getattr(self.function, "__qualname__", repr(self.function))
-        words = [self.fields.get(key) for key in ("command", "url", "server", "tool", "prompt")]
-        return " ".join(map(str, filter(None, [*words, *self.fields.get("args", ())]))) or self.kind
-
-
-class HookReply(Value, frozen=True):
-    """What a hook said, in the terms of a command."""
-
-    text: str = ""
-    code: int = 0
-    error: str = ""
-
-
-class HookKind(Value, frozen=True):
-    """A `type` that hook files may name."""
-
-    name: str
-    run: Callable[[Session, Hook, Payload], Awaitable[HookReply]]
-    """Raises to fail. It is cancelled at the hook's timeout."""
-    required: tuple[str, ...] = ()
-    """The fields, each of them text, that a hook of this kind must have."""
 
 
 class HookFile(Value, frozen=True):

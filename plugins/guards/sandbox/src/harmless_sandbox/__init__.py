@@ -98,6 +98,14 @@ async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Ef
     return await mark(session, effects)
 
 
+@hookimpl(optionalhook=True)
+def hold_to_reading(session: Session) -> None:
+    # Not where no level is named: its commands only read, so they are confined read-only anyway,
+    # and naming one would fail them all on a machine with no sandbox.
+    if named_level(session) not in (None, "off"):
+        restrict_sandbox(session, "read-only")
+
+
 @hookimpl
 def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     path = call.arguments.get("path")

@@ -167,7 +167,7 @@ class Confined:
             return "nothing leaves this sandbox"
         wish = f"{LEAVES[kind]}, starting with {what.replace(f'{session.cwd}/', '')}"
         try:
-            await session.authorise(self._call, [Act(wish, "edit")])
+            await session.authorise([Act(wish, "edit")], call=self._call)
         except HarmlessError as error:
             self._advice.refused(f"the change to {what}", str(error))
             return str(error)

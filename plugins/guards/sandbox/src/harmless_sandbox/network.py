@@ -45,7 +45,8 @@ class Network:
 
     async def _ask(self, name: str) -> str | None:
         try:
-            await self._session.authorise(self._call, [Fetch(name := await self._as_ruled(name))])
+            name = await self._as_ruled(name)
+            await self._session.authorise([Fetch(name)], call=self._call)
         except HarmlessError as error:
             self._advice.refused(f"the connection to {name}", str(error))
             return str(error)

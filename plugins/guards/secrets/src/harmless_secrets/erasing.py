@@ -34,6 +34,6 @@ class CarefulFiles:
         if names := await self._inventory.lost_by(path, text):
             before, name = read_text(path), shown(self._session, [path])
             erase = Act(f"{ERASING}{name}: {', '.join(names)}", like="edit")
-            await self._session.authorise(self._call, [erase])
+            await self._session.authorise([erase], call=self._call)
             if read_text(path) != before:
                 raise ToolError("it changed during the question. Read it again.")

@@ -176,7 +176,7 @@ class Recorder:
         if not self._waived:
             self._tell([why])
             try:
-                await session.authorise(call.tool_call, [UNSAVED])
+                await session.authorise([UNSAVED], call=call.tool_call)
             except HarmlessError as error:
                 call.refusal = HarmlessError(f"{why}; {error}")
                 raise call.refusal from None

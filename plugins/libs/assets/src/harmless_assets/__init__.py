@@ -3,6 +3,7 @@
 from .definitions import check_keys, parse_definition, plain_key
 from .folders import AssetFolder, AssetHooks, AssetKind, added_folders
 from .frontmatter import Document, boolean, parse_document, string_list, tool_list
+from .hook_kinds import Hook, HookKind, HookReply, Payload, hook_prompt
 from .places import VENDORS, Source, added_sources, asset_sources, files_of, level_sources
 from .settings_files import (
     CLAUDE_PROJECT_SETTINGS,
@@ -23,6 +24,10 @@ __all__ = [
     "AssetHooks",
     "AssetKind",
     "Document",
+    "Hook",
+    "HookKind",
+    "HookReply",
+    "Payload",
     "SettingsFile",
     "Source",
     "added_folders",
@@ -32,6 +37,7 @@ __all__ = [
     "check_keys",
     "claude_settings",
     "files_of",
+    "hook_prompt",
     "level_sources",
     "parse_definition",
     "parse_document",

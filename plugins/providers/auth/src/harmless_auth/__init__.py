@@ -18,7 +18,6 @@ from .settings import AuthSettings
 
 if TYPE_CHECKING:
     from .flows import Device, Flow, Lender
-    from .keys import netrc_entries
     from .report import Status, sign_in_choices, status, statuses
     from .services import Account
     from .signin import log_in
@@ -28,8 +27,7 @@ else:
         __name__,
         dict.fromkeys(("Device", "Flow", "Lender"), ".flows")
         | dict.fromkeys(("Status", "sign_in_choices", "status", "statuses"), ".report")
-        | {"Account": ".services", "Login": ".store", "log_in": ".signin"}
-        | {"netrc_entries": ".keys"},
+        | {"Account": ".services", "Login": ".store", "log_in": ".signin"},
     )
 
 __all__ = [
@@ -40,7 +38,6 @@ __all__ = [
     "Login",
     "Status",
     "log_in",
-    "netrc_entries",
     "sign_in_choices",
     "status",
     "statuses",

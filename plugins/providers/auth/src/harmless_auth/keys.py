@@ -1,12 +1,11 @@
 """Keys that the user keeps elsewhere: in `.env`, in `.authinfo` or `.netrc`, behind a command."""
 
-import re
-from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from harmless_hookspecs import ConfigError, Connection, Harness
+from harmless_plumbing import netrc_entries
 from harmless_process import run
 
 from .flows import is_private
@@ -15,8 +14,6 @@ from .settings import AuthSettings
 LONGEST_KEY = 16_384
 
 _COMMAND_SECONDS = 60
-_COMMENT_OR_MACRO = r"(?m)^[ \t]*(#.*|macdef\b.*(\n.*\S.*)*)"
-_WORD = r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|(\S+)"""
 
 
 def from_dotenv(harness: Harness, connection: Connection) -> str:
@@ -42,20 +39,6 @@ def from_netrc(file: str, name: str, connection: Connection) -> str:
             login = entry.get("login") or entry.get("user", "")
             passwords.setdefault(login.lower(), entry.get("password", ""))
     return passwords.get(name.lower()) or passwords.get("apikey", "")
-
-
-def netrc_entries(path: Path) -> Iterator[dict[str, str]]:
-    """The standard library's reader refuses `port`, and keeps only one login for each host."""
-    found = re.findall(_WORD, re.sub(_COMMENT_OR_MACRO, "", _text(path)))
-    words = (re.sub(r'\\(["\\])', r"\1", quoted) + "".join(other) for quoted, *other in found)
-    entry: dict[str, str] = {}
-    for word in map(str.lower, words):
-        if word in ("machine", "default"):
-            yield entry
-            entry = {}
-        if word in ("machine", "login", "user", "password", "port", "account"):
-            entry[word] = next(words, "")
-    yield entry
 
 
 def _text(path: Path) -> str:

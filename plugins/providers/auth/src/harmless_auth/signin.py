@@ -186,6 +186,6 @@ async def _confirm(context: CommandContext, store: Store, *, is_key: bool) -> No
         session = context.session
         model = await (session.model() if session else context.harness.find_model())
         if model.connection != name:
-            picks = not context.in_shell and context.harness.has_plugin("setup")
+            picks = not context.in_shell and "backend" in await context.harness.commands()
             how = f"/backend {name}" if picks else f"--model {name}"
             context.print(f"The model is still {model}. To use this connection: {how}")

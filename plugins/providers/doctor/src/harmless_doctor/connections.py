@@ -13,7 +13,6 @@ from harmless_hookspecs import (
     counted,
     did_you_mean,
 )
-from harmless_router import routes
 
 from .values import Finding
 
@@ -26,7 +25,10 @@ async def models_in_use(
     """Model names by connection, and what became of looking for them."""
     used: dict[str, list[str]] = {}
     findings = []
-    for key, reference in {"": None, **routes(harness)}.items():
+    routes: dict[str, str | None] = {"": None}
+    for answer in await harness.hooks.collect("list_routes", harness=harness):
+        routes |= answer
+    for key, reference in routes.items():
         try:
             model = await (
                 session.model() if session and not key else harness.find_model(reference)
@@ -46,7 +48,7 @@ async def check_connection(harness: Harness, name: str, models: list[str]) -> li
     if not (models or (await harness.connections())[name].base_url):
         return []
     credential = await harness.credential(name)
-    source = await status(harness, name) if harness.has_plugin("auth") else None
+    source = await status(harness, name) if "login" in await harness.commands() else None
     findings = [Finding("warning", source.problem)] if source and source.problem else []
     if not (models or credential):
         return findings

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import urlsplit
 
-from harmless_hookspecs import HarmlessError, Harness, Value
+from harmless_hookspecs import HarmlessError, Harness, Value, require_plugin
 from harmless_local import ModelReport, discover
 
 from .records import ModelRecord, load_records
@@ -38,8 +38,7 @@ def memory() -> int:
 
 async def rank(harness: Harness) -> list[Candidate]:
     """The best first. Raises `HarmlessError` if there is none."""
-    if not harness.has_plugin("local"):
-        raise HarmlessError("This needs the plugin local. Run `harmless plugin enable local`.")
+    require_plugin(harness, "local")
     records = load_records(harness)
     candidates = [
         _candidate(name, report, records.get(name), urlsplit(server.address).hostname)

@@ -2,7 +2,7 @@
 
 # mypy: disable-error-code="empty-body"
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -26,6 +26,10 @@ class Check(Value, frozen=True):
 
 
 class Specifications:
+    @hookspec
+    def list_routes(self, harness: Harness) -> Mapping[str, str] | None:
+        """Name the models that the plugin's settings use, by TABLE.KEY, to have them checked."""
+
     @hookspec
     def register_checks(self, harness: Harness) -> Iterable[Check]:
         """Add checks to `harmless doctor`. They run together, and must change nothing."""

@@ -21,14 +21,14 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
-from .settings import ROLES, TIERS, RouterSettings, Tier, routes
+from .settings import RouterSettings, routes
 from .state import FUMBLE, HELD, MOVE, PROGRESS
 
 if TYPE_CHECKING:
     from .consent import may_send
     from .resolving import resolve
 
-__all__ = ["ROLES", "TIERS", "RouterSettings", "Tier", "may_send", "resolve", "routes"]
+__all__ = ["may_send", "resolve", "routes"]
 
 if not TYPE_CHECKING:
     __getattr__ = lazy_exports(__name__, {"may_send": ".consent", "resolve": ".resolving"})
@@ -42,11 +42,17 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def choose_model(session: Session, role: str) -> str | None:
-    if session.harness.settings(RouterSettings).reference(role) is None:
+    if "/" not in role and session.harness.settings(RouterSettings).reference(role) is None:
         return None
     from .resolving import resolve
 
-    return await resolve(session, role)
+    # For a CONNECTION/MODEL, no answer would mean that nobody can ask for consent.
+    return await resolve(session, role) or (str(await session.model()) if "/" in role else None)
+
+
+@hookimpl(optionalhook=True)
+def list_routes(harness: Harness) -> dict[str, str]:
+    return routes(harness)
 
 
 @hookimpl(optionalhook=True)

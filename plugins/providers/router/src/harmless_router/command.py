@@ -6,10 +6,13 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import (
+    ROLES,
+    TIERS,
     CommandContext,
     ConfigError,
     HarmlessError,
     Session,
+    Tier,
     UserMessage,
     did_you_mean,
 )
@@ -18,7 +21,7 @@ from .consent import allowed, may_send, save_consent
 from .moving import current_tier, require_fit, seat_of
 from .resolving import find
 from .selecting import select_tier
-from .settings import ROLES, TIERS, Tier, routes, settings_of
+from .settings import routes, settings_of
 from .state import HELD, MOVE, Move, Seat
 from .status import describe, status_of
 

@@ -1,12 +1,14 @@
 """Moving a session between tiers."""
 
 from harmless_hookspecs import (
+    TIERS,
     HarmlessError,
     Message,
     Notice,
     ProviderError,
     Reply,
     Session,
+    Tier,
     ToolResult,
     UserMessage,
 )
@@ -14,7 +16,7 @@ from harmless_hookspecs import (
 from .consent import may_send
 from .resolving import find
 from .selecting import select_tier
-from .settings import TIERS, Tier, settings_of
+from .settings import settings_of
 from .state import FUMBLE, MOVE, PROGRESS, Move, Seat, is_held
 
 _CHARACTERS_PER_TOKEN = 4

@@ -1,9 +1,17 @@
 """From the name of a tier or a role to a model."""
 
-from harmless_hookspecs import ConfigError, HarmlessError, Harness, Model, Session, did_you_mean
+from harmless_hookspecs import (
+    TIERS,
+    ConfigError,
+    HarmlessError,
+    Harness,
+    Model,
+    Session,
+    did_you_mean,
+)
 
 from .consent import may_send
-from .settings import TIERS, settings_of
+from .settings import settings_of
 
 
 async def resolve(session: Session, name: str) -> str | None:

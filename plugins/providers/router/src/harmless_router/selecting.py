@@ -3,10 +3,19 @@
 import asyncio
 import re
 
-from harmless_hookspecs import HarmlessError, Request, Session, UserMessage, Value, replace
+from harmless_hookspecs import (
+    TIERS,
+    HarmlessError,
+    Request,
+    Session,
+    Tier,
+    UserMessage,
+    Value,
+    replace,
+)
 
 from .resolving import resolve
-from .settings import TIERS, Tier, settings_of
+from .settings import settings_of
 
 _LONGEST_TASK = 6000
 _LONGEST_REASON = 160

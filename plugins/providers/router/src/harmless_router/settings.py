@@ -1,17 +1,10 @@
 """The `[router]` table."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import ConfigError, Effort, Harness, Record
-
-Tier = Literal["fast", "balanced", "reasoning"]
-TIERS: tuple[Tier, ...] = get_args(Tier)
-"""From the weakest to the strongest."""
-
-ROLES = ("subagent", "summary", "title", "review", "reviewer", "critic", "selector", "hook")
-"""The usual ones. A plugin may ask for any other."""
+from harmless_hookspecs import TIERS, ConfigError, Effort, Harness, Record
 
 
 class Tiers(Record, frozen=True):

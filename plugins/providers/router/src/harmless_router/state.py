@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harmless_hookspecs import Effort, Session, StateKey, Value
-
-from .settings import Tier
+from harmless_hookspecs import Effort, Session, StateKey, Tier, Value
 
 
 class Seat(Value, frozen=True):

@@ -1,10 +1,18 @@
 """What `route status` shows."""
 
-from harmless_hookspecs import CommandContext, Effort, HarmlessError, Value, did_you_mean
+from harmless_hookspecs import (
+    ROLES,
+    TIERS,
+    CommandContext,
+    Effort,
+    HarmlessError,
+    Value,
+    did_you_mean,
+)
 
 from .consent import allowed, needs_no_question
 from .resolving import find
-from .settings import ROLES, TIERS, settings_of
+from .settings import settings_of
 from .state import is_held
 
 

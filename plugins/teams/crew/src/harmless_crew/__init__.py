@@ -7,7 +7,7 @@ from harmless_core import lazy_exports
 from harmless_hookspecs import Section, Session, Settings, Tool, hookimpl
 
 from .settings import CrewSettings
-from .state import LAUNCHER, SEAT
+from .state import SEAT
 
 if TYPE_CHECKING:
     from .status import CrewStatus, crew_status
@@ -24,8 +24,6 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_tools(session: Session) -> list[Tool]:
-    if launcher := session.state(LAUNCHER).get():
-        return [launcher]
     if session.parent or not session.state(SEAT).get():
         return []
     from .tools import TOOLS

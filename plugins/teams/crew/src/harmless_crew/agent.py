@@ -18,7 +18,7 @@ from harmless_hookspecs import (
     TurnResult,
     UserMessage,
 )
-from harmless_print import Progress
+from harmless_plumbing import Progress
 from harmless_scope import JUDGE, ROOT
 from harmless_team import Rig, WallWatchdog, is_running, occupy
 

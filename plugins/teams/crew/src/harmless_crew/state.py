@@ -2,11 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from harmless_hookspecs import StateKey, Tool
+from harmless_hookspecs import StateKey
 
 if TYPE_CHECKING:
     from .agent import AgentSeat
 
 SEAT: "StateKey[AgentSeat | None]" = StateKey("crew.seat", object, lambda: None, "process", True)
-LAUNCHER = StateKey[Tool | None]("crew.launcher", object, lambda: None, "process")
-"""Set on the session, with no model, through whose gate a terminal seat is started."""

@@ -4,7 +4,7 @@ import shlex
 import time
 
 from harmless_core import write_private
-from harmless_hookspecs import Act, HarmlessError, replace, tool
+from harmless_hookspecs import Act, HarmlessError, ToolCall, replace
 from harmless_process import find_program
 from harmless_team import occupy
 from harmless_worktree import named_checkout
@@ -14,7 +14,6 @@ from .briefing import worktree_name
 from .member import Commons, Member
 from .news import News
 from .screens import PROGRAMS
-from .state import LAUNCHER
 
 _STILL_SECONDS = 0.3
 _SECONDS_BETWEEN_LOOKS = 1
@@ -69,22 +68,16 @@ class TerminalSeat(Member):
                 f"{command[0]} is not installed. Install it, or set command under "
                 f"[crew.runtimes.{self.status.runtime}]."
             )
-
-        @tool(effects=[Act(f"start {shlex.join(command)}, which has permissions of its own")])
-        def start_seat() -> str:
-            """Let a crew start a program in a terminal."""
-            return "Allowed."
-
+        start = Act(f"start {shlex.join(command)}, which has permissions of its own")
         session = await self.commons.harness.new_session(background=True)
+        session.answerer = lambda _, asked: desk.ask(self.commons.folder, self.label, asked)
         try:
-            session.state(LAUNCHER).set(start_seat)
-            session.refresh()
-            session.answerer = lambda _, asked: desk.ask(self.commons.folder, self.label, asked)
-            if (await session.call("start_seat", {})).is_error:
-                raise HarmlessError(
-                    f"{command[0]} was not started, because Harmless's rules would not bind it. "
-                    "Approve it in a terminal, or put --allow start_seat before `crew up`."
-                )
+            await session.authorise([start], call=ToolCall("", "start_seat"))
+        except HarmlessError:
+            raise HarmlessError(
+                f"{command[0]} was not started, because Harmless's rules would not bind it. "
+                "Approve it in a terminal, or put --allow start_seat before `crew up`."
+            ) from None
         finally:
             await session.close()
 

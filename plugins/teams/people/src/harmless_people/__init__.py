@@ -3,6 +3,10 @@
 from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
+from harmless_hookspecs import hookimpl
+
+from . import hooks
+from .hooks import Poster
 
 if TYPE_CHECKING:
     from .asking import Asked, ask_person
@@ -20,6 +24,7 @@ else:
 __all__ = [
     "Asked",
     "Person",
+    "Poster",
     "add_person",
     "answer_row",
     "ask_person",
@@ -28,3 +33,8 @@ __all__ = [
     "questions_about",
     "remove_person",
 ]
+
+
+@hookimpl
+def register_hookspecs() -> list[object]:
+    return [hooks]

@@ -2,11 +2,11 @@
 
 import asyncio
 
-import harmless_slack
 from harmless_hookspecs import HarmlessError, Harness, Value
 from harmless_team import Row, Store, add_history, find_row
 
 from .directory import find_person
+from .hooks import Poster
 from .questions import open_question, questions_about
 
 _POSTED, _NOT_POSTED, _UNSURE = "Slack was posted", "Slack was not posted", "Slack did not confirm"
@@ -43,12 +43,12 @@ async def ask_person(
 
 
 def without_secrets(harness: Harness, text: str) -> str:
-    harmless_slack.find_token(harness)
+    _poster(harness)
     return harness.scrub(text)
 
 
 def has_sender(harness: Harness) -> bool:
-    return harness.has_plugin("slack") and bool(harmless_slack.find_token(harness))
+    return bool((poster := _poster(harness)) and poster.ready)
 
 
 def _receipt_in(row: Row) -> str:
@@ -56,13 +56,18 @@ def _receipt_in(row: Row) -> str:
     return next((text for text in texts if text.startswith((_POSTED, _NOT_POSTED, _UNSURE))), "")
 
 
-async def _post(harness: Harness, channel: str, text: str) -> str:
-    if not harness.has_plugin("slack"):
-        return f"{_NOT_POSTED}: the slack plugin is not loaded."
+def _poster(harness: Harness) -> Poster | None:
     try:
-        posted = await harmless_slack.post_message(harness, channel, text)
-    except harmless_slack.Unconfirmed as error:
-        return f"{_UNSURE}: {error}"
+        return next(iter(harness.hooks.at_once("find_poster", {"harness": harness}, object)), None)
+    except HarmlessError:  # This plugin is disabled, and another uses it as a library.
+        return None
+
+
+async def _post(harness: Harness, channel: str, text: str) -> str:
+    if not (poster := _poster(harness)):
+        return f"{_NOT_POSTED}: that needs the plugins people and slack."
+    try:
+        confirmed, receipt = await poster.post(channel, text)
     except HarmlessError as error:
         return f"{_NOT_POSTED}: {error}"
-    return f"{_POSTED}: #{posted.channel}, message {posted.ts}."
+    return f"{_POSTED if confirmed else _UNSURE}: {receipt}"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from harmless_hookspecs import Record, did_you_mean
-from harmless_slack import channel_name
+from harmless_plumbing import channel_name
 from harmless_team import (
     DamagedFile,
     Store,

@@ -8,33 +8,21 @@ from harmless_hookspecs import Effect, Session, Tool, ToolResult, hookimpl, tool
 from .declaring import declare
 
 if TYPE_CHECKING:
-    from .document import Document, LineSpan
+    from .document import Document
     from .draft import Draft
-    from .indentation import reindented
-    from .matching import LOOSELY, LineFinder, line_numbers
     from .outcome import perform, preview
 
 __all__ = [
-    "LOOSELY",
     "Document",
     "Draft",
-    "LineFinder",
-    "LineSpan",
     "declare",
-    "line_numbers",
     "perform",
     "preview",
-    "reindented",
 ]
 
 _MODULES = {
     "Document": ".document",
-    "LineSpan": ".document",
     "Draft": ".draft",
-    "reindented": ".indentation",
-    "LOOSELY": ".matching",
-    "LineFinder": ".matching",
-    "line_numbers": ".matching",
     "perform": ".outcome",
     "preview": ".outcome",
 }

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from harmless_assets import HookKind
 from harmless_hookspecs import (
     Attended,
     Event,
@@ -17,13 +18,13 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
+from . import hooks
 from .sessions import add_servers, join, leave, pool_of, shared_pool, start_soon, wait_for_servers
 from .settings import PROJECT_FILES, McpSettings
 
 if TYPE_CHECKING:
     import click
 
-    from harmless_hooks import HookKind
 
 __all__ = ["add_servers", "wait_for_servers"]
 
@@ -103,8 +104,7 @@ async def before_prompt(session: Session, message: UserMessage) -> UserMessage |
 
 
 @hookimpl(optionalhook=True)
-def register_hook_kinds() -> "list[HookKind]":
-    from harmless_hooks import HookKind
+def register_hook_kinds() -> list[HookKind]:
 
     from .hook import run_hook
 
@@ -122,3 +122,8 @@ async def list_connectors(
         | {key: row[key] for key in ("name", "status", "tools")}
         for row in await survey(harness, session, start=start)
     ]
+
+
+@hookimpl
+def register_hookspecs() -> list[object]:
+    return [hooks]

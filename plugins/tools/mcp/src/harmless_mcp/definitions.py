@@ -45,13 +45,8 @@ class Definition(Value, frozen=True):
 
 async def find_definitions(harness: Harness) -> list[Definition]:
     """Every entry, the weakest first."""
-    found: list[Definition] = []
-    if harness.has_plugin("bundles"):
-        from harmless_bundles import mcp_servers
-
-        for one in await mcp_servers(harness):
-            name = f"plugin_{one.bundle}_{one.name}"
-            found.append(_define(harness, name, one.definition, one.file))
+    answers = await harness.hooks.collect("register_mcp_servers", harness=harness)
+    found = [_define(harness, *server) for answer in answers for server in answer]
     files = [(folder / USER_FILE, False) for folder in harness.config_dirs]
     files += [(harness.project / name, True) for name in PROJECT_FILES if harness.has_project]
     for path, project in files:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from harmless_hooks import Hook, HookReply
+from harmless_assets import Hook, HookReply
 from harmless_hookspecs import HarmlessError, Session, to_json
 
 from .content import call

@@ -1,6 +1,6 @@
 """Starting and stopping a session's watches."""
 
-from harmless_hookspecs import Session, StateKey, ToolError
+from harmless_hookspecs import Session, StateKey, ToolError, require_plugin
 from harmless_shell import find_job, start_job
 
 from .matching import Matcher
@@ -31,8 +31,7 @@ async def start(
     if path:
         source = FileSource(session.resolve(path))
     elif command:
-        if not session.harness.has_plugin("shell"):
-            raise ToolError("a command needs the shell plugin: `harmless plugin enable shell`.")
+        require_plugin(session.harness, "shell")
         source = JobSource(await start_job(session, command, network=network), owned=True)
     else:
         job = find_job(session, shell or "")

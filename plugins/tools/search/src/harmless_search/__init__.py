@@ -1,21 +1,13 @@
 """The grep and glob tools."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import Read, Session, Settings, Tool, ToolResult, hookimpl, tool
+from harmless_tree import split_root
 
 from .settings import SearchSettings
-
-if TYPE_CHECKING:
-    from .globs import Selection
-    from .tree import Tree
-else:
-    __getattr__ = lazy_exports(__name__, {"Selection": ".globs", "Tree": ".tree"})
-
-__all__ = ["Selection", "Tree"]
 
 
 @tool(effects=lambda path: [Read(path or ".")], upfront=True)
@@ -38,7 +30,6 @@ async def grep(
 
 
 def _glob_effects(pattern: str, path: str) -> list[Read]:
-    from .globs import split_root
 
     return [Read(split_root(pattern, path)[0])]
 

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from contextlib import aclosing
 
 from harmless_hookspecs import Session, ToolError, ToolResult
+from harmless_tree import Selection, Tree
 
 from .engines import Engine, Line, Query
 from .filetypes import glob_for
-from .globs import Selection
 from .report import Report
-from .tree import Tree
 
 _SHOWN_CHARACTERS = 500
 _SNIFFED_BYTES = 8000  # Git's test for a binary file.

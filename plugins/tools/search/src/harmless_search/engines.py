@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harmless_hookspecs import Harness, ToolError, Value
 from harmless_process import find_program, started
+from harmless_tree import expand_posix_classes
 
 from . import scan
 from .settings import SearchSettings
@@ -86,7 +87,7 @@ class Engine:
             wanted, span = "lines" if lines else "names", "multi" if query.multiline else "single"
             seconds = int(self._harness.settings(SearchSettings).timeout) + 2
             program = [sys.executable, "-I", "-S", scan.__file__, str(seconds)]
-            return [*program, wanted, str(query.context), span, query.pattern]
+            return [*program, wanted, str(query.context), span, expand_posix_classes(query.pattern)]
         argv = [self._ripgrep, *_RIPGREP_FLAGS]
         argv += ["--threads=1", f"--context={query.context}"] if lines else ["--files-with-matches"]
         if not query.multiline:

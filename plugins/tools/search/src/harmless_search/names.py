@@ -1,10 +1,9 @@
 """The glob tool."""
 
 from harmless_hookspecs import Session, ToolError, ToolResult
+from harmless_tree import Selection, Tree, split_root
 
-from .globs import Selection, split_root
 from .report import Full, Report
-from .tree import Tree
 
 
 async def search_names(session: Session, pattern: str, path: str) -> ToolResult:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable
 
 from harmless_hookspecs import Session, ToolResult, printable
+from harmless_tree import Tree
 
 from .settings import SearchSettings
-from .tree import Tree
 
 
 class Full(Exception):

@@ -16,23 +16,6 @@ from collections.abc import Iterator
 # Far more than is shown, so that a secret at the visible end is whole when it is masked.
 LONGEST_LINE = 4000
 
-_POSIX_CLASSES = {
-    "alnum": "a-zA-Z0-9",
-    "alpha": "a-zA-Z",
-    "blank": " \t",
-    "digit": "0-9",
-    "lower": "a-z",
-    "punct": "!-/:-@\\[-`{-~",
-    "space": " \t-\r",
-    "upper": "A-Z",
-    "word": "a-zA-Z0-9_",
-    "xdigit": "0-9a-fA-F",
-}
-
-
-def expand_posix_classes(pattern: str) -> str:
-    return re.sub(r"\[:(\w+):\]", lambda found: _POSIX_CLASSES.get(found[1], found[0]), pattern)
-
 
 def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
@@ -68,7 +51,7 @@ def main(seconds: str, wanted: str, context: str, span: str, pattern: str, *name
     warnings.simplefilter("error", FutureWarning)  # Of set syntax that ripgrep reads otherwise.
     try:
         flags = re.MULTILINE | re.DOTALL if multiline else 0
-        regex = re.compile(expand_posix_classes(pattern), flags)
+        regex = re.compile(pattern, flags)
     except (re.error, FutureWarning, OverflowError, RecursionError) as error:
         sys.stderr.write(f"regex error: {error}")
         return 2

@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from harmless_hookspecs import Harness, ToolError
+from harmless_plumbing import netrc_entries
 
 from .settings import XSettings
 
@@ -38,7 +39,6 @@ def _from_netrc(harness: Harness) -> str:
     path = Path(os.environ.get("NETRC") or "~/.netrc").expanduser()
     if not os.path.isfile(path):
         return ""
-    from harmless_auth import netrc_entries
 
     # Its `default` entry is some other service's password.
     host = api_host(harness)

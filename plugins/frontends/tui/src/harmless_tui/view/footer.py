@@ -6,7 +6,7 @@ from collections import defaultdict
 from rich.text import Text
 
 from harmless_hookspecs import Session, TurnResult, counted
-from harmless_usage import cost_text, short_count
+from harmless_plumbing import cost_text, short_count
 
 from .page import Page, literal
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from harmless_hookspecs import Session, Spend
+from harmless_hookspecs import Reply, Session, Spend, StateKey
 
-from .sizes import COMPACTED, last_reply
+COMPACTED = StateKey[tuple[int, int]]("usage.compacted", tuple[int, int], lambda: (0, 0))
+"""The transcript's length at the latest compaction, and the estimated tokens that it left."""
 
 
 def short_count(count: int) -> str:
@@ -37,3 +38,12 @@ def _dollars(amount: float) -> str:
     places = 4 if amount < 0.001 else 3 if amount < 0.1 else 2
     whole, _, part = f"{amount:,.{places}f}".partition(".")
     return f"${whole}.{part.rstrip('0'):0<2}"
+
+
+def last_reply(session: Session) -> Reply | None:
+    """The latest since any compaction: what came before one says nothing of the prompt now."""
+    transcript, (start, _) = session.transcript, session.state(COMPACTED).get()
+    for index in reversed(range(start, len(transcript))):
+        if isinstance(reply := transcript[index], Reply) and reply.usage:
+            return reply
+    return None

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from harmless_edit import LOOSELY, Document, LineFinder, LineSpan, line_numbers, reindented
 from harmless_hookspecs import ToolError
 
+from ..document import Document, LineSpan
+from ..indentation import reindented
+from ..matching import LOOSELY, LineFinder, line_numbers
 from .grammar import Chunk
 
 Lines = Sequence[tuple[str, str]]

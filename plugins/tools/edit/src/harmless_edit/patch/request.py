@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from harmless_edit import Draft
 from harmless_hookspecs import ToolError
 
+from ..draft import Draft
 from .chunks import apply_chunks
 from .grammar import Operation, parse
 from .hunks import Hunk

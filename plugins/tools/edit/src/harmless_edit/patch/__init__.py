@@ -4,12 +4,9 @@ from harmless_hookspecs import Effect, Session, Tool, ToolResult, hookimpl, tool
 
 from .hunks import Hunk
 
-__all__ = ["Hunk"]
-
 
 def _effects(session: Session, patch: str | None, hunks: list[Hunk] | None) -> list[Effect]:
-    from harmless_edit import declare
-
+    from ..declaring import declare
     from .request import Request
 
     request = Request(patch, hunks)
@@ -17,8 +14,7 @@ def _effects(session: Session, patch: str | None, hunks: list[Hunk] | None) -> l
 
 
 async def _preview(session: Session, patch: str | None, hunks: list[Hunk] | None) -> str:
-    from harmless_edit import preview
-
+    from ..outcome import preview
     from .request import Request
 
     request = Request(patch, hunks)
@@ -44,8 +40,7 @@ async def apply_patch(
     *** Delete File: old.txt
     *** End Patch
     """
-    from harmless_edit import perform
-
+    from ..outcome import perform
     from .request import Request
 
     return await perform(session, Request(patch, hunks).steps)

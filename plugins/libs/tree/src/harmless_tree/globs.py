@@ -13,7 +13,18 @@ import bracex
 
 from harmless_hookspecs import ToolError
 
-from .scan import expand_posix_classes
+_POSIX_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": " \t",
+    "digit": "0-9",
+    "lower": "a-z",
+    "punct": "!-/:-@\\[-`{-~",
+    "space": " \t-\r",
+    "upper": "A-Z",
+    "word": "a-zA-Z0-9_",
+    "xdigit": "0-9a-fA-F",
+}
 
 Parts = tuple[str, ...]
 
@@ -121,3 +132,7 @@ def _alternatives(glob: str) -> list[PathGlob]:
     return [
         PathGlob(f"{each}**" if each.endswith("/") else each, or_literal=True) for each in globs
     ]
+
+
+def expand_posix_classes(pattern: str) -> str:
+    return re.sub(r"\[:(\w+):\]", lambda found: _POSIX_CLASSES.get(found[1], found[0]), pattern)
