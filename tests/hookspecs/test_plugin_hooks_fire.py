@@ -21,8 +21,8 @@ DECLARED = {
     if not module.startswith("harmless_hookspecs.")
 }
 SCENES = {}
-# Their spies fail, so that no search is sent and no worker starts.
-STOPPERS = ("register_search_engines", "hand_over_state")
+# Their spies fail, so that no search or summary is asked for and no worker starts.
+STOPPERS = ("register_search_engines", "hand_over_state", "before_compaction")
 
 
 def fires(hooks, plugins):
@@ -155,9 +155,9 @@ async def a_subagent_that_only_reads(kit, _):
 
 @fires("before_compaction register_mcp_servers configured_checks", "compaction mcp checks")
 async def compacting_and_checking(kit, _):
-    await a_turn(kit, _)
-    kit.model.says("A summary.").says("A summary.")
-    await (await kit.session()).run_command("/reset --dry-run")
+    kit.model.says("Hello. " * 3000)
+    await kit.ask()
+    await (await kit.session()).run_command("/compact")
     await find_checks(await kit.session())
 
 

@@ -131,8 +131,10 @@ async def test_autotune_changes_nothing_when_no_model_passes(kit, ollama):
     assert not (kit.home / "config.toml").exists()
 
 
-@pytest.mark.parametrize(("plugins", "words"), [([], "plugin enable"), (["local"], "No local")])
-async def test_recommend_with_nothing_to_rank(kit, plugins, words):
+@pytest.mark.parametrize(
+    ("plugins", "code", "words"), [([], 2, "plugin enable"), (["local"], 1, "No local")]
+)
+async def test_recommend_with_nothing_to_rank(kit, plugins, code, words):
     kit.enable("doctor", *plugins)
-    assert await (await kit.session()).run_command("/doctor recommend") == 1
+    assert await (await kit.session()).run_command("/doctor recommend") == code
     assert words in kit.notices[-1]

@@ -117,7 +117,7 @@ async def _plan_everything(session: Session) -> tuple[Request, Plan]:
 
 async def _consult_hooks(session: Session, trigger: str, focus: str) -> str:
     try:
-        notes = await session.harness.hooks.collect(
+        notes = await session.harness.hooks.strict.collect(
             "before_compaction", session=session, trigger=trigger, focus=focus
         )
     except HarmlessError as error:
