@@ -64,7 +64,7 @@ def try_alone(member: Member, folder: Path, wheels: Path) -> str:
 
 
 def try_new_plugin(folder: Path, wheels: Path) -> str:
-    environment = Environment(folder, wheels, "harmless_scaffold", "harmless_bundles")
+    environment = Environment(folder, wheels, "harmless_bundles")
     printed = environment.run("harmless", "plugin", "new", "word-count")
     steps = " && ".join(line for line in printed.splitlines() if line.startswith("  "))
     environment.run("sh", "-c", f"{steps} --yes", own_home=True)

@@ -68,3 +68,9 @@ def test_each_command_and_flag_has_help(commands):
     assert [path for path, command in commands.items() if not command.help] == []
     bare = [(path, one.opts) for path, one in options(commands) if not (one.help or one.hidden)]
     assert bare == []
+
+
+@pytest.mark.parametrize(("plugin", "command"), [("team", "team"), ("machines", "machine")])
+async def test_plugins_of_one_package_each_have_their_own_commands(kit, plugin, command):
+    kit.enable(plugin)
+    assert {"team", "machine"} & set(await kit.harness.commands()) == {command}

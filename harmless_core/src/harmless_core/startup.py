@@ -84,12 +84,16 @@ class Startup:
     @cached_property
     def commands(self) -> list[Entry]:
         """The installed commands. A plugin that is not loaded has none."""
-        plugins = self.registry.plugins.values()
-        absent = {_package(p.entry) for p in plugins if p.entry and p.status != "loaded"}
+        packages: dict[str, dict[str, bool]] = {}
+        for plugin in self.registry.plugins.values():
+            if plugin.entry:
+                modules = packages.setdefault(_package(plugin.entry), {})
+                modules[plugin.entry.module] = plugin.status == "loaded"
         return [
             entry
             for entry in self.manifest.entries("harmless.commands")
-            if _package(entry) not in absent and (not self._safe or is_bundled(entry.distribution))
+            if _is_offered(entry, packages.get(_package(entry), {}))
+            and (not self._safe or is_bundled(entry.distribution))
         ]
 
     def notices(self) -> Iterator[str]:
@@ -143,6 +147,12 @@ class Startup:
 
 def _package(entry: Entry) -> str:
     return entry.module.partition(".")[0]
+
+
+def _is_offered(command: Entry, loaded: Mapping[str, bool]) -> bool:
+    """Of a package's plugins, it goes with the innermost that holds it, or else with them all."""
+    holders = [module for module in loaded if f"{command.module}.".startswith(f"{module}.")]
+    return loaded[max(holders, key=len)] if holders else all(loaded.values())
 
 
 def _disabled_in(values: Mapping[Key, Any]) -> list[str]:

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from harmless_scaffold import making
+from harmless_bundles.scaffold import making
 
 
 @pytest.fixture(autouse=True)

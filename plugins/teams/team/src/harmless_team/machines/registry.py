@@ -4,15 +4,9 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import Record, did_you_mean
-from harmless_team import (
-    DamagedFile,
-    TeamError,
-    UnknownName,
-    check_name,
-    locked,
-    read_record,
-    write_record,
-)
+
+from ..files import DamagedFile, locked, read_record, write_record
+from ..names import TeamError, UnknownName, check_name
 
 
 class Machine(Record, frozen=True):

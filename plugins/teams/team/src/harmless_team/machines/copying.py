@@ -5,8 +5,9 @@ from pathlib import Path
 
 from harmless_core import write_private
 from harmless_hookspecs import is_inside
-from harmless_team import TeamError, locked
 
+from ..files import locked
+from ..names import TeamError
 from .registry import Machine
 
 MOST_BYTES = 100_000_000
