@@ -139,10 +139,10 @@ def test_the_kernel_alone_prints_a_reply_and_says_what_is_missing(echo):
     assert not re.search(r"^  demo ", echo.run("--help").stdout, re.M)
 
 
-def test_an_unexpected_exception_leaves_a_scrubbed_crash_log(echo, monkeypatch):
+def test_a_plugins_failure_leaves_a_scrubbed_traceback(echo, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "dummy-token-123456")
     done = echo.run("-p", "crash")
-    report = Path(re.search(r"crash log is (.+)", done.stderr)[1])
+    report = Path(re.search(r"Plugin 'echo' failed in stream .* \(see (.+)\)", done.stderr)[1])
     assert done.returncode == 1
     assert "Traceback" not in done.stderr
     assert "Traceback" in report.read_text()

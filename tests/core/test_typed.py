@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+import re
 import subprocess
 import sys
 from datetime import date
@@ -306,6 +307,21 @@ async def test_the_refusal_names_the_plugin(kit):
     [warning] = kit.harness.warnings
     assert "'odd'" in warning
     assert "The tool 'f': its parameter 'n': 5 cannot be enforced" in warning
+
+
+async def test_a_type_that_is_defined_after_its_tool_is_checked_too(kit):
+    source = """
+from typing import *
+from harmless_hookspecs import *
+@tool
+def f(n: "Later"): ...
+Later = Annotated[int, 5]
+@hookimpl
+def register_tools(): return [f]
+"""
+    kit.write(kit.home / "plugins/odd.py", source)
+    assert "f" not in await (await kit.session()).tools()
+    assert re.search("'odd' .* tool 'f': its parameter 'n': 5 cannot be", kit.harness.warnings[0])
 
 
 def test_a_turn_that_uses_neither_imports_neither(kit):

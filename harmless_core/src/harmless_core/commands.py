@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -70,6 +70,15 @@ async def run_command(
     command: click.Command, name: str, arguments: Sequence[str], context: CommandContext
 ) -> int:
     """Run a command and return its exit code. Bad usage raises `ConfigError`."""
+    harness = cast("Harness", context.harness)
+    owner = harness.journal.owner(getattr(command.callback, "__module__", ""))
+    with harness.hooks.blaming(owner, f"the command {name!r}", OSError, SystemExit):
+        return await _run(command, name, arguments, context)
+
+
+async def _run(
+    command: click.Command, name: str, arguments: Sequence[str], context: CommandContext
+) -> int:
     printed = io.StringIO()
     try:
         try:

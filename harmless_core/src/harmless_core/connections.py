@@ -1,6 +1,7 @@
 """Named connections: which provider, address and key a model's name leads to."""
 
 import os
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
 
@@ -39,14 +40,18 @@ class Connections:
         self._harness = harness
         self._providers: dict[str, Provider] | None = None
         self._resolved: tuple[CoreSettings, dict[str, Connection]] | None = None
+        self._owners: dict[str, str] = {}
+        self._used: dict[str, str] = {}
+        """The plugin behind each connection that has been used."""
         self._clients: dict[tuple[str, str], Client] = {}
 
     async def all(self) -> dict[str, Connection]:
         """The user's connections, and then the presets."""
         if self._providers is None:
-            self._providers = await self._harness.hooks.merge(
-                "register_providers", Provider, harness=self._harness
-            )
+            arguments = {"harness": self._harness}
+            won = await self._harness.hooks.winners("register_providers", Provider, arguments)
+            self._providers = {name: provider for name, (_, provider) in won.items()}
+            self._owners = {name: plugin for name, (plugin, _) in won.items()}
         settings = self._harness.settings(CoreSettings)
         if self._resolved is None or self._resolved[0] is not settings:
             presets = {
@@ -78,25 +83,34 @@ class Connections:
                     + did_you_mean(connection.provider or "", providers)
                 )
             provider = providers[connection.provider]
-            self._clients[identity] = provider.connect(self._harness, name, connection)
+            self._used[name] = self._owners[provider.name]
+            with self.blaming(name, "connect"):
+                self._clients[identity] = provider.connect(self._harness, name, connection)
         return self._clients[identity]
+
+    def blaming(self, name: str, method: str) -> AbstractContextManager[None]:
+        return self._harness.hooks.blaming(self._used[name], f"{method} for {name!r}")
 
     async def find_model(self, reference: str | None) -> Model:
         name, _, model = (reference or await self._default()).partition("/")
         connection = await self._connection(name)
         model = model or connection.default_model or await self._only_model(name)
-        return await self._model(name, model, await (await self.client(name)).describe(model))
+        client = await self.client(name)
+        with self.blaming(name, "describe"):
+            return await self._model(name, model, await client.describe(model))
 
     async def list_models(self, name: str) -> list[Model]:
         client = await self.client(name)
-        offered = await client.list_models() if isinstance(client, Catalogue) else {}
-        if not offered and (await self._connection(name)).default_model:
-            return [await self.find_model(name)]
-        return [await self._model(name, model, info) for model, info in offered.items()]
+        with self.blaming(name, "list_models"):
+            offered = await client.list_models() if isinstance(client, Catalogue) else {}
+            if not offered and (await self._connection(name)).default_model:
+                return [await self.find_model(name)]
+            return [await self._model(name, model, info) for model, info in offered.items()]
 
     async def _only_model(self, name: str) -> str:
         if isinstance(client := await self.client(name), Recommender):
-            return await client.recommend()
+            with self.blaming(name, "recommend"):
+                return await client.recommend()
         advice = f"The connection {name!r} has no default_model. Use {name}/MODEL"
         try:
             names = [model.name for model in await self.list_models(name)]
@@ -125,8 +139,13 @@ class Connections:
         return Credential(key) if (key := _key(connection)) else None
 
     async def close(self) -> None:
-        while self._clients:
-            await self._clients.popitem()[1].aclose()
+        if self._clients:
+            (name, _), client = self._clients.popitem()
+            try:
+                with self.blaming(name, "aclose"):
+                    await client.aclose()
+            finally:
+                await self.close()
 
     async def _connection(self, name: str) -> Connection:
         connections = await self.all()

@@ -15,7 +15,6 @@ from harmless_hookspecs import (
     Model,
     Notice,
     PluginInfo,
-    Record,
     Restrictions,
     SessionSummary,
     StateKey,
@@ -38,7 +37,7 @@ from .sessions.session import Session
 from .sessions.store import Store
 from .startup import DISABLED, Startup
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R")
 
 
 class Harness:
@@ -209,7 +208,7 @@ class Harness:
         parsed = parse_key(key)
         path = self.startup.project_file if project else self.startup.user_file
         if value is not None:
-            self.config.schema.check(parsed, value)
+            self.config.check_change(parsed, value)
         with locked(self.data_dirs[0]):
             save(path, parsed, value, new_mode=0o666 if project else 0o600)
             if project and self.trusted and value is not None:
@@ -245,7 +244,7 @@ class Harness:
             self.links.key_variables.add(name)
 
     def add_masker(self, masker: Callable[[str], str]) -> None:
-        self.journal.secrets.add_masker(masker)
+        self.journal.add_masker(masker)
 
     def scrub(self, text: str) -> str:
         return self.journal.secrets.scrub(text)

@@ -3,7 +3,8 @@
 import io
 import os
 import sys
-from collections.abc import Iterator
+import traceback
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -16,6 +17,7 @@ from .storage import now, open_private, write_all, write_private
 current_plugin: ContextVar[str] = ContextVar("current_plugin", default="harmless")
 
 _ROTATE_AT = 5_000_000
+_TURN_LOOP = f"{__package__}.turn.loop"
 
 
 @contextmanager
@@ -28,8 +30,6 @@ def acting_as(plugin: str) -> Iterator[None]:
 
 
 def format_error(error: BaseException) -> str:
-    import traceback
-
     return "".join(traceback.format_exception(error))
 
 
@@ -37,9 +37,42 @@ class Journal:
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / "logs" / "harmless.log"
         self.secrets = Secrets()
+        self.homes: dict[str, str] = {}
+        """The plugin that each module, and each module below it, belongs to."""
+
+    def owner(self, module: str) -> str | None:
+        while module and module not in self.homes:
+            module = module.rpartition(".")[0]
+        return self.homes.get(module)
+
+    def culprit(self, error: BaseException, caller: str | None = None) -> str | None:
+        """The plugin whose code was running last. Whoever starts a turn is not to blame for it."""
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            module = frame.f_globals.get("__name__", "")
+            caller = None if module == _TURN_LOOP else self.owner(module) or caller
+        return caller
+
+    def add_masker(self, masker: Callable[[str], str]) -> None:
+        plugin = current_plugin.get()
+
+        def guarded(text: str) -> str:
+            """What could not be masked is withheld, and so is the error, which may quote it."""
+            try:
+                return "" + masker(text)
+            except Exception as error:
+                failure = (
+                    f"{self.culprit(error, plugin)!r} failed in a masker: {type(error).__name__}"
+                )
+                self._append("".join([*traceback.format_tb(error.__traceback__), failure]), plugin)
+                return f"[Withheld. Plugin {failure} (see {self.path})]"
+
+        self.secrets.maskers.setdefault(masker, guarded)
 
     def write(self, text: str, plugin: str | None = None) -> None:
-        line = f"{now()} [{plugin or current_plugin.get()}] {self.secrets.scrub_widely(text)}\n"
+        self._append(self.secrets.scrub_widely(text), plugin or current_plugin.get())
+
+    def _append(self, text: str, plugin: str) -> None:
+        line = f"{now()} [{plugin}] {text}\n"
         # A log that cannot be written must not stop the work that it describes.
         with suppress(OSError):
             descriptor = self._open()
@@ -60,7 +93,8 @@ class Journal:
             write_private(path, report.encode(errors="backslashreplace"))
         except OSError as failure:
             return f"Unexpected {summary}\nThe crash log could not be written: {failure}"
-        return f"Unexpected {summary}\nThis is a bug. The crash log is {path}"
+        where = f" in plugin {plugin!r}" if (plugin := self.culprit(error)) else ""
+        return f"Unexpected {summary}\nThis is a bug{where}. The crash log is {path}"
 
     @contextmanager
     def catching_prints(self) -> Iterator[None]:

@@ -32,10 +32,7 @@ class Secrets:
     def __init__(self) -> None:
         self._masks: dict[str, str] = {}
         self._possible_masks: set[str] = set()
-        self._maskers: tuple[Callable[[str], str], ...] = ()
-
-    def add_masker(self, masker: Callable[[str], str]) -> None:
-        self._maskers += () if masker in self._maskers else (masker,)
+        self.maskers: dict[object, Callable[[str], str]] = {}
 
     def add(self, name: str, secret: str) -> None:
         self._possible_masks.add(f"[masked:{name}]")
@@ -47,7 +44,7 @@ class Secrets:
     def scrub(self, text: str) -> str:
         for secret, mask in self._masks.items():
             text = text.replace(secret, mask)
-        for masker in self._maskers:
+        for masker in tuple(self.maskers.values()):
             text = masker(text)
         return text
 

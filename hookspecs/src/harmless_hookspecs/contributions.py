@@ -1,6 +1,7 @@
 """The other things that plugins register."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TextIO, runtime_checkable
 
@@ -73,7 +74,7 @@ class Settings(Value, frozen=True):
     One that starts with `!` takes files out of those before it."""
 
     def __post_init__(self) -> None:
-        with checking(f"The settings table {self.table!r}"):
+        with suppress(NameError), checking(f"The settings table {self.table!r}"):
             require_enforceable(self.model)
 
 

@@ -45,6 +45,7 @@ class Member(NamedTuple):
 
     name: str
     """As its constructor takes it."""
+    attribute: str
     type: Any
     default: Any = NODEFAULT
 
@@ -86,11 +87,8 @@ def require_enforceable(kind: Any) -> None:
 
 @contextmanager
 def checking(place: str) -> Iterator[None]:
-    """A name that is not defined yet puts the check off until the type is used."""
     try:
         yield
-    except NameError:
-        pass
     except TypeError as error:
         raise TypeError(f"{place}: {error}") from None
 
@@ -130,24 +128,26 @@ def _libraries(kind: Any) -> frozenset[str]:
 def _members(kind: Any) -> dict[str, Member]:
     if hasattr(kind, "__pydantic_fields__"):
         return dict(_bridge().model_members(kind))
-    found: Iterable[tuple[str, str, Any, Any]] = ()
+    found: Iterable[tuple[str, str, str, Any, Any]] = ()
     fields: Iterable[Any]
     if issubclass(kind, msgspec.Struct):
         fields = msgspec.structs.fields(kind)
-        found = ((f.encode_name, f.name, f.type, _default(f)) for f in fields)
+        found = ((f.encode_name, f.name, f.name, f.type, _default(f)) for f in fields)
     elif hasattr(kind, "__attrs_attrs__"):
         # The constructor's annotations say what a converter takes.
         hints = _hints(kind) | _hints(kind.__init__, getattr(getmodule(kind), "__dict__", None))
         fields = (f for f in kind.__attrs_attrs__ if f.init)
-        found = ((f.alias, f.alias, hints.get(f.alias, Any), _default(f)) for f in fields)
+        found = ((f.alias, f.alias, f.name, hints.get(f.alias, Any), _default(f)) for f in fields)
     elif hasattr(kind, "__dataclass_fields__"):
         hints, fields = _hints(kind), kind.__dataclass_fields__.values()
         fields = (f for f in fields if f.init and get_origin(hints[f.name]) is not ClassVar)
-        found = ((f.name, f.name, hints[f.name], _default(f)) for f in fields)
+        found = ((f.name, f.name, f.name, hints[f.name], _default(f)) for f in fields)
     elif issubclass(kind, dict | tuple):  # A TypedDict or a NamedTuple.
         optional = getattr(kind, "__optional_keys__", ())
-        found = ((k, k, v, None if k in optional else NODEFAULT) for k, v in _hints(kind).items())
-    return {key: Member(name, *with_field(hint, default)) for key, name, hint, default in found}
+        found = (
+            (k, k, k, v, None if k in optional else NODEFAULT) for k, v in _hints(kind).items()
+        )
+    return {key: Member(name, own, *with_field(*rest)) for key, name, own, *rest in found}
 
 
 def _hints(owner: Any, names: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -180,10 +180,8 @@ def _search(kind: Any, seen: set[Any], in_model: bool) -> Iterator[str]:
         elif is_model or not (members(kind) or issubclass(kind, msgspec.Struct | Enum)):
             yield "secret" if hasattr(kind, "get_secret_value") else "pydantic"
         for key, member in members(kind).items():
-            try:
+            with checking(f"{kind.__name__}.{key}"):
                 yield from _search(member.type, seen, is_model)
-            except TypeError as error:
-                raise TypeError(f"{kind.__name__}.{key}: {error}") from None
 
 
 def _judge(base: Any, markers: Iterable[Any], in_model: bool) -> Iterator[str]:

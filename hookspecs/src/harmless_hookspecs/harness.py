@@ -8,12 +8,12 @@ from .commands import CommandLoader
 from .history import SessionSummary, StoredSession
 from .messages import UserMessage
 from .providers import Client, Connection, Credential, Model
-from .values import Record, Value, replace
+from .values import Value, replace
 
 if TYPE_CHECKING:
     from .session import Session
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R")
 T = TypeVar("T")
 
 

@@ -48,7 +48,7 @@ def model_members(model: Any) -> Iterator[tuple[str, Member]]:
     for name, field in model.__pydantic_fields__.items():
         aliases = getattr(field.validation_alias, "choices", [field.validation_alias])
         key = next((alias for alias in aliases if isinstance(alias, str)), name)
-        yield key, Member(name, field.rebuild_annotation())
+        yield key, Member(name, name, field.rebuild_annotation())
 
 
 def struct_schema(struct: Any, handler: Any) -> Any:
@@ -61,13 +61,11 @@ def struct_schema(struct: Any, handler: Any) -> Any:
 
 
 def _attributes(value: Any) -> dict[str, Any]:
-    if isinstance(value, msgspec.Struct):
-        config = value.__struct_config__
-        tag = {config.tag_field: config.tag} if config.tag_field else {}
-        return tag | {f.encode_name: getattr(value, f.name) for f in msgspec.structs.fields(value)}
-    if hasattr(value, "__attrs_attrs__"):
-        return {f.alias: getattr(value, f.name) for f in _attrs_fields(value)}
-    raise ValueError(f"a {type(value).__name__} is not JSON")
+    config: Any = getattr(value, "__struct_config__", None)
+    if not (config or hasattr(value, "__attrs_attrs__")):
+        raise ValueError(f"a {type(value).__name__} is not JSON")
+    tag = {config.tag_field: config.tag} if config and config.tag_field else {}
+    return tag | {key: getattr(value, m.attribute) for key, m in members(type(value)).items()}
 
 
 def _translated(kind: Any, within: tuple[Any, ...]) -> Any:
@@ -135,7 +133,9 @@ def _record(kind: Any, within: tuple[Any, ...]) -> Any:
     """Its fields are read as a TypedDict, and given to its own constructor."""
     fields, hints = members(kind), {}
     # A validator speaks of the value that a converter makes, not of the one that is sent.
-    validators = {f.alias: f.validator for f in _attrs_fields(kind) if not f.converter}
+    validators = {
+        f.alias: f.validator for f in getattr(kind, "__attrs_attrs__", ()) if not f.converter
+    }
     for key, field in fields.items():
         markers = [*_constraints(validators.get(key))]
         if isinstance(field.default, str | int | float):
@@ -157,10 +157,6 @@ def _record(kind: Any, within: tuple[Any, ...]) -> Any:
     extra = "forbid" if config and config.forbid_unknown_fields else "ignore"
     reader.__doc__, reader.__pydantic_config__ = kind.__doc__, {"extra": extra}
     return Annotated[reader, AfterValidator(build)]
-
-
-def _attrs_fields(owner: Any) -> list[Any]:
-    return [field for field in getattr(owner, "__attrs_attrs__", ()) if field.init]
 
 
 def _constraints(validator: Any) -> Iterator[Any]:

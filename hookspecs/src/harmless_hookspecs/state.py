@@ -1,6 +1,7 @@
 """Typed state that a plugin keeps on a session."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from .conversion import checking, libraries, require_enforceable
@@ -25,7 +26,7 @@ class StateKey(Value, Generic[T], frozen=True):
 
     def __post_init__(self) -> None:
         if self.scope != "process":
-            with checking(f"The state {self.name!r}"):
+            with suppress(NameError), checking(f"The state {self.name!r}"):
                 require_enforceable(self.type)
                 if "secret" in libraries(self.type):
                     raise TypeError('a secret is never stored. Use scope="process".')

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, get_type_hints, overload
@@ -52,7 +53,9 @@ class Tool(Value, frozen=True):
 
     def __post_init__(self) -> None:
         if self.parameters is None:
-            _check_parameters(self.name, self.run)
+            # A type that is not defined yet is checked when the kernel takes the tool.
+            with suppress(NameError), checking(f"The tool {self.name!r}"):
+                _check_parameters(self.run)
 
 
 @overload
@@ -95,10 +98,9 @@ def type_and_default(function: Callable[..., Any], parameter: inspect.Parameter)
 
 
 @lru_cache(maxsize=1024)
-def _check_parameters(name: str, run: Callable[..., Any]) -> None:
+def _check_parameters(run: Callable[..., Any]) -> None:
     """It builds no schema, since every tool that is loaded pays for it."""
-    with checking(f"The tool {name!r}"):
-        for parameter in inspect.signature(run).parameters.values():
-            if not is_session(parameter):
-                with checking(f"its parameter {parameter.name!r}"):
-                    require_enforceable(type_and_default(run, parameter)[0])
+    for parameter in inspect.signature(run).parameters.values():
+        if not is_session(parameter):
+            with checking(f"its parameter {parameter.name!r}"):
+                require_enforceable(type_and_default(run, parameter)[0])

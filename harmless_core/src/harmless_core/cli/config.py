@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from harmless_hookspecs import CommandContext, columns
+from harmless_hookspecs.conversion import libraries
 
 from ..config.keys import dotted, parse_key
 from ..config.layers import Setting
@@ -35,7 +36,12 @@ def show(context: CommandContext, key: str | None, changed: bool, as_json: bool)
     start = parse_key(key) if key else ()
     harness.config.schema.type_of(start)
     rows = [
-        {"key": dotted(s.key), "value": _shown(s), "source": s.source, "origin": s.origin or None}
+        {
+            "key": dotted(s.key),
+            "value": _shown(s, harness.config.schema.type_of(s.key)),
+            "source": s.source,
+            "origin": s.origin or None,
+        }
         for s in harness.config.in_force()
         if s.key[: len(start)] == start and not (changed and s.source == "default")
     ]
@@ -76,9 +82,10 @@ def unset(context: CommandContext, key: str, project: bool) -> None:
     context.print(f"{key} is no longer set in {path}.")
 
 
-def _shown(setting: Setting) -> Any:
+def _shown(setting: Setting, kind: Any) -> Any:
     is_header = setting.key[0] == "connections" and setting.key[2:3] == ("headers",)
-    return "[masked]" if is_header and sounds_secret(setting.key[-1]) else setting.value
+    is_secret = "secret" in libraries(kind) or (is_header and sounds_secret(setting.key[-1]))
+    return "[masked]" if is_secret and setting.value is not None else setting.value
 
 
 def _as_text(value: Any) -> str:

@@ -1,6 +1,8 @@
 """Choosing a frontend and starting it."""
 
 from collections.abc import Iterable
+from functools import partial
+from typing import cast
 
 from harmless_hookspecs import (
     ConfigError,
@@ -11,9 +13,11 @@ from harmless_hookspecs import (
     Notice,
     Session,
     did_you_mean,
+    replace,
 )
 
 from ..config.core import CoreSettings
+from ..plugins.dispatch import Dispatcher
 from .terminal import complain, show
 
 
@@ -52,7 +56,14 @@ async def find_frontend(harness: Harness, kind: str) -> Frontend | None:
 
 
 async def _frontends(harness: Harness) -> dict[str, Frontend]:
-    return await harness.hooks.merge("register_frontends", Frontend, harness=harness)
+    hooks = cast(Dispatcher, harness.hooks)
+
+    async def run(plugin: str, frontend: Frontend, launch: Launch) -> int:
+        with hooks.blaming(plugin, f"the frontend {frontend.name!r}", OSError, SystemExit):
+            return await frontend.run(launch)
+
+    won = await hooks.winners("register_frontends", Frontend, {"harness": harness})
+    return {name: replace(pair[1], run=partial(run, *pair)) for name, pair in won.items()}
 
 
 def _first(frontends: Iterable[Frontend], kind: str) -> Frontend | None:

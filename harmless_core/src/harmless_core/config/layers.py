@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from operator import eq
 from typing import Any, Literal, TypeVar
 
-import msgspec
-
-from harmless_hookspecs import ConfigError, HeldSetting, Record, Value
+from harmless_hookspecs import ConfigError, HeldSetting, Value
+from harmless_hookspecs.conversion import Invalid, convert, members, to_data
 
 from .keys import Key, dotted, flatten, nest, parse_key
 from .schema import NotLoaded, Schema
 
-R = TypeVar("R", bound=Record)
+R = TypeVar("R")
 
 Source = Literal["default", "user", "project", "environment", "flag"]
 _WEAKEST_FIRST = ("default", "user", "project", "environment", "flag")
+_MISSING = "Field required"
 _OF_THE_PROCESS = ("environment", "flag")
 
 
@@ -34,7 +35,7 @@ class Config:
         self.named: set[str] = set()
         """The keys that are set, and the tables that they lie in, dotted."""
         self._settings: list[Setting] = []
-        self._built: dict[type[Record], Any] = {}
+        self._built: dict[type, Any] = {}
 
     def checked(
         self, values: Mapping[Key, Any], origin: str, absent: Collection[str] = ()
@@ -111,6 +112,20 @@ class Config:
     def require_valid(self) -> None:
         if self.problems:
             raise ConfigError("\n".join(self.problems))
+        for name in sorted(self.named & self.schema.tables.keys()):
+            if self.schema.has_validators(name):
+                self.get(self.schema.tables[name].model())
+
+    def check_change(self, key: Key, value: Any) -> None:
+        """What was wrong before, or is still to be set, does not stand in its way."""
+        self.schema.check(key, value)
+        if self.schema.has_validators(name := key[0]):
+            now = self._merged()
+            before = self.schema.complaints(name, nest(now).get(name, {}))
+            for path, text in self.schema.complaints(name, nest(now | {key: value})[name]):
+                is_own = path[: len(key)] == key
+                if is_own or ((path, text) not in before and text != _MISSING):
+                    raise ConfigError(f"{dotted(path)}: {text}. Nothing was changed.")
 
     def get(self, model: type[R]) -> R:
         if model not in self._built:
@@ -118,7 +133,10 @@ class Config:
             root = nest(self._merged())
             values = root.get(name, {}) if name else {k: root[k] for k in root if k not in tables}
             try:
-                self._built[model] = msgspec.convert(values, model)
+                self._built[model] = convert(values, model)
+            except Invalid as error:
+                lines = (self._located((name, *path), text) for path, text in error.problems)
+                raise ConfigError("\n".join(lines)) from None
             except ValueError as error:
                 raise ConfigError(f"The settings in [{name}] do not fit: {error}") from None
         built: R = self._built[model]
@@ -141,6 +159,12 @@ class Config:
             key=lambda row: (len(row.key) > 1, dotted(row.key)),
         )
 
+    def _located(self, path: Key, text: str) -> str:
+        place = path[:-1] if text == _MISSING else path
+        near = (s for s in self._settings if all(map(eq, s.key, place)))
+        origins = ", ".join(dict.fromkeys(s.origin for s in near)) or "The defaults"
+        return f"{origins}: {dotted(path)}: {text}."
+
     def _settle(self) -> None:
         self._settings.sort(key=lambda s: _WEAKEST_FIRST.index(s.source))
         self.named = {".".join(s.key[: n + 1]) for s in self._settings for n in range(len(s.key))}
@@ -150,8 +174,7 @@ class Config:
         for name, table in self.schema.tables.items():
             if name and tables is not None and name not in tables:
                 continue
-            defaults = msgspec.to_builtins(table.model()())
-            for key, value in flatten(defaults, (name,) if name else ()):
+            for key, value in flatten(_by_key(table.model()()), (name,) if name else ()):
                 yield Setting(key, value, "default")
 
     def _merged(self) -> dict[Key, Any]:
@@ -162,6 +185,13 @@ class Config:
                 value = [*earlier, *(item for item in value if item not in earlier)]
             merged[setting.key] = value
         return merged
+
+
+def _by_key(value: Any) -> Any:
+    """Under the keys that are read, which a model's aliases may not be written under."""
+    if isinstance(data := to_data(value), dict) and (fields := members(type(value))):
+        return {key: _by_key(getattr(value, field.attribute)) for key, field in fields.items()}
+    return data
 
 
 def _adds_up(value: Any) -> bool:

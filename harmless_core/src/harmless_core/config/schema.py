@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
 from harmless_hookspecs import ConfigError, HarmlessError, Settings, Value, did_you_mean
+from harmless_hookspecs.conversion import Invalid, convert, libraries, members
 
 from .core import CORE_SETTINGS, CoreSettings
-from .keys import Key, dotted, parse_toml
+from .keys import Key, dotted, nest, parse_toml
 
 
 class NotLoaded(HarmlessError):
@@ -105,8 +105,24 @@ class Schema:
                 raise ConfigError(f"{dotted(key[:depth])} takes a value, not a table.")
         return kind
 
+    def has_validators(self, table: str) -> bool:
+        """Then only the whole table can be checked, as one key's validator may look at another."""
+        return table in self.tables and bool(libraries(self.tables[table].model()))
+
+    def complaints(self, table: str, values: dict[str, Any]) -> list[tuple[Key, str]]:
+        """For a table that has validators."""
+        try:
+            convert(values, self.tables[table].model())
+        except Invalid as error:
+            return [((table, *path), text) for path, text in error.problems]
+        return []
+
     def check(self, key: Key, value: Any) -> None:
         kind = self.type_of(key)
+        if self.has_validators(key[0]):
+            if (_fields(kind) or get_origin(bare(kind)) is dict) and not isinstance(value, dict):
+                raise ConfigError(f"{dotted(key)} takes a table, not a value.")
+            return
         try:
             msgspec.convert(value, kind)
         except ValueError as error:
@@ -120,6 +136,13 @@ class Schema:
             readings.insert(0, parse_toml(f"value = {text}")["value"])
         if is_list(kind):
             readings.append([text])
+        if self.has_validators(key[0]):
+            # It is kept as it was given, since validators will see it again.
+            for value in readings:
+                wrong = self.complaints(key[0], nest({key[1:]: value}))
+                if not any(path[: len(key)] == key for path, _ in wrong):
+                    return value
+            return text if bare(kind) is str else readings[0]
         for value in readings:
             with suppress(ValueError):
                 return msgspec.to_builtins(msgspec.convert(value, kind))
@@ -149,15 +172,15 @@ def choices(kind: Any) -> tuple[str, ...]:
 
 
 def is_list(kind: Any) -> bool:
-    return get_origin(bare(kind)) in (list, tuple)
+    return get_origin(bare(kind)) in (list, tuple, set, frozenset)
 
 
-@cache
 def _fields(kind: Any) -> dict[str, Any]:
-    kind = bare(kind)
-    if get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, msgspec.Struct):
-        return {field.encode_name: field.type for field in msgspec.structs.fields(kind)}
-    return {}
+    fields = {key: member.type for key, member in members(bare(kind)).items()}
+    is_value = fields and (
+        issubclass(bare(kind), tuple) or getattr(bare(kind), "__pydantic_root_model__", False)
+    )
+    return {} if is_value else fields
 
 
 def _leaves(fields: dict[str, Any], above: Key) -> Iterator[tuple[Key, Any]]:

@@ -3,7 +3,8 @@
 import copy
 import inspect
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 from harmless_hookspecs import Condition, HarmlessError
@@ -177,14 +178,33 @@ class Dispatcher:
 
     def report(self, plugin: str, where: str, error: BaseException) -> str:
         """Log a failure, and tell the user of the first one in each place."""
-        if plugin in self._registry.plugins:
-            self._registry.plugins[plugin].failures += 1
-        self._journal.write(format_error(error), plugin)
-        message = f"Plugin {plugin!r} failed in {where}: {type(error).__name__}: {error}"
+        message = self._explain(plugin, where, error)
         if (plugin, where) not in self._reported:
             self._reported.add((plugin, where))
             self._warn(f"{message} (see {self._journal.path})")
         return message
+
+    @contextmanager
+    def blaming(
+        self, plugin: str | None, where: str, *passing: type[BaseException]
+    ) -> Iterator[None]:
+        """Make a plugin's failure a `HarmlessError` that names it. The kernel's own passes."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            culprit = self._journal.culprit(error, plugin)
+            if not culprit or isinstance(error, (HarmlessError, *passing)):
+                raise
+            message = self._journal.secrets.scrub_widely(self._explain(culprit, where, error))
+            raise HarmlessError(f"{message} (see {self._journal.path})") from error
+
+    def _explain(self, plugin: str, where: str, error: BaseException) -> str:
+        culprit = self._journal.culprit(error) or plugin
+        if culprit in self._registry.plugins:
+            self._registry.plugins[culprit].failures += 1
+        self._journal.write(format_error(error), culprit)
+        place = where if culprit == plugin else f"{where} of {plugin!r}"
+        return f"Plugin {culprit!r} failed in {place}: {type(error).__name__}: {error}"
 
     def _rank(self, plugin: str) -> tuple[bool, int]:
         return plugin in self._preferred, _RANKS[self._registry.plugins[plugin].source]

@@ -157,6 +157,11 @@ class Registry:
             plugin.imported = plugin.load()
         if entry and not known and (known := recording().recorded(plugin.imported)):
             self._manifest.keep(entry, known, None)
+        module = entry.module if entry else getattr(plugin.imported, "__name__", "")
+        if module:
+            self._journal.homes[module] = plugin.name
+        if entry:
+            self._journal.homes.setdefault(module.partition(".")[0], plugin.name)
         plugin.declaration = known or declaration_of(plugin.imported)
         for spec in plugin.declaration.specs:
             # A library's hooks are declared by each of its users.

@@ -67,8 +67,9 @@ class Turn:
         self._cancellable = asyncio.current_task()
         self._session.emit(TurnStarted(self.id))
         try:
-            await self._begin(message)
-            await self._take_steps()
+            with self._session.harness.hooks.blaming(None, "a turn", OSError):
+                await self._begin(message)
+                await self._take_steps()
         except asyncio.CancelledError:
             return ABORTED
         except HarmlessError as error:

@@ -8,10 +8,13 @@ from contextlib import aclosing
 from itertools import count
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from harmless_hookspecs import (
     EFFORTS,
     Notice,
     ProviderError,
+    ReasoningDelta,
     Reply,
     Request,
     RequestStarted,
@@ -21,6 +24,7 @@ from harmless_hookspecs import (
     ToolCall,
     replace,
 )
+from harmless_hookspecs.conversion import to_data
 
 from ..config.core import CoreSettings
 from .spending import charge
@@ -97,14 +101,17 @@ async def _send(
     reasoning: list[str] = []
     reply = None
     try:
-        async with aclosing(client.stream(_with_valid_effort(session, request))) as stream:
-            async for item in stream:
-                if isinstance(item, Reply):
-                    reply = item
-                    continue
-                (text if isinstance(item, TextDelta) else reasoning).append(item.text)
-                if role is None:
-                    session.emit(item)
+        with session.harness.links.blaming(request.model.connection, "stream"):
+            async with aclosing(client.stream(_with_valid_effort(session, request))) as stream:
+                async for item in stream:
+                    if isinstance(item, Reply):
+                        reply = _checked(item)
+                        continue
+                    if not isinstance(item, TextDelta | ReasoningDelta):
+                        raise TypeError(f"it must yield deltas and a Reply, not {item!r:.200}")
+                    (text if isinstance(item, TextDelta) else reasoning).append("" + item.text)
+                    if role is None:
+                        session.emit(item)
         if reply is None:
             raise ProviderError(f"The stream from {model} ended with no reply.", "transient")
     except (ProviderError, asyncio.CancelledError) as error:
@@ -116,6 +123,11 @@ async def _send(
                 session.record(replace(part, usage=usage))
         raise
     return replace(reply, model=model, usage=charge(session, request, reply, role))
+
+
+def _checked(reply: Reply) -> Reply:
+    """A struct takes any value for a field, and the log could not read a wrong one back."""
+    return msgspec.convert(to_data(reply), Reply)
 
 
 def _limit_attempts(session: "Session", error: ProviderError, attempt: int) -> None:

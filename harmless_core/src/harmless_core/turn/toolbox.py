@@ -41,7 +41,10 @@ class Toolbox:
                         "letters, digits, _ and -."
                     )
                 elif granted is None or name in granted:
-                    tools[name] = replace(tool, plugin=plugin)
+                    try:
+                        tools[name] = replace(tool, plugin=plugin)  # It checks the annotations.
+                    except TypeError as error:
+                        harness.hooks.report(plugin, f"the schema of {name}", error)
             if granted != []:
                 tools |= DISPATCH_TOOLS
             offered = tuple(tool for name, tool in tools.items() if name not in disabled)

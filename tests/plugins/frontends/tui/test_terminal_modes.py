@@ -65,7 +65,7 @@ def test_a_crash_restores_the_terminal(bench, kit):
     terminal = bench.start()
     terminal.press("boom")
     assert terminal.wait_exit() == 1
-    assert "The crash log is" in terminal.text
+    assert "Plugin 'crash' failed in the frontend" in terminal.text
     assert_restored(terminal)
 
 
