@@ -13,8 +13,10 @@ def printable(text: str) -> str:
 
 def one_line(text: str, longest: int | None = None) -> str:
     """`printable`, with each run of white space as one space, and cut with "..." to `longest`."""
-    line = printable(" ".join(text.split()))
-    return line if longest is None or len(line) <= longest else f"{line[: longest - 3]}..."
+    if longest is None:
+        return printable(" ".join(text.split()))
+    line = printable(" ".join(text.split(maxsplit=longest + 1))[: longest + 1])
+    return line if len(line) <= longest else f"{line[: longest - 3]}..."
 
 
 def counted(number: int, noun: str) -> str:

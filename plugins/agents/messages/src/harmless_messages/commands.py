@@ -5,15 +5,14 @@ import asyncio
 import click
 
 from harmless_hookspecs import CommandContext, printable
+from harmless_plumbing import json_option
 
 from . import sending
 from .directory import LiveSession, live_sessions
 
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
 
 @click.command()
-@_json_option
+@json_option
 @click.pass_obj
 async def live(context: CommandContext, as_json: bool) -> None:
     """List the sessions that are open in any process, and what each is doing."""
@@ -24,7 +23,7 @@ async def live(context: CommandContext, as_json: bool) -> None:
 @click.command()
 @click.argument("session")
 @click.argument("text", nargs=-1, required=True)
-@_json_option
+@json_option
 @click.pass_obj
 async def send(context: CommandContext, session: str, text: tuple[str, ...], as_json: bool) -> None:
     """Leave a message for a session. It starts no turn.

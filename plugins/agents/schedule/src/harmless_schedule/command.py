@@ -7,6 +7,7 @@ import click
 
 from harmless_core import ListingGroup, on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, did_you_mean, to_json
+from harmless_plumbing import json_option
 from harmless_tasks import until_stopped
 
 from . import reminders, scheduler
@@ -15,7 +16,6 @@ from .jobs import add_job, list_jobs, remove_job
 from .showing import describe_firing, describe_job, describe_reminder
 
 _EXAMPLE = 'harmless schedule add "daily 08:00" "brief me on my day"'
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(cls=ListingGroup)
@@ -33,7 +33,7 @@ def schedule() -> None:
 @click.option("--deliver", metavar="KIND:DEST", help="Where each result or failure goes.")
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Paris. By default, the machine's.")
 @click.option("--quiet", is_flag=True, help="Let a run end with nothing to say, and send nothing.")
-@_json
+@json_option
 @click.pass_obj
 async def add(
     context: CommandContext,
@@ -62,7 +62,7 @@ async def add(
 
 
 @schedule.command("list")
-@_json
+@json_option
 @click.pass_obj
 def list_all(context: CommandContext, as_json: bool) -> None:
     """List the jobs of every project, and what this session has scheduled."""
@@ -75,7 +75,7 @@ def list_all(context: CommandContext, as_json: bool) -> None:
 
 @schedule.command()
 @click.argument("job_id", metavar="ID")
-@_json
+@json_option
 @click.pass_obj
 def remove(context: CommandContext, job_id: str, as_json: bool) -> None:
     """Remove a job, or a prompt of this session. A run that has begun goes on."""
@@ -89,7 +89,7 @@ def remove(context: CommandContext, job_id: str, as_json: bool) -> None:
 
 
 @schedule.command("run-due")
-@_json
+@json_option
 @click.pass_obj
 async def run_due(context: CommandContext, as_json: bool) -> int:
     """Run the jobs that are due, and print their results. Call it each minute from cron."""
@@ -105,7 +105,7 @@ async def run_due(context: CommandContext, as_json: bool) -> int:
 
 
 @schedule.command()
-@_json
+@json_option
 @click.pass_obj
 async def daemon(context: CommandContext, as_json: bool) -> None:
     """Run jobs as they fall due, until stopped. With --json, each run is one line."""

@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 
 from harmless_hookspecs import HarmlessError, Notice, Session, StateKey, Value
+from harmless_plumbing import timestamp
 
 LONGEST_PROMPT = 50_000
 
@@ -20,10 +21,6 @@ class Reminder(Value, frozen=True):
 
 REMINDERS = StateKey[list[Reminder]]("schedule.reminders", list[Reminder], list, "session")
 _TIMER = StateKey["asyncio.TimerHandle | None"]("schedule.timer", object, lambda: None, "process")
-
-
-def utc_text(moment: datetime) -> str:
-    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def keep(session: Session, reminders: list[Reminder]) -> None:
@@ -53,7 +50,7 @@ def rearm(session: Session) -> None:
     for missed in _take_due(session):
         text = (
             f"The scheduled prompt {missed.id} was dropped, because the session was closed at "
-            f"{utc_text(missed.at)}: {missed.prompt[:200]!r}"
+            f"{timestamp(missed.at)}: {missed.prompt[:200]!r}"
         )
         session.emit(Notice(text, "info"))
         session.post(text)

@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
-from harmless_hookspecs import printable
+from harmless_hookspecs import one_line, printable
+from harmless_plumbing import timestamp
 
 from .firing import Firing
-from .reminders import Reminder, utc_text
+from .reminders import Reminder
 from .store import Job
 from .timing import find_zone
 
@@ -18,7 +19,7 @@ def describe_job(job: Job) -> str:
     place = job.directory or "a chat"
     lines = [
         f"{job.id}  {job.spec}  " + (f"next {local_time(job, job.next_at)}" if job.next_at else ""),
-        _gist(job.prompt),
+        one_line(job.prompt, 90),
         f"in {place}" + (f", delivered to {job.deliver}" if job.deliver else ""),
     ]
     if job.last_at:
@@ -28,8 +29,8 @@ def describe_job(job: Job) -> str:
 
 
 def describe_reminder(reminder: Reminder) -> str:
-    heading = f"{reminder.id}  in this session  at {utc_text(reminder.at)}"
-    return printable(f"{heading}\n  {_gist(reminder.prompt)}")
+    heading = f"{reminder.id}  in this session  at {timestamp(reminder.at)}"
+    return printable(f"{heading}\n  {one_line(reminder.prompt, 90)}")
 
 
 def describe_firing(firing: Firing) -> str:
@@ -40,8 +41,3 @@ def describe_firing(firing: Firing) -> str:
     details = (task.result, task.error, refused, task.delivery_error, firing.error)
     heading = f"{firing.job}: task {task.id} is {task.status}."
     return printable("\n".join([heading, *(text for text in details if text)]))
-
-
-def _gist(prompt: str) -> str:
-    line = " ".join(prompt.split())
-    return line if len(line) <= 90 else line[:87] + "..."

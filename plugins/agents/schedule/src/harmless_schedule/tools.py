@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from harmless_hookspecs import Act, Session, ToolError, tool
+from harmless_plumbing import timestamp
 
-from .reminders import LONGEST_PROMPT, REMINDERS, Reminder, cancel, keep, utc_text
+from .reminders import LONGEST_PROMPT, REMINDERS, Reminder, cancel, keep
 
 _MOST_WAITING = 20
 _FURTHEST = timedelta(days=366)
@@ -30,7 +31,7 @@ async def schedule(
         raise ToolError(f"cancel one first, because {_MOST_WAITING} is the most. {_list(session)}")
     keep(session, [*waiting, reminder])
     return (
-        f"Scheduled {reminder.id} for {utc_text(reminder.at)}. It starts a turn if the session is "
+        f"Scheduled {reminder.id} for {timestamp(reminder.at)}. It starts a turn if the session is "
         "open then, and is dropped otherwise. Do not wait for it."
     )
 
@@ -50,7 +51,7 @@ def _moment(delay: float | None, at: str | None) -> datetime:
     elif at or delay is None:
         raise ToolError("give exactly one of `delay` and `at`.")
     if not 0 < delay <= _FURTHEST.total_seconds():
-        raise ToolError(f"the time must be in the future, within a year. It is {utc_text(now)}.")
+        raise ToolError(f"the time must be in the future, within a year. It is {timestamp(now)}.")
     return now + timedelta(seconds=delay)
 
 
@@ -58,11 +59,11 @@ def _read_time(text: str) -> datetime:
     try:
         moment = datetime.fromisoformat(text.strip().upper())
     except ValueError:
-        example = utc_text(datetime.now(UTC))
+        example = timestamp(datetime.now(UTC))
         raise ToolError(f"{text[:40]!r} is not a time. Write it like now: {example}.") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def _list(session: Session) -> str:
-    waiting = (f"{r.id} at {utc_text(r.at)}" for r in session.state(REMINDERS).get())
+    waiting = (f"{r.id} at {timestamp(r.at)}" for r in session.state(REMINDERS).get())
     return f"Waiting: {', '.join(waiting) or 'none'}."

@@ -4,12 +4,11 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, printable
+from harmless_plumbing import json_option
 
 from .finding import agents_of, check_tools, pick
 from .telling import each_once
 from .values import Agent
-
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(cls=ListingGroup)
@@ -18,7 +17,7 @@ def agent() -> None:
 
 
 @agent.command("list")
-@_json
+@json_option
 @click.pass_obj
 async def list_agents(context: CommandContext, as_json: bool) -> None:
     """List the agents that spawn_agent and --agent can name."""
@@ -36,7 +35,7 @@ async def list_agents(context: CommandContext, as_json: bool) -> None:
 
 @agent.command()
 @click.argument("name")
-@_json
+@json_option
 @click.pass_obj
 async def show(context: CommandContext, name: str, as_json: bool) -> None:
     """Show an agent's file, limits and instructions."""

@@ -17,7 +17,7 @@ from harmless_assets import (
     tool_list,
 )
 from harmless_core import parse_toml
-from harmless_hookspecs import Effort, printable
+from harmless_hookspecs import Effort, one_line
 
 from .values import Agent, Sandbox
 
@@ -142,7 +142,7 @@ def _name(text: str) -> str:
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise AssetError("must be text; put it in quotes")
-    return printable(" ".join(value.split()))
+    return one_line(value)
 
 
 def _tools(value: object) -> tuple[str, ...]:

@@ -8,7 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from harmless_assets import Hook, HookReply, hook_prompt
-from harmless_hookspecs import HarmlessError, Session, StateKey, printable, replace, require_plugin
+from harmless_hookspecs import (
+    HarmlessError,
+    Session,
+    StateKey,
+    one_line,
+    replace,
+    require_plugin,
+)
 
 from .finding import BUILD, named_agent
 from .limits import NO_NESTING
@@ -110,7 +117,7 @@ async def _checkout(session: Session, name: str) -> Path:
 
 def _distinct(session: Session, title: str) -> str:
     """The title labels the child's questions, so no running sibling may share it."""
-    title = printable(" ".join(title.split()))[:_LONGEST_TITLE]
+    title = one_line(title)[:_LONGEST_TITLE]
     taken = {s.title for s in session.harness.live_sessions.values() if s.parent is session}
     numbered = (f"{title} {number}" for number in range(2, len(taken) + 3))
     return next(name for name in (title, *numbered) if name not in taken)

@@ -2,35 +2,31 @@
 
 import asyncio
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from harmless_core import ListingGroup, on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
+from harmless_plumbing import json_option, stacked
 
 from .queueing import LONGEST_PROMPT, find_runner, queue_task, refuse_nesting
 from .record import Task
 from .showing import details, listing
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _runner = click.option("--runner", metavar="NAME", help="Who runs tasks, if not [tasks] runner.")
 _id = click.argument("task_id", metavar="ID")
 
 
-def _submitting(function: Callable[..., Any]) -> Callable[..., Any]:
-    for decorate in (
-        click.pass_obj,
-        _json,
-        _runner,
-        click.option("--commit", metavar="ID", help="For a remote runner. By default, HEAD."),
-        click.option("--repo", "repository", metavar="URL", help="By default, origin."),
-        click.option("--deliver", metavar="KIND:DEST", help="Where the result or failure goes."),
-        click.argument("words", nargs=-1, required=True, metavar="PROMPT"),
-    ):
-        function = decorate(function)
-    return function
+_submitting = stacked(
+    click.argument("words", nargs=-1, required=True, metavar="PROMPT"),
+    click.option("--deliver", metavar="KIND:DEST", help="Where the result or failure goes."),
+    click.option("--repo", "repository", metavar="URL", help="By default, origin."),
+    click.option("--commit", metavar="ID", help="For a remote runner. By default, HEAD."),
+    _runner,
+    json_option,
+    click.pass_obj,
+)
 
 
 @click.group(cls=ListingGroup)
@@ -79,7 +75,7 @@ def _submitted(made: Task, *, start: bool) -> str:
 
 @task.command("list")
 @_runner
-@_json
+@json_option
 @click.pass_obj
 async def list_tasks(context: CommandContext, runner: str | None, as_json: bool) -> None:
     """List the tasks of every project, newest first."""
@@ -93,7 +89,7 @@ async def list_tasks(context: CommandContext, runner: str | None, as_json: bool)
 @click.option("--wait", is_flag=True, help="Wait until it ends, and exit with its code.")
 @click.option("--patch", is_flag=True, help="Print only the patch of a remote task.")
 @_runner
-@_json
+@json_option
 @click.pass_obj
 async def status(
     context: CommandContext,
@@ -122,7 +118,7 @@ async def status(
 @task.command()
 @_id
 @_runner
-@_json
+@json_option
 @click.pass_obj
 async def logs(context: CommandContext, task_id: str, runner: str | None, as_json: bool) -> None:
     """Show what a task has done so far."""
@@ -136,7 +132,7 @@ async def logs(context: CommandContext, task_id: str, runner: str | None, as_jso
 @task.command()
 @_id
 @_runner
-@_json
+@json_option
 @click.pass_obj
 async def cancel(context: CommandContext, task_id: str, runner: str | None, as_json: bool) -> None:
     """Stop a task. What it has changed stays."""
@@ -149,7 +145,7 @@ async def cancel(context: CommandContext, task_id: str, runner: str | None, as_j
 @_id
 @click.option("--queue", is_flag=True, help="Leave it for `drain` or a worker.")
 @_runner
-@_json
+@json_option
 @click.pass_obj
 async def retry(
     context: CommandContext, task_id: str, *, queue: bool, runner: str | None, as_json: bool
@@ -164,7 +160,7 @@ async def retry(
 @task.command()
 @click.option("--watch", is_flag=True, help="Wait for more, and take up tasks that died.")
 @_runner
-@_json
+@json_option
 @click.pass_obj
 async def drain(context: CommandContext, watch: bool, runner: str | None, as_json: bool) -> int:
     """Run the queued tasks here. Each keeps the permissions that it was queued with."""

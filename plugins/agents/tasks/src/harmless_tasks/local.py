@@ -1,15 +1,11 @@
 """The runner `local`: records on disk, and processes on this machine."""
 
 import asyncio
-import os
-import subprocess
-import sys
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
 from harmless_hookspecs import HarmlessError, Harness
-from harmless_plumbing import private
+from harmless_plumbing import private, start_detached
 
 from .record import Task
 from .store import Store
@@ -72,15 +68,8 @@ class LocalRunner:
         return task
 
     def _detach(self, task: Task) -> None:
-        safe = ["--safe"] if task.restrictions.safe else []
+        words, safe = ("task", "run", task.id), task.restrictions.safe
         with open(self._store.path(task.id, "log"), "ab", opener=private) as log:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "harmless_core", *safe, "task", "run", task.id],
-                cwd=self._store.folder,
-                env=os.environ | self._harness.home_environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
+            start_detached(
+                self._harness, *words, cwd=self._store.folder, safe=safe, output=log, errors=log
             )
-        threading.Thread(target=process.wait, daemon=True).start()  # Leaves no zombie.

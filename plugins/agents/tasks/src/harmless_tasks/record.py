@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from msgspec import field
 
-from harmless_hookspecs import Restrictions, Value, replace
+from harmless_hookspecs import Restrictions, Value, one_line, replace
 
 FORMAT_VERSION = 1
 
@@ -58,8 +58,7 @@ class Task(Value, frozen=True, kw_only=True):
     @property
     def gist(self) -> str:
         """The start of the prompt, on one line."""
-        line = " ".join(self.prompt[:400].split())
-        return line if len(line) <= 60 else line[:57] + "..."
+        return one_line(self.prompt, 60)
 
     def changed(self, **fields: object) -> Self:
         return replace(self, **fields, updated_at=now())

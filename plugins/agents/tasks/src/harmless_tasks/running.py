@@ -13,6 +13,7 @@ from harmless_hookspecs import (
     TurnResult,
     replace,
 )
+from harmless_plumbing import known_cost
 
 from .record import Task
 from .settings import SILENCE, UNATTENDED, is_quiet
@@ -68,7 +69,7 @@ async def run_task(
     if earlier and earlier.turns:
         prompt = _GO_ON
         if (budget := restrictions.setting("budget")) is not None:
-            spent = sum(spend.usage.cost or 0 for spend in earlier.spending)
+            spent = known_cost(earlier.spending)
             restrictions = restrictions.with_setting("budget", max(budget - spent, 0))
 
     def note(session: Session) -> None:

@@ -1,13 +1,13 @@
 """A client for the server that the settings name."""
 
 import asyncio
-import os
 from pathlib import Path
 
 from temporalio.client import Client
 from temporalio.service import TLSConfig
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness
+from harmless_plumbing import secret_variable
 
 from .settings import TemporalSettings
 
@@ -48,10 +48,7 @@ async def connect(harness: Harness) -> Client:
 def hide_key(harness: Harness) -> str | None:
     """Keep the server's key from tools and transcripts, and return it."""
     name = harness.settings(TemporalSettings).api_key_env
-    if not name or not (key := os.environ.get(name)):
-        return None
-    harness.add_secret(name, key, variable=True)
-    return key
+    return (secret_variable(harness, name) or None) if name else None
 
 
 def _read(path: str | None) -> bytes | None:

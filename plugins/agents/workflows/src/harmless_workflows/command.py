@@ -17,12 +17,11 @@ from harmless_hookspecs import (
     printable,
     require_plugin,
 )
+from harmless_plumbing import json_option
 from harmless_subagents import is_subagent
 
 from .catalog import check_script, with_errors
 from .saved import find_saved, read_script, saved_script
-
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(cls=ListingGroup)
@@ -31,7 +30,7 @@ def workflow() -> None:
 
 
 @workflow.command("list")
-@_json
+@json_option
 @click.pass_obj
 async def list_(context: CommandContext, as_json: bool) -> None:
     """Show the saved workflows, and what is wrong with any that cannot run."""
@@ -46,7 +45,7 @@ async def list_(context: CommandContext, as_json: bool) -> None:
 @workflow.command()
 @click.argument("name")
 @click.option("--check", "only_check", is_flag=True, help="Check the script, and start nothing.")
-@_json
+@json_option
 @click.pass_obj
 async def run(context: CommandContext, name: str, only_check: bool, as_json: bool) -> None:
     """Run the workflow NAME, or the file that NAME is if it ends in .hw."""

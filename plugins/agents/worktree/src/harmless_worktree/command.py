@@ -4,11 +4,11 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, HarmlessError, Session, printable
+from harmless_plumbing import json_option
 
 from . import moving, pruning
 from .repository import Repository, named_checkout
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _NONE = "This repository has no worktrees of Harmless's. `worktree enter NAME` makes one."
 
 
@@ -18,7 +18,7 @@ def worktree() -> None:
 
 
 @worktree.command("list")
-@_json
+@json_option
 @click.pass_obj
 async def list_(context: CommandContext, as_json: bool) -> None:
     """Show each worktree, and what it holds."""
@@ -33,7 +33,7 @@ async def list_(context: CommandContext, as_json: bool) -> None:
 
 @worktree.command()
 @click.argument("name")
-@_json
+@json_option
 @click.pass_obj
 async def enter(context: CommandContext, name: str, as_json: bool) -> None:
     """Move the session to the worktree NAME, which is made if need be.
@@ -50,7 +50,7 @@ async def enter(context: CommandContext, name: str, as_json: bool) -> None:
 
 
 @worktree.command("exit")
-@_json
+@json_option
 @click.pass_obj
 async def exit_(context: CommandContext, as_json: bool) -> None:
     """Move the session back. The worktree stays on disk."""
@@ -63,7 +63,7 @@ async def exit_(context: CommandContext, as_json: bool) -> None:
 @click.argument("names", nargs=-1)
 @click.option("--ignored", is_flag=True, help="Let files that git ignores be deleted.")
 @click.option("--dry-run", is_flag=True, help="Say what would go, and remove nothing.")
-@_json
+@json_option
 @click.pass_obj
 async def prune(
     context: CommandContext, names: tuple[str, ...], ignored: bool, dry_run: bool, as_json: bool

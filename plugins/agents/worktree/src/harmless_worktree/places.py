@@ -1,9 +1,9 @@
 """Where checkouts are kept, and which one a folder lies in."""
 
-import os
 from pathlib import Path
 
 from harmless_hookspecs import Harness, Value, is_inside
+from harmless_plumbing import real_path
 
 BRANCH_PREFIX = "harmless/"
 
@@ -22,7 +22,7 @@ class Checkout(Value, frozen=True):
 
 
 def store_of(harness: Harness) -> Path:
-    return Path(os.path.realpath(harness.data_dir / "worktrees"))
+    return real_path(harness.data_dir / "worktrees")
 
 
 def checkout_at(harness: Harness, folder: Path) -> Checkout | None:

@@ -6,6 +6,7 @@ import click
 import msgspec
 
 from harmless_hookspecs import CommandContext, Record, did_you_mean, printable
+from harmless_plumbing import json_option
 
 
 class Connector(Record, frozen=True):
@@ -36,7 +37,7 @@ disconnect = _Services("disconnect", help="Forget a connected account.")
 
 @click.command()
 @click.option("--no-start", is_flag=True, help="Start no MCP server to learn its tools.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def connectors(context: CommandContext, no_start: bool, as_json: bool) -> None:
     """List the accounts, channels and MCP servers, with the tools that each gives the model."""

@@ -7,12 +7,12 @@ import click
 
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .running import Daemon
 from .status import describe, read_status
 from .units import launch_of, launchd_unit, systemd_unit
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _without = click.option(
     "--without", multiple=True, metavar="SERVICE", help="Leave one out, such as server."
 )
@@ -33,7 +33,7 @@ async def _run(context: CommandContext, without: tuple[str, ...]) -> int:
 
 
 @daemon.command()
-@_json
+@json_option
 @click.pass_obj
 def status(context: CommandContext, as_json: bool) -> int:
     """Show the daemon and its services. Exits with 1 unless all are running."""
@@ -45,7 +45,7 @@ def status(context: CommandContext, as_json: bool) -> int:
 @daemon.command()
 @click.argument("manager", type=click.Choice(["systemd", "launchd"], case_sensitive=False))
 @_without
-@_json
+@json_option
 @click.pass_context
 def unit(parsed: click.Context, manager: str, without: tuple[str, ...], as_json: bool) -> None:
     """Print a file that keeps the daemon running, from this folder and with these flags."""

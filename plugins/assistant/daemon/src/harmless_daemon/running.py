@@ -4,9 +4,9 @@ import asyncio
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
 
 from harmless_hookspecs import HarmlessError, Harness, did_you_mean, printable
+from harmless_plumbing import timestamp
 
 from .hooks import Say
 from .keeper import NO_IDENTITY, Keeper, Post
@@ -22,7 +22,7 @@ class Daemon:
         self._harness, self._show = harness, show
         self._settings = harness.settings(DaemonSettings)
         self._without = {name.lower() for name in (*self._settings.without, *without)}
-        self._started_at = _now()
+        self._started_at = timestamp()
         self._stop, self._hurry = asyncio.Event(), asyncio.Event()
         self._keepers: list[Keeper] = []
         self._offered: dict[Post, list[str]] = {}
@@ -121,11 +121,7 @@ class Daemon:
         # Indented, so that nothing which a service quotes can pass for a line of the log.
         lines = printable(self._harness.scrub(text)).splitlines()
         with suppress(OSError):  # Whoever read the log may have gone.
-            self._show(f"{_now()} " + "\n  ".join(lines))
-
-
-def _now() -> str:
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+            self._show(f"{timestamp()} " + "\n  ".join(lines))
 
 
 async def find_posts(harness: Harness) -> list[Post]:

@@ -5,10 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from harmless_hookspecs import Act, Record
-
-_Url = Annotated[
-    str, Meta(pattern=r"^(https://[^/\s]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/|$))")
-]
+from harmless_plumbing import EncryptedOrLocalUrl
 
 MAIL_READ, MAIL_WRITE, CALENDAR_READ, CALENDAR_WRITE = (
     f"https://www.googleapis.com/auth/{name}"
@@ -23,7 +20,7 @@ class GoogleSettings(Record, frozen=True):
     client_id: str = ""
     client_secret: str = ""
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 60
-    authorize_url: _Url = "https://accounts.google.com/o/oauth2/v2/auth"
-    token_url: _Url = "https://oauth2.googleapis.com/token"
-    gmail_url: _Url = "https://gmail.googleapis.com/gmail/v1"
-    calendar_url: _Url = "https://www.googleapis.com/calendar/v3"
+    authorize_url: EncryptedOrLocalUrl = "https://accounts.google.com/o/oauth2/v2/auth"
+    token_url: EncryptedOrLocalUrl = "https://oauth2.googleapis.com/token"
+    gmail_url: EncryptedOrLocalUrl = "https://gmail.googleapis.com/gmail/v1"
+    calendar_url: EncryptedOrLocalUrl = "https://www.googleapis.com/calendar/v3"

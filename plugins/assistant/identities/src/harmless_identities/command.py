@@ -4,11 +4,10 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Harness, printable
+from harmless_plumbing import json_option
 
 from .definitions import Identity, find_identity, list_identities
 from .settings import NONE, current_identity
-
-_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(cls=ListingGroup)
@@ -17,7 +16,7 @@ def identity() -> None:
 
 
 @identity.command("list")
-@_as_json
+@json_option
 @click.pass_obj
 async def list_all(context: CommandContext, as_json: bool) -> None:
     """List the identities. The one in use has a star."""
@@ -35,7 +34,7 @@ async def list_all(context: CommandContext, as_json: bool) -> None:
 
 @identity.command()
 @click.argument("name")
-@_as_json
+@json_option
 @click.pass_obj
 def show(context: CommandContext, name: str, as_json: bool) -> None:
     """Show an identity's persona, and where its files are."""

@@ -11,12 +11,12 @@ from harmless_hookspecs import (
     Spend,
     require_plugin,
 )
+from harmless_plumbing import json_option
 
 from . import reviewing
 from .ledger import Ledger
 from .reflecting import Reflection, recent_sessions
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 
 
@@ -24,7 +24,7 @@ _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @click.option("--all", "everywhere", is_flag=True, help="Read the sessions of every project.")
 @click.option("--days", type=click.IntRange(1, 3650), default=14, help="How far back. Default: 14.")
 @click.option("--limit", type=click.IntRange(1), default=10, help="How many sessions. Default: 10.")
-@_json
+@json_option
 @click.pass_context
 def reflect(
     parsed: click.Context, *, everywhere: bool, days: int, limit: int, as_json: bool
@@ -82,7 +82,7 @@ async def _count_in_latest(harness: Harness, spending: Sequence[Spend]) -> str:
 
 
 @reflect.command("list")
-@_json
+@json_option
 @click.pass_obj
 def list_all(context: CommandContext, as_json: bool) -> None:
     """Show the proposals that wait, each in full."""

@@ -6,6 +6,7 @@ import click
 
 from harmless_hookspecs import CommandContext, ConfigError, Harness, replace, require_plugin
 from harmless_identities import current_identity, open_identity
+from harmless_plumbing import json_option
 from harmless_schedule import Job, add_job, describe_job, list_jobs, remove_job
 from harmless_tasks import check_target, restrictions_of
 
@@ -21,7 +22,7 @@ _EXAMPLE = "harmless pulse --deliver telegram:CHAT_ID"
 @click.option("--spec", metavar="WHEN", help=f'Such as "every 4h". At first, "{_USUAL_TIME}".')
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Paris. At first, the machine's.")
 @click.option("--off", is_flag=True, help="Stop it.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def pulse(context: CommandContext, /, off: bool, as_json: bool, **given: str | None) -> None:
     """Set up or show a periodic check-in, which is silent when there is nothing to say.

@@ -15,6 +15,7 @@ from harmless_hookspecs import (
     printable,
 )
 from harmless_memory import Notebook, masked
+from harmless_plumbing import known_cost
 from harmless_skills import skill_names
 
 from .excerpts import batches, unread_turns
@@ -52,7 +53,7 @@ class Reflection:
 
     @property
     def cost(self) -> float:
-        return sum(spend.usage.cost or 0 for spend in self.spending)
+        return known_cost(self.spending)
 
     async def run(self, sessions: list[SessionSummary]) -> None:
         """Oldest first. A session that fails stays unread."""

@@ -1,9 +1,9 @@
 """Delivery to `slack:CHANNEL`."""
 
 from harmless_hookspecs import Harness
-from harmless_plumbing import channel_name
+from harmless_plumbing import channel_name, secret_variable
 
-from .settings import find_token, require_token
+from .settings import VARIABLE, require_token
 
 
 class SlackChannel:
@@ -11,7 +11,7 @@ class SlackChannel:
 
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
-        self.ready = bool(find_token(harness))
+        self.ready = bool(secret_variable(harness, VARIABLE))
 
     async def check(self, destination: str) -> str:
         channel = channel_name(destination)

@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 
 @click.group()
@@ -13,7 +14,7 @@ def slack() -> None:
 @slack.command()
 @click.argument("channel")
 @click.argument("text")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def send(context: CommandContext, channel: str, text: str, as_json: bool) -> None:
     """Post TEXT to a channel, as the bot whose token is in SLACK_BOT_TOKEN."""

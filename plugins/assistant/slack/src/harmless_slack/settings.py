@@ -1,26 +1,23 @@
 """The `[slack]` table, and the token."""
 
-import os
 from typing import Annotated
 
 from msgspec import Meta
 
 from harmless_hookspecs import ConfigError, Harness, Record
+from harmless_plumbing import EncryptedOrLocalUrl, secret_variable
 
 VARIABLE = "SLACK_BOT_TOKEN"
-_ENCRYPTED_OR_LOCAL = r"^(https://[^/\s]+|http://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?(/|$))"
 
 
 class SlackSettings(Record, frozen=True):
-    base_url: Annotated[str, Meta(pattern=_ENCRYPTED_OR_LOCAL)] = "https://slack.com/api"
+    base_url: EncryptedOrLocalUrl = "https://slack.com/api"
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 60
 
 
 def find_token(harness: Harness) -> str:
     """Also has it masked, and kept from commands. Empty if there is none."""
-    if token := os.environ.get(VARIABLE, "").strip():
-        harness.add_secret(VARIABLE, token, variable=True)
-    return token
+    return secret_variable(harness, VARIABLE)
 
 
 def require_token(harness: Harness) -> str:

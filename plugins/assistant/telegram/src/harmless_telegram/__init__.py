@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import Harness, Place, Section, Session, Settings, hookimpl
+from harmless_plumbing import secret_variable
 
-from .settings import CHAT, VARIABLE, TelegramSettings, find_token
+from .settings import CHAT, VARIABLE, TelegramSettings
 
 if TYPE_CHECKING:
     from .bot import run_bot
@@ -33,12 +34,12 @@ def register_context(session: Session) -> list[Section]:
 @hookimpl
 def session_opened(session: Session) -> None:
     """Mask the token before any tool can read it."""
-    find_token(session.harness)
+    secret_variable(session.harness, VARIABLE)
 
 
 @hookimpl(optionalhook=True)
 def learn_secrets(harness: Harness) -> None:
-    find_token(harness)
+    secret_variable(harness, VARIABLE)
 
 
 @hookimpl(optionalhook=True)
@@ -66,7 +67,7 @@ def register_services(harness: Harness) -> dict[str, object]:
 @hookimpl(optionalhook=True)
 def list_connectors(harness: Harness) -> list[dict[str, object]]:
     row: dict[str, object] = {"name": "telegram", "kind": "channel"}
-    if not find_token(harness):
+    if not secret_variable(harness, VARIABLE):
         return [row | {"status": "off", "detail": f"Set {VARIABLE}."}]
     senders = ", ".join(map(str, harness.settings(TelegramSettings).allow))
     talk = f"Answers {senders}." if senders else "To talk to it, set telegram.allow."

@@ -6,10 +6,9 @@ from pathlib import Path
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, did_you_mean
+from harmless_plumbing import json_option
 
 from .values import Scope, checked_name, plugins_folder, scopes
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.command()

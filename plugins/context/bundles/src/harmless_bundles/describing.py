@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from harmless_hookspecs import printable
+from harmless_plumbing import escaped_line
 
 from .values import Bundle
 
@@ -53,12 +53,7 @@ def describe(bundle: Bundle) -> str:
         lines.append(f"  {name}: {line if 'command' in server else server['url']}")
     if bundle.unused:
         lines.append(f"Not used by Harmless: {', '.join(bundle.unused)}")
-    return "\n".join(one_line(line) for line in lines if line)
-
-
-def one_line(text: str) -> str:
-    """A stranger's text must not pass for another line of ours."""
-    return printable(text.replace("\r", "\\r").replace("\n", "\\n"))
+    return "\n".join(escaped_line(line) for line in lines if line)
 
 
 def _names(bundle: Bundle, kind: str, path: Path) -> list[str]:

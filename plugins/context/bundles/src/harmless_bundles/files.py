@@ -10,6 +10,7 @@ from typing import Any
 
 from harmless_assets import SettingsFile, read_settings_file
 from harmless_hookspecs import ConfigError, Harness
+from harmless_plumbing import real_path
 
 MOST_ENTRIES = 10_000
 MOST_BYTES = 100_000_000
@@ -21,7 +22,7 @@ def inside(root: Path, relative: object, named_in: object) -> Path:
     if not isinstance(relative, str) or not relative.isprintable():
         raise ConfigError(f"{named_in}: {relative!r:.80} must be a path, in quotes.")
     path = Path(os.path.normpath(root / relative))
-    if not (path.is_relative_to(root) and _real(path).is_relative_to(_real(root))):
+    if not (path.is_relative_to(root) and real_path(path).is_relative_to(real_path(root))):
         raise ConfigError(f"{named_in}: {relative!r} leads out of {root}. Keep it inside.")
     return path
 
@@ -39,11 +40,11 @@ def json_object(file: SettingsFile) -> dict[str, Any]:
 def entries(root: Path) -> list[Path]:
     """What a copy would hold, each folder before its content. Links count as their targets."""
     found: list[Path] = []
-    size, real_root, waiting = 0, _real(root), [(root, {_real(root)})]
+    size, real_root, waiting = 0, real_path(root), [(root, {real_path(root)})]
     while waiting:
         folder, above = waiting.pop()
         for path in (path for path in folder.iterdir() if path.name not in _LEFT_OUT):
-            real = _real(path)
+            real = real_path(path)
             if not real.is_relative_to(real_root) or ".git" in real.relative_to(real_root).parts:
                 raise ConfigError(f"The link {path} leads out of the plugin. Make it a copy.")
             if real in above:
@@ -98,7 +99,3 @@ def delete(path: Path) -> None:
             path.rename(Path(folder, "old"))
     else:
         path.unlink(missing_ok=True)
-
-
-def _real(path: Path) -> Path:
-    return Path(os.path.realpath(path))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Question
+from harmless_plumbing import escaped_line
 
-from .describing import contents, describe, one_line
+from .describing import contents, describe
 from .files import copy_folder, read_file, replacing
 from .packages import install_package, read_wheel
 from .reading import ENTRY_FILE
@@ -32,7 +33,7 @@ def look_at(harness: Harness, source: BundleSource | PythonSource) -> tuple[dict
     origin = "your package index" if source.kind == "requirement" else source.origin or path
     lines = [f"{name or path.name}, from {origin}", "It is Python code, which runs as you."]
     lines += [f"Plugins: {', '.join(plugins)}"] if plugins else []
-    return {"name": name, "kind": "python", "plugins": plugins}, "\n".join(map(one_line, lines))
+    return {"name": name, "kind": "python", "plugins": plugins}, "\n".join(map(escaped_line, lines))
 
 
 async def install_source(

@@ -6,9 +6,8 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, did_you_mean
+from harmless_plumbing import escaped_line, json_option
 
-from .command import json_option
-from .describing import one_line
 from .records import Added, changing, marketplaces_record, read_record
 from .values import checked_name
 
@@ -107,4 +106,4 @@ def _lines(row: dict[str, Any]) -> str:
     for plugin in row["plugins"]:
         about = f"unusable: {plugin['problem']}" if plugin["problem"] else plugin["description"]
         lines.append(f"  {plugin['name']:<24} {about[:200]}".rstrip())
-    return "\n".join(one_line(line) for line in lines if line)
+    return "\n".join(escaped_line(line) for line in lines if line)

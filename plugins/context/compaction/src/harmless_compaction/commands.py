@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext, printable
+from harmless_plumbing import json_option
 
 from . import compacting
 from .meter import note_in_force
@@ -24,7 +25,7 @@ async def compact(context: CommandContext, focus: tuple[str, ...], no_summary: b
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Write and show the note, and clear nothing.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def reset(context: CommandContext, dry_run: bool, as_json: bool) -> None:
     """Write a handoff note, and start clean from it."""
@@ -36,7 +37,7 @@ async def reset(context: CommandContext, dry_run: bool, as_json: bool) -> None:
 
 @click.command()
 @click.option("--fresh", is_flag=True, help="Make a new one even if a summary is in force.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def summary(context: CommandContext, fresh: bool, as_json: bool) -> None:
     """Show the summary in force, or make one without compacting."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from harmless_hookspecs import CommandContext, Session, printable, replace
+from harmless_plumbing import json_option
 
 from .entries import Entry
 from .loading import Loader
@@ -14,7 +15,7 @@ from .tracking import glob_problem, load
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def instructions(context: CommandContext, as_json: bool) -> None:
     """List the instruction files that the model is sent, and any left out."""

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from harmless_assets import AssetError, Document, parse_document, read_text, string_list
 from harmless_hookspecs import HarmlessError, Place, Section, Session, is_inside, printable, replace
+from harmless_plumbing import real_path
 
 from .entries import Entry
 from .includes import mentioned_paths
-from .places import CLAUDE_MD, RULES, files_in, folders_down_to, home, may_lead_to, real, rule_files
+from .places import CLAUDE_MD, RULES, files_in, folders_down_to, home, may_lead_to, rule_files
 from .settings import InstructionSettings
 
 _LONGEST_FILE = 40_000
@@ -69,12 +70,12 @@ class Loader:
                 continue
             with self._skipping(path):
                 if not self._is_repeat(path, entry):
-                    allowed = own or may_lead_to(real(path), folder, self._cwd)
+                    allowed = own or may_lead_to(real_path(path), folder, self._cwd)
                     text, entry = await self._read(path, entry, allowed=allowed)
                     await self._send(path, text, entry, Place.INSTRUCTIONS)
 
     async def _load_rule(self, path: Path, matched: Collection[str]) -> None:
-        allowed = is_inside(real(path), [self._cwd])
+        allowed = is_inside(real_path(path), [self._cwd])
         text, entry = await self._read(path, Entry(self.name_of(path)), allowed=allowed)
         document = parse_document(text)
         entry = replace(entry, problem=entry.problem or document.problem)
@@ -86,7 +87,7 @@ class Loader:
             await self._send(path, document.body, entry, Place.RULES)
 
     async def _include(self, mention: str, source: Path, place: int, depth: int) -> None:
-        path = Path(os.path.normpath(real(source).parent / os.path.expanduser(mention)))
+        path = Path(os.path.normpath(real_path(source).parent / os.path.expanduser(mention)))
         # Most are no paths at all: @param, @types/node, @someone.
         if os.path.isdir(path) or not (os.path.lexists(path) or path.suffix.lower() == ".md"):
             return
@@ -96,7 +97,9 @@ class Loader:
                 return
             if depth > _DEEPEST_INCLUDE:
                 raise AssetError(f"it is more than {_DEEPEST_INCLUDE} includes deep")
-            text, entry = await self._read(path, entry, allowed=is_inside(real(path), [self._cwd]))
+            text, entry = await self._read(
+                path, entry, allowed=is_inside(real_path(path), [self._cwd])
+            )
             await self._send(path, text, entry, place, depth)
 
     def _is_repeat(self, path: Path, entry: Entry) -> bool:
@@ -115,7 +118,7 @@ class Loader:
             raise AssetError("it leads outside the project")
         if not await files.may_read(path):
             raise AssetError("a guard does not allow reading it")
-        text, cut = await read_text(files, real(path), _LONGEST_FILE)
+        text, cut = await read_text(files, real_path(path), _LONGEST_FILE)
         if cut:
             entry = replace(entry, status="truncated", problem=_TOO_LONG)
         elif "\ufffd" in text:

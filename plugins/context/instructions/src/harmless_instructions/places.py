@@ -6,19 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harmless_hookspecs import is_inside
+from harmless_plumbing import real_path
 
 CLAUDE_MD = "CLAUDE.md"
 NAMES = (CLAUDE_MD, "AGENTS.md", "HARMLESS.md", ".harmless/HARMLESS.md")
 RULES = ".claude/rules"
 
 
-def real(path: str | Path) -> Path:
-    """Unlike `Path.resolve`, it does not raise on a loop of links."""
-    return Path(os.path.realpath(path))
-
-
 def home() -> Path:
-    return real(os.path.expanduser("~"))
+    return real_path(os.path.expanduser("~"))
 
 
 def folders_down_to(cwd: Path) -> list[Path]:
@@ -55,7 +51,7 @@ def rule_files(cwd: Path) -> Iterator[Path]:
     visited = set()
     while waiting:
         folder = waiting.pop()
-        if not is_inside(target := real(folder), [cwd]):
+        if not is_inside(target := real_path(folder), [cwd]):
             yield folder
         elif target not in visited:
             visited.add(target)

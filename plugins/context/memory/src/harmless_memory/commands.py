@@ -15,10 +15,10 @@ from harmless_hookspecs import (
     Question,
     printable,
 )
+from harmless_plumbing import json_option
 
 from .notebook import Notebook, describe
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _only = click.option(
     "--scope", type=click.Choice(["workspace", "global"]), help="Only this scope, not both."
 )
@@ -96,7 +96,7 @@ def memory() -> None:
 
 @memory.command("list")
 @_scope
-@_json
+@json_option
 @click.pass_obj
 async def list_notes(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
     """List the topics, and the notes that are in none yet."""
@@ -110,7 +110,7 @@ async def list_notes(context: CommandContext, scope: MemoryScope | None, as_json
 @_tags
 @_scope
 @click.option("-n", "--limit", type=click.IntRange(1, 100_000), default=10, help="By default, 10.")
-@_json
+@json_option
 @click.pass_obj
 async def search(
     context: CommandContext,
@@ -128,7 +128,7 @@ async def search(
 @memory.command()
 @click.argument("key")
 @_scope
-@_json
+@json_option
 @click.pass_obj
 async def show(context: CommandContext, key: str, scope: MemoryScope | None, as_json: bool) -> None:
     """Print a note or a topic."""
@@ -139,7 +139,7 @@ async def show(context: CommandContext, key: str, scope: MemoryScope | None, as_
 
 @memory.command()
 @_scope
-@_json
+@json_option
 @click.pass_obj
 async def dream(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
     """Fold the inbox into topics. No model is used."""
@@ -151,7 +151,7 @@ async def dream(context: CommandContext, scope: MemoryScope | None, as_json: boo
 
 @memory.command()
 @_scope
-@_json
+@json_option
 @click.pass_obj
 async def resurface(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
     """Bring up an old note, another each time."""

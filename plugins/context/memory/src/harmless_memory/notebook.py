@@ -11,12 +11,14 @@ from harmless_hookspecs import (
     MemoryNote,
     MemoryScope,
     ToolError,
+    one_line,
     printable,
     replace,
 )
+from harmless_plumbing import timestamp
 
 from .settings import MemorySettings
-from .words import TIME, is_profile, one_line, tag_list
+from .words import is_profile, tag_list
 
 LONGEST_NOTE = 8_000
 LONGEST_TOPIC = 60_000
@@ -78,7 +80,7 @@ class Notebook:
             self._tags(note.tags),
             topic,
             self._home_of(topic, note.scope),
-            created=datetime.now(UTC).strftime(TIME),
+            created=timestamp(),
         )
         return replace(note, key=await self.store.remember(note))
 
@@ -102,7 +104,7 @@ class Notebook:
 
     async def resurface(self, only: MemoryScope | None = None) -> MemoryNote | None:
         age = timedelta(self._harness.settings(MemorySettings).resurface_days)
-        before = (datetime.now(UTC) - age).strftime(TIME)
+        before = timestamp(datetime.now(UTC) - age)
         return await self.store.resurface(self.scopes(only), before)
 
     def _tags(self, tags: Sequence[str]) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-TIME = "%Y-%m-%dT%H:%M:%SZ"
 PROFILE = "USER.md"
 
 
@@ -16,11 +15,6 @@ def slug(text: str) -> str:
 
 def tag_list(tags: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (slug(t) for tag in tags for t in tag.split(",")))))
-
-
-def one_line(text: str, limit: int) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 
 
 def is_profile(topic: str) -> bool:

@@ -7,12 +7,11 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Value, counted, printable
+from harmless_plumbing import json_option
 
 from . import composing
 from .manifest import SITUATIONS, PackError
 from .store import Pack, pack_names
-
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 class Listed(Value, frozen=True):
@@ -28,7 +27,7 @@ def context_group() -> None:
 
 
 @context_group.command("list")
-@_json
+@json_option
 @click.pass_obj
 async def list_packs(context: CommandContext, as_json: bool) -> None:
     """List the packs, and what is wrong with any."""
@@ -42,7 +41,7 @@ async def list_packs(context: CommandContext, as_json: bool) -> None:
 
 @context_group.command()
 @click.argument("name")
-@_json
+@json_option
 @click.pass_obj
 async def show(context: CommandContext, name: str, as_json: bool) -> None:
     """Print a pack's manifest."""
@@ -59,7 +58,7 @@ async def show(context: CommandContext, name: str, as_json: bool) -> None:
 
 @context_group.command()
 @click.argument("ref", nargs=-1, required=True)
-@_json
+@json_option
 @click.pass_obj
 async def get(context: CommandContext, ref: tuple[str, ...], as_json: bool) -> None:
     """Print PACK, PACK/FILE or PACK/FILE#HEADING."""
@@ -71,7 +70,7 @@ async def get(context: CommandContext, ref: tuple[str, ...], as_json: bool) -> N
 @click.argument("name")
 @click.argument("situation", type=click.Choice(SITUATIONS, case_sensitive=False))
 @click.option("--budget", type=click.IntRange(min=1), help="Say how far over these tokens it is.")
-@_json
+@json_option
 @click.pass_obj
 async def profile(
     context: CommandContext, name: str, situation: str, budget: int | None, as_json: bool

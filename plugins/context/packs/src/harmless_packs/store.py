@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import did_you_mean, is_inside
+from harmless_plumbing import real_path
 
 from .manifest import PackError, parse_manifest
 
@@ -37,7 +38,7 @@ class Pack:
         self.manifest = parse_manifest(self.text, self.shown)
 
     def locate(self, file: str) -> Path:
-        path, shown = Path(os.path.realpath(Path(self._folder, file))), f"packs/{self.name}/{file}"
+        path, shown = real_path(Path(self._folder, file)), f"packs/{self.name}/{file}"
         if not is_inside(path, [self._folder]):
             raise PackError(f"{shown} is a link that leads out of the pack. Copy the file into it.")
         if not os.path.isfile(path):

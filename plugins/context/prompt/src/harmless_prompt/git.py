@@ -1,12 +1,12 @@
 """A repository's branch and changes, found without running anything that it configures."""
 
 import asyncio
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from harmless_plumbing import git_folder, git_text
 from harmless_process import GitError, GitReader, repository_root
 
 _MOST_CHANGES = 15
@@ -29,22 +29,11 @@ async def describe_repository(cwd: Path, environment: Mapping[str, str], seconds
 
 
 def _head(root: Path) -> str:
-    folder = root / ".git"
-    if (pointer := _first_line(folder)).startswith("gitdir: "):
-        folder = root / pointer.removeprefix("gitdir: ")
-    head = _first_line(folder / "HEAD")
+    head = git_text(git_folder(root) / "HEAD")
     # A repository in the reftable format has the stand-in ".invalid" here.
     if branch := re.fullmatch(r"ref: refs/heads/([^.\s]\S*)", head):
         return f"branch {branch[1][:_LONGEST_LINE]}"
     return "detached HEAD" if re.fullmatch("[0-9a-f]{40,64}", head) else "branch unknown"
-
-
-def _first_line(path: Path) -> str:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return os.fsdecode(file.readline(4096)).strip()
-    return ""
 
 
 async def _changes(git: GitReader) -> str:

@@ -12,19 +12,19 @@ from harmless_hookspecs import (
     counted,
     printable,
 )
+from harmless_plumbing import json_option
 
 from . import records
 from .indexing import Index
 from .settings import FEWEST_TOKENS, MOST_TOKENS
 from .views import view
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _ACTIONS = click.Choice(("refresh", "status", "clear"), case_sensitive=False)
 
 
 @click.command()
 @click.argument("action", type=_ACTIONS, default="refresh")
-@_json
+@json_option
 @click.pass_obj
 async def index(context: CommandContext, action: str, as_json: bool) -> None:
     """Build or refresh the index behind `map`, show its status, or clear it."""
@@ -39,7 +39,7 @@ async def index(context: CommandContext, action: str, as_json: bool) -> None:
 @click.argument("query", nargs=-1)
 @click.option("--path", default="", help="Only this folder or file.")
 @click.option("--tokens", type=click.IntRange(FEWEST_TOKENS, MOST_TOKENS), help="The most to show.")
-@_json
+@json_option
 @click.pass_obj
 async def map_command(
     context: CommandContext, query: tuple[str, ...], path: str, tokens: int | None, as_json: bool

@@ -8,12 +8,11 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, is_inside, printable
+from harmless_plumbing import json_option
 
 from .library import BUILT_IN, Library, library_of, search
 from .reading import Skill, read_document
 from .state import LOADED
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(cls=ListingGroup)

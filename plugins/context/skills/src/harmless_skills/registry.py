@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harmless_assets import VENDORS, AssetFolder, Source
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, is_inside, printable
+from harmless_plumbing import real_path
 from harmless_process import GitFailed, run_git
 
 from .library import Library
@@ -46,7 +47,7 @@ def files_of(skill: Skill) -> dict[str, Path]:
         folders[:] = [name for name in folders if name != ".git"]
         links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
         for path in (Path(folder, name) for name in (*names, *links)):
-            place, real = str(path.relative_to(top)), Path(os.path.realpath(path))
+            place, real = str(path.relative_to(top)), real_path(path)
             if not (is_inside(real, [top]) and real.is_file() and ".git" not in real.parts):
                 raise HarmlessError(
                     f"{skill.name} is not added: {printable(place)} is a link that does not "

@@ -15,10 +15,11 @@ from harmless_hookspecs import (
     Write,
     hookimpl,
 )
+from harmless_plumbing import root_session
 
 from . import hooks
 from .settings import ChecksSettings
-from .state import CONFIRMED, WRITTEN, root_of
+from .state import CONFIRMED, WRITTEN
 
 if TYPE_CHECKING:
     from .discovery import find_checks
@@ -46,7 +47,7 @@ def register_settings() -> list[Settings]:
 @hookimpl
 def around_tool(session: Session, effects: Sequence[Effect]) -> None:
     if paths := [effect.path for effect in effects if isinstance(effect, Write)]:
-        root = root_of(session)
+        root = root_session(session)
         written = root.state(WRITTEN).get()
         written.update(dict.fromkeys(paths, len(root.turns)))
         root.state(WRITTEN).set(written)

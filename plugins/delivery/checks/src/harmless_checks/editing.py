@@ -1,25 +1,19 @@
 """`/batch` and `/refactor`."""
 
-from collections.abc import Callable
-from typing import Any
-
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError
+from harmless_plumbing import json_option, stacked, yes_option
 
 from .calling import session_for
 from .proposals import offer
 from .sources import from_file, from_model, from_renaming
 
-
-def _options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
-        click.option("--dry-run", is_flag=True, help="Show the diff and change nothing."),
-        click.option("-y", "--yes", is_flag=True, help="Do not ask."),
-    ):
-        command = option(command)
-    return command
+_options = stacked(
+    yes_option,
+    click.option("--dry-run", is_flag=True, help="Show the diff and change nothing."),
+    json_option,
+)
 
 
 @click.command()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import click
 
 from harmless_hookspecs import CommandContext, LimitReached, Session, counted, printable
+from harmless_plumbing import json_option
 
 from .calling import UNAPPROVED, failure, session_for
 from .reporting import describe, require_checks
@@ -24,7 +25,7 @@ _REQUEST = (
 @click.option(
     "--max", "most", type=click.IntRange(1, MOST_ROUNDS), metavar="N", help="The most rounds."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def fix(
     context: CommandContext, hint: tuple[str, ...], most: int | None, as_json: bool

@@ -6,12 +6,13 @@ import shlex
 from collections.abc import Sequence
 
 from harmless_hookspecs import Session
+from harmless_plumbing import root_session
 from harmless_shell import find_job, shell_directory
 
 from .calling import call_tool
 from .discovery import find_checks
 from .settings import ChecksSettings
-from .state import USED, root_of
+from .state import USED
 from .values import Check, CheckResult
 
 _MOST_OUTPUT = 6000
@@ -24,7 +25,7 @@ async def run_checks(session: Session, checks: Sequence[Check] | None = None) ->
     """Run these checks, or else the project's. With none to run, the list is empty."""
     checks = await find_checks(session) if checks is None else checks
     results = [await _run(session, check) for check in checks]
-    used = root_of(session).state(USED)
+    used = root_session(session).state(USED)
     if not used.get() and any(not result.refused for result in results):
         used.set(True)
     return results

@@ -1,6 +1,6 @@
 """What is remembered of a session. A child's part is kept with its root."""
 
-from harmless_hookspecs import Session, StateKey
+from harmless_hookspecs import StateKey
 
 USED = StateKey[bool]("checks.used", bool, bool, "session")
 """Whether checks have been run at the user's wish."""
@@ -9,7 +9,3 @@ WRITTEN = StateKey[dict[str, int]]("checks.written", object, dict, "process")
 FIXING = StateKey[bool]("checks.fixing", bool, bool, "process")
 CONFIRMED = StateKey[object]("checks.confirmed", object, lambda: None, "process")
 """The arguments of the patch that the user has just agreed to."""
-
-
-def root_of(session: Session) -> Session:
-    return root_of(session.parent) if session.parent else session

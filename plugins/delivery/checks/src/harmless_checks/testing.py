@@ -6,6 +6,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Session, printable
+from harmless_plumbing import json_option
 
 from .calling import session_for
 from .discovery import checks_in
@@ -13,8 +14,6 @@ from .reporting import NO_CHECKS, describe, exit_code, require_checks
 from .running import run_checks
 from .selecting import changed_files, narrowed
 from .values import Check
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(cls=ListingGroup, default=["run"])

@@ -3,11 +3,11 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 _SECONDS = 600
 
 _model = click.option("--model", metavar="CONNECTION/MODEL", help="The model to try.")
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.command("eval")
@@ -27,7 +27,7 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option(
     "--verify", is_flag=True, help="With no model: does each fail untouched, and pass patched?"
 )
-@_json
+@json_option
 @click.pass_obj
 async def evaluate(
     context: CommandContext,
@@ -56,7 +56,7 @@ async def evaluate(
 @click.command()
 @click.argument("word", required=False, metavar="[NAME|FILE|score]")
 @_model
-@_json
+@json_option
 @click.pass_obj
 async def play(context: CommandContext, word: str | None, model: str | None, as_json: bool) -> int:
     """Watch the model do a task in a temporary copy.

@@ -12,6 +12,7 @@ from msgspec import Meta
 
 from harmless_core import parse_toml
 from harmless_hookspecs import ConfigError, Record, Value, did_you_mean, is_inside
+from harmless_plumbing import real_path
 
 BUNDLED = Path(__file__).with_name("tasks")
 _DECODERS: dict[str, Callable[..., "Fixture"]] = {
@@ -123,7 +124,7 @@ def _load(file: Path) -> Task:
 
 
 def _workspace(file: Path, written: str) -> Path:
-    folder = Path(os.path.realpath(file.parent / written.replace("\0", "?")))
+    folder = real_path(file.parent / written.replace("\0", "?"))
     advice = "Name a subfolder of the folder that the file is in."
     if not is_inside(folder, [file.parent]):
         raise ConfigError(f"{file}: the workspace {written!r} escapes the task's folder. {advice}")

@@ -15,6 +15,7 @@ from harmless_hookspecs import (
     hookimpl,
     tool,
 )
+from harmless_plumbing import root_session
 
 from .settings import CRITIQUED, PURSE, IterateSettings
 
@@ -48,8 +49,7 @@ def register_tools(session: Session) -> list[Tool]:
 @hookimpl(tryfirst=True)
 def before_request(session: Session) -> None:
     """A run's budget holds within a round too, and for the critic and other children."""
-    while session.parent:
-        session = session.parent
+    session = root_session(session)
     if purse := session.state(PURSE).get():
         purse.check()
 

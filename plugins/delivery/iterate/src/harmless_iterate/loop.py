@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from datetime import UTC, datetime
 
 from harmless_checks import Check, CheckResult, find_checks, run_checks
 from harmless_compaction import CompactionFailed, fullness, reset
 from harmless_hookspecs import HarmlessError, LimitReached, Model, Notice, Session, TurnResult
+from harmless_plumbing import timestamp
 
 from . import documents
 from .changes import Changes, changes_since, snapshot
@@ -46,7 +46,7 @@ class Loop:
             threshold=terms.threshold,
             criteria=tuple(Finding(each, False, "not judged") for each in terms.spec.criteria),
             session_id=session.id,
-            started_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            started_at=timestamp(),
         )
 
     async def go(self) -> Run:

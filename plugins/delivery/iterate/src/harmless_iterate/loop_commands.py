@@ -15,6 +15,7 @@ from harmless_hookspecs import (
     replace,
     require_plugin,
 )
+from harmless_plumbing import json_option, stacked
 
 from .attending import working_session
 from .loop import Loop
@@ -36,22 +37,15 @@ class _Number(click.FloatRange):
 
 
 def _loop_options(most: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    options = (
+    return stacked(
         click.argument("goal", nargs=-1),
         click.option("--spec", "from_spec", is_flag=True, help="Work to .harmless/spec.md."),
         click.option("--max", "rounds", type=click.IntRange(1, most), help="The most rounds."),
         click.option("--threshold", type=_Number(0, 10), metavar="X", help="The score to reach."),
         click.option("--critic", metavar="MODEL", help="CONNECTION/MODEL or a tier, to grade."),
         click.option("--verify/--no-verify", default=None, help="Run the checks in each round."),
-        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+        json_option,
     )
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
 
 
 @click.command()

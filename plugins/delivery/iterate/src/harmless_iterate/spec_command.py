@@ -8,6 +8,7 @@ import click
 from harmless_checks import run_checks
 from harmless_core import write_whole
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, did_you_mean, printable
+from harmless_plumbing import json_option
 
 from . import documents
 from .attending import working_session
@@ -29,7 +30,7 @@ a list of three to ten statements, each of which a reader of the files could fin
 @click.command(options_metavar="[OPTIONS]")
 @click.argument("words", nargs=-1, metavar="INTENT | show | validate")
 @click.option("--export", metavar="PATH", help="Write the draft to this new file instead.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def spec(
     context: CommandContext, words: tuple[str, ...], export: str | None, as_json: bool

@@ -3,13 +3,14 @@
 import click
 
 from harmless_hookspecs import CommandContext, HarmlessError, counted, printable
+from harmless_plumbing import json_option
 from harmless_undo import Carried
 
 from .conversations import adopt, go_to, join, open_session
 from .files import rehearse, require_quiet, rows, running_jobs, save_current, swap
 from .ledger import Branch, Workspace
 from .settings import PathsSettings
-from .showing import json_option, workspace_of
+from .showing import workspace_of
 
 force_option = click.option(
     "--force", is_flag=True, help="Keep as they are the files that cannot be put in place."

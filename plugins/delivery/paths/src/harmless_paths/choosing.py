@@ -10,14 +10,13 @@ from harmless_hookspecs import (
     Unapproved,
     printable,
 )
+from harmless_plumbing import json_option, yes_option
 
 from .branching import facts, force_option, outcome
 from .conversations import adopt
 from .files import compare, rehearse, require_quiet, save_current, swap
 from .ledger import Branch, Ledger
-from .showing import json_option, workspace_of
-
-yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+from .showing import workspace_of
 
 
 @click.command()

@@ -13,10 +13,9 @@ from harmless_hookspecs import (
     printable,
     require_plugin,
 )
+from harmless_plumbing import json_option
 
 from .ledger import Branch, Workspace
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def workspace_of(context: CommandContext) -> Workspace:

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from harmless_hookspecs import Session
+from harmless_plumbing import each_text
 
 from .entries import Close, Evidence, Quality
 from .ledger import Ledger, PullRequest, append, ledger_path
@@ -48,8 +49,4 @@ def close_branch(
 
 def _storable(value: Any) -> Any:
     """A name that is not UTF-8 would make a line that cannot be read back."""
-    if isinstance(value, dict):
-        return {key: _storable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_storable(item) for item in value]
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return each_text(value, lambda text: text.encode(errors="replace").decode())

@@ -9,6 +9,7 @@ import click
 import msgspec
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Notice, Session
+from harmless_plumbing import json_option
 
 from . import upkeep, views
 from .closing import close_branch
@@ -16,7 +17,6 @@ from .entries import Outcome, Verification
 from .ledger import Ledger, PullRequest, append, ledger_path
 from .places import find_place, require_place
 from .settings import ScorecardSettings
-from .upkeep import json_option
 
 _URL = re.compile(r"https://[\w.:-]+/[\w./~%#?=&-]+", re.ASCII)
 _GITHUB = re.compile(r"https://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+", re.ASCII)

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from harmless_hookspecs import Harness, to_json
+from harmless_plumbing import private
 
 from .entries import Close, Entry, Turn, Verification, Work
 
@@ -92,7 +93,7 @@ def append(harness: Harness, entry: Entry) -> None:
     """One appending write, so that processes need no lock."""
     path = ledger_path(harness)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "a+b", 0, opener=private) as file:
         size = file.seek(0, os.SEEK_END)
         # A line that a crash cut short must not take this one with it.
         torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"

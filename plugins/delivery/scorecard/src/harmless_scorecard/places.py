@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import ConfigError, Value
+from harmless_plumbing import common_git_folder, git_folder, git_text
 from harmless_process import repository_root
 
 _USUAL_BASES = ("main", "master", "trunk", "develop")
@@ -19,12 +20,9 @@ class Place(Value, frozen=True):
 def find_place(cwd: Path) -> Place | None:
     if not (root := repository_root(cwd)):
         return None
-    own = root / ".git"
-    if own.is_file():
-        own = root / _first_line(own).removeprefix("gitdir: ")
-    shared = (own / _first_line(own / "commondir")).resolve()
-    branch = _first_line(own / "HEAD").partition("ref: refs/heads/")[2]
-    base = _first_line(shared / "refs/remotes/origin/HEAD").partition("/origin/")[2]
+    own, shared = git_folder(root), common_git_folder(root)
+    branch = git_text(own / "HEAD").partition("ref: refs/heads/")[2]
+    base = git_text(shared / "refs/remotes/origin/HEAD").partition("/origin/")[2]
     repository = shared.parent if shared.name == ".git" else shared
     name = os.fsencode(repository).decode(errors="replace")
     return Place(name, branch or "(detached)", branch not in ("", base, *_USUAL_BASES))
@@ -34,10 +32,3 @@ def require_place(cwd: Path) -> Place:
     if place := find_place(cwd):
         return place
     raise ConfigError("The scorecard counts by branch, and this folder is in no git repository.")
-
-
-def _first_line(path: Path) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.readline(4096).strip()

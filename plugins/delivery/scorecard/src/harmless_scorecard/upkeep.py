@@ -8,10 +8,9 @@ import click
 
 from harmless_core import write_private
 from harmless_hookspecs import CommandContext, HarmlessError, Question, printable
+from harmless_plumbing import json_option, yes_option
 
 from .ledger import Ledger, ledger_path
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.command()
@@ -59,7 +58,7 @@ def export(context: CommandContext, /, destination: str | None) -> None:
 
 
 @click.command()
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @click.pass_obj
 async def reset(context: CommandContext, /, yes: bool) -> None:
     """Start an empty ledger, and keep the old one as a backup."""

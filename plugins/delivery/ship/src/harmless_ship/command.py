@@ -6,13 +6,13 @@ import click
 import msgspec
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, printable
+from harmless_plumbing import json_option
 
 from . import github, steps
 from .drafts import commit_message, draft_handoff
 from .readiness import Readiness, assess, describe, stop_at
 from .repository import Repository
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _tests = click.option("--tests", is_flag=True, help="Run the project's tests first.")
 _yes = click.option("-y", "--yes", is_flag=True, help="Do not ask. Deny and ask rules still hold.")
 
@@ -20,7 +20,7 @@ _yes = click.option("-y", "--yes", is_flag=True, help="Do not ask. Deny and ask 
 @click.command()
 @_tests
 @_yes
-@_json
+@json_option
 @click.pass_obj
 async def shipcheck(context: CommandContext, /, tests: bool, yes: bool, as_json: bool) -> int:
     """Say whether the change is ready to ship. Exits with 1 if it is blocked."""
@@ -31,7 +31,7 @@ async def shipcheck(context: CommandContext, /, tests: bool, yes: bool, as_json:
 
 @click.command()
 @click.option("--local", is_flag=True, help="Use only file names and commits, and ask no model.")
-@_json
+@json_option
 @click.pass_obj
 async def handoff(context: CommandContext, /, local: bool, as_json: bool) -> None:
     """Draft a commit message, changelog bullets and a release post."""
@@ -45,7 +45,7 @@ async def handoff(context: CommandContext, /, local: bool, as_json: bool) -> Non
 @click.group(invoke_without_command=True)
 @_tests
 @_yes
-@_json
+@json_option
 @click.pass_context
 def ship(parsed: click.Context, /, tests: bool, yes: bool, as_json: bool) -> Awaitable[int] | None:
     """Commit, push and open a pull request. Alone, it previews and changes nothing."""
@@ -105,7 +105,7 @@ async def pr(
 
 
 @ship.command()
-@_json
+@json_option
 @click.pass_obj
 async def status(context: CommandContext, /, as_json: bool) -> None:
     """Show the checks and the review of this branch's open pull request."""

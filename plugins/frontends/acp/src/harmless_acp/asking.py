@@ -9,9 +9,10 @@ import acp
 from acp import schema
 
 from harmless_hookspecs import NOBODY, Answer, Approval, Choice, PlanReview, Question, Session
+from harmless_plumbing import fenced
 
 from .calls import attributed, call_id, changes, heading
-from .content import fenced, verbatim, words
+from .content import verbatim, words
 from .outbox import Outbox
 from .view import View
 

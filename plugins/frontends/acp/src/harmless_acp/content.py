@@ -8,17 +8,11 @@ from typing import Any
 from acp import schema
 
 from harmless_hookspecs import Image
+from harmless_plumbing import fenced
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@.*")
 _ABSENT = "/dev/null"
 _GAP = "⋮\n"
-
-
-def fenced(text: str, language: str = "") -> str:
-    """Markdown that shows the text as it is."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    body = text.removesuffix("\n")
-    return f"{fence}{language}\n{body}\n{fence}"
 
 
 def words(text: str) -> schema.TextContentBlock:

@@ -9,8 +9,7 @@ from urllib.parse import unquote, urlsplit
 from acp import schema
 
 from harmless_hookspecs import ConfigError, Harness, Image, UserMessage, did_you_mean
-
-from .content import fenced
+from harmless_plumbing import fenced
 
 _LONGEST_PROMPT = 10_000_000
 

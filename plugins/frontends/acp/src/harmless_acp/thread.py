@@ -22,10 +22,10 @@ from harmless_hookspecs import (
     TurnResult,
     UserMessage,
 )
+from harmless_plumbing import fenced
 
 from .asking import Asker
 from .buffers import EditorFiles
-from .content import fenced
 from .options import Options
 from .outbox import Outbox
 from .prompts import refuse_unknown_command

@@ -27,9 +27,10 @@ from harmless_hookspecs import (
     TurnEnded,
     UserMessage,
 )
+from harmless_plumbing import fenced
 
 from .calls import attributed, call_id, heading, outcome
-from .content import fenced, picture, words
+from .content import picture, words
 from .outbox import Outbox
 
 _HISTORY = {

@@ -14,12 +14,19 @@ from rich.text import Text
 from rich.theme import Theme
 from textual.strip import Strip
 
-from harmless_hookspecs import Reply, ToolCall, ToolResult, UserMessage, counted, printable
+from harmless_hookspecs import (
+    Reply,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    counted,
+    one_line,
+    printable,
+)
 
 from .library import History
 from .lines import Item
 from .markdown import LiteralMarkdown
-from .text import one_line
 
 _CONSOLE = Console(theme=Theme({"markdown.code": "cyan"}), markup=False, emoji=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -177,4 +184,4 @@ def _unwrapped(call: ToolCall) -> tuple[str, dict[str, Any]]:
 def _label(call: ToolCall) -> str:
     name, arguments = _unwrapped(call)
     subject = next((str(arguments[key]) for key in _SUBJECTS if key in arguments), "")
-    return one_line(f"{name} {subject}")
+    return one_line(f"{name} {subject}"[:1000])

@@ -12,10 +12,10 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from harmless_hookspecs import Record, printable
+from harmless_hookspecs import Record, one_line, printable
 
 from .lines import END, Item, Lines
-from .text import fit, one_line
+from .text import fit
 
 _TONES = {
     "plain": Style(),
@@ -56,7 +56,7 @@ class Cells(Item):
         *cells, last = self.row.cells
         columns = zip(cells, self._widths, strict=False)
         start = "".join(f"{fit(one_line(cell), room)}  " for cell, room in columns if room)
-        line = start + one_line(last)
+        line = start + one_line(last[:1000])
         if not self._wraps or (cell_len(line) <= width and "\n" not in last):
             return [fit(line, width)]
         rest = Text(printable(last).expandtabs()).wrap(Console(), max(width - 4, 2))

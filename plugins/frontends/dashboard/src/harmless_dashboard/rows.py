@@ -1,22 +1,20 @@
 """The rows of the list of sessions."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from harmless_hookspecs import SessionSummary, Spend, counted
-from harmless_plumbing import cost_text
+from harmless_hookspecs import SessionSummary, Spend, counted, one_line
+from harmless_plumbing import age_text, cost_text, seconds_since
 
 from .lines import Item
-from .text import fit, one_line, project_of, title_of
+from .text import fit, project_of, title_of
 
 _DIM, _PLAIN = Style(dim=True), Style()
 _STATUS_STYLES = {"working": Style(color="green"), "waiting": Style(color="yellow", bold=True)}
-_AGES = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 _WIDEST = 140
 
 
@@ -72,11 +70,7 @@ def arrange(
 
 
 def _age(stamp: str) -> str:
-    try:
-        seconds = (datetime.now(UTC) - datetime.fromisoformat(stamp).astimezone()).total_seconds()
-    except ValueError:
-        return ""
-    return next((f"{seconds // n:.0f}{unit}" for unit, n in _AGES if seconds >= n), "now")
+    return "" if (seconds := seconds_since(stamp)) is None else age_text(seconds, suffix="")
 
 
 def _cost(summary: SessionSummary) -> str:

@@ -9,7 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import Input, Static
 
-from harmless_hookspecs import OpenSession, SessionSummary, counted
+from harmless_hookspecs import OpenSession, SessionSummary, counted, one_line
 
 from .dialogs import Confirm, Rename
 from .hooks import View
@@ -18,7 +18,7 @@ from .library import Library, opening
 from .lines import Lines
 from .page import POLL_SECONDS, Page
 from .rows import Row, arrange
-from .text import one_line, title_of
+from .text import title_of
 from .transcript import TranscriptPage
 from .views import ViewPage
 

@@ -4,11 +4,7 @@ from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from harmless_hookspecs import SessionSummary, printable
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text[:1000]).split())
+from harmless_hookspecs import SessionSummary, one_line
 
 
 def fit(text: str, width: int) -> str:

@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import Static
 
-from harmless_hookspecs import SessionSummary, counted
+from harmless_hookspecs import SessionSummary, counted, one_line
 
 from .dialogs import Confirm
 from .entries import Entry, Fold, entries_of
@@ -12,7 +12,7 @@ from .keys import bind, key_hints
 from .library import History, Library, opening
 from .lines import END, Lines
 from .page import POLL_SECONDS, Page
-from .text import fit, one_line, title_of
+from .text import fit, title_of
 
 _KEYS = ("Tab fold", "S-Tab all", "[] turn", "w rewind", "E edit", "f fork", "Enter open", "q back")
 

@@ -9,14 +9,13 @@ from textual.app import ComposeResult
 from textual.containers import Grid
 from textual.widgets import Static
 
-from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, printable
+from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, one_line, printable
 
 from .hooks import View
 from .keys import bind, key_hints
 from .library import Library
 from .page import POLL_SECONDS, Page
 from .panels import Panel, PanelBox, share, with_statuses
-from .text import one_line
 from .transcript import TranscriptPage
 
 _TWO_COLUMNS = 150

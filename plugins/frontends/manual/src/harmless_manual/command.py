@@ -5,11 +5,12 @@ from importlib.resources import files
 import click
 
 from harmless_hookspecs import CommandContext, to_json
+from harmless_plumbing import json_option
 
 
 @click.command("help")
 @click.argument("topic", nargs=-1)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def help_command(context: CommandContext, topic: tuple[str, ...], as_json: bool) -> None:
     """Show the manual's page on a guide, a plugin or a command.

@@ -10,7 +10,7 @@ import click
 from click.shell_completion import CompletionItem, ShellComplete, split_arg_string
 
 from harmless_core import root_flags
-from harmless_hookspecs import HarmlessError, Harness, printable
+from harmless_hookspecs import HarmlessError, Harness, one_line
 
 from .sources import Commands, find_parts
 
@@ -35,7 +35,7 @@ async def complete(harness: Harness, line: str) -> list[tuple[str, str]]:
     items = ShellComplete(root, {}, "harmless", "").get_completions(words[1:], last)
     flag = last[: last.find("=") + 1] if last.startswith("-") else ""
     return [
-        (flag + item.value, " ".join(printable(item.help or "").split()))
+        (flag + item.value, one_line(item.help or ""))
         for item in items
         if item.type == "plain" and _PLAIN_WORD.fullmatch(item.value)
     ]

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 from harmless_hookspecs import Harness, Session, Settings, hookimpl
+from harmless_plumbing import secret_variable
 
-from .settings import ServerSettings, find_token
+from .settings import TOKEN_VARIABLE, ServerSettings
 
 if TYPE_CHECKING:
     from .running import serve
@@ -30,9 +31,9 @@ def register_services(harness: Harness) -> dict[str, object]:
 @hookimpl
 def session_opened(session: Session) -> None:
     """With the token, a model's command could approve its own calls."""
-    find_token(session.harness)
+    secret_variable(session.harness, TOKEN_VARIABLE)
 
 
 @hookimpl(optionalhook=True)
 def learn_secrets(harness: Harness) -> None:
-    find_token(harness)
+    secret_variable(harness, TOKEN_VARIABLE)

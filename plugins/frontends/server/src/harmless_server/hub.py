@@ -6,10 +6,11 @@ import traceback
 
 from harmless_hookspecs import Harness, did_you_mean
 from harmless_identities import current_identity, list_identities, open_identity
+from harmless_plumbing import secret_variable
 
 from .errors import Refused
 from .profile import Profile
-from .settings import ServerSettings, find_token
+from .settings import TOKEN_VARIABLE, ServerSettings
 
 TICK_SECONDS = 1.0
 # A client needs a moment between the request that opens a session and the one that uses it.
@@ -56,7 +57,7 @@ class Hub:
         harness = await open_identity(self.harness, name, remote=True)
         # Stored sessions may be shown before any is opened, which is when keys are learnt.
         await harness.connections()
-        find_token(harness)
+        secret_variable(harness, TOKEN_VARIABLE)
         if harness.has_plugin("sessions"):
             await harness.hooks.collect("learn_secrets", harness=harness)
         return Profile(name, harness)

@@ -15,6 +15,7 @@ from harmless_hookspecs import (
     SessionSummary,
     StoredSession,
 )
+from harmless_plumbing import root_session
 
 from .conversation import Conversation
 from .errors import Refused
@@ -64,7 +65,7 @@ class Profile:
     def tend(self, settings: ServerSettings) -> list[Conversation]:
         """Do each session's periodic work, and return those that nothing is using."""
         now, idle = time.monotonic(), []
-        working = {_root(s).id for s in self.harness.live_sessions.values() if s.busy}
+        working = {root_session(s).id for s in self.harness.live_sessions.values() if s.busy}
         for key, conversation in list(self.conversations.items()):
             if key not in self.harness.live_sessions:  # A command has closed it.
                 self.release(conversation)
@@ -136,7 +137,3 @@ class Profile:
 
 def _is_name(reference: str, title: str) -> bool:
     return bool(title) and title.casefold() == reference.strip().casefold()
-
-
-def _root(session: Session) -> Session:
-    return _root(session.parent) if session.parent else session

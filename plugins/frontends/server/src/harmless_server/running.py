@@ -14,11 +14,12 @@ import uvicorn
 from harmless_core import write_private
 from harmless_hookspecs import ConfigError, HarmlessError, Harness
 from harmless_identities import workspace
+from harmless_plumbing import secret_variable
 
 from .access import Access, is_loopback
 from .app import make_app
 from .hub import Hub
-from .settings import TOKEN_VARIABLE, ServerSettings, find_token
+from .settings import TOKEN_VARIABLE, ServerSettings
 
 Say = Callable[[str], None]
 
@@ -45,7 +46,7 @@ async def run(
             "--open lets in anyone who can reach the server, so it is only for a loopback address "
             "with no server.hosts. Leave it out, and use the token."
         )
-    given = find_token(harness)
+    given = secret_variable(harness, TOKEN_VARIABLE)
     if not (given.isascii() and given.isprintable()):
         raise ConfigError(f"{TOKEN_VARIABLE} must be one line of ASCII, to fit in a header.")
     token = None if tokenless else given or secrets.token_urlsafe(24)

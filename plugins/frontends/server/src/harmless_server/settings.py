@@ -1,11 +1,10 @@
 """The `[server]` table, and the token."""
 
-import os
 from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Harness, Record
+from harmless_hookspecs import Record
 
 TOKEN_VARIABLE = "HARMLESS_API_TOKEN"
 
@@ -21,10 +20,3 @@ class ServerSettings(Record, frozen=True):
     max_idle: Annotated[int, Meta(ge=0)] = 20
     idle_timeout: Annotated[float, Meta(gt=0)] = 1800
     question_timeout: Annotated[float, Meta(gt=0)] = 3600
-
-
-def find_token(harness: Harness) -> str:
-    """The token in the environment, or "". From now on it is masked, and no command inherits it."""
-    if token := os.environ.get(TOKEN_VARIABLE, "").strip():
-        harness.add_secret(TOKEN_VARIABLE, token, variable=True)
-    return token

@@ -11,12 +11,13 @@ from harmless_hookspecs import (
     SessionInUse,
     counted,
 )
+from harmless_plumbing import json_option, yes_option
 
 from .branching import fork_session, rewind_session
 from .current import describe
 from .exporting import export_session, show
 from .finding import find
-from .listing import json_option, list_sessions, search
+from .listing import list_sessions, search
 from .naming import checked_name
 from .status import live_status
 from .words import label, short_id
@@ -66,7 +67,7 @@ def rename(context: CommandContext, words: tuple[str, ...]) -> None:
 
 @session.command()
 @click.argument("reference", required=False, metavar="[SESSION]")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @click.pass_obj
 async def delete(context: CommandContext, reference: str | None, yes: bool) -> None:
     """Delete a session for good, with its child sessions."""

@@ -7,9 +7,9 @@ import click
 
 from harmless_core import write_private
 from harmless_hookspecs import CommandContext, HarmlessError, Question, counted, printable, to_json
+from harmless_plumbing import json_option
 
 from .finding import in_frontend
-from .listing import json_option
 from .reading import as_data, as_events, as_markdown, as_text, read_masked
 from .words import short_id
 

@@ -21,6 +21,7 @@ from harmless_hookspecs import (
     Value,
     one_line,
 )
+from harmless_plumbing import json_option
 
 from .finding import own_sessions
 from .reading import call_line, learn_secrets, speaker
@@ -44,7 +45,6 @@ _MARGIN = 30
 _LONGEST_QUERY = 1000
 
 everywhere_option = click.option("--all", "everywhere", is_flag=True, help="Of every project.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 class Excerpt(Value, frozen=True):

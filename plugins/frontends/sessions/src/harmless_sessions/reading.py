@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +23,7 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
+from harmless_plumbing import each_text, fenced
 
 from .finding import find
 from .words import place, title_of
@@ -43,7 +44,9 @@ async def read_masked(context: CommandContext, reference: str | None) -> StoredS
     stored = find(context, reference)
 
     def mask(value: Any, kind: Any) -> Any:
-        return msgspec.convert(_scrubbed(msgspec.to_builtins(value), harness.scrub), kind)
+        return msgspec.convert(
+            each_text(msgspec.to_builtins(value), harness.scrub, keys=True), kind
+        )
 
     messages = [replace(m, payload=None) if isinstance(m, Reply) else m for m in stored.transcript]
     return replace(
@@ -107,7 +110,7 @@ def as_events(harness: Harness, stored: StoredSession) -> str:
     lines = []
     for line in (stored.folder / "messages.jsonl").read_bytes().splitlines():
         with suppress(ValueError, RecursionError):
-            lines.append(to_json(_scrubbed(json.loads(line), harness.scrub)))
+            lines.append(to_json(each_text(json.loads(line), harness.scrub, keys=True)))
     return "\n".join(lines)
 
 
@@ -145,17 +148,8 @@ def _images(message: UserMessage | ToolResult, gap: str = "") -> str:
 
 
 def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"
+    return fenced(printable(text).rstrip(), language)
 
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>&#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-
-
-def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {_scrubbed(key, scrub): _scrubbed(item, scrub) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_scrubbed(item, scrub) for item in value]
-    return scrub(value) if isinstance(value, str) else value

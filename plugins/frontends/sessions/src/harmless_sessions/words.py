@@ -1,10 +1,8 @@
 """Short forms of what sessions hold."""
 
-from datetime import UTC, datetime
-
 from harmless_hookspecs import SessionSummary, one_line
+from harmless_plumbing import age_text, seconds_since
 
-_UNITS = ((86400, "d"), (3600, "h"), (60, "m"))
 _DAYS_BEFORE_A_DATE = 30
 
 
@@ -13,14 +11,9 @@ def short_id(session_id: str) -> str:
 
 
 def age(timestamp: str) -> str:
-    try:
-        elapsed = datetime.now(UTC) - datetime.fromisoformat(timestamp)
-    except (ValueError, TypeError):
+    if (seconds := seconds_since(timestamp)) is None:
         return ""
-    if elapsed.days >= _DAYS_BEFORE_A_DATE:
-        return timestamp[:10]
-    seconds = int(elapsed.total_seconds())
-    return next((f"{seconds // size}{unit} ago" for size, unit in _UNITS if seconds >= size), "now")
+    return timestamp[:10] if seconds >= _DAYS_BEFORE_A_DATE * 86_400 else age_text(seconds)
 
 
 def title_of(summary: SessionSummary, longest: int | None = None) -> str:

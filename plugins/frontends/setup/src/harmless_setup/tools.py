@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import click
 
-from harmless_hookspecs import CommandContext, Session, Value, printable
+from harmless_hookspecs import CommandContext, Session, Value, one_line
+from harmless_plumbing import json_option
 
 _WIDTH = 78
 
@@ -17,7 +18,7 @@ class ToolRow(Value, frozen=True):
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def tools(context: CommandContext, as_json: bool) -> None:
     """List the model's tools, and the plugin that each is from."""
@@ -40,6 +41,6 @@ def _lines(rows: list[ToolRow]) -> Iterator[str]:
         names, plugins = max(len(r.name) for r in group), max(len(r.plugin) for r in group)
         for row in group:
             start = f"  {row.name:{names}}  {row.plugin:{plugins}}  "
-            room, about = max(_WIDTH - len(start), 20), printable(" ".join(row.description.split()))
+            room, about = max(_WIDTH - len(start), 20), one_line(row.description)
             yield start + (about if len(about) <= room else f"{about[: room - 3].rstrip()}...")
     yield "To change this, set upfront, deferred or disabled under [tools]."

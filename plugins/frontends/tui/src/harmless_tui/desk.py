@@ -15,9 +15,10 @@ from harmless_hookspecs import (
     Question,
     Session,
     SessionInUse,
+    one_line,
 )
 
-from .display import Display, one_line
+from .display import Display
 from .pastes import Pastes
 from .settings import TuiSettings
 from .tab import Tab

@@ -3,10 +3,9 @@
 import os
 import re
 
-from harmless_hookspecs import did_you_mean
+from harmless_hookspecs import did_you_mean, one_line
 
 from .commands import BUILT_IN
-from .display import one_line
 from .reloading import reload
 from .sending import run_shell
 from .tab import Tab
@@ -18,7 +17,9 @@ def perform(tab: Tab, typed: str) -> None:
     line = typed.strip()
     if line.startswith("!") and line[1:].strip():
         tab.echo(line)
-        tab.start(one_line(line), run_shell(tab.session, tab.desk.pastes.expand(line[1:].strip())))
+        tab.start(
+            one_line(line[:1000]), run_shell(tab.session, tab.desk.pastes.expand(line[1:].strip()))
+        )
     elif found := _COMMAND.fullmatch(line):
         tab.start(f"/{found[1]}", _command(tab, found[1], found[2] or "", line))
     else:

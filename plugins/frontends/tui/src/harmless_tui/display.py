@@ -16,10 +16,6 @@ _ASCII = str.maketrans(
 )
 
 
-def one_line(text: str) -> str:
-    return " ".join(printable(text[:1000]).split())
-
-
 class Display(ABC):
     colour: bool
     draft: str

@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 
 from harmless_hookspecs import Harness, Value, to_json
+from harmless_plumbing import private
 
 _BYTES_READ = 2_000_000
 _LONGEST = 100_000
@@ -40,7 +41,7 @@ class History:
         self.entries[:] = [text, *(entry for entry in self.entries if entry != text)]
         try:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with open(self._path, "ab", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
+            with open(self._path, "ab", opener=private) as file:
                 file.write(to_json(_Entry(text)).encode(errors="replace") + b"\n")
         except OSError as error:
             self._harness.warn(f"The input history cannot be saved in {self._path}: {error}")

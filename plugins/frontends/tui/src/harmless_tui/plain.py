@@ -10,10 +10,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TextIO
 
+from harmless_hookspecs import one_line
+
 from .asking import SETTLING_SECONDS, Asking
 from .commands import leave
 from .desk import Desk
-from .display import Display, one_line
+from .display import Display
 
 _PASTE_SECONDS = 0.03
 

@@ -4,10 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted, shown_mode
+from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted, one_line, shown_mode
 from harmless_plumbing import context_used, cost_text, short_count
-
-from .display import one_line
 
 SEPARATOR = " · "
 _UNGUARDED = ("always-approve", "auto")

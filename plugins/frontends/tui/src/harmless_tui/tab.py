@@ -27,10 +27,10 @@ from harmless_hookspecs import (
     TurnEnded,
     TurnStarted,
     UserMessage,
+    one_line,
 )
 
 from .asking import Asking
-from .display import one_line
 from .history import History
 from .outbox import Outbox
 from .sending import is_typed_command, typed_command
@@ -98,7 +98,10 @@ class Tab:
     @property
     def name(self) -> str:
         turns = self.session.turns
-        return one_line(self.session.title or (turns[0].prompt if turns else "")) or "New session"
+        return (
+            one_line(self.session.title or (turns[0].prompt[:1000] if turns else ""))
+            or "New session"
+        )
 
     def live(self, height: int) -> list[str]:
         return self.view.live(height) if self._watching and height > 0 else []

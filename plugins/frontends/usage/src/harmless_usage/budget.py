@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 from harmless_hookspecs import CommandContext, Session, Value, printable
+from harmless_plumbing import json_option
 
 from .charges import Charge, charges
 from .table import table
@@ -28,7 +29,7 @@ class Budget(Value, frozen=True):
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def budget(context: CommandContext, as_json: bool) -> None:
     """Show what fills the next prompt, and what broke the cache."""

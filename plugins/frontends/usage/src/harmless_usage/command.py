@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from harmless_hookspecs import CommandContext, Session, Spend, Usage, Value, printable
-from harmless_plumbing import context_used, cost_text, last_reply
+from harmless_plumbing import age_text, context_used, cost_text, json_option, last_reply
 
 from .limits import Limits, latest
 from .table import table
@@ -39,7 +39,7 @@ class SessionUsage(Value, frozen=True):
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def usage(context: CommandContext, as_json: bool) -> None:
     """Show the session's tokens and cost, and each connection's rate limits."""
@@ -119,16 +119,9 @@ def _limit_lines(limits: dict[str, Limits | None], in_use: set[str]) -> Iterator
     listed = {name: found for name, found in limits.items() if found or name in in_use}
     for name, found in listed.items():
         if found:
-            yield f"  {name}, {_ago(time.time() - found.at)}"
+            yield f"  {name}, {age_text(time.time() - found.at)}"
             yield table([[f"    {k}", v] for k, v in sorted(found.headers.items())], left=2)
         else:
             yield f"  {name} has sent no rate-limit headers."
     if len(listed) < len(limits):
         yield f"  No {'other ' if listed else ''}connection has sent any."
-
-
-def _ago(seconds: float) -> str:
-    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= length:
-            return f"{seconds // length:.0f} {unit} ago"
-    return "just now"

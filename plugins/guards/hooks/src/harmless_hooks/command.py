@@ -6,6 +6,7 @@ import click
 
 from harmless_assets import Hook, HookKind
 from harmless_hookspecs import CommandContext, Harness, printable
+from harmless_plumbing import json_option
 
 from .loading import find_hooks
 from .scripts import untrusted_script
@@ -15,7 +16,7 @@ from .values import SUPPLIERS
 
 @click.command()
 @click.argument("verb", type=click.Choice(["list"]), required=False, metavar="[list]")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def hooks(context: CommandContext, verb: str | None, as_json: bool) -> None:
     """List the hooks, their files and whether each is active. None is run."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, replace, to_json
+from harmless_plumbing import each_text
 
 from .kinds import run_function, run_http, run_prompt
 from .processes import run_command
@@ -90,12 +91,8 @@ async def run_hook(session: Session, hook: Hook, payload: Payload) -> HookReply:
 def _scrubbed(payload: Payload, session: Session) -> Payload:
     """A tool's output has not been masked yet when hooks see it."""
 
-    def scrub(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: scrub(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [scrub(item) for item in value]
-        return session.harness.scrub(value) if isinstance(value, str) else value
-
     outputs = ("result", "tool_response", "error")
-    return {key: scrub(value) if key in outputs else value for key, value in payload.items()}
+    return {
+        key: each_text(value, session.harness.scrub) if key in outputs else value
+        for key, value in payload.items()
+    }

@@ -16,6 +16,7 @@ from harmless_hookspecs import (
     describe_effect,
     replace,
 )
+from harmless_plumbing import root_session
 
 from . import shell
 from .allowances import Part, allowance
@@ -68,7 +69,7 @@ def _for_hosts(missing: list[Part]) -> list[Choice]:
 
 
 async def _better_mode_would_allow(session: Session, question: Approval) -> bool:
-    if {preset_name(session), preset_name(_root(session))} != {"ask"}:
+    if {preset_name(session), preset_name(root_session(session))} != {"ask"}:
         return False
     if any(isinstance(e, Fetch) or (isinstance(e, Run) and e.unguarded) for e in question.effects):
         return False
@@ -89,7 +90,7 @@ def remember(session: Session, question: Approval, answer: Answer) -> None:
     granted = session.state(GRANTS).get()
     granted += [grant for grant in chosen.grants if grant not in granted]
     if chosen.key == "mode":
-        set_mode(_root(session), _BETTER_MODE)
+        set_mode(root_session(session), _BETTER_MODE)
     if chosen.rules:
         origin = str(saved_file(session.harness))
         rules = [parse_rule(text, origin=origin) for text in chosen.rules]
@@ -103,10 +104,6 @@ def _advise(session: Session, lasting: dict[str, Lasting]) -> None:
         ways.append(" ".join(f"--allow {shlex.quote(rule)}" for rule in lasting["always"].rules))
     if ways:
         session.emit(Notice(f"To let such a call run unattended, pass {' or '.join(ways)}", "info"))
-
-
-def _root(session: Session) -> Session:
-    return _root(session.parent) if session.parent else session
 
 
 def not_yet_allowed(case: Case, missing: list[Part]) -> str:

@@ -6,14 +6,13 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, printable, workspace_folders
+from harmless_plumbing import json_option
 
 from .grants import GRANTS
 from .modes import PRESETS, preset_name, set_mode
 from .rulebook import Rulebook, load_rulebook, rulebook_of
 from .saved import change_saved, saved_file, saved_rules
 from .workspace import ADDED, add_folder, checked_folder
-
-_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 _LIMIT = "Rules judge what a command says. Only the sandbox holds what a program then does."
 
@@ -24,7 +23,7 @@ def permissions() -> None:
 
 
 @permissions.command("list")
-@_as_json
+@json_option
 @click.pass_obj
 def list_rules(context: CommandContext, as_json: bool) -> None:
     """List every rule with where it comes from, and what answers have allowed."""
@@ -41,7 +40,7 @@ def list_rules(context: CommandContext, as_json: bool) -> None:
 
 @permissions.command(context_settings={"ignore_unknown_options": True})
 @click.argument("call", nargs=-1, required=True)
-@_as_json
+@json_option
 @click.pass_obj
 async def explain(context: CommandContext, call: tuple[str, ...], as_json: bool) -> None:
     """Give the verdict on a CALL, and run nothing.
@@ -77,7 +76,7 @@ def forget(context: CommandContext, rule: tuple[str, ...]) -> None:
 
 @click.command()
 @click.argument("name", required=False)
-@_as_json
+@json_option
 @click.pass_obj
 def mode(context: CommandContext, name: str | None, as_json: bool) -> None:
     """Show the permission modes, or choose one for this session."""
@@ -96,7 +95,7 @@ def mode(context: CommandContext, name: str | None, as_json: bool) -> None:
 @click.command("add-directory")
 @click.argument("folder", required=False)
 @click.option("--remove", is_flag=True, help="Take it out again.")
-@_as_json
+@json_option
 @click.pass_obj
 def add_directory(context: CommandContext, folder: str | None, remove: bool, as_json: bool) -> None:
     """Add a FOLDER to this session's workspace, or list the workspace."""

@@ -1,11 +1,11 @@
 """Keeping what was worked out from the disk, until the disk changes."""
 
-import os
 import time
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from harmless_hookspecs import Session, StateKey
+from harmless_plumbing import file_stamp
 
 T = TypeVar("T")
 Stamp = tuple[int, ...] | None
@@ -24,11 +24,11 @@ class Watch:
     def add(self, *paths: str) -> None:
         """Call it before reading them."""
         for path in paths:
-            stamp = self._stamps.setdefault(path, _stamp(path))
+            stamp = self._stamps.setdefault(path, file_stamp(path))
             self._settled &= stamp is None or abs(time.time_ns() - stamp[0]) > _TICK
 
     def holds(self) -> bool:
-        return self._settled and all(_stamp(path) == old for path, old in self._stamps.items())
+        return self._settled and all(file_stamp(path) == old for path, old in self._stamps.items())
 
 
 def kept(session: Session, key: Hashable, work: Callable[[Watch], T]) -> T:
@@ -38,11 +38,3 @@ def kept(session: Session, key: Hashable, work: Callable[[Watch], T]) -> T:
         cache[key] = (watch := Watch()), work(watch)
     result: T = cache[key][1]
     return result
-
-
-def _stamp(path: str) -> Stamp:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import ConfigError, Harness, Session, StateKey
+from harmless_plumbing import real_path
 
 from .rulebook import Rulebook, load_rulebook, rulebook_of
 from .settings import settings_of
@@ -52,4 +53,4 @@ def checked_folder(text: str, start: Path) -> Path:
 
 
 def _resolved(text: str, start: Path) -> Path:
-    return Path(os.path.realpath(start / os.path.expanduser(text)))
+    return real_path(start / os.path.expanduser(text))

@@ -3,13 +3,14 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .state import current_plan, is_planning, set_planning
 
 
 @click.command()
 @click.argument("action", type=click.Choice(["on", "off", "show"], False), default="on")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 def plan(context: CommandContext, action: str, as_json: bool) -> None:
     """Turn plan mode on or off, or show the plan."""

@@ -4,6 +4,7 @@ import click
 
 from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside, printable
 from harmless_permissions import configured_mode, project_folders
+from harmless_plumbing import json_option
 
 from .choosing import choose_backend
 from .levels import BY_MODE, CHOSEN, LEVELS, Choice, held_to, named_level, sandbox_level, strictest
@@ -41,7 +42,7 @@ class Status(Value, frozen=True):
     type=click.Choice(["auto", *LEVELS], case_sensitive=False),
     metavar="[LEVEL]",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def sandbox(context: CommandContext, level: Choice, as_json: bool) -> int:
     """Show how shell commands are confined, or change this session's level.

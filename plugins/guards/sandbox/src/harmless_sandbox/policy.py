@@ -16,6 +16,7 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 from harmless_permissions import PROTECTED_NAMES, protected_paths
+from harmless_plumbing import real_path
 
 from .keeper.rules import deepest
 from .repositories import repository_outside
@@ -123,7 +124,7 @@ def extra_folders(session: Session) -> list[Path]:
 def configured_folders(harness: Harness) -> list[Path]:
     folders = []
     for text in harness.settings(SandboxSettings).writable:
-        folder = Path(os.path.realpath(harness.project / os.path.expanduser(text)))
+        folder = real_path(harness.project / os.path.expanduser(text))
         if not text.strip() or not folder.is_dir():
             raise ConfigError(f"sandbox.writable: {text!r} is not a folder. Make it or remove it.")
         if folder == folder.parent:

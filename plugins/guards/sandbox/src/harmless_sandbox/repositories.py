@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from harmless_plumbing import git_text, real_path
+
 
 def repository_outside(folder: Path) -> Path | None:
     """The `.git` of the repository that it is a subfolder, a submodule or a linked worktree of."""
@@ -22,8 +24,5 @@ def repository_outside(folder: Path) -> Path | None:
 
 
 def _pointed_at(pointer: Path) -> Path | None:
-    if not os.path.isfile(pointer):
-        return None
-    with pointer.open("rb") as file:
-        target = os.fsdecode(file.read(4096).partition(b"\0")[0]).removeprefix("gitdir:").strip()
-    return Path(os.path.realpath(pointer.parent / target))
+    target = git_text(pointer).removeprefix("gitdir:").strip()
+    return real_path(pointer.parent / target) if os.path.isfile(pointer) else None

@@ -25,6 +25,7 @@ from harmless_hookspecs import (
     replace,
     tool,
 )
+from harmless_plumbing import root_session
 
 if TYPE_CHECKING:
     from .inventory import Inventory
@@ -46,8 +47,7 @@ _ASKS = {
 
 
 def inventory_of(session: Session) -> "Inventory":
-    while session.parent:
-        session = session.parent
+    session = root_session(session)
     if (inventory := session.state(_INVENTORY).get()) is None:
         from .inventory import Inventory
 

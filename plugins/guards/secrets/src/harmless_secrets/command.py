@@ -6,6 +6,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, ToolError, columns, did_you_mean
+from harmless_plumbing import json_option
 
 from . import inventory_of
 from .requesting import share, shown, wanted
@@ -18,7 +19,7 @@ def secrets() -> None:
 
 
 @secrets.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def list_secrets(context: CommandContext, as_json: bool) -> None:
     """List what is withheld and what is shared. No value is shown."""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harmless_hookspecs import Harness, is_inside
+from harmless_plumbing import common_git_folder, file_stamp, git_folder
 from harmless_process import GitError, GitReader, repository_root
 
 from .files import read_text
@@ -34,7 +35,7 @@ class Tracking:
         tracked = set()
         for top, names in self._by_repository(new).items():
             tracked |= {os.path.join(top, name) for name in await self._ask(top, search, names)}
-            self._staged_with_masks |= _listed(f"{_git_folder(top)}/index", top, names) - tracked
+            self._staged_with_masks |= _listed(f"{git_folder(top)}/index", top, names) - tracked
         self._tracked |= {path: path in tracked for path in new}
         return [path for path in paths if not self._tracked.get(path)]
 
@@ -42,9 +43,9 @@ class Tracking:
         """Stand-ins for `info/exclude`, where git would not pass over these files without one."""
         found: dict[str, str] = {}
         for top, names in self._by_repository(paths).items():
-            exclude = os.path.realpath(f"{common_folder(top)}/info/exclude")
+            exclude = os.path.realpath(f"{common_git_folder(top)}/info/exclude")
             rules = {f"{top}/{up}/.gitignore" for name in names for up in Path(name).parents}
-            terms = names, {path: _stamp(path) for path in (exclude, *rules)}
+            terms = names, {path: file_stamp(path) for path in (exclude, *rules)}
             if top not in self._unignored or self._unignored[top][0] != terms:
                 listing = "ls-files", "-z", "--others", "--exclude-standard"
                 self._unignored[top] = terms, await self._ask(top, listing, names)
@@ -60,7 +61,7 @@ class Tracking:
             return []
         staged: set[str] = set()
         for top, names in self._by_repository(paths).items():
-            if folder == _git_folder(top):
+            if folder == str(git_folder(top)):
                 listed, before = _listed(new_index, top, names), f"{folder}/index"
                 if new_index == before:
                     self._staged_with_masks |= listed
@@ -83,23 +84,6 @@ class Tracking:
             output, _ = await git.read(*command, "--", *wanted, limit=10_000_000)
             return set(os.fsdecode(output).split("\0")) - {""}
         return set()
-
-
-def common_folder(top: str | Path) -> str:
-    """Git's own folder. A linked worktree shares that of its repository."""
-    folder = _git_folder(top)
-    return os.path.normpath(os.path.join(folder, read_text(f"{folder}/commondir").strip()))
-
-
-def _git_folder(top: str | Path) -> str:
-    named = read_text(f"{top}/.git").partition("gitdir:")[2].strip().replace("\0", "")
-    return os.path.realpath(os.path.join(top, named or ".git"))
-
-
-def _stamp(path: str) -> object:
-    with suppress(OSError):
-        return (status := os.stat(path)).st_ctime_ns, status.st_size
-    return None
 
 
 def _listed(index: str, top: Path, names: list[str]) -> set[str]:

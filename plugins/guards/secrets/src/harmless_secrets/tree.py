@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from harmless_plumbing import common_git_folder
+
 from .files import TELLING, Kind, kind_of
-from .tracking import common_folder
 
 if TYPE_CHECKING:
     from .watching import Watcher
@@ -109,7 +110,7 @@ class Tree:
                 if not is_folder and (kind := kind_of(name)):
                     self.files[os.path.join(folder, name)] = kind
         if ".git" in entries:
-            self.files[f"{common_folder(folder)}/config"] = "registry"
+            self.files[f"{common_git_folder(folder)}/config"] = "registry"
         if folder not in self._shallow and not _SKIP_MARKS.intersection(entries):
             for name, is_folder in entries.items():
                 if is_folder and name not in _SKIPPED:

@@ -21,6 +21,7 @@ from harmless_hookspecs import (
     in_mode,
     only_reads,
 )
+from harmless_plumbing import root_session
 
 from .settings import UNSAVED, UndoSettings
 
@@ -134,8 +135,7 @@ def _may_change_files(effect: Effect) -> bool:
 
 
 def _recorder(session: Session) -> "Recorder":
-    while session.parent:
-        session = session.parent
+    session = root_session(session)
     if not (recorder := session.state(_RECORDER).get()):
         from .recording import Recorder
 

@@ -1,7 +1,6 @@
 """`undo` and `redo`, in a shell and in a session."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
+from harmless_plumbing import escaped_line, json_option, stacked, yes_option
 
 from .history import Scope, Wish, carry_out, propose
 from .planning import Plan
@@ -32,7 +32,6 @@ from .showing import (
     left_rows,
     lines,
     name_of,
-    one_line,
     summarise,
 )
 from .store import Store
@@ -45,19 +44,14 @@ _DOUBT = (
 )
 
 
-def _options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
-        click.option(
-            "--project", is_flag=True, help="In a session, take other sessions' turns too."
-        ),
-        click.option("--force", is_flag=True, help="Overwrite changes of yours that overlap."),
-        click.option("--dry-run", is_flag=True, help="Show the plan and change nothing."),
-        click.option("-y", "--yes", is_flag=True, help="Do not ask."),
-        click.argument("turn", required=False),
-    ):
-        command = option(command)
-    return command
+_options = stacked(
+    click.argument("turn", required=False),
+    yes_option,
+    click.option("--dry-run", is_flag=True, help="Show the plan and change nothing."),
+    click.option("--force", is_flag=True, help="Overwrite changes of yours that overlap."),
+    click.option("--project", is_flag=True, help="In a session, take other sessions' turns too."),
+    json_option,
+)
 
 
 @click.command()
@@ -143,7 +137,7 @@ def _describe(
 ) -> str:
     root = root_of(context)
     actions = lines(action_rows(plan, root, redo=wish.redo), most=most)
-    unwatched = ", ".join(one_line(name_of(path, root)) for path in checkpoint.unwatched[:most])
+    unwatched = ", ".join(escaped_line(name_of(path, root)) for path in checkpoint.unwatched[:most])
     in_doubt = "in doubt" in plan.remarks.values() and any(it.mixed for it in plan.actions)
     return "\n".join(
         [

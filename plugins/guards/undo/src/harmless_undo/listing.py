@@ -6,6 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from harmless_hookspecs import CommandContext, printable
+from harmless_plumbing import json_option
 
 from .command import root_of, scope_of
 from .history import find, listed, settled
@@ -19,7 +20,7 @@ _FILES_IN_A_LIST = 5
 @click.command()
 @click.argument("what", required=False, metavar="[TURN|on|off]")
 @click.option("--project", is_flag=True, help="In a session, list other sessions' turns too.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def checkpoints(
     context: CommandContext, what: str | None, project: bool, as_json: bool

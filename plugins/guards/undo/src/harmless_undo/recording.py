@@ -23,7 +23,7 @@ from harmless_hookspecs import (
     TurnEnded,
     Write,
     background_jobs,
-    printable,
+    one_line,
     workspace_folders,
 )
 
@@ -191,7 +191,7 @@ class Recorder:
         turn = root.turns[-1].id if in_turn else os.urandom(6).hex()
         if turn != self._turn.turn:
             prompt = (root.turns[-1].prompt or "(no prompt)") if in_turn else "(a command)"
-            words = printable(" ".join(root.harness.scrub(prompt).split())[:_LONGEST_PROMPT])
+            words = one_line(root.harness.scrub(prompt))[:_LONGEST_PROMPT]
             name = Store(root.harness).next_name(turn)
             self._turn = Checkpoint(name, root.id, words, began=time.time_ns())
             self._told.clear()

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
 
+from harmless_plumbing import git_folder, git_text
+
 _INSIDE = re.compile(
     rb"(.*\.git(?:/modules/.+?|/worktrees/[^/]+)??)/((?:objects|lfs|refs|logs)(?:/.*)?|[^/]+)"
     rb"|(.*/\.(?:git|hg|jj|svn))/(.*)",
@@ -34,13 +36,12 @@ def group_of(name: bytes, head: bytes) -> bytes:
 
 def repository_of(folder: bytes) -> bytes | None:
     """The `.git` that serves a folder, or the folder that such a file points to."""
-    while not os.path.lexists(git := folder + b"/.git"):
+    while not os.path.lexists(folder + b"/.git"):
         if folder == (folder := os.path.dirname(folder)):
             return None
     if folder == os.path.expanduser(b"~"):  # A repository of dotfiles is no project's.
         return None
-    pointer = _text(git).removeprefix(b"gitdir: ")
-    return os.path.realpath(os.path.join(folder, pointer) if pointer else git)
+    return os.fsencode(git_folder(os.fsdecode(folder)))
 
 
 def linked_worktrees(git: bytes) -> Iterator[tuple[bytes, list[bytes]]]:
@@ -53,11 +54,7 @@ def linked_worktrees(git: bytes) -> Iterator[tuple[bytes, list[bytes]]]:
 
 
 def _text(path: bytes) -> bytes:
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(4096).partition(b"\0")[0].strip()
-    return b""
+    return os.fsencode(git_text(path))
 
 
 def same_index(one: bytes, other: bytes) -> bool:

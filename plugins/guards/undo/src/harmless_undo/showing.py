@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from harmless_hookspecs import Value, printable
+from harmless_hookspecs import Value
+from harmless_plumbing import escaped_line
 
 from .comparing import by_path
 from .contents import Contents
@@ -87,7 +88,7 @@ def action_rows(plan: Plan, root: Path, *, redo: bool) -> list[Row]:
 
 
 def _move_row(move: Change, root: Path, verb: str) -> Row:
-    return Row(name_of(move.path, root), verb, f"to {one_line(name_of(move.to, root))}")
+    return Row(name_of(move.path, root), verb, f"to {escaped_line(name_of(move.to, root))}")
 
 
 def _history_last(path: bytes) -> bool:
@@ -100,7 +101,7 @@ def left_rows(plan: Plan, root: Path) -> list[Row]:
 
 def lines(rows: Sequence[Row], *, status: bool = True, most: int | None = MOST_LINES) -> list[str]:
     shown = [
-        f"  {f'{row.status:<9}' * status}{one_line(row.path)}{f'  ({row.why})' * bool(row.why)}"
+        f"  {f'{row.status:<9}' * status}{escaped_line(row.path)}{f'  ({row.why})' * bool(row.why)}"
         for row in rows[:most]
     ]
     more = len(rows) - len(shown)
@@ -115,15 +116,11 @@ def left_lines(rows: Sequence[Row], most: int | None = MOST_LINES) -> list[str]:
     return text
 
 
-def one_line(name: str) -> str:
-    return printable(name.replace("\n", "\\n"))
-
-
 def patch(contents: Contents, change: Change, name: str) -> str:
     """A unified diff, for reading."""
     from difflib import unified_diff
 
-    before, after, name = change.before, change.after, one_line(name)
+    before, after, name = change.before, change.after, escaped_line(name)
     if split(change.path)[0] or any(is_a("skipped", side) for side in (before, after)):
         return ""
     digests = [it.digest for it in (before, after) if it and it.digest]

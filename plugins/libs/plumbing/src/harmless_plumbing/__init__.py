@@ -1,31 +1,51 @@
 """What Harmless plugins share: locks, a JSON store and small helpers."""
 
 from .channels import channel_name
+from .detaching import start_detached
 from .figures import COMPACTED, context_used, cost_text, last_reply, short_count
+from .git_files import common_git_folder, git_folder, git_text
 from .locks import Lock, is_locked
 from .netrc import netrc_entries
-from .options import json_option, yes_option
+from .options import json_option, stacked, yes_option
 from .paths import file_stamp, private, real_path
 from .progress import Progress
+from .sessions import known_cost, root_session
 from .store import JsonFile
-from .times import timestamp
+from .text import each_text, escaped_line, fenced, untrusted
+from .times import age_text, seconds_since, timestamp
+from .tokens import EncryptedOrLocalUrl, secret_variable
 
 __all__ = [
     "COMPACTED",
+    "EncryptedOrLocalUrl",
     "JsonFile",
     "Lock",
     "Progress",
+    "age_text",
     "channel_name",
+    "common_git_folder",
     "context_used",
     "cost_text",
+    "each_text",
+    "escaped_line",
+    "fenced",
     "file_stamp",
+    "git_folder",
+    "git_text",
     "is_locked",
     "json_option",
+    "known_cost",
     "last_reply",
     "netrc_entries",
     "private",
     "real_path",
+    "root_session",
+    "seconds_since",
+    "secret_variable",
     "short_count",
+    "stacked",
+    "start_detached",
     "timestamp",
+    "untrusted",
     "yes_option",
 ]

@@ -60,7 +60,7 @@ class Progress:
                     self._announce(session, call, ())
                 self._started.discard(call.id)
                 if result.is_error:
-                    self.say(f"  {_one_line(_gist(result.text))}")
+                    self.say(f"  {one_line(_gist(result.text), _LONGEST_LINE)}")
 
     def conclude(self, result: TurnResult) -> None:
         by_advice: dict[str, list[str]] = {}
@@ -84,7 +84,7 @@ class Progress:
     def _announce(self, session: Session, call: ToolCall, effects: tuple[Effect, ...]) -> None:
         label = f"[{session.title or session.id[:8]}] " if session.parent else ""
         subject = session.harness.scrub(_subject(call, effects)).replace(f"{session.cwd}/", "")
-        self.say(_one_line(f"> {label}{call.name} {subject}"))
+        self.say(one_line(f"> {label}{call.name} {subject}", _LONGEST_LINE))
 
 
 def _advice(question: Approval) -> str:
@@ -106,10 +106,6 @@ def _subject(call: ToolCall, effects: tuple[Effect, ...]) -> str:
 def _gist(failure: str) -> str:
     """An error says it at the start, and a command's output at the end."""
     return failure if failure.startswith("Error:") else " ".join(failure.rsplit("\n", 2)[-2:])
-
-
-def _one_line(text: str) -> str:
-    return one_line(text[: _LONGEST_LINE * 4], _LONGEST_LINE)
 
 
 def _totals(result: TurnResult) -> str:

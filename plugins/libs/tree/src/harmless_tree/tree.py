@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harmless_hookspecs import Session, ToolError, is_inside
+from harmless_plumbing import real_path
 
 from .globs import Parts, Selection
 from .ignoring import Ignores, inherited
@@ -82,7 +83,7 @@ class Tree:
         """Not a pipe or a device, nor a link that leads out of the tree."""
         if not entry.is_symlink():
             return entry.is_file()
-        target = Path(os.path.realpath(entry))
+        target = real_path(entry)
         return is_inside(target, [self.root]) and not _in_git(target, self.root) and entry.is_file()
 
 

@@ -7,6 +7,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import Choice, CommandContext, ConfigError, Question, printable
+from harmless_plumbing import json_option
 
 if TYPE_CHECKING:
     from .report import Status
@@ -22,7 +23,6 @@ _METHODS = {
 _as_option = click.option(
     "--as", "save_as", metavar="NAME", help="Add another account, as a new connection."
 )
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 # Caught, since click would repeat a stray key in its error.
 _no_key_argument = click.argument("extra", nargs=-1, metavar="")
 
@@ -89,7 +89,7 @@ def auth() -> None:
 
 @auth.command("status")
 @click.argument("connection", required=False)
-@_json_option
+@json_option
 @click.pass_obj
 async def show_status(context: CommandContext, connection: str | None, as_json: bool) -> None:
     """Show where each connection's credential comes from."""

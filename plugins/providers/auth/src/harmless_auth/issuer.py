@@ -6,7 +6,7 @@ import httpx
 from authlib.oauth2 import OAuth2Client, OAuth2Error
 
 from harmless_core import __version__
-from harmless_hookspecs import ConfigError, Harness, ProviderError, printable
+from harmless_hookspecs import ConfigError, Harness, ProviderError, one_line
 
 from .flows import Flow, is_loopback, is_private, origin
 from .store import Login
@@ -86,7 +86,7 @@ class Issuer:
         raise Refused(said, code, status)
 
     def shown(self, text: str) -> str:
-        return printable(" ".join(self.harness.scrub(text).split()))[:300]
+        return one_line(self.harness.scrub(text))[:300]
 
 
 def unreadable(url: str) -> ProviderError:

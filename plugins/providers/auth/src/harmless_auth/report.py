@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean, replace
+from harmless_plumbing import timestamp
 
 from .flows import Method
 from .logins import expired, flow_of
@@ -76,5 +77,5 @@ async def _with_login(harness: Harness, row: Status, login: Login) -> Status:
         row = replace(row, problem=str(expired(row.connection)))
     if login.expires_at is not None:
         ends = datetime.fromtimestamp(login.expires_at, UTC)
-        row = replace(row, expires_at=ends.strftime("%Y-%m-%dT%H:%M:%SZ"))
+        row = replace(row, expires_at=timestamp(ends))
     return replace(row, account=login.account, renews=renews)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable
 import click
 
 from harmless_hookspecs import CommandContext, HarmlessError, Model, printable
+from harmless_plumbing import json_option
 
 from .examining import Result, describe, examine, results_of
 from .probing import measure, probe
@@ -12,14 +13,12 @@ from .ranking import memory, rank
 from .records import load_records
 from .tables import gibibytes, ranking_table, records_table
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-
 _MOST_TRIED = 3
 
 
 @click.group(invoke_without_command=True)
 @click.option("--deep", is_flag=True, help="Also try the model. This spends a few tokens.")
-@_json
+@json_option
 @click.pass_context
 def doctor(call: click.Context, deep: bool, as_json: bool) -> Awaitable[int] | None:
     """Check the installation, settings and connections, and say how to mend each fault."""
@@ -33,7 +32,7 @@ def doctor(call: click.Context, deep: bool, as_json: bool) -> Awaitable[int] | N
 @doctor.command()
 @click.argument("models", nargs=-1)
 @click.option("--runs", type=click.IntRange(1, 20), default=3, help="Requests after the warm-up.")
-@_json
+@json_option
 @click.pass_obj
 async def bench(context: CommandContext, models: tuple[str, ...], runs: int, as_json: bool) -> None:
     """Time the MODELS, or the one in use. This spends a few tokens."""
@@ -49,7 +48,7 @@ async def bench(context: CommandContext, models: tuple[str, ...], runs: int, as_
 
 
 @doctor.command("models")
-@_json
+@json_option
 @click.pass_obj
 def show_models(context: CommandContext, as_json: bool) -> None:
     """Show what earlier probes and benchmarks found."""
@@ -59,7 +58,7 @@ def show_models(context: CommandContext, as_json: bool) -> None:
 
 
 @doctor.command()
-@_json
+@json_option
 @click.pass_obj
 async def recommend(context: CommandContext, as_json: bool) -> None:
     """Rank the local servers' models for this machine."""
@@ -77,7 +76,7 @@ async def recommend(context: CommandContext, as_json: bool) -> None:
 
 @doctor.command()
 @click.argument("verb", required=False, type=click.Choice(["apply"]), metavar="[apply]")
-@_json
+@json_option
 @click.pass_obj
 async def autotune(context: CommandContext, verb: str | None, as_json: bool) -> None:
     """Find the best local model that passes a probe. With `apply`, make it your default."""

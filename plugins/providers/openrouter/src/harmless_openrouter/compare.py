@@ -21,6 +21,7 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
+from harmless_plumbing import json_option
 
 from .state import CONSENTED
 from .target import openrouter_model
@@ -33,7 +34,7 @@ _ENDINGS = {"length": "The output limit cut it short.", "refusal": "It refused."
 @click.option(
     "-y", "--yes", is_flag=True, help="Send the conversation to OpenRouter without asking."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def compare(context: CommandContext, model: str | None, yes: bool, as_json: bool) -> None:
     """Show how an OpenRouter MODEL answers the latest prompt. The history stays as it is."""

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, Session
+from harmless_plumbing import json_option
 
 from .state import FUSION, Fusion
 from .target import openrouter_model
@@ -16,7 +17,7 @@ _LARGEST_PANEL, _MOST_CALLS = 8, 16
 @click.command()
 @click.argument("mode", type=click.Choice(["on", "tool", "off"], False), required=False)
 @click.argument("words", nargs=-1, metavar="[MODEL] [panel=A,B] [judge=MODEL] [max-tools=N]")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def fusion(
     context: CommandContext, mode: str | None, words: tuple[str, ...], as_json: bool

@@ -16,6 +16,7 @@ from harmless_hookspecs import (
     UserMessage,
     did_you_mean,
 )
+from harmless_plumbing import json_option
 
 from .consent import allowed, may_send, save_consent
 from .moving import current_tier, require_fit, seat_of
@@ -24,8 +25,6 @@ from .selecting import select_tier
 from .settings import routes, settings_of
 from .state import HELD, MOVE, Move, Seat
 from .status import describe, status_of
-
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 _TEMPLATE = """\
 [router]
@@ -53,7 +52,7 @@ def route() -> None:
 
 
 @route.command()
-@_json
+@json_option
 @click.pass_obj
 async def status(context: CommandContext, as_json: bool) -> None:
     """Show the model of each tier and role."""
@@ -62,7 +61,7 @@ async def status(context: CommandContext, as_json: bool) -> None:
 
 
 @route.command()
-@_json
+@json_option
 @click.pass_obj
 async def template(context: CommandContext, as_json: bool) -> None:
     """Print settings to start from."""
@@ -79,7 +78,7 @@ async def template(context: CommandContext, as_json: bool) -> None:
 @route.command()
 @click.argument("task", nargs=-1, required=True)
 @click.option("--dry-run", is_flag=True, help="Only show the choice.")
-@_json
+@json_option
 @click.pass_obj
 async def select(
     context: CommandContext, task: tuple[str, ...], dry_run: bool, as_json: bool

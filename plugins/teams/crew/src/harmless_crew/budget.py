@@ -1,9 +1,9 @@
 """One budget for all the sessions that a crew has ever had."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
-from harmless_hookspecs import HarmlessError, Harness, Session, Spend
+from harmless_hookspecs import HarmlessError, Harness, Session
+from harmless_plumbing import known_cost
 
 from .folder import Ledger
 
@@ -17,11 +17,11 @@ class Budget:
         self._counted: dict[str, int] = {}
         for session_id in ledger.costs:
             with suppress(HarmlessError):
-                ledger.costs[session_id] = _cost(harness.read_session(session_id).spending)
+                ledger.costs[session_id] = known_cost(harness.read_session(session_id).spending)
 
     def admit(self, session: Session) -> None:
         """What a session spent before it joined is not the crew's."""
-        cost = _cost(session.spending)
+        cost = known_cost(session.spending)
         if session.id not in self._ledger.costs:
             self._ledger.excused += cost
         self._ledger.costs[session.id] = cost
@@ -48,7 +48,3 @@ class Budget:
                 "on, put a higher --budget before `crew up`, or --reset-budget after it."
             )
         return None
-
-
-def _cost(spending: Sequence[Spend]) -> float:
-    return sum(spend.usage.cost or 0 for spend in spending)

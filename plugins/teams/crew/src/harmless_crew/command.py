@@ -17,7 +17,8 @@ from harmless_hookspecs import (
     Restrictions,
     printable,
 )
-from harmless_team import Store, find_seat, json_option, show
+from harmless_plumbing import json_option
+from harmless_team import Store, find_seat, show
 
 from .detaching import detach
 from .folder import PAUSE, Folder

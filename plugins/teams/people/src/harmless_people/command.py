@@ -3,7 +3,8 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_team import Store, find_row, json_option, show
+from harmless_plumbing import json_option
+from harmless_team import Store, find_row, show
 
 from .asking import ask_person, has_sender, without_secrets
 from .directory import Person, add_person, find_person, list_people, remove_person

@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from harmless_hookspecs import CommandContext, ConfigError, printable
+from harmless_plumbing import json_option
 
 from .evidence import Verdict, add_judgment, add_proof, read_progress
 from .layout import read_file
@@ -15,7 +16,6 @@ from .showing import describe_progress, describe_slice
 from .specs import add_mission, add_project, add_slice, list_slices, read_slice
 from .state import root_of
 
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _mission, _slice = click.argument("mission"), click.argument("slice")
 
 
@@ -35,7 +35,7 @@ def scope() -> None:
 
 @scope.command()
 @click.argument("intent")
-@_json
+@json_option
 @click.pass_obj
 def project(context: CommandContext, intent: str, as_json: bool) -> None:
     """Write the project's intent."""
@@ -45,7 +45,7 @@ def project(context: CommandContext, intent: str, as_json: bool) -> None:
 @scope.command("mission")
 @click.argument("name")
 @click.argument("intent")
-@_json
+@json_option
 @click.pass_obj
 def new_mission(context: CommandContext, name: str, intent: str, as_json: bool) -> None:
     """Add a mission to the project."""
@@ -57,7 +57,7 @@ def new_mission(context: CommandContext, name: str, intent: str, as_json: bool) 
 @click.argument("name")
 @click.argument("intent")
 @click.argument("items", nargs=-1, required=True)
-@_json
+@json_option
 @click.pass_obj
 def new_slice(
     context: CommandContext,
@@ -74,7 +74,7 @@ def new_slice(
 @scope.command()
 @_mission
 @_slice
-@_json
+@json_option
 @click.pass_obj
 def show(context: CommandContext, mission: str, slice: str, as_json: bool) -> None:
     """Show a slice under the intents of its project and mission."""
@@ -90,7 +90,7 @@ def show(context: CommandContext, mission: str, slice: str, as_json: bool) -> No
 @click.argument("name")
 @click.argument("text", required=False)
 @click.option("--file", type=click.Path(path_type=Path), help="Take the text from this file.")
-@_json
+@json_option
 @click.pass_obj
 def proof(
     context: CommandContext,
@@ -118,7 +118,7 @@ def proof(
 @click.option("--evidence", required=True, metavar="PROOF", help="The proof that shows it.")
 @click.option("--reason", required=True, help="Why.")
 @click.option("--judge", default=getpass.getuser, help="Who judges. By default, your login name.")
-@_json
+@json_option
 @click.pass_obj
 def judge(
     context: CommandContext,
@@ -142,7 +142,7 @@ def judge(
 @scope.command()
 @click.argument("mission", required=False)
 @click.argument("slice", required=False)
-@_json
+@json_option
 @click.pass_obj
 def progress(
     context: CommandContext, mission: str | None, slice: str | None, as_json: bool

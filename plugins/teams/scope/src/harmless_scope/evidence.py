@@ -1,7 +1,6 @@
 """Proofs, the judgments that cite them, and the progress that follows from both."""
 
 import json
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
@@ -9,6 +8,7 @@ import msgspec
 
 from harmless_core import NewerFormat, write_whole
 from harmless_hookspecs import ConfigError, HarmlessError, Value, did_you_mean
+from harmless_plumbing import timestamp
 
 from .layout import (
     JUDGMENTS,
@@ -82,7 +82,7 @@ def add_judgment(
     folder = slice_folder(root, mission, slice)
     with locked(root):
         _existing_proof(folder, evidence)
-        at = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        at = timestamp()
         judgment = Judgment(str(item), judge, verdict, reason, evidence, at)
         # As they were stored, so that fields which someone else added are kept.
         stored, _ = _read_judgments(root, folder)

@@ -10,7 +10,7 @@ from .tools import TOOLS
 if TYPE_CHECKING:
     from .boards import board
     from .commands import team
-    from .commands.shared import describe_row, json_option, show
+    from .commands.shared import describe_row, show
     from .edges import add_edge, describe_edge, launch_order
     from .files import DamagedFile, locked, read_record, write_record
     from .handovers import add_successor
@@ -121,7 +121,6 @@ __all__ = [
     "find_workflow",
     "hand_row",
     "is_running",
-    "json_option",
     "launch_order",
     "load_spec",
     "locked",
@@ -144,7 +143,7 @@ __all__ = [
 _MODULES = {
     ".boards": "board",
     ".commands": "team",
-    ".commands.shared": "describe_row json_option show",
+    ".commands.shared": "describe_row show",
     ".edges": "add_edge describe_edge launch_order",
     ".files": "DamagedFile locked read_record write_record",
     ".names": "TeamError UnknownName check_name check_text",

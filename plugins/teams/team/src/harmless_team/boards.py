@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from harmless_hookspecs import replace
+from harmless_plumbing import timestamp
 
-from .names import check_choice, check_text, next_id, now
+from .names import check_choice, check_text, next_id
 from .records import Observation, Rig, Row
 from .rows import CLAIMED
 
@@ -21,5 +22,5 @@ def board(rig: Rig, view: str) -> list[Row]:
 
 
 def add_intake(rig: Rig, body: str) -> Rig:
-    observation = Observation(next_id(rig.intake), check_text(body, "observation"), now())
+    observation = Observation(next_id(rig.intake), check_text(body, "observation"), timestamp())
     return replace(rig, intake=(*rig.intake, observation))

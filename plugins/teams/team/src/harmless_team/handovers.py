@@ -1,8 +1,9 @@
 """Handing a seat to another session, and the boundary that this leaves in the rig."""
 
 from harmless_hookspecs import replace
+from harmless_plumbing import timestamp
 
-from .names import TeamError, check_text, full_address, next_id, now
+from .names import TeamError, check_text, full_address, next_id
 from .records import Boundary, Rig
 from .seats import find_seat, occupied_seat, occupy
 
@@ -23,7 +24,7 @@ def cross_boundary(rig: Rig, reference: str, session: str, recap: str, runtime: 
         next_id(rig.boundaries),
         seat.address,
         check_text(recap, "recap"),
-        now(),
+        timestamp(),
         seat.session,
         seat.runtime,
         runtime,

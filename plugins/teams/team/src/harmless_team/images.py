@@ -3,9 +3,10 @@
 from msgspec import field
 
 from harmless_hookspecs import replace
+from harmless_plumbing import timestamp
 
 from .handovers import boundaries_of, cross_boundary
-from .names import TeamError, now
+from .names import TeamError
 from .records import Rig
 from .seats import add_seat, find_seat, occupied_seat, put_seat
 from .shelf import Kept
@@ -29,7 +30,9 @@ class Packet(SeatImage, frozen=True, kw_only=True):
 def capture_image(rig: Rig, reference: str, name: str) -> SeatImage:
     seat = occupied_seat(rig, reference)
     text = _recaps(rig, reference)
-    return SeatImage(name=name, rig=rig.name, at=now(), role=seat.role, work=seat.work, text=text)
+    return SeatImage(
+        name=name, rig=rig.name, at=timestamp(), role=seat.role, work=seat.work, text=text
+    )
 
 
 def start_from_image(rig: Rig, reference: str, image: SeatImage) -> Rig:
@@ -47,7 +50,7 @@ def capture_packet(rig: Rig, reference: str, name: str) -> Packet:
     return Packet(
         name=name,
         rig=rig.name,
-        at=now(),
+        at=timestamp(),
         role=seat.role,
         work=seat.work,
         text=text,

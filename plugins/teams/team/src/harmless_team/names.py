@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
 from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, printable
@@ -83,7 +82,3 @@ def full_address(rig: str, reference: str) -> str:
 
 def next_id(records: Iterable[Numbered]) -> str:
     return str(max((int(record.id) for record in records), default=0) + 1)
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -3,8 +3,9 @@
 import asyncio
 
 from harmless_hookspecs import replace
+from harmless_plumbing import timestamp
 
-from .names import TeamError, check_name, check_text, now
+from .names import TeamError, check_name, check_text
 from .records import Rig, RoomLine
 from .store import Store
 
@@ -13,7 +14,10 @@ _POLL_SECONDS = 0.05
 
 def say_in_room(rig: Rig, topic: str, speaker: str, text: str) -> Rig:
     line = RoomLine(
-        check_name(topic, "topic"), check_text(speaker, "speaker"), check_text(text, "line"), now()
+        check_name(topic, "topic"),
+        check_text(speaker, "speaker"),
+        check_text(text, "line"),
+        timestamp(),
     )
     return replace(rig, room=(*rig.room, line))
 

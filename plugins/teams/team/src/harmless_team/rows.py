@@ -6,17 +6,9 @@ Where `occupant` is given, the change is made only if that session sits in the r
 from typing import Any
 
 from harmless_hookspecs import replace
+from harmless_plumbing import timestamp
 
-from .names import (
-    TeamError,
-    UnknownName,
-    check_choice,
-    check_text,
-    full_address,
-    next_id,
-    now,
-    quoted,
-)
+from .names import TeamError, UnknownName, check_choice, check_text, full_address, next_id, quoted
 from .records import REASONS, HistoryEntry, Rig, Row, RowState, Workflow
 from .seats import find_seat
 
@@ -55,7 +47,7 @@ def open_row(rig: Rig, seat: str, body: str) -> Rig:
 
 def add_row(rig: Rig, address: str, body: str, *, follows: str = "") -> Rig:
     """Open a row at an address that need not be a seat's, such as a person's."""
-    history = (HistoryEntry(now(), "opened"),)
+    history = (HistoryEntry(timestamp(), "opened"),)
     row = Row(next_id(rig.rows), address, check_text(body, "body"), "open", history)
     return replace(rig, rows=(*rig.rows, replace(row, follows=follows)))
 
@@ -153,5 +145,5 @@ def _row_to(rig: Rig, row_id: str, done: str, occupant: str | None, *states: Row
 
 
 def _record(rig: Rig, row: Row, text: str, **changes: Any) -> Rig:
-    changed = replace(row, history=(*row.history, HistoryEntry(now(), text)), **changes)
+    changed = replace(row, history=(*row.history, HistoryEntry(timestamp(), text)), **changes)
     return replace(rig, rows=tuple(changed if each is row else each for each in rig.rows))

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from harmless_hookspecs import Value
+from harmless_plumbing import timestamp
 
 from .boards import board
 from .files import DamagedFile
 from .invariants import check_rig
-from .names import TeamError, now
+from .names import TeamError
 from .occupants import is_running
 from .records import Rig, Seat
 from .seats import find_seat, release
@@ -36,7 +37,7 @@ class SnapshotCheck(Value, frozen=True):
 
 
 def save_snapshot(store: Store, rig: str, name: str) -> Snapshot:
-    return keep(store, Snapshot(name=name, rig=rig, at=now(), team=store.read(rig)))
+    return keep(store, Snapshot(name=name, rig=rig, at=timestamp(), team=store.read(rig)))
 
 
 def check_snapshot(store: Store, rig: str, name: str, fresh: Iterable[str] = ()) -> SnapshotCheck:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Concatenate, ParamSpec
 
 from harmless_hookspecs import CommandContext, did_you_mean
+from harmless_plumbing import file_stamp
 
 from .files import DamagedFile, locked, read_record, write_record
 from .invariants import check_rig
@@ -45,13 +46,9 @@ class Store:
     def exists(self, name: str) -> bool:
         return self.path(name).exists()
 
-    def stamp(self, name: str) -> tuple[int, int, int] | None:
+    def stamp(self, name: str) -> tuple[int, ...] | None:
         """A value that differs after each change, for one `stat`. Take it before you `read`."""
-        try:
-            status = self.path(name).stat()
-        except FileNotFoundError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
+        return file_stamp(self.path(name))
 
     def read(self, name: str) -> Rig:
         """Takes no lock and writes nothing."""

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from harmless_hookspecs import HarmlessError, Harness, Value, replace
+from harmless_plumbing import timestamp
 
-from .names import TeamError, check_text, next_id, now
+from .names import TeamError, check_text, next_id
 from .records import Compact, Rig, Seat
 from .rooms import say_in_room
 from .seats import occupied_seat
@@ -80,7 +81,14 @@ def record_compact(
             "Wait, or give a lower --percent."
         )
     notice = Compact(
-        next_id(rig.compacts), seat.address, seat.session, why, now(), use.used, use.window, percent
+        next_id(rig.compacts),
+        seat.address,
+        seat.session,
+        why,
+        timestamp(),
+        use.used,
+        use.window,
+        percent,
     )
     rig = replace(rig, compacts=(*rig.compacts, notice))
     return say_in_room(rig, "compact", seat.address, why)

@@ -5,6 +5,7 @@ import os
 import click
 
 from harmless_hookspecs import CommandContext, HarmlessError
+from harmless_plumbing import json_option
 
 
 @click.command()
@@ -12,7 +13,7 @@ from harmless_hookspecs import CommandContext, HarmlessError
 @click.argument("path")
 @click.argument("line", type=int, required=False)
 @click.argument("column", type=int, required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def lsp(
     context: CommandContext,

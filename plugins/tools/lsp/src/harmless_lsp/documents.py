@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from harmless_hookspecs import Session, ToolError, Value, printable
+from harmless_hookspecs import Session, ToolError, Value, one_line, printable
 
 _LARGEST_FILE = 2_000_000
 _LONGEST_MESSAGE = 400
@@ -68,7 +68,7 @@ def read_diagnostics(lines: list[str], items: list[dict[str, Any]]) -> list[Diag
         Diagnostic(
             *from_position(lines, item["range"]["start"]),
             SEVERITIES[(item.get("severity") or 1) - 1],
-            printable(" ".join(item["message"].split())[:_LONGEST_MESSAGE]),
+            one_line(item["message"])[:_LONGEST_MESSAGE],
         )
         for item in items
     ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import Harness, Session, ToolError, is_inside
+from harmless_plumbing import root_session
 
 from .hooks import LanguageServer
 from .settings import ServerSettings
@@ -53,8 +54,8 @@ async def server_for(session: Session, path: Path) -> LanguageServer:
         raise ToolError(f"{path} is outside the trusted project, so no language server opens it.")
     spec = choose(harness, path)
     pool = _POOLS.setdefault(harness, _Pool())
-    while session.parent:  # What a subagent starts is still of use to its parent.
-        session = session.parent
+    # What a subagent starts is still of use to its parent.
+    session = root_session(session)
     pool.users.add(session.id)
     server = pool.servers.get(spec)
     if server is None or server.failed:

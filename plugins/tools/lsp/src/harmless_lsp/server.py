@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harmless_hookspecs import Harness, ToolError
+from harmless_plumbing import file_stamp
 
 from .choosing import language_of
 from .connection import Connection
@@ -35,7 +36,7 @@ _CAPABILITIES = {
 class _Document:
     text: str
     version: int
-    stamp: tuple[int, int] | None
+    stamp: object
     diagnostics: list[dict[str, Any]] = field(default_factory=list)
     published: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -76,14 +77,14 @@ class Server:
     async def sync(self, path: Path, text: str) -> None:
         # A server reads a closed file from disk, and so sees what a command did to it.
         for other, document in list(self._documents.items()):
-            if other != path and document.stamp != _stamp(other):
+            if other != path and document.stamp != file_stamp(other):
                 self._close(other)
         old = self._documents.pop(path, None)
         if old and old.text == text:
-            old.stamp = _stamp(path)
+            old.stamp = file_stamp(path)
             self._documents[path] = old
             return
-        new = self._documents[path] = _Document(text, next(self._versions), _stamp(path))
+        new = self._documents[path] = _Document(text, next(self._versions), file_stamp(path))
         notify, uri = self.connection.notify, path.as_uri()
         named = {"uri": uri, "version": new.version}
         if old:
@@ -152,11 +153,3 @@ class Server:
         elif method == "workspace/applyEdit":
             return {"applied": False}
         return None
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

@@ -10,6 +10,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Session, printable
+from harmless_plumbing import json_option
 
 from . import prompts
 from .definitions import Definition, Entry, filled
@@ -17,7 +18,6 @@ from .editing import add_entry, remove_entry
 from .pool import Pool
 from .sessions import pool_of
 
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _PROJECT = click.option("--project", is_flag=True, help="In the project's file, not your own.")
 
 
@@ -28,7 +28,7 @@ def mcp() -> None:
 
 @mcp.command("list")
 @click.option("--check", is_flag=True, help="Start each trusted server, to see that it works.")
-@_JSON
+@json_option
 @click.pass_obj
 async def list_servers(context: CommandContext, check: bool, as_json: bool) -> int:
     """List the servers, their files and their state."""

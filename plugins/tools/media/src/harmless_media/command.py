@@ -13,6 +13,7 @@ from harmless_hookspecs import (
     ToolError,
     printable,
 )
+from harmless_plumbing import json_option
 from harmless_read import not_found
 
 from .state import QUEUE, Attachment
@@ -23,7 +24,7 @@ _MOST_QUEUED = 8
 @click.command()
 @click.argument("paths", nargs=-1)
 @click.option("--clear", is_flag=True, help="Drop the images that are waiting.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def image(
     context: CommandContext, paths: tuple[str, ...], clear: bool, as_json: bool

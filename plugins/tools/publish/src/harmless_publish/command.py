@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
+from harmless_plumbing import json_option
 
 from .publishing import PlainFiles, publish_file
 
@@ -14,7 +15,7 @@ from .publishing import PlainFiles, publish_file
 @click.option("-o", "--output", metavar="PATH", help="A folder or .html file.")
 @click.option("--title", help="The page's title. Default: the file's own.")
 @click.option("--force", is_flag=True, help="Replace a file that was not made from FILE.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def publish(context: CommandContext, /, as_json: bool, **arguments: Any) -> None:
     """Make a self-contained web page from a Markdown or HTML file."""

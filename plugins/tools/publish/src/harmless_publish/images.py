@@ -1,6 +1,5 @@
 """Putting a document's own images inside its page."""
 
-import os
 import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Mapping
@@ -8,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from harmless_hookspecs import ToolError
+from harmless_plumbing import real_path
 
 Reader = Callable[[Path, int], Awaitable[bytes]]
 
@@ -47,7 +47,7 @@ async def _data_url(address: str, folder: Path, read: Reader, room: int) -> str:
         return address
     if re.match(r"[A-Za-z][\w+.-]*:|//", address):
         raise ValueError("it is not a local file")
-    path = Path(os.path.realpath(folder / unquote(re.split("[?#]", address)[0])))
+    path = real_path(folder / unquote(re.split("[?#]", address)[0]))
     data = await read(path, max(room, 0) + 1)
     if len(data) > room:
         raise ValueError(f"a page holds up to {_MOST_BYTES // 10**6} MB of images")

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from harmless_core import write_whole
 from harmless_hookspecs import Files, Harness, ToolError, Value, is_inside, printable
+from harmless_plumbing import real_path
 from harmless_process import run
 
 from .images import embed_images
@@ -51,7 +52,7 @@ class PlainFiles:
 
 
 def absolute(cwd: Path, path: str) -> Path:
-    return Path(os.path.realpath(cwd / os.path.expanduser(path)))
+    return real_path(cwd / os.path.expanduser(path))
 
 
 def destination(harness: Harness, cwd: Path, path: str, output: str | None) -> Path:
@@ -61,7 +62,7 @@ def destination(harness: Harness, cwd: Path, path: str, output: str | None) -> P
     else:
         folder = output or harness.settings(PublishSettings).folder
         chosen = cwd / os.path.expanduser(folder) / f"{Path(path).stem}.html"
-    target = Path(os.path.realpath(chosen))
+    target = real_path(chosen)
     # A cloned project can hold links that lead anywhere.
     leaves = is_inside(os.path.abspath(chosen), [cwd]) and not is_inside(target, [cwd])
     if leaves or chosen.is_symlink():

@@ -5,6 +5,7 @@ import json
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Session, printable
+from harmless_plumbing import json_option
 
 from .findings import latest_review, listing
 from .subjects import describe_subject
@@ -25,7 +26,7 @@ _REQUEST = (
 @click.option("--path", metavar="PATH", help="Review only this file or folder.")
 @click.option("--diff", is_flag=True, help="Show the diff, and ask no model.")
 @click.option("--findings", is_flag=True, help="Show the session's saved findings.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 async def review(
     context: CommandContext,

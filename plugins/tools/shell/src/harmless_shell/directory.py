@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import Session, StateKey, ToolError, Value, is_inside
+from harmless_plumbing import real_path
 
 
 class _Place(Value, frozen=True):
@@ -53,7 +54,7 @@ def leave(session: Session, start: Path, reported: str) -> list[str]:
 
 
 def _real_folder(path: Path) -> Path | None:
-    return Path(os.path.realpath(path)) if os.path.isdir(path) else None
+    return real_path(path) if os.path.isdir(path) else None
 
 
 def _remember(session: Session, directory: Path) -> None:

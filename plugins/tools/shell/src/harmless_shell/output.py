@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harmless_hookspecs import Session
+from harmless_plumbing import private
 
 from .cleaning import Cleaner
-from .posix import open_private
 from .settings import ShellSettings
 
 
@@ -88,7 +88,7 @@ class _Spill:
     def _write(self) -> None:
         try:
             self._path.parent.mkdir(mode=0o700, exist_ok=True)
-            with open(self._path, "ab", opener=open_private) as file:
+            with open(self._path, "ab", opener=private) as file:
                 file.write(self._waiting)
         except OSError as error:
             self._error = error.strerror

@@ -45,10 +45,6 @@ def _shell() -> tuple[tuple[str, ...], int]:
     return ((os.path.abspath(bash), "--noprofile", "--norc"), 187) if bash else (("/bin/sh",), 9)
 
 
-def open_private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
-
-
 class _Pipe:
     """Hands over whatever arrives, on the event loop."""
 

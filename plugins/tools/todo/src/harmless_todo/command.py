@@ -3,12 +3,13 @@
 import click
 
 from harmless_hookspecs import CommandContext, printable
+from harmless_plumbing import json_option
 
 from .items import all_todos, checklist
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @click.pass_obj
 def todos(context: CommandContext, as_json: bool) -> None:
     """Show the session's to-do list."""

@@ -6,11 +6,12 @@ from typing import Any
 import httpx
 
 from harmless_hookspecs import Session, StateKey, ToolError, ToolResult, Value
+from harmless_plumbing import untrusted
 
 from .addresses import host_of, parse_url
 from .download import get, limited
 from .settings import WebSettings
-from .text import text_of, untrusted
+from .text import text_of
 
 MOST_REDIRECTS = 10
 _PAGES_KEPT = 4
@@ -53,7 +54,9 @@ async def fetch(session: Session, address: str, offset: int) -> ToolResult:
                     text = (await text_of(session.harness, download, url))[:_ERROR_CHARS]
                 except ToolError:
                     text = ""
-                raise ToolError(f"{status}.\n{untrusted(text)}" if text else f"{status}.")
+                raise ToolError(
+                    f"{status}.\n{untrusted(text, 'the web')}" if text else f"{status}."
+                )
     # Outside the time limit, because a person may have to approve it.
     token = _redirects.set(redirects)
     try:
@@ -84,7 +87,7 @@ def _part(page: Page, offset: int, settings: WebSettings) -> ToolResult:
         raise ToolError(f"offset {offset} is past the end: the page has {length} characters.")
     end = min(offset + settings.page_chars, length)
     empty = "The page has no text. It may need JavaScript, which is not run."
-    lines = [page.url, untrusted(page.text[offset:end]) if length else empty]
+    lines = [page.url, untrusted(page.text[offset:end], "the web") if length else empty]
     if end < length:
         lines.append(
             f"Characters {offset} to {end} of {length}. For more, fetch {page.url} with "

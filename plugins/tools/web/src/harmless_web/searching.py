@@ -1,11 +1,11 @@
 """`web_search`, whatever the engine."""
 
 from harmless_hookspecs import Harness, Session, ToolError
+from harmless_plumbing import untrusted
 
 from .download import limited
 from .engines import SearchEngine
 from .settings import WebSettings
-from .text import untrusted
 
 _MOST_HITS = 10
 _LONGEST_FIELD = 2000
@@ -32,7 +32,7 @@ async def search(session: Session, query: str) -> str:
         for number, hit in enumerate(hits[:_MOST_HITS], 1)
     ]
     more = f"\nThese are the first {_MOST_HITS} of {len(hits)}." if hits[_MOST_HITS:] else ""
-    return untrusted("\n\n".join(entries)) + more
+    return untrusted("\n\n".join(entries), "the web") + more
 
 
 def _line(text: str) -> str:

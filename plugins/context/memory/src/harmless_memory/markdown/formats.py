@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 from pathlib import PurePath
 
 from harmless_assets import AssetError, parse_document, string_list
-from harmless_hookspecs import MemoryNote, MemoryScope, replace
+from harmless_hookspecs import MemoryNote, MemoryScope, one_line, replace
+from harmless_plumbing import timestamp
 
-from ..words import TIME, is_profile, one_line, tag_list
+from ..words import is_profile, tag_list
 
 VERSION = 1
 # A note inside a topic. The comments do not show in rendered Markdown.
@@ -106,9 +107,9 @@ def _tags(value: object) -> tuple[str, ...]:
 
 def _time(written: object, modified: float) -> str:
     if not written:
-        return datetime.fromtimestamp(modified, UTC).strftime(TIME)
+        return timestamp(datetime.fromtimestamp(modified, UTC))
     try:
         moment = datetime.fromisoformat(str(written).strip().upper())
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).strftime(TIME)
+        return timestamp(moment.replace(tzinfo=moment.tzinfo or UTC))
     except (ValueError, OverflowError):
         raise AssetError(f"created is {written!r:.60}; write it as 2031-04-05") from None

@@ -10,6 +10,7 @@ from pathlib import Path
 from harmless_assets import AssetError
 from harmless_core import write_private
 from harmless_hookspecs import MemoryNote, MemoryScope, ToolError, is_inside
+from harmless_plumbing import real_path
 
 from ..words import PROFILE, is_profile, slug
 from . import formats
@@ -25,7 +26,7 @@ class Shelf:
 
     def __init__(self, top: Path, name: str, scope: MemoryScope) -> None:
         self.name, self.scope = name, scope
-        self.root = Path(os.path.realpath(top / name))
+        self.root = real_path(top / name)
 
     def stamps(self) -> dict[str, str]:
         """Each file of notes, with a value that changes when the file does."""

@@ -7,10 +7,9 @@ from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEve
 from prompt_toolkit.key_binding.key_bindings import ConditionalKeyBindings
 from prompt_toolkit.keys import Keys
 
-from harmless_hookspecs import Choice, Question
+from harmless_hookspecs import Choice, Question, one_line
 
 from ..commands import browse
-from ..display import one_line
 from ..tab import Tab
 from .editor import edited
 
@@ -151,7 +150,7 @@ class Drafting:
     async def _search(self, tab: Tab) -> None:
         entries = tab.history.entries
         choices = tuple(
-            Choice(str(place), one_line(text), detail=text if "\n" in text else "")
+            Choice(str(place), one_line(text[:1000]), detail=text if "\n" in text else "")
             for place, text in enumerate(entries)
         )
         answer = await tab.ask(Question("Search the history", choices), quietly=True, listed=True)

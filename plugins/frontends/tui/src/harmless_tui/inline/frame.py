@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from prompt_toolkit.utils import get_cwidth
 
+from harmless_hookspecs import one_line
+
 from ..commands import state_of
-from ..display import one_line
 from ..status import SEPARATOR, Item, fitted
 from ..tab import Tab
 from .rows import Row, from_ansi, row
@@ -60,7 +61,7 @@ def _waiting(screen: "Screen", tab: Tab) -> list[Row]:
     waiting = [("Steering", text) for text in tab.outbox.steering]
     waiting += [("Queued", text) for text in tab.outbox.queue]
     rows = [
-        row(screen, ("accent", f"  ↳ {kind}: "), ("plain", one_line(text)))
+        row(screen, ("accent", f"  ↳ {kind}: "), ("plain", one_line(text[:1000])))
         for kind, text in waiting[:_WAITING_ROWS]
     ]
     if waiting:

@@ -1,9 +1,9 @@
 """A question in the live region: a few choices, a list to filter, or free text."""
 
-from harmless_hookspecs import Approval, Choice
+from harmless_hookspecs import Approval, Choice, one_line
 
 from ..asking import Asking
-from ..display import Display, one_line
+from ..display import Display
 from .rows import Entry, Row, listing, row, window
 
 _LIST_ROWS, _PREVIEW_ROWS = 10, 10
@@ -60,7 +60,7 @@ class Panel:
 
     def rows(self, height: int) -> list[Row]:
         display, asking = self._display, self.asking
-        heading = f"? {one_line(asking.question.text)}"
+        heading = f"? {one_line(asking.question.text[:1000])}"
         title = [row(display, ("strong", heading))] if asking.quiet else []
         height -= len(title)
         previews = any(choice.detail for choice in asking.question.choices)
@@ -102,5 +102,7 @@ class Panel:
         if not (self.chosen and self.chosen.detail) or height < 1:
             return []
         lines = self.chosen.detail.split("\n", height)[:height]
-        indented = (" " * (len(line) - len(line.lstrip())) + one_line(line) for line in lines)
+        indented = (
+            " " * (len(line) - len(line.lstrip())) + one_line(line[:1000]) for line in lines
+        )
         return [[], *(row(self._display, ("dim", f"  │ {line}")) for line in indented)]

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples, to_formatted_text
 from prompt_toolkit.utils import get_cwidth
 
-from ..display import Display, one_line
+from harmless_hookspecs import one_line
+
+from ..display import Display
 
 Row = StyleAndTextTuples
 

@@ -8,7 +8,7 @@ from harmless_hookspecs import Approval, Effect, Question, Reply, Session, ToolC
 
 from .options import Options
 from .outcome import Call, outcome
-from .page import Page, indented, literal, one_line
+from .page import Page, indented, literal, styled_line
 from .wording import child_label, explores, likely_effects, unwrapped
 
 _BLOCK = "calls"
@@ -78,8 +78,8 @@ class Calls:
                 clock = literal(f"{page.glyphs.dot}{seconds}s" * (seconds > 1), "dim")
                 line = literal(f"{'  ' * self._depth(call)}{page.glyphs.running} ", "dim")
                 if self._depth(call):
-                    line += one_line(child_label(call.session), "dim") + " "
-                line += one_line(wording.doing, "bold") + " " + one_line(wording.subject)
+                    line += styled_line(child_label(call.session), "dim") + " "
+                line += styled_line(wording.doing, "bold") + " " + styled_line(wording.subject)
                 lines.append(page.fit(line, page.width - clock.cell_len) + clock)
         return [Text(), *lines] if lines and page.starts(self._block) else lines
 
@@ -103,13 +103,13 @@ class Calls:
         wording = call.wording
         notable = depth or verbose or call.reviewed or result.is_error or "show" in result.details
         if explores(call.effects) and not notable:
-            item = one_line(wording.subject, "cyan" if wording.command else "")
+            item = styled_line(wording.subject, "cyan" if wording.command else "")
             self._explored[item.plain] = item
             return
         self.flush()
         head, *body = outcome(self._page, call, result, verbose=verbose)
         if depth:
-            label = one_line(child_label(call.session), "dim")
+            label = styled_line(child_label(call.session), "dim")
             head = self._page.fit(Text("  " * depth) + head + " " + label)
         self._add([head, *indented(body, 2 * depth)])
 

@@ -7,7 +7,7 @@ from rich.text import Text
 from harmless_hookspecs import Effect, Session, ToolCall, ToolResult
 
 from .diffs import Diff
-from .page import Page, indented, literal, one_line
+from .page import Page, indented, literal, styled_line
 from .wording import Wording, all_arguments, word
 
 _DIFF_LINES = 16
@@ -51,7 +51,7 @@ def outcome(page: Page, call: Call, result: ToolResult, *, verbose: bool) -> lis
         if not call.reviewed:
             body = diff.render(page, None if verbose else _DIFF_LINES)
     if code := details.get("exit_code"):
-        remark = literal(page.glyphs.dot, "dim") + one_line(f"exit {code}", "red")
+        remark = literal(page.glyphs.dot, "dim") + styled_line(f"exit {code}", "red")
 
     if verbose:
         arguments = page.verbatim(all_arguments(call.session, call.call))
@@ -64,8 +64,8 @@ def outcome(page: Page, call: Call, result: ToolResult, *, verbose: bool) -> lis
             body += page.hanging(Text("  "), line)
 
     mark = (page.glyphs.failed, "red") if result.is_error else (page.glyphs.bullet, "green")
-    head = literal(f"{mark[0]} ", mark[1]) + one_line(wording.done, "bold")
-    subject, room = one_line(wording.subject), page.width - remark.cell_len
+    head = literal(f"{mark[0]} ", mark[1]) + styled_line(wording.done, "bold")
+    subject, room = styled_line(wording.subject), page.width - remark.cell_len
     too_long = "\n" in wording.command or head.cell_len + 1 + subject.cell_len > room
     if wording.command and too_long and not call.reviewed:
         subject = Text("a command")
@@ -89,7 +89,7 @@ def _gist(page: Page, result: ToolResult, *, is_command: bool) -> list[Text]:
     if "exit_code" in result.details:
         text = text.removesuffix(f"Exit code: {result.details['exit_code']}")
     elif result.is_error and (text.startswith("Error: ") or not is_command):
-        rows = page.hanging(Text("  "), one_line(text.removeprefix("Error: "), "red"))
+        rows = page.hanging(Text("  "), styled_line(text.removeprefix("Error: "), "red"))
         return rows if len(rows) <= 3 else [*rows[:2], page.fit(rows[2] + page.glyphs.more)]
     if not is_command:
         return []

@@ -9,7 +9,7 @@ from rich.color import ColorSystem
 from rich.console import Console
 from rich.text import Text
 
-from harmless_hookspecs import counted, printable
+from harmless_hookspecs import counted, one_line, printable
 
 # It only measures and resolves styles. Nothing is printed through it.
 _CONSOLE = Console(file=io.StringIO(), color_system="standard")
@@ -40,8 +40,8 @@ def literal(text: str, style: str = "") -> Text:
     return Text().append(printable(text), style or None)
 
 
-def one_line(text: str, style: str = "") -> Text:
-    return literal(" ".join(printable(text[:1000]).split()), style)
+def styled_line(text: str, style: str = "") -> Text:
+    return literal(one_line(text[:1000]), style)
 
 
 def wrap(text: Text, width: int) -> list[Text]:

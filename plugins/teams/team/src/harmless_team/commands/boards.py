@@ -3,12 +3,13 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import boards
 from ..records import Observation, Row
 from ..store import Store
 from .masking import masks_tokens
-from .shared import describe_row, indented, json_option, show, show_rows
+from .shared import describe_row, indented, show, show_rows
 
 
 @click.command()

@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import handovers, images
 from ..records import RUNTIMES, Boundary
@@ -11,7 +12,7 @@ from ..shelf import fetch, keep
 from ..store import Store
 from .masking import masks_tokens
 from .references import running_session
-from .shared import describe_seat, indented, json_option, show
+from .shared import describe_seat, indented, show
 
 _runtime_argument = click.argument(
     "runtime", type=click.Choice(RUNTIMES, case_sensitive=False), metavar="RUNTIME"

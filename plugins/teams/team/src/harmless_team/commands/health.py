@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import click
 
-from harmless_hookspecs import CommandContext
+from harmless_hookspecs import CommandContext, one_line
+from harmless_plumbing import json_option
 
 from .. import services
 from ..edges import describe_edge
@@ -12,7 +13,7 @@ from ..health import SeatHealth, ServiceHealth, condition, fleet_report, health_
 from ..seats import find_seat
 from ..store import Store
 from .sessions import sessions_of
-from .shared import describe_seat, json_option, one_line, show
+from .shared import describe_seat, show
 
 
 @click.command()
@@ -38,7 +39,8 @@ async def fleet(context: CommandContext, rig: str, as_json: bool) -> None:
         report = fleet_report(harness, Store.of(context).read(rig))
     seats = sorted(report.seats, key=lambda seat: report.order.index(seat.seat))
     waiting = (
-        f"row {row.id}  {row.seat}  {one_line(row.summary)} (see {one_line(row.evidence)})"
+        f"row {row.id}  {row.seat}  {one_line(row.summary, 100)} "
+        f"(see {one_line(row.evidence, 100)})"
         for row in report.waiting
     )
     lines = _section("Seats, in launch order", map(_seat, seats))
@@ -96,11 +98,11 @@ def _section(title: str, lines: Iterable[str]) -> list[str]:
 
 
 def _seat(seat: SeatHealth) -> str:
-    occupant = f"{seat.runtime} {one_line(seat.session)}" if seat.session else ""
+    occupant = f"{seat.runtime} {one_line(seat.session, 100)}" if seat.session else ""
     if seat.runtime == "harmless" and seat.status == "live":
         occupant += f" ({seat.activity or 'not open'})"
     return f"{seat.status:<8}  {seat.seat}  {one_line(seat.role, 40)}  {occupant}".rstrip()
 
 
 def _service(each: ServiceHealth) -> str:
-    return f"{each.status:<8}  {each.name}  {one_line(each.ref)}"
+    return f"{each.status:<8}  {each.name}  {one_line(each.ref, 100)}"

@@ -6,12 +6,13 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from ..profiles import Profile, Profiles, switch_profile
 from ..records import RUNTIMES
 from ..seats import find_seat
 from ..store import Store
-from .shared import json_option, show
+from .shared import show
 
 
 @click.group(cls=ListingGroup)

@@ -3,12 +3,13 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import edges
 from ..records import EDGE_KINDS, Rig
 from ..store import Store
 from .references import rig_from
-from .shared import describe_seat, json_option, show
+from .shared import describe_seat, show
 
 
 @click.command()

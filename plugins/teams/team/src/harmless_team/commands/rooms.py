@@ -2,13 +2,14 @@
 
 import click
 
-from harmless_hookspecs import CommandContext
+from harmless_hookspecs import CommandContext, one_line
+from harmless_plumbing import json_option
 
 from .. import rooms
 from ..records import RoomLine
 from ..store import Store
 from .masking import masks_tokens
-from .shared import indented, json_option, one_line, show
+from .shared import indented, show
 
 
 @click.group()

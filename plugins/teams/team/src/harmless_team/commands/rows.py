@@ -3,12 +3,13 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import rows
 from ..records import REASONS, ROW_STATES, Rig
 from ..store import Store
 from .masking import masks_tokens
-from .shared import describe_row, indented, json_option, show, show_rows
+from .shared import describe_row, indented, show, show_rows
 
 _rig = click.argument("rig")
 _id = click.argument("row_id", metavar="ID")

@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import seats
 from ..names import full_address
@@ -10,7 +11,7 @@ from ..records import RUNTIMES, Rig
 from ..store import Store
 from .masking import masks_tokens
 from .references import running_session
-from .shared import describe_seat, indented, json_option, show
+from .shared import describe_seat, indented, show
 
 
 @click.command()

@@ -5,13 +5,14 @@ import asyncio
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import paces, sending
 from ..records import Pace
 from ..store import Store
 from .masking import masks_tokens
 from .sessions import sender_of, sessions_of
-from .shared import indented, json_option, show
+from .shared import indented, show
 
 
 @click.command()

@@ -5,14 +5,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import click
 import msgspec
 
-from harmless_hookspecs import CommandContext, printable
+from harmless_hookspecs import CommandContext, one_line, printable
 
 from ..records import Row, Seat
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def show(context: CommandContext, data: Any, text: str | Iterable[str], as_json: bool) -> None:
@@ -35,11 +32,6 @@ def show_rows(
         show(context, rows, lines, as_json)
 
 
-def one_line(text: str, width: int = 100) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= width else line[: width - 3] + "..."
-
-
 def indented(text: str) -> str:
     """Indent the later lines of a text, so that none can pass for a record of its own."""
     return text.replace("\n", "\n    ")
@@ -51,4 +43,4 @@ def describe_seat(seat: Seat) -> str:
 
 
 def describe_row(row: Row) -> str:
-    return f"{row.id:>3}  {row.state:<6}  {row.seat}  {one_line(row.body)}"
+    return f"{row.id:>3}  {row.state:<6}  {row.seat}  {one_line(row.body, 100)}"

@@ -3,10 +3,11 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import snapshots
 from ..store import Store
-from .shared import json_option, show
+from .shared import show
 
 _fresh_option = click.option(
     "--fresh", metavar="SEAT", multiple=True, help="A seat that returns without its session."

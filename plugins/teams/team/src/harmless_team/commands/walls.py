@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import walls
 from ..records import Compact
@@ -10,7 +11,7 @@ from ..seats import occupied_seat
 from ..store import Store
 from .masking import masks_tokens
 from .sessions import sessions_of
-from .shared import indented, json_option, show
+from .shared import indented, show
 
 _percent_option = click.option(
     "--percent",

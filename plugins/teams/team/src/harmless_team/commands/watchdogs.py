@@ -3,6 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
+from harmless_plumbing import json_option
 
 from .. import watchdogs
 from ..records import (
@@ -17,7 +18,7 @@ from ..records import (
 from ..store import Store
 from .masking import masks_tokens
 from .sessions import sessions_of
-from .shared import indented, json_option, show
+from .shared import indented, show
 
 
 @click.group()

@@ -2,13 +2,14 @@
 
 import click
 
-from harmless_hookspecs import CommandContext
+from harmless_hookspecs import CommandContext, one_line
+from harmless_plumbing import json_option
 
 from ..records import Step, Workflow
 from ..store import Store
 from ..workflows import add_workflow
 from .masking import masks_tokens
-from .shared import json_option, one_line, show
+from .shared import show
 
 
 @click.group()
@@ -46,7 +47,7 @@ def list_workflows(context: CommandContext, rig: str, as_json: bool) -> None:
 def _describe(flow: Workflow) -> str:
     place = f"at step {flow.index + 1}, row {flow.row}" if flow.row else "finished"
     steps = (
-        f"  {number}. {step.seat}  {one_line(step.body)}"
+        f"  {number}. {step.seat}  {one_line(step.body, 100)}"
         for number, step in enumerate(flow.steps, 1)
     )
     return "\n".join([f"{flow.name}: {place}", *steps])

@@ -8,9 +8,10 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, HarmlessError
+from harmless_plumbing import json_option
 
 from ..commands import team
-from ..commands.shared import json_option, show
+from ..commands.shared import show
 from ..store import ContextElsewhere
 from .copying import copy_file
 from .registry import Registry
