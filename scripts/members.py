@@ -12,10 +12,16 @@ ROOT = Path(__file__).resolve().parents[1]
 class Member(NamedTuple):
     folder: Path
     project: dict[str, Any]
+    runs_with: set[str]
+    """The packages that it has installed for their tools or hooks, and never imports."""
 
     @property
     def package(self) -> str:
         return str(self.project["name"]).replace("-", "_")
+
+    @property
+    def plugins(self) -> list[str]:
+        return list(self.project.get("entry-points", {}).get("harmless", ()))
 
     @property
     def needs(self) -> set[str]:
@@ -28,7 +34,13 @@ class Member(NamedTuple):
 def members() -> list[Member]:
     workspace = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["uv"]["workspace"]
     return [
-        Member(file.parent, tomllib.loads(file.read_text())["project"])
+        _member(file)
         for pattern in workspace["members"]
         for file in sorted(ROOT.glob(f"{pattern}/pyproject.toml"))
     ]
+
+
+def _member(file: Path) -> Member:
+    data = tomllib.loads(file.read_text())
+    names = data.get("tool", {}).get("harmless", {}).get("runs-with", ())
+    return Member(file.parent, data["project"], {name.replace("-", "_") for name in names})

@@ -2,7 +2,8 @@ import json
 import time
 from statistics import median
 
-from harmless_team import HistoryEntry, Pod, Rig, Row, Seat, Store
+from harmless_team import Rig, Row, Seat, Store
+from harmless_team.records import HistoryEntry, Pod
 
 
 async def test_verbs_on_a_large_rig(kit, report):

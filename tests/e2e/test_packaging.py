@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from members import members
 from packaging.requirements import Requirement
 
 import harmless_core
@@ -71,7 +72,7 @@ def test_a_member_that_is_an_extra_comes_only_on_request(release, tmp_path, monk
 
 def test_every_plugin_loads_and_every_command_has_help(kit):
     plugins = json.loads(kit.run("plugin", "list", "--json").stdout)
-    expected = {f.name for f in ROOT.glob("plugins/*/*") if f.parent.name != "libs"}
+    expected = {name for member in members() for name in member.plugins}
     assert {p["name"] for p in plugins if p["status"] == "loaded"} == expected
     assert "did not load" not in kit.run("--help").stdout
 

@@ -7,6 +7,7 @@ from harmless_dashboard.library import Library
 from harmless_dashboard.panels import share
 from harmless_dashboard.views import find_view
 from harmless_hookspecs import ConfigError, hookimpl
+from harmless_team.specs import load_spec
 
 
 @pytest.fixture(autouse=True)
@@ -60,7 +61,7 @@ async def test_a_plugins_view_is_text_and_its_bug_is_survived(kit, view, rigs):
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
 async def test_the_fleet_is_live_and_writes_nothing(kit, view, rigs, store, size):
-    rigs.create(team.load_spec("starter"))
+    rigs.create(load_spec("starter"))
     summary = await store("the builder's prompt")
     await kit.command(f"/team occupy dev-build@starter {summary.id}")
     for number in range(60):

@@ -10,7 +10,8 @@ import pytest
 from httpx_sse import aconnect_sse
 
 from harmless_hookspecs import Reply, TextDelta
-from harmless_server import ServerSettings, hub, running
+from harmless_server import hub, running
+from harmless_server.settings import ServerSettings
 
 TOKEN = "dummy-token-0123456789"
 

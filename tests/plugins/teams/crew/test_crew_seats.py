@@ -13,15 +13,9 @@ from harmless_hookspecs import (
     Usage,
 )
 from harmless_people import add_person, answer_row
-from harmless_team import (
-    add_seat,
-    claim_row,
-    occupy,
-    open_row,
-    park_row,
-    say_in_room,
-    send_text,
-)
+from harmless_team import claim_row, occupy, open_row, park_row, say_in_room
+from harmless_team.seats import add_seat
+from harmless_team.sending import send_text
 from harmless_team.watchdogs import add_reminder, watch_idle, watch_wall
 
 BUILD, REVIEW = "dev-build@starter", "dev-review@starter"

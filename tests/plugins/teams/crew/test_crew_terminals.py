@@ -8,7 +8,8 @@ from fakes.counterparts import counterpart
 from harmless_crew.screens import PROGRAMS
 from harmless_crew.tmux import Tmux
 from harmless_hookspecs import HarmlessError
-from harmless_team import open_row, send_text
+from harmless_team import open_row
+from harmless_team.sending import send_text
 
 BUILD = "dev-build@starter"
 STAND_IN = [sys.executable, "-S", str(Path(__file__).with_name("stand_in_agent.py"))]

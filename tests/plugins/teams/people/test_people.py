@@ -8,13 +8,14 @@ from fakes.slack import TOKEN, Slack
 from harmless_hookspecs import HarmlessError
 from harmless_people import add_person, answer_row, ask_person, list_people, remove_person
 from harmless_people.questions import open_question
+from harmless_team.specs import load_spec
 
 
 @pytest.fixture
 def store(kit):
     kit.enable("team", "people")
     store = team.Store(kit.home)
-    store.create(team.load_spec("starter"))
+    store.create(load_spec("starter"))
     return store
 
 

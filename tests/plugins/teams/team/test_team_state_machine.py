@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 import harmless_team as team
+from harmless_team.edges import add_edge
 from harmless_team.invariants import check_rig
+from harmless_team.records import EDGE_KINDS, REASONS, Edge, Step
+from harmless_team.seats import add_seat, add_work, remove_seat
+from harmless_team.specs import load_spec
+from harmless_team.workflows import add_workflow
 
 SEATS = st.sampled_from(["dev-build@starter", "dev-review@starter", "qa-lead@starter"])
 SESSIONS = st.sampled_from(["one", "two"])
@@ -21,7 +26,7 @@ with_rows = precondition(lambda self: self.rows)
 class Verbs(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.rig = self.before = team.load_spec("starter")
+        self.rig = self.before = load_spec("starter")
         self.sessions = {seat.address: "" for seat in self.rig.seats}
         self.work = {address: [] for address in self.sessions}
         self.rows = {}
@@ -55,7 +60,7 @@ class Verbs(RuleBasedStateMachine):
 
     @rule(seat=SEATS)
     def grow(self, seat):
-        if self.attempt(seat not in self.sessions, team.add_seat, seat, "worker"):
+        if self.attempt(seat not in self.sessions, add_seat, seat, "worker"):
             self.sessions[seat], self.work[seat] = "", []
 
     @rule(seat=SEATS, session=st.just("") | SESSIONS)
@@ -66,24 +71,24 @@ class Verbs(RuleBasedStateMachine):
 
     @rule(seat=SEATS, text=st.sampled_from("abc"))
     def add_work(self, seat, text):
-        if self.attempt(seat in self.sessions, team.add_work, seat, text):
+        if self.attempt(seat in self.sessions, add_work, seat, text):
             self.work[seat].append(text)
 
     @rule(seat=SEATS, fallback=st.none() | SEATS)
     def remove(self, seat, fallback):
         fits = fallback in self.sessions.keys() - {seat} if fallback else not self.work.get(seat)
-        if self.attempt(seat in self.sessions and fits, team.remove_seat, seat, fallback):
+        if self.attempt(seat in self.sessions and fits, remove_seat, seat, fallback):
             del self.sessions[seat]
             self.work.get(fallback, []).extend(self.work.pop(seat))
 
-    @rule(source=SEATS, kind=st.sampled_from(team.EDGE_KINDS), end=SEATS)
+    @rule(source=SEATS, kind=st.sampled_from(EDGE_KINDS), end=SEATS)
     def edge(self, source, kind, end):
-        edge = team.Edge(kind, source, end)
+        edge = Edge(kind, source, end)
         pairs = precedences([*self.rig.edges, edge])
         for _ in self.sessions:
             pairs |= {(a, d) for a, b in pairs for c, d in pairs if b == c}
         new = len({source, end} & self.sessions.keys()) == 2 and edge not in self.rig.edges
-        self.attempt(new and all(a != b for a, b in pairs), team.add_edge, source, kind, end)
+        self.attempt(new and all(a != b for a, b in pairs), add_edge, source, kind, end)
 
     @rule(seat=SEATS)
     def open(self, seat):
@@ -92,8 +97,8 @@ class Verbs(RuleBasedStateMachine):
 
     @rule(seats=st.lists(SEATS, min_size=1, max_size=3))
     def workflow(self, seats):
-        steps, name = [team.Step(seat, "step") for seat in seats], f"flow{len(self.rows)}"
-        if self.attempt(set(seats) <= self.sessions.keys(), team.add_workflow, name, steps):
+        steps, name = [Step(seat, "step") for seat in seats], f"flow{len(self.rows)}"
+        if self.attempt(set(seats) <= self.sessions.keys(), add_workflow, name, steps):
             self.steps_after[self.opened(seats[0])] = seats[1:]
 
     @with_rows
@@ -117,7 +122,7 @@ class Verbs(RuleBasedStateMachine):
         self.move(pick, actor, ["parked"], "held", team.resolve_row, "yes")
 
     @with_rows
-    @rule(pick=PICKS, actor=ACTORS, reason=st.sampled_from(team.REASONS))
+    @rule(pick=PICKS, actor=ACTORS, reason=st.sampled_from(REASONS))
     def close(self, pick, actor, reason):
         row_id = self.move(pick, actor, ["held"], "closed", team.close_row, reason)
         if later := self.steps_after.pop(row_id, None):

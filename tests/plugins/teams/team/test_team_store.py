@@ -9,18 +9,9 @@ import pytest
 
 import harmless_team
 from harmless_hookspecs import replace, to_json
-from harmless_team import (
-    DamagedFile,
-    RoomLine,
-    Store,
-    TeamError,
-    claim_row,
-    files,
-    load_spec,
-    locked,
-    occupy,
-    open_row,
-)
+from harmless_team import DamagedFile, Store, TeamError, claim_row, files, locked, occupy, open_row
+from harmless_team.records import RoomLine
+from harmless_team.specs import load_spec
 
 BUILD = "dev-build@starter"
 AT = "2031-04-05T06:07:08Z"

@@ -1,8 +1,10 @@
 import json
 
 from harmless_hookspecs import CommandContext
-from harmless_team import ContextElsewhere, Store, load_spec, occupy, send_text
+from harmless_team import ContextElsewhere, Store, occupy
 from harmless_team.commands.sessions import sessions_of
+from harmless_team.sending import send_text
+from harmless_team.specs import load_spec
 
 from .team_desk import BUILD, REVIEW, Desk
 

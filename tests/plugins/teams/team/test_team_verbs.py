@@ -5,7 +5,8 @@ import shlex
 import pytest
 
 from harmless_hookspecs import CommandContext, to_json
-from harmless_team import ContextElsewhere, Store, team
+from harmless_team import ContextElsewhere, Store
+from harmless_team.commands import team
 
 BUILD, REVIEW = "dev-build@starter", "dev-review@starter"
 

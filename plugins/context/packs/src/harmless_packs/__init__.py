@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from harmless_core import lazy_exports
 
 if TYPE_CHECKING:
-    from .composing import Piece, Profile, profile
+    from .composing import profile
     from .manifest import PackError
     from .store import pack_names
 else:
@@ -13,11 +13,9 @@ else:
         __name__,
         {
             "PackError": ".manifest",
-            "Piece": ".composing",
-            "Profile": ".composing",
             "pack_names": ".store",
             "profile": ".composing",
         },
     )
 
-__all__ = ["PackError", "Piece", "Profile", "pack_names", "profile"]
+__all__ = ["PackError", "pack_names", "profile"]

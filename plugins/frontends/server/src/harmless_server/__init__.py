@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 else:
     __getattr__ = lazy_exports(__name__, {"serve": ".running"})
 
-__all__ = ["ServerSettings", "serve"]
+__all__ = ["serve"]
 
 
 @hookimpl

@@ -31,7 +31,7 @@ from harmless_hookspecs import (
 from harmless_shell import Invocation, Process
 
 from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
-from .settings import Level, SandboxSettings
+from .settings import SandboxSettings
 from .state import APPROVED, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 else:
     __getattr__ = lazy_exports(__name__, {"enclosure": ".isolation", "isolate": ".isolation"})
 
-__all__ = ["Level", "enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]
+__all__ = ["enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]
 
 _TOLD = {
     "read-only": "Commands run in a sandbox, and can write only in their own /tmp.",

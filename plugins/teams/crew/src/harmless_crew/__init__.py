@@ -1,20 +1,11 @@
 """Runs a Harmless team."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import Section, Session, Settings, Tool, hookimpl
 
 from .settings import CrewSettings
 from .state import SEAT
-
-if TYPE_CHECKING:
-    from .status import CrewStatus, crew_status
-else:
-    __getattr__ = lazy_exports(__name__, dict.fromkeys(("CrewStatus", "crew_status"), ".status"))
-
-__all__ = ["CrewStatus", "crew_status"]
 
 
 @hookimpl

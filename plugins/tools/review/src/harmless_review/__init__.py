@@ -7,10 +7,10 @@ from harmless_hookspecs import Session, Settings, Tool, hookimpl
 
 from .settings import ReviewSettings
 
-__all__ = ["Finding", "Review", "latest_review"]
+__all__ = ["Review", "latest_review"]
 
 if TYPE_CHECKING:
-    from .findings import Finding, Review, latest_review
+    from .findings import Review, latest_review
 else:
     __getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, ".findings"))
 
