@@ -1,6 +1,7 @@
 """Harmless beside each peer that is on PATH, against a model that answers at once."""
 
 import json
+import math
 import shutil
 import subprocess
 import time
@@ -59,7 +60,7 @@ def test_beside_the_peers(tmp_path_factory, report):
         theirs = {peer.name: median(figures[measure, peer.name]) for peer in peers}
         target = share * min(theirs.values()) if share and theirs else None
         if measure == "start to first request" and "pi" in theirs:
-            target = 0.9 * theirs["pi"]
+            target = min(0.7 * theirs["pi"], theirs.get("Codex", math.inf))
         ours = median(figures[measure, HARMLESS.name])
         report(f"{measure}: Harmless", ours, unit, target=2000 if unit == "tokens" else target)
         for name, value in theirs.items():
