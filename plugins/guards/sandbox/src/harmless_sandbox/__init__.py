@@ -28,7 +28,7 @@ from harmless_hookspecs import (
     hookimpl,
     replace,
 )
-from harmless_shell import Invocation, Process
+from harmless_process import Invocation, Process
 
 from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
 from .settings import SandboxSettings

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from harmless_hookspecs import Act, Change, HarmlessError, Session, ToolCall, ToolError
-from harmless_shell import Invocation
+from harmless_process import Invocation
 
 from .advice import Advice
 from .keeper.wire import Unpacker, pack

@@ -4,7 +4,7 @@ import errno
 import os
 
 from harmless_hookspecs import Session, ToolError, Withheld, replace, workspace_folders
-from harmless_shell import Invocation, Process, ShellSettings
+from harmless_process import Invocation, Process
 
 from .deciding import terms_for
 
@@ -17,7 +17,7 @@ async def without_secrets(session: Session, invocation: Invocation) -> Invocatio
     terms = terms_for(session, invocation.command)
     if terms.has_yes or terms.level != "off":
         return None
-    environment = _passed(session, invocation, await _withheld(session))
+    environment = _passed(invocation, await _withheld(session))
     return replace(invocation, environment=environment)
 
 
@@ -41,7 +41,7 @@ async def start(
     # Only a keeper can hold one command to less than the wall allows.
     writes = not (terms.only_reads and backend.traces)
     policy = session_policy(session, terms.level, withheld, keepers.temp, writes=writes)
-    environment = _passed(session, invocation, withheld)
+    environment = _passed(invocation, withheld)
     lacking = [name for name in invocation.environment if name not in environment]
     advice = Advice(session, terms, policy, lacking)
     process = Confined(session, terms.call, advice, traced=backend.traces)
@@ -69,6 +69,6 @@ async def _withheld(session: Session) -> Withheld:
     )
 
 
-def _passed(session: Session, invocation: Invocation, withheld: Withheld) -> dict[str, str]:
-    secret = set(withheld.variables) - set(session.harness.settings(ShellSettings).pass_env)
+def _passed(invocation: Invocation, withheld: Withheld) -> dict[str, str]:
+    secret = set(withheld.variables) - set(invocation.passed)
     return {name: value for name, value in invocation.environment.items() if name not in secret}

@@ -4,12 +4,16 @@ from typing import TYPE_CHECKING
 
 from harmless_core import lazy_exports
 
+from .invocations import Invocation, Process
+
 __all__ = [
     "Child",
     "Finished",
     "GitError",
     "GitFailed",
     "GitReader",
+    "Invocation",
+    "Process",
     "find_program",
     "open_browser",
     "repository_root",

@@ -17,12 +17,12 @@ from harmless_hookspecs import (
     ToolError,
     hookimpl,
 )
+from harmless_process import Invocation, Process
 
 from . import wrappers
 from .settings import ShellSettings
 from .state import JOBS
 from .tools import run_shell, shell_kill, shell_output
-from .wrappers import Invocation, Process
 
 if TYPE_CHECKING:
     from .directory import shell_directory
@@ -33,7 +33,6 @@ __all__ = [
     "Invocation",
     "Job",
     "Process",
-    "ShellSettings",
     "find_job",
     "list_jobs",
     "shell_directory",

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from harmless_hookspecs import Session
+from harmless_process import Process
 
 from .output import Output
 from .posix import ProcessTree
 from .settings import ShellSettings
-from .wrappers import Process
 
 
 class Job:

@@ -5,13 +5,15 @@ import os
 from pathlib import Path
 
 from harmless_hookspecs import Session, StateKey, ToolError
+from harmless_process import Invocation
 
 from .directory import shell_directory
 from .environment import command_environment
 from .job import Job
 from .posix import shell_argv, start_shell
+from .settings import ShellSettings
 from .state import JOBS
-from .wrappers import Invocation, wrap
+from .wrappers import wrap
 
 # Saved, so that an id in the history never names another job after a resume.
 _COUNT = StateKey[int]("shell.jobs_started", int, int, "session")
@@ -50,8 +52,9 @@ async def launch(
         raise ToolError("the command is empty.")
     if "\0" in command:
         raise ToolError("a command cannot hold a NUL character. Write it as printf '\\0'.")
+    passed = session.harness.settings(ShellSettings).pass_env
     plain = Invocation(
-        shell_argv(command), command_environment(session, cwd), command, cwd, network
+        shell_argv(command), command_environment(session, cwd), command, cwd, network, passed
     )
     try:
         os.fsencode(command)

@@ -13,8 +13,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from harmless_hookspecs import Session
+from harmless_process import Invocation, Process
 
-from .wrappers import Invocation, Process, start
+from .wrappers import start
 
 if TYPE_CHECKING:
     import psutil

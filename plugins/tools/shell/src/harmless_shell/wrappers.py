@@ -1,35 +1,7 @@
 """The hooks by which a plugin, such as a sandbox, changes how commands start."""
 
-from pathlib import Path
-from typing import Protocol
-
-from harmless_hookspecs import HarmlessError, Session, ToolError, Value, hookspec
-
-
-class Invocation(Value, frozen=True):
-    """A command about to start. A wrapper changes `argv` and `environment`."""
-
-    argv: tuple[str, ...]
-    """Hand it standard input untouched: the shell reports its last directory through it."""
-    environment: dict[str, str]
-    command: str
-    """The line that the guards judged."""
-    cwd: Path
-    network: bool
-    """Whether the call says that it needs the network."""
-
-
-class Process(Protocol):
-    """The leader of a POSIX session of its own."""
-
-    @property
-    def pid(self) -> int: ...
-
-    async def wait(self) -> int:
-        """Its exit code, or minus the signal that ended it."""
-
-    def remarks(self, output: str, failed: bool) -> list[str]:
-        """What the model should be told along with this piece of its output."""
+from harmless_hookspecs import HarmlessError, Session, ToolError, hookspec
+from harmless_process import Invocation, Process
 
 
 @hookspec
