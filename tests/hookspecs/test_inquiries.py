@@ -2,6 +2,7 @@
 
 import pytest
 
+import harmless_dashboard
 import harmless_hookspecs as contract
 
 
@@ -30,3 +31,11 @@ async def test_with_nothing_to_ask_consent_no_other_connection_is_used(kit):
     assert await contract.routed_model(session, "scripted/other") == "scripted/other"
     assert await contract.routed_model(session, "elsewhere/model") is None
     assert "stands in for 'elsewhere/model'" in kit.notices[-1]
+
+
+async def test_the_terminal_finds_the_dashboard_and_the_manual(kit):
+    kit.enable("tui", "dashboard", "manual")
+    hooks = kit.harness.hooks
+    assert await hooks.first("find_session_browser") is harmless_dashboard.browse
+    assert "sandbox" in await hooks.first("find_page", topic="security", exact=False)
+    assert await hooks.first("find_page", topic="absent", exact=True) is None
