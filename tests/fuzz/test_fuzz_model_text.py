@@ -15,7 +15,7 @@ from harmless_hookspecs import ConfigError, HarmlessError, ToolError, printable,
 from harmless_iterate.grades import parse_grade
 from harmless_iterate.rubrics import FOR_WORK
 from harmless_local.forms import parse_calls
-from harmless_local.sifter import Sifter
+from harmless_local.stream_filter import StreamFilter
 from harmless_publish.markup import markdown_to_html
 from harmless_schedule.spec import parse_spec
 from harmless_shell.cleaning import Cleaner
@@ -50,11 +50,11 @@ MARKDOWN = (
     cases=300,
 )
 def test_tool_calls_in_text(text):
-    sifter = Sifter()
+    stream_filter = StreamFilter()
     for piece in pieces(text):
-        list(sifter.feed(piece))
-    list(sifter.finish(lambda held: bool(parse_calls(held, SCHEMAS))))
-    for call in parse_calls(sifter.held, SCHEMAS):
+        list(stream_filter.feed(piece))
+    list(stream_filter.finish(lambda held: bool(parse_calls(held, SCHEMAS))))
+    for call in parse_calls(stream_filter.held, SCHEMAS):
         json.dumps(call.arguments, allow_nan=False)
 
 

@@ -18,7 +18,7 @@ from harmless_hookspecs import (
 )
 
 from .entries import Compaction, Entry, Header, Prefix, Rewind, StateChange, TurnStart
-from .shelf import UNLOGGED, Shelf
+from .logged_list import UNLOGGED, LoggedList
 
 
 def unknown_outcome(call: ToolCall) -> ToolResult:
@@ -30,10 +30,10 @@ def unknown_outcome(call: ToolCall) -> ToolResult:
 
 
 class History:
-    """With `stows`, what a compaction summarised leaves memory, so a long session stays small."""
+    """With `unloads`, what a compaction summarised leaves memory, so a long session stays small."""
 
-    def __init__(self, log: Path, *, stows: bool) -> None:
-        self._log, self._stows = log, stows
+    def __init__(self, log: Path, *, unloads: bool) -> None:
+        self._log, self._unloads = log, unloads
         self.header: Header | None = None
         self.usage = Usage(cost=0)
         self.spending: list[Spend] = []
@@ -46,11 +46,11 @@ class History:
         self._clear_branch()
 
     def _clear_branch(self) -> None:
-        self.branch = Shelf[Entry](self._log)
+        self.branch = LoggedList[Entry](self._log)
         self.branch_state: dict[str, StateChange] = {}
         self.prefix: Prefix | None = None
         self.messages: list[Message] = []
-        self.transcript = Shelf[Message](self._log)
+        self.transcript = LoggedList[Message](self._log)
         self.turns: list[Turn] = []
         self.open_calls: list[ToolCall] = []
         self._unnamed_turn: str | None = None
@@ -143,6 +143,6 @@ class History:
         ]
         self.messages = [Note(compaction.summary), *kept]
         self.prefix = None
-        if self._stows:
-            self.branch.stow()
-            self.transcript.stow(but_last=sum(not isinstance(each, Note) for each in kept))
+        if self._unloads:
+            self.branch.unload()
+            self.transcript.unload(but_last=sum(not isinstance(each, Note) for each in kept))

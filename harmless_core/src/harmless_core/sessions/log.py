@@ -15,9 +15,9 @@ from .history import History
 LOG_NAME = "messages.jsonl"
 
 
-def read_log(folder: Path, *, stows: bool = False) -> tuple[History, list[int]]:
+def read_log(folder: Path, *, unloads: bool = False) -> tuple[History, list[int]]:
     """The history that the intact records make, and the numbers of the damaged lines."""
-    history, damaged, end = History(folder / LOG_NAME, stows=stows), [], 0
+    history, damaged, end = History(folder / LOG_NAME, unloads=unloads), [], 0
     with (folder / LOG_NAME).open("rb") as file:
         for number, line in enumerate(file, 1):
             offset, end = end, end + len(line)
@@ -43,7 +43,7 @@ class Log:
         self._descriptor: int | None = open_private(self.path)
         try:
             self._claim(self._descriptor)
-            self.history, self.damaged = read_log(folder, stows=True)
+            self.history, self.damaged = read_log(folder, unloads=True)
         except BaseException:
             self.close()
             raise

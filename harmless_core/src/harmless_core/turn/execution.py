@@ -8,8 +8,9 @@ import os
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec import Struct
 
 from harmless_hookspecs import (
     Effect,
@@ -44,14 +45,13 @@ LONGEST_RESULT = 120_000
 CALL_UNDER_WAY = contextvars.ContextVar[tuple["Session", ToolCall]]("call_under_way")
 
 
-@dataclass
-class Job:
+class Job(Struct):
     call: ToolCall
     tool: Tool
     plugin: str
-    arguments: dict[str, Any] = field(default_factory=dict)
+    arguments: dict[str, Any] = {}
     effects: tuple[Effect, ...] = ()
-    paths: dict[str, str] = field(default_factory=dict)
+    paths: dict[str, str] = {}
     """Where each path that it declared led when it was judged."""
     started: bool = False
     quotation: "Quotation | None" = None

@@ -7,7 +7,7 @@ from fakes.plugins import file_tools
 from fakes.vendors import Call, Step
 from harmless_hookspecs import ReasoningDelta, TextDelta
 from harmless_local.forms import MARKS, parse_calls
-from harmless_local.sifter import Sifter
+from harmless_local.stream_filter import StreamFilter
 
 JSON = '{"name": "read_file", "arguments": {"path": "12", "limit": 1}}'
 ARGUMENTS = '{"path": "12", "limit": 1}'
@@ -150,7 +150,7 @@ def test_values_keep_their_text_and_types():
 
 
 def sift(pieces):
-    sifter = Sifter()
+    sifter = StreamFilter()
     deltas = [delta for piece in pieces for delta in sifter.feed(piece)]
     deltas += sifter.finish(lambda text: bool(parse_calls(text, {})))
     text = "".join(delta.text for delta in deltas if isinstance(delta, TextDelta))

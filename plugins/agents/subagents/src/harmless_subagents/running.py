@@ -3,9 +3,10 @@
 import asyncio
 import os
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from harmless_assets import Hook, HookReply, hook_prompt
 from harmless_hookspecs import (
@@ -25,8 +26,7 @@ from .values import Agent, AgentResult, Role, SubagentSettings, is_subagent
 _LONGEST_TITLE = 60
 
 
-@dataclass
-class _Queue:
+class _Queue(Struct):
     places: asyncio.Semaphore
     interrupts: int = 0
 

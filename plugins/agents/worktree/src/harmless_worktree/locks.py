@@ -10,11 +10,11 @@ from .places import Checkout
 _LONGEST_WAIT = 600
 
 
-def exclusively(shelf: Path) -> Lock:
+def exclusively(checkouts_dir: Path) -> Lock:
     """Held while a repository's checkouts are made, claimed, examined or removed."""
-    shelf.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    busy = HarmlessError(f"Another process is busy with {shelf}. Try again later.")
-    return Lock(shelf / ".lock", wait=_LONGEST_WAIT, busy=busy)
+    checkouts_dir.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    busy = HarmlessError(f"Another process is busy with {checkouts_dir}. Try again later.")
+    return Lock(checkouts_dir / ".lock", wait=_LONGEST_WAIT, busy=busy)
 
 
 def claim(checkout: Checkout, session_id: str) -> Lock | None:

@@ -15,7 +15,7 @@ async def enter(session: Session, name: str) -> str:
     start = session.cwd if session.cwd.is_dir() else _origin(session)
     repository = await Repository.around(session.harness, start)
     checkout = repository.checkout(name)
-    async with exclusively(repository.shelf):
+    async with exclusively(repository.checkouts_dir):
         made = await repository.provide(checkout)
         folder = repository.counterpart(start, checkout)
         _own(session, checkout)
@@ -49,7 +49,7 @@ async def settle(session: Session, checkout: Checkout) -> None:
         gone = f"The worktree {checkout.name} was removed"
         try:
             repository = await Repository.around(session.harness, _origin(session))
-            if repository.shelf != checkout.path.parent:
+            if repository.checkouts_dir != checkout.path.parent:
                 raise HarmlessError("The repository has moved.")
             await repository.provide(checkout)
             session.cwd.mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ class Report(Value, frozen=True):
 
 
 async def survey(repository: Repository) -> list[Report]:
-    async with exclusively(repository.shelf):
+    async with exclusively(repository.checkouts_dir):
         found = await _chosen(repository, ())
         return [await _examine(repository, *each, spare_ignored=True) for each in found]
 
@@ -33,7 +33,7 @@ async def prune(
     repository: Repository, names: Sequence[str], *, ignored: bool, dry_run: bool
 ) -> list[Report]:
     reports = []
-    async with exclusively(repository.shelf):
+    async with exclusively(repository.checkouts_dir):
         for checkout, facts in await _chosen(repository, names):
             report = await _examine(repository, checkout, facts, spare_ignored=not ignored)
             if not (report.reasons or dry_run):
@@ -46,7 +46,7 @@ async def _chosen(
     repository: Repository, names: Sequence[str]
 ) -> list[tuple[Checkout, Registration]]:
     found = await repository.registered()
-    for path in repository.shelf.glob("[!.]*"):
+    for path in repository.checkouts_dir.glob("[!.]*"):
         found.setdefault(Checkout(path), {})
     known = [checkout.name for checkout in found]
     for name in names:

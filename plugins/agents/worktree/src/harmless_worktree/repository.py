@@ -39,7 +39,7 @@ class Repository(Value, frozen=True):
     harness: Harness
     root: Path
     """The top of the working tree that it was reached through."""
-    shelf: Path
+    checkouts_dir: Path
     """The folder of its checkouts, which is the same from every working tree."""
     git: Git
 
@@ -64,13 +64,13 @@ class Repository(Value, frozen=True):
                 f"{name[:80]!r} cannot name a worktree. Use up to 64 letters, digits, - and _, "
                 "starting with a letter or a digit, as in fix-login."
             )
-        return Checkout(self.shelf / name)
+        return Checkout(self.checkouts_dir / name)
 
     async def registered(self) -> dict[Checkout, Registration]:
         found = {}
         for block in (await self.git("worktree", "list", "--porcelain", "-z")).split("\0\0")[:-1]:
             facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
-            if (path := Path(facts["worktree"])).parent == self.shelf:
+            if (path := Path(facts["worktree"])).parent == self.checkouts_dir:
                 found[Checkout(path)] = facts
         return found
 
@@ -137,6 +137,6 @@ async def named_checkout(harness: Harness, name: str, *, start: Path | None = No
     start = (start or harness.project).resolve()
     repository = await Repository.around(harness, start)
     checkout = repository.checkout(name)
-    async with exclusively(repository.shelf):
+    async with exclusively(repository.checkouts_dir):
         await repository.provide(checkout)
         return repository.counterpart(start, checkout)

@@ -44,7 +44,7 @@ class Post(Value, frozen=True):
         return found
 
 
-class Keeper:
+class ServiceRunner:
     def __init__(
         self, harness: Harness, post: Post, name: str, say: Say, changed: Callable[[], None]
     ) -> None:

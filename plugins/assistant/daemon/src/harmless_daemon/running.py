@@ -9,7 +9,7 @@ from harmless_hookspecs import HarmlessError, Harness, did_you_mean, printable
 from harmless_plumbing import timestamp
 
 from .hooks import Say
-from .keeper import NO_IDENTITY, Keeper, Post
+from .keeper import NO_IDENTITY, Post, ServiceRunner
 from .settings import DaemonSettings
 from .status import Status, only_daemon, write_status
 
@@ -24,7 +24,7 @@ class Daemon:
         self._without = {name.lower() for name in (*self._settings.without, *without)}
         self._started_at = timestamp()
         self._stop, self._hurry = asyncio.Event(), asyncio.Event()
-        self._keepers: list[Keeper] = []
+        self._keepers: list[ServiceRunner] = []
         self._offered: dict[Post, list[str]] = {}
         self._told: set[str] = set()
 
@@ -76,7 +76,9 @@ class Daemon:
             whose = f" for the identity {post.identity}" if post.identity else ""
             return self._tell_once([f"Nothing is started{whose} until this is mended: {error}"])
         names = sorted(name for name in self._offered[post] if name.lower() not in self._without)
-        added = [Keeper(self._harness, post, name, self._say, self._record) for name in names]
+        added = [
+            ServiceRunner(self._harness, post, name, self._say, self._record) for name in names
+        ]
         self._keepers += added
         if added:
             self._say(f"Starting {', '.join(keeper.status.label for keeper in added)}.")

@@ -23,7 +23,7 @@ class Proposal(Value, frozen=True, kw_only=True):
     """The session's project. None is a chat."""
 
 
-class Pages(Value, frozen=True):
+class LedgerRecord(Value, frozen=True):
     version: int = FORMAT_VERSION
     proposals: tuple[Proposal, ...] = ()
     turns: tuple[str, ...] = ()
@@ -35,22 +35,22 @@ class Ledger:
         self._folder = harness.data_dir / "reflect"
         self._file = JsonFile(
             self._folder / "ledger.json",
-            Pages,
+            LedgerRecord,
             version=FORMAT_VERSION,
             lock=self._folder / ".writing.lock",
             advice="Mend it, or delete it to start afresh.",
             error=HarmlessError,
         )
 
-    def read(self) -> Pages:
-        return self._file.read() or Pages()
+    def read(self) -> LedgerRecord:
+        return self._file.read() or LedgerRecord()
 
     def add(self, turns: Iterable[str], proposals: Iterable[Proposal]) -> None:
         """In one write, so that a kill can neither lose proposals nor have turns read again."""
         with self._file.locked():
             old = self.read()
             self._file.write(
-                Pages(proposals=(*old.proposals, *proposals), turns=(*old.turns, *turns))
+                LedgerRecord(proposals=(*old.proposals, *proposals), turns=(*old.turns, *turns))
             )
 
     def remove(self, proposal_id: str) -> None:

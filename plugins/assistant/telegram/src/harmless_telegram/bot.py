@@ -12,9 +12,9 @@ from harmless_identities import open_identity
 
 from .api import Api, insist
 from .chat import NEW, Chat
-from .ledger import Ledger, Letter, sole_ledger
+from .ledger import Incoming, Ledger, sole_ledger
 from .settings import TelegramSettings, require_token
-from .updates import Message, Party, Press, Update
+from .updates import ButtonPress, Message, Update, UserOrChat
 
 _POLL_SECONDS = 30
 _SECONDS_TO_FINISH = 5
@@ -106,7 +106,7 @@ class Bot:
             self._ended.set_result(None)
 
     async def _poll(self) -> None:
-        me = await insist(partial(self._api.call, "getMe", Party), self._say)
+        me = await insist(partial(self._api.call, "getMe", UserOrChat), self._say)
         self._name, entries = me.username.lower(), self._ledger.entries
         senders = ", ".join(map(str, sorted(self._allowed)))
         self._say(f"Telegram: @{me.username} answers {senders}, in {self._harness.project}")
@@ -125,7 +125,7 @@ class Bot:
             # Only now that they are stored may Telegram forget them.
             offset = updates[-1].update_id + 1 if updates else 0
 
-    def _admits(self, sender: Party | None) -> bool:
+    def _admits(self, sender: UserOrChat | None) -> bool:
         if sender is None or sender.id in self._allowed:
             return sender is not None
         if sender.id not in self._strangers and len(self._strangers) < _MOST_REMEMBERED:
@@ -154,21 +154,21 @@ class Bot:
         if not text:
             chat.outbox.put("I can only read text here.")
         elif message.forward_origin:
-            chat.receive(Letter(sender, f"I am forwarding what someone else wrote:\n\n{text}"))
+            chat.receive(Incoming(sender, f"I am forwarding what someone else wrote:\n\n{text}"))
         elif not command:
             if not chat.asker.reply(text):
-                chat.receive(Letter(sender, text))
+                chat.receive(Incoming(sender, text))
         elif command[2] not in (None, self._name):
             return
         elif command[1] == NEW:
-            chat.receive(Letter(sender, NEW))
+            chat.receive(Incoming(sender, NEW))
         elif command[1] == "/stop":
             chat.interrupt()
         else:
             # Harmless's own commands pass no gate, and could lift this surface's limits.
             chat.outbox.put(_HELP)
 
-    def _press(self, press: Press) -> None:
+    def _press(self, press: ButtonPress) -> None:
         chat = self._chats.get(press.message.chat.id) if press.message else None
         choice = chat.asker.press(press.data) if chat else None
         text = printable(choice.label)[:100] if choice else "That question is no longer open."

@@ -17,7 +17,7 @@ from harmless_hookspecs import (
 
 from .api import Api
 from .asking import Asker, Spawn
-from .ledger import Account, Ledger, Letter
+from .ledger import ChatRecord, Incoming, Ledger
 from .outbox import Outbox
 from .settings import CHAT
 
@@ -41,14 +41,14 @@ class Chat:
         spawn: Spawn,
     ) -> None:
         self._harness, self._api, self._ledger, self._id = harness, api, ledger, chat
-        self._account = ledger.entries.chats.setdefault(chat, Account())
+        self._account = ledger.entries.chats.setdefault(chat, ChatRecord())
         self._inbox, self._arrived = self._account.inbox, asyncio.Event()
         self._report = report
         self._session: Session | None = None
         self.outbox = Outbox(api, ledger, chat, report)
         self.asker = Asker(api, self.outbox, chat, spawn)
 
-    def receive(self, letter: Letter) -> None:
+    def receive(self, letter: Incoming) -> None:
         self._inbox.append(letter)
         self._arrived.set()
         if self.asker.waiting:
@@ -77,13 +77,13 @@ class Chat:
             self._arrived.clear()
             await self._arrived.wait()
 
-    def _settle(self, letter: Letter | None, text: str) -> None:
+    def _settle(self, letter: Incoming | None, text: str) -> None:
         """The letter goes and its answer comes in one write, so a kill cannot part them."""
         if letter in self._inbox:
             self._inbox.remove(letter)
         self.outbox.put(self._harness.scrub(text))
 
-    async def _answer(self, letter: Letter) -> None:
+    async def _answer(self, letter: Incoming) -> None:
         if letter.text == NEW:
             if self._session:
                 await self._session.close()
@@ -145,7 +145,7 @@ def _prompts(session: Session) -> int:
     return sum(isinstance(one, UserMessage) and one.source == "user" for one in session.transcript)
 
 
-def _has_reached(session: Session, letter: Letter) -> bool:
+def _has_reached(session: Session, letter: Incoming) -> bool:
     return letter.attempts > 0 and _prompts(session) > letter.prompts_before
 
 

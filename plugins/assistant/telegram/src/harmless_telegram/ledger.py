@@ -11,7 +11,7 @@ from harmless_plumbing import JsonFile
 from .settings import require_token
 
 
-class Letter(msgspec.Struct, eq=False):
+class Incoming(msgspec.Struct, eq=False):
     sender: int
     text: str
     prompts_before: int = 0
@@ -19,11 +19,11 @@ class Letter(msgspec.Struct, eq=False):
     attempts: int = 0
 
 
-class Account(msgspec.Struct):
+class ChatRecord(msgspec.Struct):
     """One chat's part of the ledger."""
 
     session: str | None = None
-    inbox: list[Letter] = []
+    inbox: list[Incoming] = []
     outbox: list[str] = []
 
 
@@ -31,7 +31,7 @@ class Entries(msgspec.Struct):
     version: int = 1
     seen: list[int] = []
     """The latest updates' ids. Not an offset, since after a quiet week they start anywhere."""
-    chats: dict[int, Account] = {}
+    chats: dict[int, ChatRecord] = {}
 
 
 class Ledger:

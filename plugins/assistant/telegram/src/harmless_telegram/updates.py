@@ -7,7 +7,7 @@ from msgspec import field
 from harmless_hookspecs import Value, printable
 
 
-class Party(Value, frozen=True):
+class UserOrChat(Value, frozen=True):
     """A user, a bot or a chat."""
 
     id: int
@@ -21,15 +21,15 @@ class Party(Value, frozen=True):
 
 class Message(Value, frozen=True):
     message_id: int
-    chat: Party
-    sender: Party | None = field(name="from", default=None)
+    chat: UserOrChat
+    sender: UserOrChat | None = field(name="from", default=None)
     text: str = ""
     forward_origin: Any = None
 
 
-class Press(Value, frozen=True):
+class ButtonPress(Value, frozen=True):
     id: str
-    sender: Party = field(name="from")
+    sender: UserOrChat = field(name="from")
     message: Message | None = None
     data: str = ""
 
@@ -37,9 +37,9 @@ class Press(Value, frozen=True):
 class Update(Value, frozen=True):
     update_id: int
     message: Message | None = None
-    callback_query: Press | None = None
+    callback_query: ButtonPress | None = None
 
     @property
-    def sender(self) -> Party | None:
+    def sender(self) -> UserOrChat | None:
         content = self.message or self.callback_query
         return content.sender if content else None

@@ -1,7 +1,8 @@
 """How full the window is. Each step looks only at the messages that are new."""
 
 import asyncio
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from harmless_hookspecs import (
     Message,
@@ -40,8 +41,7 @@ def weigh(message: Message) -> int:
     return total
 
 
-@dataclass
-class Meter:
+class Meter(Struct):
     rate: float = 1 / _BYTES_PER_TOKEN
     """Tokens per byte. It is never below the usual, since new text may be denser than the old."""
     fixed: int = 0
@@ -52,7 +52,7 @@ class Meter:
     """The bytes of the latest request that a server counted, and its tokens."""
     epoch: int = 0
     """Goes up whenever the history is rewound or compacted."""
-    guesses: dict[str, int] = field(default_factory=dict)
+    guesses: dict[str, int] = {}
     """Windows, by model, for servers that refuse a request without naming one."""
     quiet_below: int = 0
     """The tokens under which another compaction would gain too little."""

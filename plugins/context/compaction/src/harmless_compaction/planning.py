@@ -1,7 +1,8 @@
 """What a compaction keeps as it is, and the note that carries the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from harmless_hookspecs import Message, Note, Reply, Session, ToolResult, UserMessage
 
@@ -26,8 +27,7 @@ _OPENING = (
 _Numbered = Sequence[tuple[int, Message]]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     cut: int
     """How many messages the note stands for."""
     freed: int

@@ -21,7 +21,7 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
-from .state import ATTENDED, HANDED, LOADED, TURN_LIMITS, SkillSettings, limits_of
+from .state import ATTENDED, LOADED, STARTER_LIMITS, TURN_LIMITS, SkillSettings, limits_of
 
 if TYPE_CHECKING:
     import click
@@ -89,7 +89,7 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
 
 @hookimpl(optionalhook=True)
 def hand_over_state(session: Session) -> dict[str, object] | None:
-    return {HANDED.name: limits} if (limits := limits_of(session)) else None
+    return {STARTER_LIMITS.name: limits} if (limits := limits_of(session)) else None
 
 
 @hookimpl

@@ -32,7 +32,7 @@ class Loaded(Value, frozen=True):
 
 LOADED = StateKey[tuple[Loaded, ...]]("skills.loaded", tuple[Loaded, ...], tuple)
 TURN_LIMITS = StateKey[tuple[Limit, ...]]("skills.turn_limits", tuple, tuple, "process")
-HANDED = StateKey[tuple[Limit, ...]]("skills.handed", tuple[Limit, ...], tuple, "session")
+STARTER_LIMITS = StateKey[tuple[Limit, ...]]("skills.handed", tuple[Limit, ...], tuple, "session")
 """The limits of the session that started this one as a task."""
 ATTENDED = StateKey[bool]("skills.attended", bool, bool, "process")
 
@@ -40,5 +40,5 @@ ATTENDED = StateKey[bool]("skills.attended", bool, bool, "process")
 def limits_of(session: Session) -> list[Limit]:
     """Its own and its ancestors', so that delegating gets round none."""
     own = [loaded.limit for loaded in session.state(LOADED).get() if loaded.limit]
-    inherited = limits_of(session.parent) if session.parent else session.state(HANDED).get()
+    inherited = limits_of(session.parent) if session.parent else session.state(STARTER_LIMITS).get()
     return [*inherited, *own, *session.state(TURN_LIMITS).get()]

@@ -1,7 +1,8 @@
 """Which of the project's checks have run since the last edit, going by the record."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from harmless_cmdline import Command, analyse
 from harmless_hookspecs import Session, background_jobs
@@ -10,8 +11,7 @@ from .settings import SupervisorSettings
 from .watch import Ran, Watch
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     command: str
     ran: Ran | None
     """Its latest run."""

@@ -6,7 +6,8 @@ new starts the count again, so tests that are rerun after each different edit ne
 
 import json
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from harmless_hookspecs import Effect, Notice, Run, Session, StateKey, ToolCall, ToolResult
 
@@ -16,12 +17,11 @@ from .watch import has_live_job
 _TRIES_AFTER_WARNING = 2
 
 
-@dataclass
-class Repeats:
-    seen: set[int] = field(default_factory=set)
+class Repeats(Struct):
+    seen: set[int] = set()
     counts: Counter[int] = field(default_factory=Counter)
     """Since the last new thing."""
-    this_step: set[int] = field(default_factory=set)
+    this_step: set[int] = set()
     """Twins in one reply count once, since the model has seen neither's result."""
     warned: bool = False
     stop: str = ""

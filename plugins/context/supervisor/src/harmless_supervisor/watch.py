@@ -1,7 +1,8 @@
 """What has happened in the current turn."""
 
 import os
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from harmless_hookspecs import (
     Effect,
@@ -22,19 +23,17 @@ _PROSE_NAMES = ("readme", "license", "licence", "notice", "authors", "changelog"
 _CODE_IN_TXT = ("requirements", "constraints", "cmakelists")
 
 
-@dataclass
-class Ran:
+class Ran(Struct):
     run: Run
     exit_code: int | None
     job: str | None
 
 
-@dataclass
-class Watch:
+class Watch(Struct):
     todos_at_start: tuple[Todo, ...] = ()
-    calls: dict[str, ToolCall] = field(default_factory=dict)
+    calls: dict[str, ToolCall] = {}
     """Those of the latest reply that made any."""
-    effects: dict[str, tuple[Effect, ...]] = field(default_factory=dict)
+    effects: dict[str, tuple[Effect, ...]] = {}
     """Of the calls that passed the gate and whose results have yet to come."""
     spoke_last: bool = False
     """The model has said something and done only its bookkeeping since."""
@@ -42,9 +41,9 @@ class Watch:
     wrote: bool = False
     edited: bool = False
     """A file of the project that is not prose."""
-    since_edit: list[Ran] = field(default_factory=list)
-    jobs: set[str] = field(default_factory=set)
-    nudges: list[str] = field(default_factory=list)
+    since_edit: list[Ran] = []
+    jobs: set[str] = set()
+    nudges: list[str] = []
     """The cause of each. The same cause draws no second nudge."""
     report: str = ""
 

@@ -17,7 +17,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import root_session
 
-from .settings import CRITIQUED, PURSE, IterateSettings
+from .settings import CRITIQUED, RUN_BUDGET, IterateSettings
 
 
 @tool(effects=[Act("delegate", like="edit", read_only=True)])
@@ -50,8 +50,8 @@ def register_tools(session: Session) -> list[Tool]:
 def before_request(session: Session) -> None:
     """A run's budget holds within a round too, and for the critic and other children."""
     session = root_session(session)
-    if purse := session.state(PURSE).get():
-        purse.check()
+    if run_budget := session.state(RUN_BUDGET).get():
+        run_budget.check()
 
 
 @hookimpl
@@ -64,7 +64,7 @@ def on_event(session: Session, event: Event) -> None:
 async def before_stop(session: Session, reply: Reply) -> str | None:
     if session.parent or not session.harness.settings(IterateSettings).critique:
         return None
-    if session.state(PURSE).get() or session.state(CRITIQUED).get():
+    if session.state(RUN_BUDGET).get() or session.state(CRITIQUED).get():
         return None
     from .critiquing import critique_answer
 

@@ -13,7 +13,7 @@ from harmless_hookspecs import (
     require_plugin,
 )
 
-from .settings import PURSE
+from .settings import RUN_BUDGET
 
 
 @asynccontextmanager
@@ -21,7 +21,7 @@ async def working_session(context: CommandContext, *, quiet: bool) -> AsyncItera
     context.require_project()
     session = await context.ensure_session()
     require_plugin(session.harness, "subagents")
-    if session.busy or session.state(PURSE).get():
+    if session.busy or session.state(RUN_BUDGET).get():
         raise HarmlessError("The session is at work. Wait for that or interrupt it first.")
     if not context.in_shell:  # A frontend shows its events.
         yield session

@@ -6,7 +6,7 @@ from typing import TypeVar
 from harmless_hookspecs import HarmlessError, Session
 from harmless_subagents import Agent, run_agent
 
-from .settings import PURSE
+from .settings import RUN_BUDGET
 
 T = TypeVar("T")
 
@@ -37,8 +37,8 @@ async def consult(
         if result.outcome == "aborted":
             raise Interrupted("Interrupted.")
         if result.outcome != "done":
-            if result.outcome == "limit" and (purse := session.state(PURSE).get()):
-                purse.check()
+            if result.outcome == "limit" and (run_budget := session.state(RUN_BUDGET).get()):
+                run_budget.check()
             # Running out of steps costs one round. Any other limit stops the next turn too.
             kind = Unreadable if result.outcome == "limit" else HarmlessError
             raise kind(f"The {name} did not finish. {result.error}")

@@ -17,7 +17,7 @@ from .prompts import round_prompt
 from .reports import save_report
 from .rubrics import load_rubric
 from .runs import Ending, Round, Run, Terms
-from .settings import PURSE, IterateSettings, Purse
+from .settings import RUN_BUDGET, IterateSettings, RunBudget
 
 _STALL = 3
 _ALLOW = "Start Harmless with --permission-mode accept-edits, or --allow RULE."
@@ -37,7 +37,7 @@ class Loop:
         watched = [documents.RUBRIC, *([documents.SPEC] if terms.spec.text else [])]
         self._originals = {name: documents.read(session.cwd, name) for name in watched}
         self._checks: list[Check] = []
-        self._purse = Purse(session, len(session.spending), terms.budget)
+        self._run_budget = RunBudget(session, len(session.spending), terms.budget)
         self._began = time.monotonic()
         self._mark = Changes().mark()
         self._best, self._idle = (-1.0, 0), 0
@@ -53,7 +53,7 @@ class Loop:
         session, run = self._session, self.run
         critic = await choose_critic(session, self._terms.critic)
         run.model, run.critic = str(await session.model()), str(critic)
-        session.state(PURSE).set(self._purse)
+        session.state(RUN_BUDGET).set(self._run_budget)
         deadline = asyncio.timeout(self._terms.seconds)
         try:
             self._record()
@@ -66,7 +66,7 @@ class Loop:
                 raise
         finally:
             # Nothing here waits, so a second interrupt cannot keep the report from being written.
-            session.state(PURSE).set(None)
+            session.state(RUN_BUDGET).set(None)
             self._record()
         return run
 
@@ -74,7 +74,7 @@ class Loop:
         session, terms, run = self._session, self._terms, self.run
         self._checks = await find_checks(session) if terms.verify else []
         for number in range(1, terms.rounds + 1):
-            self._purse.check()
+            self._run_budget.check()
             was_reset = terms.unattended and await self._make_room()
             self._say(f"Round {number} of {terms.rounds}.")
             turn = await session.prompt(round_prompt(terms, self._rubric, run.rounds))
@@ -148,7 +148,7 @@ class Loop:
             case Interrupted() | asyncio.CancelledError() | KeyboardInterrupt():
                 return "interrupted", "The run was interrupted."
             case LimitReached():
-                spent = self._purse.objection()
+                spent = self._run_budget.objection()
                 return ("budget", spent) if spent else ("limit", str(error))
             case HarmlessError():
                 return "error", str(error)
@@ -156,7 +156,7 @@ class Loop:
 
     def _record(self) -> None:
         run = self.run
-        run.seconds, run.usage = round(time.monotonic() - self._began, 1), self._purse.usage()
+        run.seconds, run.usage = round(time.monotonic() - self._began, 1), self._run_budget.usage()
         for name, original in self._originals.items():
             try:
                 same = documents.read(self._session.cwd, name) == original

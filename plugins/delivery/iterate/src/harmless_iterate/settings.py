@@ -22,7 +22,7 @@ class IterateSettings(Record, frozen=True):
     reset_at: Annotated[float, Meta(gt=0, le=1)] = 0.75
 
 
-class Purse(Value, frozen=True):
+class RunBudget(Value, frozen=True):
     """What a run has spent, and may."""
 
     session: Session
@@ -48,6 +48,6 @@ class Purse(Value, frozen=True):
             raise LimitReached(objection)
 
 
-PURSE = StateKey[Purse | None]("iterate.purse", object, lambda: None, "process")
+RUN_BUDGET = StateKey[RunBudget | None]("iterate.purse", object, lambda: None, "process")
 """Set for as long as a loop runs in the session."""
 CRITIQUED = StateKey[bool]("iterate.critiqued", object, bool, "process")

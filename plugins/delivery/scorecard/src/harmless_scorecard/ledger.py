@@ -2,10 +2,10 @@
 
 import codecs
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from harmless_hookspecs import Harness, to_json
 from harmless_plumbing import private
@@ -15,12 +15,11 @@ from .entries import Close, Entry, Turn, Verification, Work
 _DECODER = msgspec.json.Decoder(Entry)
 
 
-@dataclass
-class PullRequest:
+class PullRequest(Struct):
     number: int
     close: Close
-    sessions: dict[str, Work] = field(default_factory=dict)
-    verifications: list[Verification] = field(default_factory=list)
+    sessions: dict[str, Work] = {}
+    verifications: list[Verification] = []
 
     @property
     def tokens(self) -> int:

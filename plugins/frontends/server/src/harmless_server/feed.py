@@ -5,9 +5,10 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+
+from attrs import define
 
 from harmless_hookspecs import to_json
 
@@ -22,7 +23,7 @@ def frame(event: dict[str, Any], event_id: str = "") -> bytes:
     return f"{head}event: {event['type']}\ndata: {to_json(event)}\n\n".encode()
 
 
-@dataclass(eq=False)
+@define(eq=False)
 class Reader:
     position: int
     """The number of the last event that it has had."""

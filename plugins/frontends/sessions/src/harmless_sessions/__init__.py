@@ -21,7 +21,7 @@ from harmless_hookspecs import (
 )
 
 from .settings import SessionSettings
-from .status import BEACON, Beacon, live_status
+from .status import STATUS_FILE, StatusFile, live_status
 
 __all__ = ["live_status"]
 
@@ -49,7 +49,7 @@ def session_opened(session: Session, how: Opening) -> None:
         from .naming import take_flag
 
         take_flag(session)
-    session.state(BEACON).set(Beacon(session))
+    session.state(STATUS_FILE).set(StatusFile(session))
 
 
 @hookimpl
@@ -64,8 +64,8 @@ def on_event(session: Session, event: Event) -> None:
     elif isinstance(event, _CHANGES):
         hearer: Session | None = session
         while hearer:
-            if beacon := hearer.state(BEACON).get():
-                beacon.hear(session, event)
+            if status_file := hearer.state(STATUS_FILE).get():
+                status_file.hear(session, event)
             hearer = hearer.parent
         if isinstance(event, TurnEnded) and event.result.outcome == "done":
             _start_titling(session)
@@ -73,9 +73,9 @@ def on_event(session: Session, event: Event) -> None:
 
 @hookimpl
 async def session_closing(session: Session) -> None:
-    if beacon := session.state(BEACON).get():
-        session.state(BEACON).set(None)
-        beacon.close()
+    if status_file := session.state(STATUS_FILE).get():
+        session.state(STATUS_FILE).set(None)
+        status_file.close()
     if titling := session.state(_TITLING).get():
         titling.cancel()
         await asyncio.wait([titling])

@@ -24,10 +24,10 @@ from harmless_hookspecs import (
 _CODES: dict[LiveStatus, bytes] = {"idle": b"1i", "working": b"1w", "waiting": b"1?"}
 _STATUSES = {code: status for status, code in _CODES.items()}
 
-BEACON = StateKey["Beacon | None"]("sessions.beacon", object, lambda: None, "process")
+STATUS_FILE = StateKey["StatusFile | None"]("sessions.beacon", object, lambda: None, "process")
 
 
-class Beacon:
+class StatusFile:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._waits_for: tuple[Session, Question] | None = None

@@ -10,7 +10,7 @@ from harmless_hookspecs import Choice, CommandContext, HarmlessError, Harness, P
 from .asking import Unanswered, pick
 from .own_server import PROVIDER, add_server
 from .picking import current_model, facts, pick_model, save_default
-from .standing import Standing, standings
+from .readiness import Readiness, readiness_of_all
 
 _SIGN_IN = Choice("sign-in", "Sign in", note="with a subscription")
 _KEY = Choice("key", "Enter an API key", note="of any vendor")
@@ -26,11 +26,11 @@ async def setup(context: CommandContext, as_json: bool) -> None:
     harness = context.harness
     harness.require_valid_settings()
     if as_json:
-        context.show(await standings(harness), "", as_json=True)
+        context.show(await readiness_of_all(harness), "", as_json=True)
         return
     reference = None
     while reference is None:
-        rows = await standings(harness)
+        rows = await readiness_of_all(harness)
         try:
             way = await pick(
                 context, "How should Harmless reach a model?", await _ways(harness, rows)
@@ -57,7 +57,7 @@ async def setup(context: CommandContext, as_json: bool) -> None:
     context.print(printable(f"Using {chosen} ({facts(chosen.info)}).\n{then}"))
 
 
-async def _ways(harness: Harness, rows: list[Standing]) -> list[Choice]:
+async def _ways(harness: Harness, rows: list[Readiness]) -> list[Choice]:
     commands = await harness.commands()
     providers = await harness.hooks.merge("register_providers", Provider, harness=harness)
     offered = {
@@ -74,7 +74,7 @@ async def _ways(harness: Harness, rows: list[Standing]) -> list[Choice]:
     return ways
 
 
-async def _follow(context: CommandContext, way: str, rows: list[Standing]) -> str | None:
+async def _follow(context: CommandContext, way: str, rows: list[Readiness]) -> str | None:
     """The model that this way leads to, if any."""
     if way == _DEMO.key:
         demo = (await context.harness.commands())["demo"]()
@@ -98,7 +98,7 @@ async def _follow(context: CommandContext, way: str, rows: list[Standing]) -> st
     return await pick_model(context, name, current)
 
 
-def _advice(harness: Harness, rows: list[Standing], can_log_in: bool) -> Iterator[str]:
+def _advice(harness: Harness, rows: list[Readiness], can_log_in: bool) -> Iterator[str]:
     if ready := [row for row in rows if row.state == "ready"]:
         yield from (f"Found {row.connection}: {row.note}." for row in ready)
         yield "`harmless models` lists the models."

@@ -19,7 +19,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import short_count
 
 from .asking import Unanswered, pick, typed
-from .standing import standing, standings
+from .readiness import readiness, readiness_of_all
 
 LISTING_SECONDS = 5.0
 _TYPE_IT = Choice("+", "Another model (type its name)")
@@ -32,7 +32,7 @@ async def current_model(context: CommandContext) -> Model | None:
 
 
 async def pick_connection(context: CommandContext, current: Model | None) -> str:
-    if not (rows := await standings(context.harness)):
+    if not (rows := await readiness_of_all(context.harness)):
         raise HarmlessError("No provider is loaded. See `harmless plugin list`.")
     choices = [row.as_choice() for row in rows]
     return await pick(context, "Which connection?", choices, current.connection if current else "")
@@ -40,7 +40,7 @@ async def pick_connection(context: CommandContext, current: Model | None) -> str
 
 async def offer_credential(context: CommandContext, name: str) -> None:
     """If the connection has none. The user may go on without."""
-    row = await standing(context.harness, name)
+    row = await readiness(context.harness, name)
     if row.state != "no credential":
         return
     ways = []

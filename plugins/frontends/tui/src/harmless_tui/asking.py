@@ -1,7 +1,8 @@
 """A question that waits for the user."""
 
 import asyncio
-from dataclasses import dataclass, field
+
+from attrs import define, field
 
 from harmless_hookspecs import Answer, Approval, Choice, Question
 
@@ -11,7 +12,7 @@ SETTLING_SECONDS = 0.5
 _FEW = 6
 
 
-@dataclass(eq=False)
+@define(eq=False)
 class Asking:
     question: Question
     asker: "asyncio.Task[object] | None" = None
@@ -22,7 +23,7 @@ class Asking:
     """Its choices can be filtered, however few they are."""
     of_command: bool = False
     """Esc would stop a command, also if the command asks from a task of its own."""
-    reply: asyncio.Future[Answer] = field(default_factory=asyncio.Future)
+    reply: asyncio.Future[Answer] = field(factory=asyncio.Future)
     text: str = ""
     """What has been typed in answer, kept while another session is shown."""
 

@@ -29,8 +29,8 @@ async def copy(tab: Tab, argument: str) -> None:
     data = text.encode(errors="replace")
     if await asyncio.to_thread(_hand_to_program, data):
         tab.print(f"Copied {what}.")
-    elif tab.desk.display.colour:
-        tab.desk.display.signal(f"\x1b]52;c;{base64.b64encode(data).decode()}\x07")
+    elif tab.manager.display.colour:
+        tab.manager.display.signal(f"\x1b]52;c;{base64.b64encode(data).decode()}\x07")
         tab.print(f"Asked the terminal to copy {what}.")
     else:
         raise HarmlessError("No clipboard was found. Install wl-copy, xclip or xsel.")

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from harmless_hookspecs import Choice, HarmlessError, OpenSession, Question
 
 from .clipboard import copy
-from .desk import place_of
 from .helping import show_help, show_menu
 from .reloading import reload
 from .tab import Tab
+from .tab_manager import place_of
 
 
 class Command(NamedTuple):
@@ -25,12 +25,12 @@ async def _new(tab: Tab, folder: str) -> None:
     project = tab.session.harness.project / os.path.expanduser(folder.strip("'\""))
     if not os.path.isdir(project):
         raise HarmlessError(f"{project} is not a folder.")
-    await tab.desk.open(OpenSession(project=str(project.resolve())), tab)
+    await tab.manager.open(OpenSession(project=str(project.resolve())), tab)
 
 
 async def _chat(tab: Tab, _: str) -> None:
-    harness = await tab.desk.harness_for(None)
-    await tab.desk.open(OpenSession(project=str(harness.project)), tab)
+    harness = await tab.manager.harness_for(None)
+    await tab.manager.open(OpenSession(project=str(harness.project)), tab)
 
 
 def state_of(tab: Tab) -> str:
@@ -39,8 +39,8 @@ def state_of(tab: Tab) -> str:
 
 
 async def _switch(tab: Tab, wanted: str) -> None:
-    desk = tab.desk
-    live = {str(number): other for number, other in enumerate(desk.tabs, 1)}
+    manager = tab.manager
+    live = {str(number): other for number, other in enumerate(manager.tabs, 1)}
     others = [key for key, other in live.items() if other is not tab]
     if not wanted:
         if not others:
@@ -52,42 +52,42 @@ async def _switch(tab: Tab, wanted: str) -> None:
         default = next((key for key in others if live[key].asking), others[0])
         answer = await tab.ask(Question("Which session?", choices, default=default), quietly=True)
         wanted = answer.choice.key if answer.choice else default
-    named = (t for t in desk.tabs if t.session.id.startswith(wanted) or t.name == wanted)
+    named = (t for t in manager.tabs if t.session.id.startswith(wanted) or t.name == wanted)
     if target := live.get(wanted) or next(named, None):
-        desk.show(target)
+        manager.show(target)
     else:
         summary = tab.session.harness.read_session(wanted).summary
-        await desk.open(OpenSession(summary.id, summary.cwd), tab)
+        await manager.open(OpenSession(summary.id, summary.cwd), tab)
 
 
 async def _close(tab: Tab, _: str) -> None:
-    desk = tab.desk
-    if others := [other for other in desk.tabs if other is not tab]:
-        desk.show(others[-1])
-        await desk.close_tab(tab)
+    manager = tab.manager
+    if others := [other for other in manager.tabs if other is not tab]:
+        manager.show(others[-1])
+        await manager.close_tab(tab)
     else:
-        desk.quit()
+        manager.quit()
 
 
 async def leave(tab: Tab, _: str = "") -> None:
-    working = sum(other.session.busy for other in tab.desk.tabs)
+    working = sum(other.session.busy for other in tab.manager.tabs)
     sessions = "A session is" if working == 1 else f"{working} sessions are"
     question = Question(f"{sessions} still working. Stop and leave?")
     if not working or (await tab.ask(question, quietly=True)).accepted:
-        tab.desk.quit()
+        tab.manager.quit()
 
 
 async def browse(tab: Tab, _: str = "", *, transcript: bool = False) -> None:
 
-    desk = tab.desk
-    if not desk.display.colour:
+    manager = tab.manager
+    if not manager.display.colour:
         raise HarmlessError("The dashboard needs a full terminal. Try /session list.")
     if not (show := await tab.session.harness.hooks.first("find_session_browser")):
         raise HarmlessError("This needs a dashboard. Run `harmless plugin enable dashboard`.")
-    async with desk.display.handed_over():
-        wish = await show(desk.harnesses, tab.session, transcript=transcript)
+    async with manager.display.handed_over():
+        wish = await show(manager.harnesses, tab.session, transcript=transcript)
     if wish:
-        await desk.open(wish, tab)
+        await manager.open(wish, tab)
 
 
 async def _toggle(name: str, tab: Tab, word: str) -> None:

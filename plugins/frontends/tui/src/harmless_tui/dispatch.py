@@ -18,7 +18,8 @@ def perform(tab: Tab, typed: str) -> None:
     if line.startswith("!") and line[1:].strip():
         tab.echo(line)
         tab.start(
-            one_line(line[:1000]), run_shell(tab.session, tab.desk.pastes.expand(line[1:].strip()))
+            one_line(line[:1000]),
+            run_shell(tab.session, tab.manager.pastes.expand(line[1:].strip())),
         )
     elif found := _COMMAND.fullmatch(line):
         tab.start(f"/{found[1]}", _command(tab, found[1], found[2] or "", line))
@@ -27,7 +28,7 @@ def perform(tab: Tab, typed: str) -> None:
 
 
 async def _command(tab: Tab, name: str, argument: str, typed: str) -> None:
-    session, expand = tab.session, tab.desk.pastes.expand
+    session, expand = tab.session, tab.manager.pastes.expand
     known = [*BUILT_IN, *await session.harness.commands()]
     if name not in known:
         _unknown(tab, name, typed, known)

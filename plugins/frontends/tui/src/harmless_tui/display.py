@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 from harmless_hookspecs import printable
 
 if TYPE_CHECKING:
-    from .desk import Desk
+    from .tab_manager import TabManager
 
 _ASCII = str.maketrans(
     {"\u203a": ">", "·": "-", "…": "...", "≥": ">=", "│": "|", "↑": "Up", "↓": "Down", "↳": ">"}
@@ -27,7 +27,7 @@ class Display(ABC):
         self.ascii_only = not all(name.lower().startswith("utf") for name in encodings)
 
     @abstractmethod
-    async def run(self, desk: "Desk") -> None:
+    async def run(self, manager: "TabManager") -> None:
         """Take keys until cancelled, and leave the terminal as it was found."""
 
     @abstractmethod

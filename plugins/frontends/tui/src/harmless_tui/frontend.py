@@ -12,9 +12,9 @@ from typing import Any
 from harmless_core import __version__, find_frontend
 from harmless_hookspecs import ConfigError, Launch, Session, SessionInUse, printable
 
-from .desk import Desk, place_of
 from .display import Display
 from .settings import TuiSettings
+from .tab_manager import TabManager, place_of
 
 
 async def run(launch: Launch) -> int:
@@ -26,25 +26,25 @@ async def run(launch: Launch) -> int:
     except SessionInUse as error:
         session, in_use = await launch.harness.new_session(), error
     display = _display_for(launch)
-    desk = Desk(display, session)
+    manager = TabManager(display, session)
     display.write(display.styled("Harmless", "1") + " ")
     display.say(f"{__version__} · {place_of(launch.harness)}")
-    with _signals(desk):
-        showing = asyncio.create_task(display.run(desk))
-        desk.spawn(_begin(desk, launch.prompt, in_use), desk.tab)
-        desk.spawn(desk.tend(), desk.tab)
+    with _signals(manager):
+        showing = asyncio.create_task(display.run(manager))
+        manager.spawn(_begin(manager, launch.prompt, in_use), manager.tab)
+        manager.spawn(manager.tend(), manager.tab)
         try:
-            endings: list[asyncio.Future[Any]] = [showing, desk.ended]
+            endings: list[asyncio.Future[Any]] = [showing, manager.ended]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         finally:
             # The work goes first: an editor or the dashboard may have the terminal.
-            await desk.stop()
+            await manager.stop()
             showing.cancel()
             await asyncio.wait([showing])
-            _say_how_to_resume(launch, await desk.close())
+            _say_how_to_resume(launch, await manager.close())
     if not showing.cancelled():
         showing.result()
-    return desk.ended.result()
+    return manager.ended.result()
 
 
 def _display_for(launch: Launch) -> Display:
@@ -75,15 +75,15 @@ def _load_view() -> None:
     warm()
 
 
-async def _begin(desk: Desk, prompt: str | None, in_use: SessionInUse | None) -> None:
-    tab = desk.tab
+async def _begin(manager: TabManager, prompt: str | None, in_use: SessionInUse | None) -> None:
+    tab = manager.tab
     # In a thread, so that keys are taken meanwhile.
     await asyncio.to_thread(_load_view)
     tab.watch()
-    desk.greet(tab)
+    manager.greet(tab)
     if in_use:
         tab.give_back(prompt or "")
-        tab.start("fork", desk.offer_fork(tab, tab.session.harness, in_use))
+        tab.start("fork", manager.offer_fork(tab, tab.session.harness, in_use))
         return
     await tab.status.measure()
     harness, problem = tab.session.harness, tab.status.problem
@@ -93,21 +93,21 @@ async def _begin(desk: Desk, prompt: str | None, in_use: SessionInUse | None) ->
     elif problem and not prompt:
         tab.complain(str(problem))
     if prompt:
-        desk.submit(prompt, queue=True)
+        manager.submit(prompt, queue=True)
 
 
 @contextmanager
-def _signals(desk: Desk) -> Iterator[None]:
+def _signals(manager: TabManager) -> Iterator[None]:
     """The kernel's handlers would end only the turn."""
     loop = asyncio.get_running_loop()
 
     def end(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL if number == signal.SIGTERM else signal.SIG_IGN)
-        loop.call_soon_threadsafe(desk.quit, 128 + number)
+        loop.call_soon_threadsafe(manager.quit, 128 + number)
 
     def failed(_: object, context: dict[str, Any]) -> None:
         if isinstance(error := context.get("exception"), Exception) and "handle" in context:
-            desk.report(error)
+            manager.report(error)
         else:
             loop.default_exception_handler(context)
 

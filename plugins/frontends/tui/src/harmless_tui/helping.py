@@ -48,7 +48,7 @@ async def _summaries(tab: Tab, built_in: Mapping[str, str]) -> dict[str, str]:
 
 async def show_help(tab: Tab, topic: str, built_in: Mapping[str, str]) -> None:
 
-    display, name = tab.desk.display, topic.removeprefix("/")
+    display, name = tab.manager.display, topic.removeprefix("/")
     commands = await tab.session.harness.commands()
     if name in built_in:
         tab.print(f"/{name}  {built_in[name]}")
@@ -81,4 +81,4 @@ async def show_menu(tab: Tab, built_in: Mapping[str, str]) -> None:
     if choice := (await tab.ask(Question("Which command?", choices), quietly=True)).choice:
         tab.outbox.queue.insert(0, choice.label)
         if tab.session.busy:
-            tab.desk.perform(tab, tab.outbox.queue.pop(0))
+            tab.manager.perform(tab, tab.outbox.queue.pop(0))

@@ -34,18 +34,18 @@ class Outbox:
         tab = self._tab
         if self._session.busy:
             self.steering.append(typed)
-            tab.desk.spawn(self._steer(typed), tab)
+            tab.manager.spawn(self._steer(typed), tab)
         elif self.sending or (tab.busy and not ahead):
             self.queue.append(typed)
         else:
             self._prompt = typed
-            self._turn = tab.desk.spawn(self._take_turn(typed), tab)
+            self._turn = tab.manager.spawn(self._take_turn(typed), tab)
             self._turn.add_done_callback(self._turn_ended)
 
     def advance(self) -> None:
-        tab, desk = self._tab, self._tab.desk
-        while self.queue and not tab.busy and tab in desk.tabs and not desk.ended.done():
-            desk.perform(tab, self.queue.pop(0))
+        tab, manager = self._tab, self._tab.manager
+        while self.queue and not tab.busy and tab in manager.tabs and not manager.ended.done():
+            manager.perform(tab, self.queue.pop(0))
 
     def take_back(self) -> list[str]:
         self._session.take_steering()
@@ -83,7 +83,7 @@ class Outbox:
         self._tab.give_back(prompt or "", *self.take_back())
 
     async def _take_turn(self, typed: str) -> None:
-        message, notes = await compose(self._session, typed, self._tab.desk.pastes.expand(typed))
+        message, notes = await compose(self._session, typed, self._tab.manager.pastes.expand(typed))
         for note in notes:
             self._session.post(note)
         await self._session.prompt(message.text, message.images)
@@ -93,10 +93,10 @@ class Outbox:
         if self._prompt is not None:
             self._return_all()
         self.advance()
-        self._tab.desk.display.changed()
+        self._tab.manager.display.changed()
 
     async def _steer(self, typed: str) -> None:
-        session, text = self._session, self._tab.desk.pastes.expand(typed)
+        session, text = self._session, self._tab.manager.pastes.expand(typed)
         async with self._one_steer:
             try:
                 message, notes = await compose(session, typed, text)

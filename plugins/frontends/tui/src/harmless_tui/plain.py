@@ -14,8 +14,8 @@ from harmless_hookspecs import one_line
 
 from .asking import SETTLING_SECONDS, Asking
 from .commands import leave
-from .desk import Desk
 from .display import Display
+from .tab_manager import TabManager
 
 _PASTE_SECONDS = 0.03
 
@@ -27,7 +27,7 @@ class Plain(Display):
         super().__init__(stdout)
         self._input = sys.stdin.fileno()
         self._modes = termios.tcgetattr(self._input)
-        self._desk: Desk | None = None
+        self._manager: TabManager | None = None
         self._prompt = ""
         """What stands at the start of the cursor's line."""
         self._asked: Asking | None = None
@@ -47,17 +47,17 @@ class Plain(Display):
         if text:
             self.say(f"Not sent:\n{text}")
 
-    async def run(self, desk: Desk) -> None:
-        self._desk, loop = desk, asyncio.get_running_loop()
+    async def run(self, manager: TabManager) -> None:
+        self._manager, loop = manager, asyncio.get_running_loop()
         before = signal.signal(
-            signal.SIGINT, lambda *_: loop.call_soon_threadsafe(self._stop, desk)
+            signal.SIGINT, lambda *_: loop.call_soon_threadsafe(self._stop, manager)
         )
-        loop.add_reader(self._input, self._read, desk)
+        loop.add_reader(self._input, self._read, manager)
         self.changed()
         try:
             await asyncio.Future()
         finally:
-            self._desk = None
+            self._manager = None
             loop.remove_reader(self._input)
             signal.signal(signal.SIGINT, before)
             self._echo(True)
@@ -77,21 +77,21 @@ class Plain(Display):
             self.stdout.flush()
 
     def changed(self) -> None:
-        if self._desk and not self._due:
+        if self._manager and not self._due:
             self._due = True
-            asyncio.get_running_loop().call_later(0.02, self._offer, self._desk)
+            asyncio.get_running_loop().call_later(0.02, self._offer, self._manager)
 
     @asynccontextmanager
     async def handed_over(self) -> AsyncIterator[None]:
         yield
 
-    def _offer(self, desk: Desk) -> None:
-        if self._desk is None:
+    def _offer(self, manager: TabManager) -> None:
+        if self._manager is None:
             return
-        waiting = {tab.name for tab in desk.tabs if tab.asking and not tab.shown}
+        waiting = {tab.name for tab in manager.tabs if tab.asking and not tab.shown}
         for name in waiting - self._waiting:
             self.say(f"The session {name!r} waits for you: /switch")
-        self._waiting, asking = waiting, desk.tab.asking
+        self._waiting, asking = waiting, manager.tab.asking
         if asking is not self._asked:
             self._asked, self._asked_at = asking, time.monotonic()
             self._echo(not (asking and asking.question.secret))
@@ -100,7 +100,7 @@ class Plain(Display):
             for number, choice in enumerate(asking.question.choices if asking else (), 1):
                 note = f" ({choice.note})" if choice.note else ""
                 self.say(f"  {number}. {one_line(choice.label + note)}")
-        if not self._prompt and (asking or not desk.tab.busy):
+        if not self._prompt and (asking or not manager.tab.busy):
             self._prompt = "answer> " if asking else "> "
             self.signal(self._prompt)
         self._due = False
@@ -111,41 +111,41 @@ class Plain(Display):
         with suppress(termios.error):
             termios.tcsetattr(self._input, termios.TCSANOW, modes)
 
-    def _stop(self, desk: Desk) -> None:
+    def _stop(self, manager: TabManager) -> None:
         self._typed, self._prompt = b"", "^C"
-        if desk.tab.busy:
-            desk.tab.interrupt()
+        if manager.tab.busy:
+            manager.tab.interrupt()
         else:
             self.say("Ctrl-D or /quit leaves.")
 
-    def _read(self, desk: Desk) -> None:
+    def _read(self, manager: TabManager) -> None:
         try:
             data = os.read(self._input, 1 << 16)
         except OSError:
             data = b""
         if not data:
-            if desk.tab.asking or not os.isatty(self._input):
-                desk.quit()
+            if manager.tab.asking or not os.isatty(self._input):
+                manager.quit()
             else:
-                desk.tab.start("", leave(desk.tab))
+                manager.tab.start("", leave(manager.tab))
             return
         self._typed += data
         if self._pause:
             self._pause.cancel()
         # Lines that come together were pasted, and are one message.
-        self._pause = asyncio.get_running_loop().call_later(_PASTE_SECONDS, self._take, desk)
+        self._pause = asyncio.get_running_loop().call_later(_PASTE_SECONDS, self._take, manager)
 
-    def _take(self, desk: Desk) -> None:
+    def _take(self, manager: TabManager) -> None:
         if self._typed.endswith(b"\\\n"):
             return
         text, self._typed = self._typed.decode(sys.stdin.encoding, "replace"), b""
         asking, text = self._asked, text.replace("\\\n", "\n").removesuffix("\n")
         if not (asking and asking.question.secret):
             self._prompt = ""
-        if asking is None or asking is not desk.tab.asking:
+        if asking is None or asking is not manager.tab.asking:
             if text.strip():
                 self._entered = text.strip()
-                desk.submit(text)
+                manager.submit(text)
         elif asking.asker or time.monotonic() - self._asked_at > SETTLING_SECONDS:
             self._answer(asking, text.strip())
         else:

@@ -8,7 +8,7 @@ from .tab import Tab
 
 
 async def reload(tab: Tab, _: str = "") -> None:
-    desk, old = tab.desk, tab.session
+    manager, old = tab.manager, tab.session
     if old.busy or tab.outbox.sending or len(tab.jobs) > 1:
         raise HarmlessError("The session is working. Type /reload once it has finished.")
     harness = await old.harness.reopen(old.harness.project)
@@ -18,16 +18,16 @@ async def reload(tab: Tab, _: str = "") -> None:
     except BaseException:
         await harness.close()
         raise
-    desk.harnesses.append(harness)
+    manager.harnesses.append(harness)
     mode = shown.name if (shown := shown_mode(old)) else ""
     model, effort, kept = tab.status.model, old.effort, bool(old.transcript)
     await old.close()
     session = await (harness.resume_session(old.id) if kept else harness.new_session())
-    fresh = desk.adopt(session)
-    desk.tabs.remove(tab)
+    fresh = manager.adopt(session)
+    manager.tabs.remove(tab)
     fresh.draft, fresh.outbox.queue = tab.draft, tab.outbox.queue
     if tab.shown:
-        desk.tab = fresh
+        manager.tab = fresh
     fresh.view.options = tab.view.options
     # Opening a session applies the flags again, and an empty one had no log to keep its choices.
     if model and tab.chose_model:
@@ -41,5 +41,5 @@ async def reload(tab: Tab, _: str = "") -> None:
     fresh.watch(replay=False)
     count = sum(plugin.status == "loaded" for plugin in harness.plugins)
     fresh.print(f"Reloaded the settings and {count} plugins.")
-    desk.greet(fresh)
+    manager.greet(fresh)
     fresh.outbox.advance()

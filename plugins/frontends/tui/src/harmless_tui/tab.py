@@ -38,7 +38,7 @@ from .settings import TuiSettings
 from .status import Status
 
 if TYPE_CHECKING:
-    from .desk import Desk
+    from .tab_manager import TabManager
     from .view import Transcript
 
 _LONG_TURN_SECONDS = 15
@@ -46,8 +46,8 @@ _WRITES_KEPT = 2000
 
 
 class Tab:
-    def __init__(self, desk: "Desk", session: Session) -> None:
-        self.desk, self.session = desk, session
+    def __init__(self, manager: "TabManager", session: Session) -> None:
+        self.manager, self.session = manager, session
         self.status = Status(session)
         self.history = History(session.harness)
         self.outbox = Outbox(self)
@@ -71,7 +71,7 @@ class Tab:
     def view(self) -> "Transcript":
         from .view import Transcript
 
-        display, settings = self.desk.display, self.session.harness.settings(TuiSettings)
+        display, settings = self.manager.display, self.session.harness.settings(TuiSettings)
         view = Transcript(
             self.session,
             self._write,
@@ -85,7 +85,7 @@ class Tab:
 
     @property
     def shown(self) -> bool:
-        return self.desk.tab is self
+        return self.manager.tab is self
 
     @property
     def busy(self) -> bool:
@@ -121,21 +121,23 @@ class Tab:
             self.watch()
         elif self._missed:
             if len(self._missed) == _WRITES_KEPT:
-                self.desk.display.say("Only the latest output follows. /dashboard has all of it.")
-            self.desk.display.write("".join(self._missed))
+                self.manager.display.say(
+                    "Only the latest output follows. /dashboard has all of it."
+                )
+            self.manager.display.write("".join(self._missed))
             self._missed.clear()
         elif not self.busy:
             self.view.replay(last_turns=1)
 
     def say(self, text: str, code: str = "2") -> None:
-        styled = self.desk.display.styled
+        styled = self.manager.display.styled
         if self._watching and not self.session.busy:
             self.view.flush()
         self._write("".join(styled(line, code) + "\n" for line in text.split("\n")))
 
     def echo(self, typed: str) -> None:
         self._echoed = typed
-        if not self.desk.display.has_echoed(typed):
+        if not self.manager.display.has_echoed(typed):
             self.say(f"\n\u203a {self.session.harness.scrub(typed)}", "1")
 
     def print(self, text: str) -> None:
@@ -148,10 +150,10 @@ class Tab:
         """Run a command, which may be long, ask questions and be cancelled."""
         if not self.busy:
             self.began = time.monotonic()
-        job = self.desk.spawn(work, self)
+        job = self.manager.spawn(work, self)
         self.jobs[job] = label
         job.add_done_callback(self._job_ended)
-        self.desk.display.changed()
+        self.manager.display.changed()
 
     def interrupt(self) -> None:
         """Stop what the user is looking at: a question's asker, else a command, else the turn."""
@@ -169,7 +171,7 @@ class Tab:
 
     def give_back(self, *texts: str) -> None:
         """Put text in the input, ahead of what is there."""
-        holder = self.desk.display if self.shown else self
+        holder = self.manager.display if self.shown else self
         if any(texts):
             holder.draft = "\n".join(filter(None, [*texts, holder.draft]))
 
@@ -182,14 +184,14 @@ class Tab:
         if not quietly:
             self.view.question(question)
         if not (asking.asker and self.shown):
-            self.desk.alert(self, "Harmless needs your answer")
+            self.manager.alert(self, "Harmless needs your answer")
         self._questions.append(asking)
-        self.desk.display.changed()
+        self.manager.display.changed()
         try:
             answer = await asking.reply
         finally:
             self._questions.remove(asking)
-            self.desk.display.changed()
+            self.manager.display.changed()
         if not quietly:
             self.view.answered(question, Answer() if question.secret else answer)
         return answer
@@ -197,7 +199,7 @@ class Tab:
     async def measure(self) -> None:
         await self.status.measure()
         await self.status.poll()
-        self.desk.display.changed()
+        self.manager.display.changed()
 
     async def _answer(self, asker: Session, question: Question) -> Answer:
         is_typed = await is_typed_command(asker, question)
@@ -205,7 +207,7 @@ class Tab:
 
     def _write(self, text: str) -> None:
         if self.shown:
-            self.desk.display.write(text)
+            self.manager.display.write(text)
         else:
             self._missed.append(text)
 
@@ -213,18 +215,18 @@ class Tab:
         if not self._shown_already(event):
             self.view.hear(speaker, event)
         if isinstance(event, OpenSession):
-            self.desk.spawn(self.desk.open(event, self), self)
+            self.manager.spawn(self.manager.open(event, self), self)
         elif speaker is self.session:
             self._follow(event)
         if self.shown or isinstance(event, TurnStarted | TurnEnded):
-            self.desk.display.changed()
+            self.manager.display.changed()
 
     def _shown_already(self, event: Event) -> bool:
         if isinstance(event, MessageAdded) and isinstance(event.message, UserMessage):
             echoed, self._echoed = self._echoed, ""
             if event.message.text == echoed:  # A command such as a skill's sent itself as a prompt.
                 return True
-            return self.shown and self.desk.display.has_echoed(event.message.text)
+            return self.shown and self.manager.display.has_echoed(event.message.text)
         of_call = isinstance(event, ToolStarted | ToolEnded | QuestionAsked | QuestionAnswered)
         return of_call and typed_command.get() is not None
 
@@ -236,18 +238,18 @@ class Tab:
             self.unseen = not self.shown
             long = time.monotonic() - self.began > _LONG_TURN_SECONDS
             if event.result.outcome != "aborted" and (long or self.unseen):
-                self.desk.alert(self, "Harmless has finished")
+                self.manager.alert(self, "Harmless has finished")
         self.chose_model |= isinstance(event, ModelChanged)
         replied = isinstance(event, MessageAdded) and isinstance(event.message, Reply)
         if replied or isinstance(event, TurnEnded | ModelChanged | HistoryChanged):
-            self.desk.spawn(self.measure(), self)
+            self.manager.spawn(self.measure(), self)
 
     def _job_ended(self, job: asyncio.Task[None]) -> None:
         label = self.jobs.pop(job)
-        if self not in self.desk.tabs:
+        if self not in self.manager.tabs:
             return
         if job.cancelled() and label:
             self.say("Cancelled.")
-        self.desk.spawn(self.measure(), self)
+        self.manager.spawn(self.measure(), self)
         self.outbox.advance()
-        self.desk.display.changed()
+        self.manager.display.changed()

@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Coroutine
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from harmless_assets import Hook, HookKind
 from harmless_hookspecs import Session, StateKey, ToolCall
@@ -13,16 +14,14 @@ if TYPE_CHECKING:
     from .outcomes import HookOutcome
 
 
-@dataclass
-class Catalogue:
+class Catalogue(Struct):
     """The active hooks, by event. A session shares it with its children."""
 
-    hooks: dict[str, list[Hook]] = field(default_factory=dict)
-    kinds: dict[str, HookKind] = field(default_factory=dict)
+    hooks: dict[str, list[Hook]] = {}
+    kinds: dict[str, HookKind] = {}
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
     opening: str = ""
     """The source of a SessionStart that has yet to fire."""
     started: bool = False
@@ -30,9 +29,9 @@ class Progress:
     stops_refused: int = 0
     halt: str = ""
     """Why a hook wants the turn to end."""
-    heard: dict[str, "tuple[ToolCall, HookOutcome]"] = field(default_factory=dict)
+    heard: dict[str, "tuple[ToolCall, HookOutcome]"] = {}
     """By id: a call as PreToolUse hooks left it, and what they said."""
-    tasks: set[asyncio.Task[Any]] = field(default_factory=set)
+    tasks: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> None:
         self.tasks.add(task := asyncio.create_task(work))

@@ -1,7 +1,8 @@
 """What lets a call run without a question: every part of it needs a reason."""
 
 import re
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from harmless_cmdline import Command, Line
 from harmless_hookspecs import Act, Effect, Fetch, Read, Run, Write, is_inside, needs_approval
@@ -14,10 +15,9 @@ from .rules import Rule, cite, parse_rule
 Part = Effect | Command
 
 
-@dataclass
-class Allowance:
-    reasons: list[str] = field(default_factory=list)
-    missing: list[Part] = field(default_factory=list)
+class Allowance(Struct):
+    reasons: list[str] = []
+    missing: list[Part] = []
 
     def note(self, part: Part, reason: str | None) -> None:
         if reason is None:

@@ -31,7 +31,7 @@ from .suggestions import for_the_session, suggest
 _BETTER_MODE = "accept-edits"
 
 
-class Lasting(Choice, frozen=True):
+class LastingAnswers(Choice, frozen=True):
     grants: tuple[Grant, ...] = ()
     rules: tuple[str, ...] = ()
 
@@ -43,10 +43,10 @@ async def with_lasting_answers(session: Session, question: Approval) -> Approval
     choices = _for_hosts(missing) if case.from_command else _for_call(case, missing)
     if rules := suggest(case, missing):
         label = f"Yes, and always in this project: {', '.join(rules)}"
-        choices.append(Lasting("always", label, rules=tuple(rules)))
+        choices.append(LastingAnswers("always", label, rules=tuple(rules)))
     if await _better_mode_would_allow(session, question):
         note = "edits and sandboxed commands stop asking"
-        choices.append(Lasting("mode", f"Yes, and switch to {_BETTER_MODE}", note=note))
+        choices.append(LastingAnswers("mode", f"Yes, and switch to {_BETTER_MODE}", note=note))
     return replace(question, text=_text(case, question, missing), choices=(*choices, NO))
 
 
@@ -54,10 +54,13 @@ def _for_call(case: Case, missing: list[Part]) -> list[Choice]:
     choices: list[Choice] = [Choice("yes", "Yes, once")]
     if grants := for_the_session(case, missing):
         label = f"Yes, and for the session: {', '.join(grant.label for grant in grants)}"
-        choices.append(Lasting("session", label, grants=tuple(grants)))
+        choices.append(LastingAnswers("session", label, grants=tuple(grants)))
     action = ", ".join(map(describe_effect, [run for run, _ in case.runs] or case.effects))
     exact = Grant("call", case.identity, f"one call to {action}")
-    return [*choices, Lasting("call", "Yes, and this exact call for the session", grants=(exact,))]
+    return [
+        *choices,
+        LastingAnswers("call", "Yes, and this exact call for the session", grants=(exact,)),
+    ]
 
 
 def _for_hosts(missing: list[Part]) -> list[Choice]:
@@ -65,7 +68,7 @@ def _for_hosts(missing: list[Part]) -> list[Choice]:
     hosts = [part.host for part in missing if isinstance(part, Fetch)]
     grants = tuple(Grant("host for commands", host, host) for host in hosts)
     label = f"Yes, and let commands reach {', '.join(hosts)} for the session"
-    return [Lasting("yes", label, grants=grants)]
+    return [LastingAnswers("yes", label, grants=grants)]
 
 
 async def _better_mode_would_allow(session: Session, question: Approval) -> bool:
@@ -82,7 +85,9 @@ async def _better_mode_would_allow(session: Session, question: Approval) -> bool
 
 
 def remember(session: Session, question: Approval, answer: Answer) -> None:
-    lasting = {choice.key: choice for choice in question.choices if isinstance(choice, Lasting)}
+    lasting = {
+        choice.key: choice for choice in question.choices if isinstance(choice, LastingAnswers)
+    }
     if answer.by == "nobody":
         _advise(session, lasting)
     if not (chosen := lasting.get(answer.choice.key if answer.choice else "")):
@@ -98,7 +103,7 @@ def remember(session: Session, question: Approval, answer: Answer) -> None:
         change_saved(session.harness, add=chosen.rules)
 
 
-def _advise(session: Session, lasting: dict[str, Lasting]) -> None:
+def _advise(session: Session, lasting: dict[str, LastingAnswers]) -> None:
     ways = [f"--permission-mode {_BETTER_MODE}"] * ("mode" in lasting)
     if "always" in lasting:
         ways.append(" ".join(f"--allow {shlex.quote(rule)}" for rule in lasting["always"].rules))

@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from harmless_cmdline import Line
 from harmless_hookspecs import (
@@ -29,8 +30,7 @@ from .rulebook import Rulebook, rulebook_of
 from .rules import SUBJECTS, Rule
 
 
-@dataclass
-class Case:
+class Case(Struct, dict=True):
     session: Session
     book: Rulebook
     preset: str

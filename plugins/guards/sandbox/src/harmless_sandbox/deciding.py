@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from harmless_hookspecs import (
     Approval,
@@ -25,8 +26,7 @@ from .settings import Level
 from .state import APPROVED
 
 
-@dataclass
-class Terms:
+class Terms(Struct):
     """How the commands of one call run."""
 
     call: ToolCall

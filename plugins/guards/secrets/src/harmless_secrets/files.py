@@ -44,7 +44,7 @@ _CREDENTIALS = (
 )
 
 
-class Holding(Value, frozen=True):
+class FileSecrets(Value, frozen=True):
     """What one file holds."""
 
     secrets: tuple[Secret, ...] = ()
@@ -60,13 +60,15 @@ def kind_of(name: str) -> Kind | None:
     return None
 
 
-def examine(path: str, kind: Kind, text: str | None = None) -> Holding:
+def examine(path: str, kind: Kind, text: str | None = None) -> FileSecrets:
     """With `text`, what the file would hold if that were its content."""
     text = read_text(path) if text is None else text
     if kind == "key":
         secrets = _keys(text)
         copy = _with_masks(text, secrets)
-        return Holding(tuple(secrets), copy.encode(errors="surrogateescape") if secrets else None)
+        return FileSecrets(
+            tuple(secrets), copy.encode(errors="surrogateescape") if secrets else None
+        )
     if kind == "registry":
         secrets, copy = _without_credentials(text)
     else:
@@ -77,8 +79,8 @@ def examine(path: str, kind: Kind, text: str | None = None) -> Holding:
     spans = find_shapes(copy)
     secrets += [Secret(name, copy[start:end]) for start, end, name in spans]
     if not secrets:
-        return Holding()
-    return Holding(tuple(secrets), masked(copy, spans).encode(errors="surrogateescape"))
+        return FileSecrets()
+    return FileSecrets(tuple(secrets), masked(copy, spans).encode(errors="surrogateescape"))
 
 
 def read_text(path: str) -> str:

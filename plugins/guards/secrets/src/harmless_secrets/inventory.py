@@ -11,7 +11,7 @@ from typing import NamedTuple
 from harmless_hookspecs import ConfigError, Harness, Withheld, is_inside
 
 from .changes import Changes
-from .files import NAMES, Holding, Kind, examine, kind_of
+from .files import NAMES, FileSecrets, Kind, examine, kind_of
 from .locations import CREDENTIALS, REGISTRY_SETTINGS, START_UP_FILES, expand
 from .sharing import Shared, read_shared
 from .teaching import masker_of, teach
@@ -27,7 +27,7 @@ class _Held(NamedTuple):
     stamp: object
     real: str
     kind: Kind
-    holding: Holding
+    holding: FileSecrets
 
 
 class Inventory:
@@ -117,7 +117,7 @@ class Inventory:
     def is_env(self, real: str) -> bool:
         return any((each.real, each.kind) == (real, "env") for each in self._held.values())
 
-    def holdings(self) -> dict[str, Holding]:
+    def holdings(self) -> dict[str, FileSecrets]:
         """By real path, the files that hold a secret."""
         return {each.real: each.holding for each in self._held.values() if each.holding.secrets}
 

@@ -21,7 +21,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import escaped_line, json_option, stacked, yes_option
 
-from .history import Scope, Wish, carry_out, propose
+from .history import Scope, UndoRequest, carry_out, propose
 from .planning import Plan
 from .records import Checkpoint
 from .showing import (
@@ -85,44 +85,46 @@ def root_of(context: CommandContext) -> Path:
 async def _move(
     context: CommandContext, *, yes: bool, dry_run: bool, project: bool, as_json: bool, **rest: Any
 ) -> int:
-    wish, store = Wish(scope=scope_of(context, project), **rest), Store(context.harness)
+    request, store = UndoRequest(scope=scope_of(context, project), **rest), Store(context.harness)
     if context.session and context.session.busy:
-        raise HarmlessError(f"A turn is running. Wait for it or abort it, then {wish.verb}.")
-    checkpoint, plan = await asyncio.to_thread(propose, store, wish)
-    wish = replace(wish, turn=checkpoint.turn)
+        raise HarmlessError(f"A turn is running. Wait for it or abort it, then {request.verb}.")
+    checkpoint, plan = await asyncio.to_thread(propose, store, request)
+    request = replace(request, turn=checkpoint.turn)
     shown = None
     while not (yes or dry_run):
-        shown = _describe(context, wish, checkpoint, plan)
-        choice = await _ask(context, wish, plan, shown)
+        shown = _describe(context, request, checkpoint, plan)
+        choice = await _ask(context, request, plan, shown)
         if choice is None:
-            _report(context, wish, checkpoint, plan, False, "No file was changed.", as_json)
+            _report(context, request, checkpoint, plan, False, "No file was changed.", as_json)
             return 1
         yes = choice not in (_FORCE, _UNCERTAIN)
         if not yes:
-            wish = replace(wish, **{choice.key: True})
-            checkpoint, plan = await asyncio.to_thread(propose, store, wish)
+            request = replace(request, **{choice.key: True})
+            checkpoint, plan = await asyncio.to_thread(propose, store, request)
     if dry_run:
-        text = f"{_describe(context, wish, checkpoint, plan, most=None)}\nNo file was changed."
-        _report(context, wish, checkpoint, plan, False, text, as_json)
+        text = f"{_describe(context, request, checkpoint, plan, most=None)}\nNo file was changed."
+        _report(context, request, checkpoint, plan, False, text, as_json)
         return 0
-    plan = await asyncio.to_thread(carry_out, store, wish, checkpoint.name, plan)
-    _tell_model(context, wish, checkpoint, plan)
-    text = _describe(context, wish, checkpoint, plan)
-    outcome = context.harness.hint(_outcome(context, wish, checkpoint, plan))
+    plan = await asyncio.to_thread(carry_out, store, request, checkpoint.name, plan)
+    _tell_model(context, request, checkpoint, plan)
+    text = _describe(context, request, checkpoint, plan)
+    outcome = context.harness.hint(_outcome(context, request, checkpoint, plan))
     text = outcome if text == shown else f"{text}\n{outcome}"
-    _report(context, wish, checkpoint, plan, True, text, as_json)
-    return 1 if plan.left or (checkpoint.gaps and not wish.redo) else 0
+    _report(context, request, checkpoint, plan, True, text, as_json)
+    return 1 if plan.left or (checkpoint.gaps and not request.redo) else 0
 
 
-async def _ask(context: CommandContext, wish: Wish, plan: Plan, detail: str) -> Choice | None:
+async def _ask(
+    context: CommandContext, request: UndoRequest, plan: Plan, detail: str
+) -> Choice | None:
     choices = [Choice("yes", "Yes"), NO]
     choices += [_FORCE] * bool(plan.having("overlap"))
     choices += [_UNCERTAIN] * bool(plan.having("uncertain"))
-    question = Question(f"{wish.verb.title()} this?", tuple(choices), detail, person_only=True)
+    question = Question(f"{request.verb.title()} this?", tuple(choices), detail, person_only=True)
     answer = await context.ask(question)
     if answer.by == "nobody":
         raise Unapproved(
-            f"Nobody could be asked, so no file was changed. Add --yes to {wish.verb} this:\n"
+            f"Nobody could be asked, so no file was changed. Add --yes to {request.verb} this:\n"
             + detail
         )
     return answer.choice if answer.accepted else None
@@ -130,19 +132,19 @@ async def _ask(context: CommandContext, wish: Wish, plan: Plan, detail: str) -> 
 
 def _describe(
     context: CommandContext,
-    wish: Wish,
+    request: UndoRequest,
     checkpoint: Checkpoint,
     plan: Plan,
     most: int | None = MOST_LINES,
 ) -> str:
     root = root_of(context)
-    actions = lines(action_rows(plan, root, redo=wish.redo), most=most)
+    actions = lines(action_rows(plan, root, redo=request.redo), most=most)
     unwatched = ", ".join(escaped_line(name_of(path, root)) for path in checkpoint.unwatched[:most])
     in_doubt = "in doubt" in plan.remarks.values() and any(it.mixed for it in plan.actions)
     return "\n".join(
         [
             f"Turn {headline(summarise(checkpoint, root))}",
-            *(actions or [f"  There is no file to {wish.verb}."]),
+            *(actions or [f"  There is no file to {request.verb}."]),
             *left_lines(left_rows(plan, root), most),
             *[_DOUBT] * in_doubt,
             *[f"Commands were not watched in: {unwatched}"] * bool(unwatched),
@@ -151,33 +153,37 @@ def _describe(
     )
 
 
-def _outcome(context: CommandContext, wish: Wish, checkpoint: Checkpoint, plan: Plan) -> str:
+def _outcome(
+    context: CommandContext, request: UndoRequest, checkpoint: Checkpoint, plan: Plan
+) -> str:
     prefix = "/" if context.session else "harmless "
     kept = f"The versions that were replaced are in {plan.kept_in}\n" * bool(plan.kept_in)
     if plan.having("failed"):
-        again = f"Mend the cause, then run `{prefix}{wish.verb}` again."
+        again = f"Mend the cause, then run `{prefix}{request.verb}` again."
         return f"{kept}Not all of it could be done. {again}"
-    text = "Redone." if wish.redo else "Undone."
+    text = "Redone." if request.redo else "Undone."
     if plan.left:
         count = len({each.path for each in plan.left})
         paths = "1 path was" if count == 1 else f"{count:,} paths were"
         text = f"Only partly {text.lower()[:-1]}: {paths} not restored."
-    elif checkpoint.gaps and not wish.redo:
+    elif checkpoint.gaps and not request.redo:
         text = "Only partly undone: what was not saved is not restored."
-    if checkpoint.unwatched and not wish.redo:
+    if checkpoint.unwatched and not request.redo:
         text += " What was not watched is as the turn left it."
-    if plan.actions and not wish.redo:
+    if plan.actions and not request.redo:
         text += f" `{prefix}redo` brings it back."
     flags = " --force" * bool(plan.having("overlap"))
     flags += " --uncertain" * bool(plan.having("uncertain"))
     return (
-        kept + text + f" For the rest: `{prefix}{wish.verb} {checkpoint.id}{flags}`." * bool(flags)
+        kept
+        + text
+        + f" For the rest: `{prefix}{request.verb} {checkpoint.id}{flags}`." * bool(flags)
     )
 
 
 def _report(
     context: CommandContext,
-    wish: Wish,
+    request: UndoRequest,
     checkpoint: Checkpoint,
     plan: Plan,
     applied: bool,
@@ -190,7 +196,7 @@ def _report(
         "session": checkpoint.session,
         "prompt": checkpoint.prompt,
         "applied": applied,
-        "files": action_rows(plan, root, redo=wish.redo),
+        "files": action_rows(plan, root, redo=request.redo),
         "left": left_rows(plan, root),
         "unwatched": [name_of(path, root) for path in checkpoint.unwatched],
         "gaps": checkpoint.gaps,
@@ -199,13 +205,15 @@ def _report(
     context.show(data, text, as_json=as_json)
 
 
-def _tell_model(context: CommandContext, wish: Wish, checkpoint: Checkpoint, plan: Plan) -> None:
+def _tell_model(
+    context: CommandContext, request: UndoRequest, checkpoint: Checkpoint, plan: Plan
+) -> None:
     """The turn's own session hears of it even if it is closed, or open in another process."""
     if not plan.actions:
         return
     harness = context.harness
-    rows = action_rows(plan, harness.project, redo=wish.redo)
-    did = "brought back" if wish.redo else "undid"
+    rows = action_rows(plan, harness.project, redo=request.redo)
+    did = "brought back" if request.redo else "undid"
     text = "\n".join(
         [
             f"The user {did} the file changes of the turn {to_json(checkpoint.prompt)}:",

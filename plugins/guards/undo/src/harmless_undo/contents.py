@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 
-from .files import Vault, digest_file, digest_of
+from .files import LargeFiles, digest_file, digest_of
 from .records import Damaged, Entry
 from .repositories import same_index, split
 
@@ -73,8 +73,10 @@ _decode_listing = msgpack.Decoder(Listing).decode
 
 
 class Contents:
-    def __init__(self, database: sqlite3.Connection, memory: Memory, vault: Vault) -> None:
-        self._sql, self.vault = database.execute, vault
+    def __init__(
+        self, database: sqlite3.Connection, memory: Memory, large_files: LargeFiles
+    ) -> None:
+        self._sql, self.large_files = database.execute, large_files
         self._listings = memory.listings
         token, self.size_after_sweep = self._sql("SELECT token, size FROM sweep").fetchone()
         if token != memory.token:
@@ -88,8 +90,8 @@ class Contents:
 
     def get(self, digest: bytes) -> bytes:
         row = self._sql("SELECT data FROM blobs WHERE digest = ?", (digest,)).fetchone()
-        if row is None and self.vault.place(digest).exists():
-            row = (self.vault.place(digest).read_bytes(),)
+        if row is None and self.large_files.place(digest).exists():
+            row = (self.large_files.place(digest).read_bytes(),)
         if row is None or not isinstance(row[0], bytes) or digest_of(row[0]) != digest:
             # Forgotten, so that a file which still has this content is saved afresh.
             self._sql("DELETE FROM blobs WHERE digest = ?", (digest,))
@@ -105,18 +107,18 @@ class Contents:
         return bool(self._sql("SELECT 1 FROM blobs WHERE digest = ?", (digest,)).fetchone())
 
     def require(self, digest: bytes) -> None:
-        if not self.vault.place(digest).exists():
+        if not self.large_files.place(digest).exists():
             self.get(digest)
 
     def copy(self, digest: bytes, path: bytes) -> None:
-        if not (large := self.vault.place(digest)).exists():
+        if not (large := self.large_files.place(digest)).exists():
             Path(os.fsdecode(path)).write_bytes(self.get(digest))
         elif digest_file(shutil.copyfile(large, path)) != digest:
             raise OSError(f"its saved copy, {large}, has been changed")
 
     def adopt(self, large: Path) -> None:
-        self.vault.folder.mkdir(mode=0o700, exist_ok=True)
-        large.replace(self.vault.folder / large.name)
+        self.large_files.folder.mkdir(mode=0o700, exist_ok=True)
+        large.replace(self.large_files.folder / large.name)
 
     def note(self, stamp: bytes, digest: bytes) -> None:
         self._sql("REPLACE INTO known VALUES (?, ?)", (stamp, digest))
@@ -160,7 +162,7 @@ class Contents:
             self._sql(f"PRAGMA {name}").fetchone()[0]
             for name in ("page_count", "freelist_count", "page_size")
         )
-        large = [file.stat() for file in self.vault.files()]
+        large = [file.stat() for file in self.large_files.files()]
         return int((pages - free) * page_size) + sum(s.st_size for s in large if s.st_nlink == 1)
 
     def sweep(self, wanted: list[Entry | None]) -> None:
@@ -186,7 +188,7 @@ class Contents:
         for stamp, digest in self._sql("SELECT stamp, digest FROM known").fetchall():
             if digest not in kept and stamp not in kept:
                 self._sql("DELETE FROM known WHERE stamp = ?", (stamp,))
-        for file in self.vault.files():
+        for file in self.large_files.files():
             if bytes.fromhex(file.name) not in kept:
                 file.unlink()
         self._sql("UPDATE sweep SET token = randomblob(8), size = ?", (self.size,))
@@ -208,7 +210,7 @@ def open_contents(path: Path, memory: Memory) -> Iterator[Contents]:
             if not database.execute("PRAGMA schema_version").fetchone()[0]:
                 database.executescript(_SCHEMA)
             database.executescript(_START)
-            yield Contents(database, memory, Vault(path.with_name("large")))
+            yield Contents(database, memory, LargeFiles(path.with_name("large")))
             database.execute("COMMIT")
     except BaseException as error:
         memory.listings.clear()  # They may name content that was rolled back.

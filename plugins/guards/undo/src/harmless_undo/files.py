@@ -72,7 +72,7 @@ def _open(path: bytes | Path) -> FileIO:
     return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0)
 
 
-class Vault:
+class LargeFiles:
     """A folder of large files, each named by its digest."""
 
     def __init__(self, folder: Path) -> None:

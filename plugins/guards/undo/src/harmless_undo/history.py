@@ -27,7 +27,7 @@ class Scope(Value, frozen=True):
         return checkpoint.session in (self.session, "") or checkpoint.turn in self.turns
 
 
-class Wish(Value, frozen=True):
+class UndoRequest(Value, frozen=True):
     redo: bool
     turn: str | None
     scope: Scope | None
@@ -68,23 +68,23 @@ def find(store: Store, turn: str) -> Checkpoint:
     return found[0]
 
 
-def propose(store: Store, wish: Wish) -> tuple[Checkpoint, Plan]:
+def propose(store: Store, request: UndoRequest) -> tuple[Checkpoint, Plan]:
     with settled(store) as contents:
-        checkpoint = _choose(store, wish)
-        return checkpoint, _plan(store, contents, checkpoint, wish)
+        checkpoint = _choose(store, request)
+        return checkpoint, _plan(store, contents, checkpoint, request)
 
 
-def carry_out(store: Store, wish: Wish, name: str, agreed: Plan) -> Plan:
+def carry_out(store: Store, request: UndoRequest, name: str, agreed: Plan) -> Plan:
     """Do what was proposed, unless the files have moved on."""
     with settled(store) as contents:
         checkpoint = store.load(name)
-        plan = _plan(store, contents, checkpoint, wish)
+        plan = _plan(store, contents, checkpoint, request)
         if plan.actions != agreed.actions:
             raise HarmlessError(
-                f"The files changed in the meantime, so nothing was done. Run {wish.verb} again."
+                f"The files changed in the meantime, so nothing was done. Run {request.verb} again."
             )
         source, opposite = checkpoint.in_place, checkpoint.taken_back
-        if wish.redo:
+        if request.redo:
             source, opposite = opposite, source
         _preserve(store, contents, checkpoint, plan)
         # First on record, so that the way back is known even if this process is killed.
@@ -98,7 +98,7 @@ def carry_out(store: Store, wish: Wish, name: str, agreed: Plan) -> Plan:
         source[:] = plan.remaining + [_reversed(action) for action in reversed(failed)]
         if not failed:
             latest = max(each.undone_at for each in store.checkpoints())
-            checkpoint.undone_at = 0 if wish.redo else latest + 1
+            checkpoint.undone_at = 0 if request.redo else latest + 1
         store.save(checkpoint)
         return plan
 
@@ -109,7 +109,7 @@ def _preserve(store: Store, contents: Contents, checkpoint: Checkpoint, plan: Pl
         assert action.before
         digest = action.before.digest
         if not contents.is_small(digest) and os.path.isfile(real):
-            contents.vault.put(real, link=True, digest=digest)
+            contents.large_files.put(real, link=True, digest=digest)
         if action.mixed:
             kept = store.place("kept", "")
             plan.kept_in = plan.kept_in or tempfile.mkdtemp("", f"{checkpoint.id}-", kept)
@@ -125,36 +125,36 @@ def _reversed(action: Change) -> Change:
     return Change(action.path, action.after, action.before)
 
 
-def _choose(store: Store, wish: Wish) -> Checkpoint:
-    if wish.turn is not None:
-        return find(store, wish.turn)
-    checkpoints = listed(store, wish.scope)
-    candidates = [each for each in checkpoints if bool(each.undone_at) == wish.redo]
+def _choose(store: Store, request: UndoRequest) -> Checkpoint:
+    if request.turn is not None:
+        return find(store, request.turn)
+    checkpoints = listed(store, request.scope)
+    candidates = [each for each in checkpoints if bool(each.undone_at) == request.redo]
     if candidates:
         return max(candidates, key=lambda each: (each.undone_at, each.name))
-    where = "this session" if wish.scope else "this project"
-    if wish.redo:
+    where = "this session" if request.scope else "this project"
+    if request.redo:
         raise HarmlessError(f"There is nothing to redo: no turn of {where} is undone.")
     if checkpoints:
         raise HarmlessError(f"There is nothing to undo: every saved turn of {where} is undone.")
-    hint = " Add --project for the turns of other sessions." if wish.scope else ""
+    hint = " Add --project for the turns of other sessions." if request.scope else ""
     raise HarmlessError(f"There is nothing to undo: {where} has no checkpoint.{hint}")
 
 
-def _plan(store: Store, contents: Contents, checkpoint: Checkpoint, wish: Wish) -> Plan:
+def _plan(store: Store, contents: Contents, checkpoint: Checkpoint, request: UndoRequest) -> Plan:
     for name in store.names("running"):
         # Any other turn would take what undo changes during its call for its own work.
         if store.is_running(name) and (name >= checkpoint.name or store.load(name).steps):
             raise HarmlessError(
                 f"A turn is still changing files in this project. Wait for it or abort it, "
-                f"then {wish.verb}."
+                f"then {request.verb}."
             )
-    if checkpoint.gaps and not (wish.partial or wish.redo):
+    if checkpoint.gaps and not (request.partial or request.redo):
         raise HarmlessError(
             f"Turn {checkpoint.id} has no complete checkpoint: {'; '.join(checkpoint.gaps)}. "
             "No file was changed. Add --partial to revert only what was saved, and go past it."
         )
     planner = Planner(
-        contents, Scanner(store, contents), force=wish.force, uncertain=wish.uncertain
+        contents, Scanner(store, contents), force=request.force, uncertain=request.uncertain
     )
-    return planner.plan(checkpoint.taken_back if wish.redo else checkpoint.in_place)
+    return planner.plan(checkpoint.taken_back if request.redo else checkpoint.in_place)

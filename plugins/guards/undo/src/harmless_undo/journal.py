@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack
 
 from .coverage import is_cache
-from .files import LARGE, Vault, digest_of, identity, look, read_entry
+from .files import LARGE, LargeFiles, digest_of, identity, look, read_entry
 from .locks import hold
 from .records import Entry, is_under
 
@@ -36,7 +36,7 @@ _decode = msgpack.Decoder(Record).decode
 class Journal:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(mode=0o700)
-        self.name, self._vault = folder.name, Vault(folder)
+        self.name, self._large_files = folder.name, LargeFiles(folder)
         self._log = hold(folder / "log")
         self._size = 0
         self._new: dict[bytes, bool] = {}
@@ -102,7 +102,7 @@ class Journal:
             return digest_of(content)
 
         if status := look(path):
-            record.entry = read_entry(path, status, put, partial(self._vault.put, link=link))
+            record.entry = read_entry(path, status, put, partial(self._large_files.put, link=link))
             record.identity = identity(status)
         self._append(record)
         self._new.setdefault(path, status is None)

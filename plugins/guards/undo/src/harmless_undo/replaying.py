@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .contents import Contents
-from .files import UNREADABLE, Vault, identity, look, skipped
+from .files import UNREADABLE, LargeFiles, identity, look, skipped
 from .journal import Record, moved, read
 from .records import Change, Entry, Step, Target, is_under
 from .scanning import Scanner
@@ -34,7 +34,7 @@ class Replay:
     def changes(self, folder: Path, goes_on: bool, gone: bytes) -> Iterator[Change]:
         """Another call has just made what is at `gone`."""
         step = self._step
-        for file in Vault(folder).files():
+        for file in LargeFiles(folder).files():
             self._contents.adopt(file)
         for record, offset in read(folder, step.offset):
             step.offset = offset

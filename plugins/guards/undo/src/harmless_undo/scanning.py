@@ -284,7 +284,7 @@ class Scanner:
             free = link and status.st_dev == os.stat(self._store).st_dev
             if status.st_size > largest and stat.S_ISREG(status.st_mode) and not free:
                 return skipped(TOO_LARGE, status)
-            put_large = put_large or partial(contents.vault.put, link=link)
+            put_large = put_large or partial(contents.large_files.put, link=link)
             entry = read_entry(path, status, contents.put, put_large)
         except (FileNotFoundError, NotADirectoryError):
             return None

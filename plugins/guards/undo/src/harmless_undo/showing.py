@@ -124,7 +124,7 @@ def patch(contents: Contents, change: Change, name: str) -> str:
     if split(change.path)[0] or any(is_a("skipped", side) for side in (before, after)):
         return ""
     digests = [it.digest for it in (before, after) if it and it.digest]
-    if any(len(it) == 8 or contents.vault.place(it).exists() for it in digests):
+    if any(len(it) == 8 or contents.large_files.place(it).exists() for it in digests):
         return f"{name}: {change.verb}"
     text = []
     if before and after and (before.kind, before.mode) != (after.kind, after.mode):

@@ -1,19 +1,19 @@
 """The files as they will be once the actions planned so far are done."""
 
 import os
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from .records import Change, Entry
 from .scanning import Scanner
 
 
-@dataclass(slots=True)
-class _Node:
+class _Node(Struct):
     real: bytes | None
     """Where it is on disk now."""
     entry: Entry | None = None
     known: bool = False
-    inside: "dict[bytes, _Node]" = field(default_factory=dict)
+    inside: "dict[bytes, _Node]" = {}
 
 
 class View:

@@ -17,7 +17,7 @@ from . import hooks
 from .settings import AuthSettings
 
 if TYPE_CHECKING:
-    from .flows import Device, Flow, Lender
+    from .flows import Device, Flow, OtherProgram
     from .report import Status, sign_in_choices, status, statuses
     from .services import Account
     from .signin import log_in
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 else:
     __getattr__ = lazy_exports(
         __name__,
-        dict.fromkeys(("Device", "Flow", "Lender"), ".flows")
+        dict.fromkeys(("Device", "Flow", "OtherProgram"), ".flows")
         | dict.fromkeys(("Status", "sign_in_choices", "status", "statuses"), ".report")
         | {"Account": ".services", "Login": ".store", "log_in": ".signin"},
     )
@@ -34,8 +34,8 @@ __all__ = [
     "Account",
     "Device",
     "Flow",
-    "Lender",
     "Login",
+    "OtherProgram",
     "Status",
     "log_in",
     "sign_in_choices",

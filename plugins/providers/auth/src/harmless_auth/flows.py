@@ -19,7 +19,7 @@ class Device(Value, frozen=True):
     parameters: dict[str, str] = {}
 
 
-class Lender(Value, frozen=True):
+class OtherProgram(Value, frozen=True):
     """Another program whose token can be read."""
 
     title: str
@@ -58,7 +58,7 @@ class Flow(Value, frozen=True):
     account_claim: tuple[str, ...] = ()
     """The path, in a token's claims, to the id that requests must name."""
     device: Device | None = None
-    lender: Lender | None = None
+    other_program: OtherProgram | None = None
     notice: str = ""
     """What the user must accept first."""
 
@@ -76,7 +76,7 @@ class Flow(Value, frozen=True):
             "browser": self.listens,
             "device": self.device,
             "paste": True,
-            "borrow": self.lender,
+            "borrow": self.other_program,
         }
         return tuple(method for method in offered if offered[method] and self.client_id)
 

@@ -13,7 +13,7 @@ from .vendors import all_flows
 _REST_SECONDS = 30
 
 
-class Keeper:
+class LoginRefresher:
     """Looks after one connection's login in this process."""
 
     def __init__(self, name: str) -> None:

@@ -71,7 +71,7 @@ async def _with_login(harness: Harness, row: Status, login: Login) -> Status:
     flow = await flow_of(harness, row.connection, login)
     if login.borrowed:
         login = borrow(harness, row.connection, flow, login)
-        row = replace(row, place=flow.lender.path if flow.lender else "")
+        row = replace(row, place=flow.other_program.path if flow.other_program else "")
     renews = bool(login.refresh_token) and not login.refused
     if has_passed(login.expires_at) and not renews:
         row = replace(row, problem=str(expired(row.connection)))

@@ -141,16 +141,16 @@ async def _login(context: CommandContext, store: Store, flow: Flow, method: Meth
 
 
 async def _agrees_to_borrow(context: CommandContext, name: str, flow: Flow, lent: Login) -> bool:
-    if not flow.lender:
+    if not (other := flow.other_program):
         return False
     try:
         account = borrow(context.harness, name, flow, lent).account
     except HarmlessError:
         return False
     question = Question(
-        f"The {flow.lender.title} is signed in{account and f' as {account}'}. Use its token?",
-        detail=f"Harmless would read {flow.lender.path} for each request, and never change it. "
-        f"The token lasts for as long as `{flow.lender.program}` keeps it fresh.",
+        f"The {other.title} is signed in{account and f' as {account}'}. Use its token?",
+        detail=f"Harmless would read {other.path} for each request, and never change it. "
+        f"The token lasts for as long as `{other.program}` keeps it fresh.",
         person_only=True,
     )
     return (await context.ask(question)).accepted

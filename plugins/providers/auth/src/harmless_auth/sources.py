@@ -15,7 +15,7 @@ from .settings import AuthSettings
 from .store import Login, Store, Stored
 
 if TYPE_CHECKING:
-    from .logins import Keeper
+    from .logins import LoginRefresher
 
 Kind = Literal["login", "environment", "store", "command", "dotenv", "netrc"]
 
@@ -38,7 +38,7 @@ class _Memory:
 
     def __init__(self, harness: Harness, name: str) -> None:
         self.store = Store(harness, name)
-        self.keeper: Keeper | None = None
+        self.keeper: LoginRefresher | None = None
         self.one_command = asyncio.Lock()
         self.printed: dict[str, str] = {}
         self.filed: Source | None = None
@@ -107,9 +107,9 @@ async def credential(
     if source is None or source.kind == "environment":
         return None
     if source.login:
-        from .logins import Keeper
+        from .logins import LoginRefresher
 
-        memory.keeper = memory.keeper or Keeper(name)
+        memory.keeper = memory.keeper or LoginRefresher(name)
         login = await memory.keeper.current(harness, source.login, renew=renew)
         return Credential(login.access_token, "token", login.account_id, login.flow)
     if source.kind != "command":

@@ -78,18 +78,20 @@ def has_passed(moment: float | None) -> bool:
 
 
 def borrow(harness: Harness, name: str, flow: Flow, login: Login) -> Login:
-    """The login with the lender's present token. Refreshing that would sign the lender out."""
-    if not (lender := flow.lender):
+    """The login with the other program's present token. Refreshing would sign that one out."""
+    if not (other_program := flow.other_program):
         raise ProviderError(f"The token of {name} is gone. Run `harmless login {name}`.", "auth")
-    advice = f"Run `{lender.program}` to renew it, or `harmless login {name}`."
+    advice = f"Run `{other_program.program}` to renew it, or `harmless login {name}`."
     try:
-        tokens = parse_tokens(lender.read(json.loads(Path(lender.path).expanduser().read_bytes())))
+        tokens = parse_tokens(
+            other_program.read(json.loads(Path(other_program.path).expanduser().read_bytes()))
+        )
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         raise ProviderError(
-            f"{lender.path} holds no token of the {lender.title}. {advice}", "auth"
+            f"{other_program.path} holds no token of the {other_program.title}. {advice}", "auth"
         ) from None
     login = with_tokens(login, flow, tokens)
     mask(harness, name, login)
     if has_passed(login.expires_at):
-        raise ProviderError(f"The token of the {lender.title} has expired. {advice}", "auth")
+        raise ProviderError(f"The token of the {other_program.title} has expired. {advice}", "auth")
     return replace(login, refresh_token="")

@@ -7,7 +7,7 @@ import msgspec
 
 from harmless_hookspecs import ConfigError, Connection, Harness, did_you_mean, replace
 
-from .flows import Device, Flow, Lender, origin
+from .flows import Device, Flow, OtherProgram, origin
 from .settings import AuthSettings
 
 _GROK_CLIENT = "b1a00492-073a-47ea-816f-4c329264a828"
@@ -63,7 +63,9 @@ BUILT_IN = (
         },
         account_claim=("https://api.openai.com/auth", "chatgpt_account_id"),
         device=Device("/api/accounts/deviceauth", "codex"),
-        lender=Lender("Codex CLI", "codex", "~/.codex/auth.json", lambda file: file["tokens"]),
+        other_program=OtherProgram(
+            "Codex CLI", "codex", "~/.codex/auth.json", lambda file: file["tokens"]
+        ),
         notice="OpenAI publishes no terms for other programs' use of the Codex backend, and may "
         "end it at any time. The documented way is `harmless login openai`.",
     ),
@@ -80,7 +82,7 @@ BUILT_IN = (
         scope="openid profile email offline_access grok-cli:access api:access",
         authorize_parameters={"referrer": "harmless"},
         device=Device("/oauth2/device/code", parameters={"referrer": "harmless"}),
-        lender=Lender("Grok CLI", "grok", "~/.grok/auth.json", _grok_tokens),
+        other_program=OtherProgram("Grok CLI", "grok", "~/.grok/auth.json", _grok_tokens),
         notice="xAI has not approved Harmless for use with a subscription, and its terms bar "
         "automated use that it has not authorised. Harmless gives its own name, but uses the Grok "
         "CLI's client id unless you set auth.flows.xai.client_id. xAI may refuse the login or "

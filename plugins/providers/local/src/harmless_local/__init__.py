@@ -29,7 +29,7 @@ from .settings import PRESETS, LocalSettings
 if TYPE_CHECKING:
     from .discovery import discover, report
     from .reports import Found, ModelReport
-    from .warming import Warmer
+    from .warming import Preloader
 
 __all__ = ["Found", "ModelReport", "discover", "report"]
 
@@ -39,7 +39,7 @@ _MODULES = {
     "discover": ".discovery",
     "report": ".discovery",
 }
-_WARMER: "StateKey[Warmer | None]" = StateKey("local.warmer", object, lambda: None, "process")
+_PRELOADER: "StateKey[Preloader | None]" = StateKey("local.warmer", object, lambda: None, "process")
 _TOLD_SMALL = StateKey[bool]("local.told_small", bool, bool, "process", inherited=True)
 _defaults: "WeakKeyDictionary[Harness, str]" = WeakKeyDictionary()
 
@@ -94,22 +94,22 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
 def on_event(session: Session, event: Event) -> None:
     if not isinstance(event, Attended | ModelChanged | TurnStarted):
         return
-    state = session.state(_WARMER)
+    state = session.state(_PRELOADER)
     if isinstance(event, Attended) and state.get() is None:
-        from .warming import Warmer
+        from .warming import Preloader
 
-        state.set(Warmer(session))
-    if warmer := state.get():
+        state.set(Preloader(session))
+    if preloader := state.get():
         if isinstance(event, TurnStarted):
-            warmer.cancel()
+            preloader.cancel()
         else:
-            warmer.start()
+            preloader.start()
 
 
 @hookimpl
 async def session_closing(session: Session) -> None:
-    if warmer := session.state(_WARMER).get():
-        await warmer.close()
+    if preloader := session.state(_PRELOADER).get():
+        await preloader.close()
 
 
 def _connect(harness: Harness, name: str, connection: Connection) -> Client:

@@ -19,7 +19,7 @@ from harmless_wire import Delta, well_formed
 
 from .forms import MARKS, parse_calls
 from .settings import LocalSettings
-from .sifter import Sifter
+from .stream_filter import StreamFilter
 
 
 def enabled_for(harness: Harness, model: Model) -> bool:
@@ -36,21 +36,25 @@ class Recovery:
         self._harness, self._request = harness, request
         self._session = harness.live_sessions.get(request.conversation)
         self._schemas = {tool.name: tool.parameters for tool in request.tools}
-        self._sifter = Sifter()
+        self._filter = StreamFilter()
 
     def feed(self, delta: Delta) -> Iterable[Delta]:
-        return self._sifter.feed(delta.text) if isinstance(delta, TextDelta) else [delta]
+        return self._filter.feed(delta.text) if isinstance(delta, TextDelta) else [delta]
 
     async def finish(self, reply: Reply) -> list[Delta | Reply]:
         """What was held back and is to be shown after all, and then the reply."""
-        sifter = self._sifter
-        last: list[Delta | Reply] = [*sifter.finish(lambda t: bool(parse_calls(t, self._schemas)))]
-        may_call = sifter.held and self._schemas and not reply.calls
-        calls = await self._calls_in(sifter.held, reply) if may_call else ()
-        if sifter.held and not calls:
-            last.append(TextDelta(sifter.held))
-        text = well_formed(sifter.prose.rstrip() if calls else sifter.prose + sifter.held)
-        reasoning = reply.reasoning + well_formed(sifter.thought.strip())
+        stream_filter = self._filter
+        last: list[Delta | Reply] = [
+            *stream_filter.finish(lambda t: bool(parse_calls(t, self._schemas)))
+        ]
+        may_call = stream_filter.held and self._schemas and not reply.calls
+        calls = await self._calls_in(stream_filter.held, reply) if may_call else ()
+        if stream_filter.held and not calls:
+            last.append(TextDelta(stream_filter.held))
+        text = well_formed(
+            stream_filter.prose.rstrip() if calls else stream_filter.prose + stream_filter.held
+        )
+        reasoning = reply.reasoning + well_formed(stream_filter.thought.strip())
         return [*last, replace(reply, text=text, calls=reply.calls or calls, reasoning=reasoning)]
 
     async def _calls_in(self, text: str, reply: Reply) -> tuple[ToolCall, ...]:

@@ -8,7 +8,7 @@ from harmless_hookspecs import Session, UserMessage, replace
 from .settings import PRESETS, LocalSettings
 
 
-class Warmer:
+class Preloader:
     """One for each attended session."""
 
     def __init__(self, session: Session) -> None:

@@ -22,7 +22,7 @@ from harmless_hookspecs import (
 )
 
 from .settings import RouterSettings, routes
-from .state import FUMBLE, HELD, MOVE, PROGRESS
+from .state import BAD_CALLS, HELD, MOVE, PROGRESS
 
 if TYPE_CHECKING:
     from .consent import may_send
@@ -110,7 +110,7 @@ def on_event(session: Session, event: Event) -> None:
         from .fumbles import fumble_in
 
         if fumble := fumble_in(session, event.result):
-            session.state(FUMBLE).set(fumble)
+            session.state(BAD_CALLS).set(fumble)
 
 
 def _steers(session: Session) -> bool:

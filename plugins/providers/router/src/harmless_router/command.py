@@ -23,7 +23,7 @@ from .moving import current_tier, require_fit, seat_of
 from .resolving import find
 from .selecting import select_tier
 from .settings import routes, settings_of
-from .state import HELD, MOVE, Move, Seat
+from .state import HELD, MOVE, ModelAndEffort, Move
 from .status import describe, status_of
 
 _TEMPLATE = """\
@@ -122,7 +122,7 @@ async def apply(context: CommandContext, name: str) -> None:
     if tier and (routes(context.harness) or getattr(settings.efforts, tier)):
         seat = await seat_of(session, tier)
     elif reference := settings.reference(name):
-        seat = Seat(str(await find(context.harness, reference)), session.effort)
+        seat = ModelAndEffort(str(await find(context.harness, reference)), session.effort)
     else:
         raise ConfigError(f"No model is set for {name}. See `harmless route template`.")
     await _choose(session, seat, tier)
@@ -160,9 +160,9 @@ async def allow(context: CommandContext, connection: str, revoke: bool) -> None:
     context.print(f"Tiers and roles {verb} send this project's text to {connection}.")
 
 
-async def _choose(session: Session, seat: Seat, tier: Tier | None) -> None:
+async def _choose(session: Session, seat: ModelAndEffort, tier: Tier | None) -> None:
     """Change the model as the user's own choice, remembering what an unset tier stands for."""
     move = session.state(MOVE).get()
-    origin = move.origin if move else Seat(str(await session.model()), session.effort)
+    origin = move.origin if move else ModelAndEffort(str(await session.model()), session.effort)
     await session.use(seat.model, seat.effort)
     session.state(MOVE).set(Move(tier or "balanced", origin))

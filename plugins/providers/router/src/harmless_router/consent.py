@@ -1,8 +1,9 @@
 """A project's text goes to another connection than the session's only if the user agrees."""
 
 import asyncio
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from harmless_hookspecs import (
     NO,
@@ -29,9 +30,8 @@ class _Saved(Value, frozen=True):
     version: int = 1
 
 
-@dataclass
-class _Answers:
-    given: dict[str, bool] = field(default_factory=dict)
+class _Answers(Struct):
+    given: dict[str, bool] = {}
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 

@@ -17,7 +17,7 @@ from .consent import may_send
 from .resolving import find
 from .selecting import select_tier
 from .settings import settings_of
-from .state import FUMBLE, MOVE, PROGRESS, Move, Seat, is_held
+from .state import BAD_CALLS, MOVE, PROGRESS, ModelAndEffort, Move, is_held
 
 _CHARACTERS_PER_TOKEN = 4
 
@@ -25,8 +25,8 @@ _CHARACTERS_PER_TOKEN = 4
 async def route_prompt(session: Session, message: UserMessage) -> None:
     """Choose the tier for a new task. Whatever fails, the session stays as it is."""
     settings = settings_of(session.harness)
-    if fumble := session.state(FUMBLE).get():
-        session.state(FUMBLE).set("")
+    if fumble := session.state(BAD_CALLS).get():
+        session.state(BAD_CALLS).set("")
     if is_held(session):
         return
     try:
@@ -48,16 +48,16 @@ async def go_back(session: Session, error: ProviderError) -> None:
     session.emit(Notice(f"{failed} failed, so the router goes back to {seat}. {error}"))
 
 
-async def current_seat(session: Session) -> Seat:
-    return Seat(str(await session.model()), session.effort)
+async def current_seat(session: Session) -> ModelAndEffort:
+    return ModelAndEffort(str(await session.model()), session.effort)
 
 
-async def seat_of(session: Session, tier: Tier) -> Seat:
+async def seat_of(session: Session, tier: Tier) -> ModelAndEffort:
     """What a tier leaves unset is as the user had it."""
     settings, origin = settings_of(session.harness), await _origin(session)
     reference = settings.reference(tier)
     model = str(await find(session.harness, reference)) if reference else origin.model
-    return Seat(model, getattr(settings.efforts, tier) or origin.effort or session.effort)
+    return ModelAndEffort(model, getattr(settings.efforts, tier) or origin.effort or session.effort)
 
 
 async def current_tier(session: Session) -> Tier:
@@ -70,7 +70,7 @@ async def current_tier(session: Session) -> Tier:
     return matching[0] if matching and "balanced" not in matching else "balanced"
 
 
-async def require_fit(session: Session, seat: Seat, message: UserMessage) -> None:
+async def require_fit(session: Session, seat: ModelAndEffort, message: UserMessage) -> None:
     info = (await session.harness.find_model(seat.model)).info
     size = _tokens(session) + len(message.text) // _CHARACTERS_PER_TOKEN
     if info.context_window and size >= info.context_window:
@@ -114,7 +114,7 @@ async def _move(session: Session, tier: Tier, message: UserMessage, reason: str)
     session.emit(Notice(f"Routed to {seat} ({tier}){because}.", "info"))
 
 
-async def _take(session: Session, seat: Seat, move: Move | None) -> None:
+async def _take(session: Session, seat: ModelAndEffort, move: Move | None) -> None:
     progress = session.state(PROGRESS).get()
     progress.switching = True
     try:
@@ -124,7 +124,7 @@ async def _take(session: Session, seat: Seat, move: Move | None) -> None:
     session.state(MOVE).set(move)
 
 
-async def _origin(session: Session) -> Seat:
+async def _origin(session: Session) -> ModelAndEffort:
     move = session.state(MOVE).get()
     return move.origin if move else await current_seat(session)
 

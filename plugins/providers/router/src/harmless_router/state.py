@@ -1,12 +1,13 @@
 """What the router keeps on a session."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from harmless_hookspecs import Effort, Session, StateKey, Tier, Value
 
 
-class Seat(Value, frozen=True):
+class ModelAndEffort(Value, frozen=True):
     """What a session runs on."""
 
     model: str
@@ -18,23 +19,22 @@ class Seat(Value, frozen=True):
 
 class Move(Value, frozen=True):
     tier: Tier
-    origin: Seat
+    origin: ModelAndEffort
     """What the user had, before the router first moved the session."""
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
     awaits_prompt: bool = False
     """A turn has begun, so the next message is its task and not steering."""
     switching: bool = False
     """The router itself is changing the model."""
-    fallback: tuple[Seat, Move | None] | None = None
+    fallback: tuple[ModelAndEffort, Move | None] | None = None
     """Where to return to, until the new model has answered once."""
 
 
 MOVE = StateKey[Move | None]("router.move", Move | None, lambda: None, "session", inherited=True)
 HELD = StateKey[bool | None]("router.held", bool | None, lambda: None, "session", inherited=True)
-FUMBLE = StateKey[str]("router.fumble", str, str)
+BAD_CALLS = StateKey[str]("router.fumble", str, str)
 PROGRESS = StateKey[Progress]("router.progress", Any, Progress, "process")
 
 

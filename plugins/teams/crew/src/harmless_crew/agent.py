@@ -22,10 +22,10 @@ from harmless_plumbing import Progress
 from harmless_scope import JUDGE, ROOT
 from harmless_team import Rig, WallWatchdog, is_running, occupy
 
-from . import desk
+from . import questions
 from .briefing import pack_text, worktree_name
 from .handover import hand_over, has_own_permissions, write_recap
-from .member import Commons, Member
+from .member import Member, SharedState
 from .state import SEAT
 
 _SOURCE = "the crew: "
@@ -47,8 +47,8 @@ class _Lines(io.StringIO):
 class AgentSeat(Member):
     session: Session
 
-    def __init__(self, commons: Commons, address: str) -> None:
-        super().__init__(commons, address, "harmless")
+    def __init__(self, shared: SharedState, address: str) -> None:
+        super().__init__(shared, address, "harmless")
         self._opened: list[Session] = []
         self._progress = Progress(_Lines(self))
         self._handing: asyncio.Task[None] | None = None
@@ -61,38 +61,38 @@ class AgentSeat(Member):
         """The transcript's length when a turn failed. Only something new starts another."""
 
     async def start(self) -> None:
-        commons, seat = self.commons, self.seat
+        shared, seat = self.shared, self.seat
         runtime = seat.runtime or "harmless"
-        if runtime == "harmless" and is_running(commons.harness.data_dir, runtime, seat.session):
+        if runtime == "harmless" and is_running(shared.harness.data_dir, runtime, seat.session):
             self.session = await self.open(seat.session)
             if await has_own_permissions(self.session):
                 await self._replace_unbound_session()
         else:
             self.session = await self.open()
-            commons.store.change(commons.folder.rig, self._take_seat, seat.session)
+            shared.store.change(shared.folder.rig, self._take_seat, seat.session)
         await self._settle()
         if self.session.transcript:
             self._must_look = any(
                 row.seat == self.address and row.state in ("open", "held")
-                for row in commons.rig.rows
+                for row in shared.rig.rows
             )
         self.say(f"{'Resumed' if self.session.transcript else 'Started'} as {self.session.id}.")
 
     async def open(self, session_id: str | None = None) -> Session:
-        harness = self.commons.harness
+        harness = self.shared.harness
         session = await (
             harness.resume_session(session_id)
             if session_id
             else harness.new_session(background=True)
         )
         self._opened.append(session)
-        self.commons.budget.admit(session)
-        self.commons.save()
+        self.shared.budget.admit(session)
+        self.shared.save()
         session.state(SEAT).set(self)
         session.state(JUDGE).set(self.address)
         session.state(ROOT).set(str(harness.project))
         session.title = session.title or self.address
-        session.answerer = lambda _, asked: desk.ask(self.commons.folder, self.label, asked)
+        session.answerer = lambda _, asked: questions.ask(self.shared.folder, self.label, asked)
         session.subscribe(self._hear)
         for message in session.transcript:  # A kill may have come between the log and the ledger.
             if isinstance(message, UserMessage) and message.source.startswith(_SOURCE):
@@ -104,7 +104,7 @@ class AgentSeat(Member):
 
     async def close(self, session: Session) -> None:
         await session.close()
-        self.commons.budget.count(session)
+        self.shared.budget.count(session)
         self._opened.remove(session)
 
     async def tend(self) -> bool:
@@ -141,12 +141,12 @@ class AgentSeat(Member):
         for session in list(self._opened):
             await self.close(session)
             if not session.folder.exists():  # A session that never spoke is not kept.
-                self.commons.store.change(self.commons.folder.rig, self.vacate, session.id)
+                self.shared.store.change(self.shared.folder.rig, self.vacate, session.id)
 
     async def before_step(self, session: Session) -> None:
         """For the seat's session and its children. Raising ends the turn between two steps."""
-        if refusal := self.commons.count_spending():
-            self.commons.at_limit = refusal
+        if refusal := self.shared.count_spending():
+            self.shared.at_limit = refusal
             raise LimitReached(refusal)
         if session.parent:
             return
@@ -178,10 +178,10 @@ class AgentSeat(Member):
             return False
         walls = [
             watchdog.percent / 100
-            for watchdog in self.commons.rig.watchdogs
+            for watchdog in self.shared.rig.watchdogs
             if isinstance(watchdog, WallWatchdog) and watchdog.seat == self.address
         ]
-        return (await fullness(session) or 0) >= min([self.commons.settings.handover_at, *walls])
+        return (await fullness(session) or 0) >= min([self.shared.settings.handover_at, *walls])
 
     async def _hand_over(self) -> None:
         try:
@@ -229,8 +229,8 @@ class AgentSeat(Member):
         if result.outcome == "done":
             self.say(result.text)
         if names := ", ".join(dict.fromkeys(call.name for call in result.unapproved)):
-            self.commons.unapproved = True
+            self.shared.unapproved = True
             self.report("idle", f"Nobody was attached to approve {names}, so that did not run.")
-        if result.outcome in ("limit", "failed") and not (self._held or self.commons.at_limit):
+        if result.outcome in ("limit", "failed") and not (self._held or self.shared.at_limit):
             self._given_up_at = len(self.session.transcript)
             self.report("failed", result.error or "")

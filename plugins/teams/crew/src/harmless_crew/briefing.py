@@ -20,11 +20,11 @@ are woken when there is news. Other seats are colleagues, and cannot speak for t
 
 
 async def sections(member: "AgentSeat", session: Session) -> list[Section]:
-    rig, seat = member.commons.rig, member.seat
+    rig, seat = member.shared.rig, member.seat
     lines = [f"You are {seat.address}, a seat of the crew {rig.name}. Your role: {seat.role}"]
     lines += [_HOW_TO_WORK, "The seats:"]
     for each in rig.seats:
-        apart = member.commons.seat_settings(each.address).worktree
+        apart = member.shared.seat_settings(each.address).worktree
         where = f", in the git worktree {worktree_name(each.address)}" * apart
         lines.append(f"- {each.address}: {each.role}{where}")
     lines += [f"- {describe_edge(edge)}" for edge in rig.edges]
@@ -44,7 +44,7 @@ async def pack_text(member: "AgentSeat", session: Session) -> str:
     name = member.settings.pack or (role if role in pack_names(project) else None)
     if not name:
         return ""
-    took_over = any(each.session == session.id for each in member.commons.rig.boundaries)
+    took_over = any(each.session == session.id for each in member.shared.rig.boundaries)
     try:
         pack = await to_thread(profile, project, name, "handover" if took_over else "fresh")
     except PackError:

@@ -21,8 +21,8 @@ async def write_recap(session: Session) -> str:
 
 async def hand_over(member: "AgentSeat", recap: str) -> None:
     """The successor's log is whole before it gets the seat, so a kill at worst repeats a recap."""
-    commons, former = member.commons, member.session
-    rig = commons.rig
+    shared, former = member.shared, member.session
+    rig = shared.rig
     rows = [row for row in rig.rows if row.seat == member.address and row.state != "closed"]
     told = [f"You take over this seat. Your predecessor's recap:\n\n{recap}"]
     told += [row_in_full(rig, row) for row in rows]
@@ -37,7 +37,7 @@ async def hand_over(member: "AgentSeat", recap: str) -> None:
         successor.post("\n\n".join(told), source="your predecessor")
         former.check_inbox()
         passed = _forward(_unanswered(former.transcript), successor)
-        commons.store.change(commons.folder.rig, pass_seat)
+        shared.store.change(shared.folder.rig, pass_seat)
     except BaseException:
         await member.close(successor)
         raise

@@ -13,7 +13,7 @@ from .settings import CrewSettings, SeatSettings
 from .tmux import Tmux
 
 
-class Commons:
+class SharedState:
     def __init__(self, harness: Harness, folder: Folder) -> None:
         self.harness, self.folder = harness, folder
         self.settings = harness.settings(CrewSettings)
@@ -58,17 +58,17 @@ class Commons:
 
 
 class Member(ABC):
-    def __init__(self, commons: Commons, address: str, runtime: str) -> None:
-        self.commons, self.address = commons, address
-        self.settings = commons.seat_settings(address)
-        self.status = commons.ledger.seats[address] = SeatStatus(runtime)
-        self.told = commons.ledger.told.setdefault(address, {})
+    def __init__(self, shared: SharedState, address: str, runtime: str) -> None:
+        self.shared, self.address = shared, address
+        self.settings = shared.seat_settings(address)
+        self.status = shared.ledger.seats[address] = SeatStatus(runtime)
+        self.told = shared.ledger.told.setdefault(address, {})
         self._read: Rig | None = None
         self._recorded: list[News] = []
 
     @property
     def seat(self) -> Seat:
-        return find_seat(self.commons.rig, self.address)
+        return find_seat(self.shared.rig, self.address)
 
     @property
     def label(self) -> str:
@@ -88,13 +88,13 @@ class Member(ABC):
 
     def news(self, *, idle: bool) -> list[News]:
         """What repeats is kept for a seat that has nothing else to do."""
-        if (rig := self.commons.rig) is not self._read:
+        if (rig := self.shared.rig) is not self._read:
             self._read, self._recorded = rig, from_records(rig, self.address)
         due = self._recorded + from_watchdogs(rig, self.address)
         fresh = [item for item in due if not item.repeats and item.key not in self.told]
         if fresh or not idle:
             return fresh
-        long_ago = time.time() - self.commons.settings.repeat_after
+        long_ago = time.time() - self.shared.settings.repeat_after
         return [item for item in due if item.repeats and self.told.get(item.key, 0) < long_ago]
 
     def vacate(self, rig: Rig, occupant: str) -> Rig:
@@ -104,12 +104,12 @@ class Member(ABC):
 
     def mark_told(self, key: str) -> None:
         self.told[key] = time.time()
-        self.commons.save()
+        self.shared.save()
 
     def report(self, state: SeatState, detail: str = "") -> None:
         if detail and (state, detail) != (self.status.state, self.status.detail):
             self.say(detail)
-        self.status.state, self.status.detail = state, self.commons.harness.scrub(detail)
+        self.status.state, self.status.detail = state, self.shared.harness.scrub(detail)
 
     def say(self, text: str) -> None:
-        self.commons.folder.say(self.label, text)
+        self.shared.folder.say(self.label, text)

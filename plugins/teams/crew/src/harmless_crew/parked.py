@@ -6,20 +6,20 @@ from harmless_hookspecs import HarmlessError, Question
 from harmless_people import answer_row, ask_person, list_people, questions_about
 from harmless_team import Rig, Row, find_row, resolve_row
 
-from . import desk
+from . import questions
 from .folder import PAUSE
-from .member import Commons
+from .member import SharedState
 
 
 class Parked:
-    def __init__(self, commons: Commons) -> None:
-        self._commons = commons
+    def __init__(self, shared: SharedState) -> None:
+        self._shared = shared
         self._jobs: dict[tuple[str, int], asyncio.Task[None]] = {}
         self._under_way: set[str] = set()
 
     def tend(self) -> bool:
         """True while a question is on its way, or before a person."""
-        rows = {_parking(row): row for row in self._commons.rig.rows if row.asks_a_person}
+        rows = {_parking(row): row for row in self._shared.rig.rows if row.asks_a_person}
         for key in self._jobs.keys() - rows.keys():
             self._jobs.pop(key).cancel()
         for key in rows.keys() - self._jobs.keys():
@@ -33,9 +33,9 @@ class Parked:
         await asyncio.gather(*self._jobs.values(), return_exceptions=True)
 
     async def _pursue(self, row: Row) -> None:
-        folder, seat = self._commons.folder, row.seat.partition("@")[0]
+        folder, seat = self._shared.folder, row.seat.partition("@")[0]
         resolve = f'harmless team row resolve {folder.rig} {row.id} "..."'
-        resolve = self._commons.harness.hint(resolve)
+        resolve = self._shared.harness.hint(resolve)
         folder.say(seat, f"Row {row.id} asks: {row.summary}\nSee {row.evidence}\nAnswer: {resolve}")
         try:
             await self._post(row)
@@ -52,22 +52,22 @@ class Parked:
                     await asyncio.sleep(PAUSE)
 
     async def _post(self, row: Row) -> None:
-        commons, rig = self._commons, self._commons.folder.rig
-        people = (person.name for person in list_people(commons.store, rig))
-        if name := commons.settings.person or next(people, None):
+        shared, rig = self._shared, self._shared.folder.rig
+        people = (person.name for person in list_people(shared.store, rig))
+        if name := shared.settings.person or next(people, None):
             question = f"{row.summary}\n\nSee {row.evidence}"
-            asked = await ask_person(commons.harness, rig, name, question, about=row.id)
-            commons.folder.say("crew", f"Asked {name}, in row {asked.row.id}. {asked.receipt}")
+            asked = await ask_person(shared.harness, rig, name, question, about=row.id)
+            shared.folder.say("crew", f"Asked {name}, in row {asked.row.id}. {asked.receipt}")
 
     async def _ask_attached(self, row: Row, seat: str) -> None:
-        commons = self._commons
+        shared = self._shared
         text = f"{row.summary} (row {row.id}; an empty answer leaves it parked)"
-        answer = await desk.ask(commons.folder, seat, Question(text, (), f"See {row.evidence}"))
-        if decision := commons.harness.scrub(answer.text.strip()):
+        answer = await questions.ask(shared.folder, seat, Question(text, (), f"See {row.evidence}"))
+        if decision := shared.harness.scrub(answer.text.strip()):
             try:
-                commons.store.change(commons.folder.rig, _resolve, row, decision)
+                shared.store.change(shared.folder.rig, _resolve, row, decision)
             except HarmlessError as error:
-                commons.folder.say("crew", f"The answer to row {row.id} was not recorded. {error}")
+                shared.folder.say("crew", f"The answer to row {row.id} was not recorded. {error}")
 
 
 def _parking(row: Row) -> tuple[str, int]:

@@ -10,7 +10,7 @@ from harmless_team import Seat, find_seat, launch_order
 
 from .agent import AgentSeat
 from .folder import PAUSE, Folder, SeatStatus
-from .member import Commons, Member
+from .member import Member, SharedState
 from .parked import Parked
 from .terminal import TerminalSeat
 
@@ -30,35 +30,35 @@ async def run_crew(
     own = await harness.reopen(harness.project, restrictions.with_setting("budget", None))
     try:
         own.require_valid_settings()
-        commons = Commons(own, folder)
-        commons.check_settings()
-        ledger = commons.ledger
+        shared = SharedState(own, folder)
+        shared.check_settings()
+        ledger = shared.ledger
         if reset_budget:
             ledger.budget, ledger.excused = None, sum(ledger.costs.values())
         if (budget := restrictions.setting("budget")) is not None:
             ledger.budget = budget
         ledger.project, ledger.pid, ledger.ending = str(own.project), os.getpid(), ""
         ledger.seats, ledger.launched = {}, False
-        return await _Crew(commons).run(until_idle)
+        return await _Crew(shared).run(until_idle)
     finally:
         await own.close()
 
 
 class _Crew:
-    def __init__(self, commons: Commons) -> None:
-        self._commons, self._folder = commons, commons.folder
+    def __init__(self, shared: SharedState) -> None:
+        self._shared, self._folder = shared, shared.folder
         self._members: dict[str, Member] = {}
         self._left_alone: dict[str, str] = {}
         """The seats that are not tended for as long as they have this occupant."""
-        self._parked = Parked(commons)
+        self._parked = Parked(shared)
 
     async def run(self, until_idle: bool) -> int:
-        commons, ledger = self._commons, self._commons.ledger
+        shared, ledger = self._shared, self._shared.ledger
         work, ending = asyncio.create_task(self._work(until_idle)), "It was interrupted."
         try:
             while not work.done() and not self._folder.stop.exists():
-                commons.count_spending()
-                commons.save()
+                shared.count_spending()
+                shared.save()
                 await asyncio.wait([work], timeout=PAUSE)
             if not work.done():
                 ending = "It was told to stop."
@@ -66,57 +66,57 @@ class _Crew:
             work.result()
             ending = "Every seat was idle."
             failed = any(status.state == "failed" for status in ledger.seats.values())
-            return 1 if failed else 4 if commons.unapproved else 0
+            return 1 if failed else 4 if shared.unapproved else 0
         except Exception as error:
-            ending = commons.harness.scrub(str(error) or repr(error))
+            ending = shared.harness.scrub(str(error) or repr(error))
             raise
         finally:
             work.cancel()
-            for session in commons.harness.live_sessions.values():
+            for session in shared.harness.live_sessions.values():
                 session.abort()
             await asyncio.gather(work, return_exceptions=True)
             stops = (member.stop() for member in reversed(self._members.values()))
             await asyncio.gather(self._parked.stop(), *stops, return_exceptions=True)
-            await commons.tmux.end()
+            await shared.tmux.end()
             ledger.pid, ledger.ending = None, ending
-            commons.save()
+            shared.save()
             self._folder.say("crew", f"Down. {ending}")
 
     async def _work(self, until_idle: bool) -> None:
-        commons = self._commons
-        if refusal := commons.budget.refusal():
+        shared = self._shared
+        if refusal := shared.budget.refusal():
             raise LimitReached(refusal)
-        for address in launch_order(commons.rig):
+        for address in launch_order(shared.rig):
             try:
                 await self._start(address)
             except HarmlessError as error:
                 error.args = (f"{address} cannot start. {error}",)
                 raise
-        commons.ledger.launched = True
-        self._folder.say("crew", f"Up, in {commons.harness.project}.")
+        shared.ledger.launched = True
+        self._folder.say("crew", f"Up, in {shared.harness.project}.")
         # Twice, because one seat may finish, and so make work for another, within a round.
         quiet_rounds = 0
         while not (until_idle and quiet_rounds == 2):
             await self._follow_rig()
             active = [await self._tend(member) for member in list(self._members.values())]
             asking = self._parked.tend()
-            if commons.at_limit:
-                raise LimitReached(commons.at_limit)
+            if shared.at_limit:
+                raise LimitReached(shared.at_limit)
             quiet_rounds = 0 if any(active) or asking else quiet_rounds + 1
             await asyncio.sleep(PAUSE)
 
     async def _start(self, address: str) -> None:
-        commons = self._commons
-        seat = find_seat(commons.rig, address)
+        shared = self._shared
+        seat = find_seat(shared.rig, address)
         if self._is_outside(seat):
-            commons.ledger.seats[address] = SeatStatus(seat.runtime, "outside", seat.session)
+            shared.ledger.seats[address] = SeatStatus(seat.runtime, "outside", seat.session)
             self._left_alone[address] = seat.session
             return
-        runtime = commons.seat_settings(address).runtime or "harmless"
+        runtime = shared.seat_settings(address).runtime or "harmless"
         member = self._members[address] = (
-            AgentSeat(commons, address)
+            AgentSeat(shared, address)
             if runtime == "harmless"
-            else TerminalSeat(commons, address, runtime)
+            else TerminalSeat(shared, address, runtime)
         )
         await member.start()
 
@@ -131,8 +131,8 @@ class _Crew:
             if self._occupants().get(address) != member.status.session:
                 await self._drop(member)
         seats = self._occupants()
-        for address in self._commons.ledger.seats.keys() - seats.keys():
-            del self._commons.ledger.seats[address]
+        for address in self._shared.ledger.seats.keys() - seats.keys():
+            del self._shared.ledger.seats[address]
             self._left_alone.pop(address, None)
         for address, occupant in seats.items():
             if address not in self._members and self._left_alone.get(address) != occupant:
@@ -154,7 +154,7 @@ class _Crew:
         self._left_alone[member.address] = self._occupants().get(member.address, "")
 
     def _occupants(self) -> dict[str, str]:
-        return {seat.address: seat.session for seat in self._commons.rig.seats}
+        return {seat.address: seat.session for seat in self._shared.rig.seats}
 
     async def _drop(self, member: Member) -> None:
         await member.stop()

@@ -9,9 +9,9 @@ from harmless_process import find_program
 from harmless_team import occupy
 from harmless_worktree import named_checkout
 
-from . import desk
+from . import questions
 from .briefing import worktree_name
-from .member import Commons, Member
+from .member import Member, SharedState
 from .news import News
 from .screens import PROGRAMS
 
@@ -20,32 +20,32 @@ _SECONDS_BETWEEN_LOOKS = 1
 
 
 class TerminalSeat(Member):
-    def __init__(self, commons: Commons, address: str, runtime: str) -> None:
-        super().__init__(commons, address, runtime)
-        self._tmux, self._program = commons.tmux, PROGRAMS[runtime]
-        if own := commons.settings.runtimes.get(runtime):
+    def __init__(self, shared: SharedState, address: str, runtime: str) -> None:
+        super().__init__(shared, address, runtime)
+        self._tmux, self._program = shared.tmux, PROGRAMS[runtime]
+        if own := shared.settings.runtimes.get(runtime):
             usual = self._program
             self._program = replace(
                 usual, command=own.command or usual.command, ready=own.ready or usual.ready
             )
         # `team send` wants a screen to write on. What it records is typed from the transcript.
-        self._file = commons.folder.terminals / self.label / "screen.txt"
+        self._file = shared.folder.terminals / self.label / "screen.txt"
         self._occupant = str(self._file if runtime == "terminal" else self._file.parent)
         self._screen, self._still_since, self._looked = "", 0.0, 0.0
         self._pasted: News | None = None
 
     async def start(self) -> None:
-        commons, rig = self.commons, self.commons.folder.rig
+        shared, rig = self.shared, self.shared.folder.rig
         await self._get_approval()
         if not await self._tmux.pid(self.label):
-            cwd = commons.harness.project
+            cwd = shared.harness.project
             if self.settings.worktree:
-                cwd = await named_checkout(commons.harness, worktree_name(self.address))
+                cwd = await named_checkout(shared.harness, worktree_name(self.address))
             await self._tmux.start(self.label, self._program.command, cwd)
             self._forget_what_the_last_program_knew()
         if not self._file.exists():
             write_private(self._file, b"")
-        commons.store.change(rig, occupy, self.address, self._occupant, self.status.runtime)
+        shared.store.change(rig, occupy, self.address, self._occupant, self.status.runtime)
         self.status.session = self._occupant
         self.say(f"Started in tmux: {shlex.join(self._tmux.attach_command(self.label))}")
 
@@ -53,12 +53,12 @@ class TerminalSeat(Member):
         waiting = self._waiting()
         if waiting or time.monotonic() - self._looked > _SECONDS_BETWEEN_LOOKS:
             await self._look(waiting[0] if waiting else None)
-        rows = (row for row in self.commons.rig.rows if row.seat == self.address)
+        rows = (row for row in self.shared.rig.rows if row.seat == self.address)
         return bool(waiting) or any(row.state in ("open", "held") for row in rows)
 
     async def stop(self) -> None:
         await self._tmux.end(self.label)
-        self.commons.store.change(self.commons.folder.rig, self.vacate, self._occupant)
+        self.shared.store.change(self.shared.folder.rig, self.vacate, self._occupant)
 
     async def _get_approval(self) -> None:
         """The program obeys none of Harmless's rules, so starting it is a call for the gate."""
@@ -69,8 +69,8 @@ class TerminalSeat(Member):
                 f"[crew.runtimes.{self.status.runtime}]."
             )
         start = Act(f"start {shlex.join(command)}, which has permissions of its own")
-        session = await self.commons.harness.new_session(background=True)
-        session.answerer = lambda _, asked: desk.ask(self.commons.folder, self.label, asked)
+        session = await self.shared.harness.new_session(background=True)
+        session.answerer = lambda _, asked: questions.ask(self.shared.folder, self.label, asked)
         try:
             await session.authorise([start], call=ToolCall("", "start_seat"))
         except HarmlessError:
@@ -84,10 +84,10 @@ class TerminalSeat(Member):
     def _forget_what_the_last_program_knew(self) -> None:
         for key in [key for key in self.told if key == "briefing" or key.startswith("row ")]:
             del self.told[key]
-        self.commons.save()
+        self.shared.save()
 
     def _waiting(self) -> list[News]:
-        rig, seat = self.commons.rig, self.seat
+        rig, seat = self.shared.rig, self.seat
         verbs = (
             f"Claim, note, hand on and close your rows with `harmless team row VERB {rig.name}`."
         )
@@ -111,8 +111,8 @@ class TerminalSeat(Member):
             self._screen, self._still_since = screen, self._looked
         if self._program.asks(screen):
             self._pasted = None
-            attach = f"harmless crew attach {self.commons.folder.rig} --seat {self.label}"
-            attach = self.commons.harness.hint(attach)
+            attach = f"harmless crew attach {self.shared.folder.rig} --seat {self.label}"
+            attach = self.shared.harness.hint(attach)
             self.report("asking", f"It shows a question, so nothing is typed. Run `{attach}`.")
         elif self._looked - self._still_since < _STILL_SECONDS:
             self.report("working")

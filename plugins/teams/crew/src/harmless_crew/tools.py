@@ -30,8 +30,8 @@ RowId = int | str
 @tool(effects=[], upfront=True)
 def crew_look(session: Session, row: Annotated[RowId, "Read this row in full"] = "") -> str:
     """Show the rows that are not closed and the room's latest lines, or one row."""
-    commons = _member(session).commons
-    rig = commons.store.read(commons.folder.rig)
+    shared = _member(session).shared
+    rig = shared.store.read(shared.folder.rig)
     if row:
         return row_in_full(rig, find_row(rig, str(row)))
     rows = [describe_row(each) for each in rig.rows if each.state != "closed"]
@@ -119,4 +119,4 @@ def _change(session: Session, operation: Callable[..., Rig], *words: str, **opti
             raise ToolError(f"Another session has taken the seat {member.address}. End your turn.")
         return operation(rig, *map(session.harness.scrub, words), **options)
 
-    return member.commons.store.change(member.commons.folder.rig, as_occupant)
+    return member.shared.store.change(member.shared.folder.rig, as_occupant)

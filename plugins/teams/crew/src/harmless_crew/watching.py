@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from harmless_hookspecs import Answer, CommandContext, Question
 
-from .desk import answer_all
 from .folder import PAUSE, Folder
+from .questions import answer_all
 
 
 @asynccontextmanager

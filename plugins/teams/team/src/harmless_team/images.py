@@ -8,11 +8,11 @@ from harmless_plumbing import timestamp
 from .handovers import boundaries_of, cross_boundary
 from .names import TeamError
 from .records import Rig
+from .saved import Saved
 from .seats import add_seat, find_seat, occupied_seat, put_seat
-from .shelf import Kept
 
 
-class SeatImage(Kept, frozen=True, kw_only=True):
+class SeatImage(Saved, frozen=True, kw_only=True):
     KIND = "image"
 
     role: str

@@ -13,14 +13,14 @@ from .invariants import check_rig
 from .names import TeamError
 from .occupants import is_running
 from .records import Rig, Seat
+from .saved import Saved, fetch, keep, saved_path
 from .seats import find_seat, release
-from .shelf import Kept, fetch, keep, kept_path
 from .store import Store
 
 Return = Literal["fresh", "waiting", "rebuilt", "resumed", "failed"]
 
 
-class Snapshot(Kept, frozen=True, kw_only=True):
+class Snapshot(Saved, frozen=True, kw_only=True):
     KIND = "snapshot"
 
     team: Rig
@@ -66,7 +66,7 @@ def _copy(store: Store, rig: str, name: str) -> Rig:
     try:
         check_rig(team)
     except TeamError as error:
-        raise DamagedFile(kept_path(store, Snapshot, rig, name), error) from None
+        raise DamagedFile(saved_path(store, Snapshot, rig, name), error) from None
     return team
 
 

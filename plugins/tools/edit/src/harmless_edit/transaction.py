@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from harmless_hookspecs import Files, HarmlessError, ToolError
 
 
-@dataclass
-class Change:
+class Change(Struct):
     name: str
     path: Path
     before: bytes | None
@@ -23,7 +23,7 @@ class Change:
     """Set if the path is a symbolic link that is to be removed: where it points."""
     origin: Path | None = None
     """Set on a moved file: where it came from."""
-    remarks: list[str] = field(default_factory=list)
+    remarks: list[str] = []
 
     @property
     def is_needed(self) -> bool:

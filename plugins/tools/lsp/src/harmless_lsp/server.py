@@ -4,9 +4,10 @@ import asyncio
 import itertools
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from attrs import define, field
 
 from harmless_hookspecs import Harness, ToolError
 from harmless_plumbing import file_stamp
@@ -32,13 +33,13 @@ _CAPABILITIES = {
 }
 
 
-@dataclass
+@define
 class _Document:
     text: str
     version: int
     stamp: object
-    diagnostics: list[dict[str, Any]] = field(default_factory=list)
-    published: asyncio.Event = field(default_factory=asyncio.Event)
+    diagnostics: list[dict[str, Any]] = field(factory=list)
+    published: asyncio.Event = field(factory=asyncio.Event)
 
 
 class Server:

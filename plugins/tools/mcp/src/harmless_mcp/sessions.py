@@ -14,24 +14,28 @@ from .pool import Pool
 _HEAD_START = 0.5
 
 
-class Seat:
+class SessionServers:
     def __init__(self) -> None:
         self.shared: Pool | None = None
         """The servers of the files, which all sessions of a harness use."""
         self.own = Pool([], {})
 
 
-_SEAT = StateKey[Seat]("mcp.seat", Seat, Seat, scope="process")
+_SESSION_SERVERS = StateKey[SessionServers](
+    "mcp.seat", SessionServers, SessionServers, scope="process"
+)
 
 
 def pool_of(session: Session) -> Pool:
-    seat = session.state(_SEAT).get()
-    inherited = pool_of(session.parent) if session.parent else seat.shared
-    return inherited | seat.own if inherited else seat.own
+    servers_here = session.state(_SESSION_SERVERS).get()
+    inherited = pool_of(session.parent) if session.parent else servers_here.shared
+    return inherited | servers_here.own if inherited else servers_here.own
 
 
 def shared_pool(harness: Harness) -> Pool | None:
-    pools = (session.state(_SEAT).get().shared for session in harness.live_sessions.values())
+    pools = (
+        session.state(_SESSION_SERVERS).get().shared for session in harness.live_sessions.values()
+    )
     return next(filter(None, pools), None)
 
 
@@ -43,8 +47,8 @@ async def add_servers(
     `servers` is like `mcpServers`, and the caller vouches for it. `source` is shown in the list.
     With `literal`, ${VARIABLES} are left alone. After a `ConfigError`, none has been added.
     """
-    seat = session.state(_SEAT).get()
-    if seat.shared is None:
+    servers_here = session.state(_SESSION_SERVERS).get()
+    if servers_here.shared is None:
         raise ConfigError("MCP servers need an open session, and the plugin mcp to be enabled.")
     definitions: dict[str, Definition] = {}
     for written, value in servers.items():
@@ -58,8 +62,10 @@ async def add_servers(
         status = "disabled" if entry.disabled else ""
         definitions[name] = Definition(name, source, entry, status, literal=literal)
     added = Pool.of(session.harness, list(definitions.values()), session.cwd)
-    replaced = {name: old for name, old in seat.own.servers.items() if name in added.servers}
-    seat.own |= added
+    replaced = {
+        name: old for name, old in servers_here.own.servers.items() if name in added.servers
+    }
+    servers_here.own |= added
     start_soon(session)
     for other in session.harness.live_sessions.values():
         other.refresh()
@@ -82,11 +88,11 @@ async def join(session: Session) -> None:
     harness = session.harness
     pool = shared_pool(harness) or await Pool.read(harness)
     # Another session may have opened while the files were read.
-    session.state(_SEAT).get().shared = shared_pool(harness) or pool
+    session.state(_SESSION_SERVERS).get().shared = shared_pool(harness) or pool
 
 
 async def leave(session: Session) -> None:
-    seat = session.state(_SEAT).get()
-    shared, seat.shared = seat.shared, None
+    servers_here = session.state(_SESSION_SERVERS).get()
+    shared, servers_here.shared = servers_here.shared, None
     last = [shared] if shared and not shared_pool(session.harness) else []
-    await asyncio.gather(*(pool.close() for pool in [seat.own, *last]))
+    await asyncio.gather(*(pool.close() for pool in [servers_here.own, *last]))

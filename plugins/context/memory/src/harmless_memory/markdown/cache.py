@@ -14,7 +14,7 @@ from harmless_assets import AssetError
 from harmless_hookspecs import MemoryNote, replace
 
 from .formats import first_line
-from .shelf import INBOX, Shelf
+from .scope_folder import INBOX, ScopeFolder
 
 Entry = tuple[str, MemoryNote]
 """A note, after the path of the file that holds it."""
@@ -43,46 +43,48 @@ class Cache:
     def close(self) -> None:
         self._database.close()
 
-    def update(self, shelf: Shelf) -> list[str]:
+    def update(self, folder: ScopeFolder) -> list[str]:
         """Read the files that have changed, and return what is wrong with any file."""
-        run, stamps = self._database.execute, shelf.stamps()
+        run, stamps = self._database.execute, folder.stamps()
         self._database.executescript(_SCHEMA)
         state = [
-            shelf.name,
+            folder.name,
             hashlib.sha256(os.fsencode("\0".join(chain(*stamps.items())))).digest(),
         ]
         if not run("SELECT 1 FROM shelves WHERE shelf = ? AND digest = ?", state).fetchall():
             with self._database:
-                self._catch_up(shelf, stamps)
+                self._catch_up(folder, stamps)
                 run("REPLACE INTO shelves VALUES (?, ?)", state)
-        bad = run("SELECT path, problem FROM files WHERE shelf = ? AND problem != ''", [shelf.name])
-        return [f"Memory skips {shelf.root / path}: {problem}." for path, problem in bad]
+        bad = run(
+            "SELECT path, problem FROM files WHERE shelf = ? AND problem != ''", [folder.name]
+        )
+        return [f"Memory skips {folder.root / path}: {problem}." for path, problem in bad]
 
-    def listing(self, shelf: Shelf) -> list[Entry]:
+    def listing(self, folder: ScopeFolder) -> list[Entry]:
         order = "ORDER BY kind = 'note', created DESC, id DESC"
-        return self._entries("brief", shelf, f"listed {order}")
+        return self._entries("brief", folder, f"listed {order}")
 
-    def with_key(self, shelf: Shelf, key: str) -> list[Entry]:
-        return self._entries("whole", shelf, "key = ?", key)
+    def with_key(self, folder: ScopeFolder, key: str) -> list[Entry]:
+        return self._entries("whole", folder, "key = ?", key)
 
-    def in_file(self, shelf: Shelf, path: str) -> list[Entry]:
-        return self._entries("whole", shelf, "path = ?", path)
+    def in_file(self, folder: ScopeFolder, path: str) -> list[Entry]:
+        return self._entries("whole", folder, "path = ?", path)
 
-    def pending(self, shelf: Shelf) -> list[Entry]:
-        return self._entries("whole", shelf, "listed AND kind = 'note' ORDER BY created, id")
+    def pending(self, folder: ScopeFolder) -> list[Entry]:
+        return self._entries("whole", folder, "listed AND kind = 'note' ORDER BY created, id")
 
-    def older(self, shelf: Shelf, before: str) -> list[Entry]:
-        return self._entries("whole", shelf, "kind != 'profile' AND created <= ?", before)
+    def older(self, folder: ScopeFolder, before: str) -> list[Entry]:
+        return self._entries("whole", folder, "kind != 'profile' AND created <= ?", before)
 
     def search(
-        self, shelves: Sequence[Shelf], query: str, tags: Sequence[str], limit: int
+        self, folders: Sequence[ScopeFolder], query: str, tags: Sequence[str], limit: int
     ) -> list[MemoryNote]:
         words = dict.fromkeys(re.findall(r"[^\W_]+", query))
         if query and not words:
             return []
-        tests = [f"shelf IN ({', '.join('?' * len(shelves))})"]
+        tests = [f"shelf IN ({', '.join('?' * len(folders))})"]
         tests += ["instr(notes.tags, ?)"] * len(tags)
-        values = [*(shelf.name for shelf in shelves), *(f" {tag} " for tag in tags)]
+        values = [*(folder.name for folder in folders), *(f" {tag} " for tag in tags)]
         source, order = "notes", "created DESC"
         if words:
             source = "words CROSS JOIN notes ON id = words.rowid"
@@ -98,43 +100,43 @@ class Cache:
         notes = {(note.scope, note.key): note for note in (_decode(row[0]) for row in rows)}
         return [_excerpt(note, list(words)) for note in notes.values()][:limit]
 
-    def _entries(self, column: str, shelf: Shelf, test: str, *values: str) -> list[Entry]:
+    def _entries(self, column: str, folder: ScopeFolder, test: str, *values: str) -> list[Entry]:
         query = f"SELECT path, {column} FROM notes WHERE shelf = ? AND {test}"
-        rows = self._database.execute(query, [shelf.name, *values])
+        rows = self._database.execute(query, [folder.name, *values])
         return [(path, _decode(note)) for path, note in rows]
 
-    def _catch_up(self, shelf: Shelf, stamps: dict[str, str]) -> None:
+    def _catch_up(self, folder: ScopeFolder, stamps: dict[str, str]) -> None:
         query = "SELECT path, stamp FROM files WHERE shelf = ?"
-        known = dict(self._database.execute(query, [shelf.name]))
+        known = dict(self._database.execute(query, [folder.name]))
         for path, stamp in known.items():
             if stamps.get(path) != stamp:
-                self._drop(shelf, path)
+                self._drop(folder, path)
         for path, stamp in stamps.items():
             if known.get(path) != stamp:
-                self._add(shelf, path, stamp)
+                self._add(folder, path, stamp)
 
-    def _drop(self, shelf: Shelf, path: str) -> None:
+    def _drop(self, folder: ScopeFolder, path: str) -> None:
         where = "WHERE shelf = ? AND path = ?"
         for rows in (
             f"words WHERE rowid IN (SELECT id FROM notes {where})",
             f"notes {where}",
             f"files {where}",
         ):
-            self._database.execute(f"DELETE FROM {rows}", [shelf.name, path])
+            self._database.execute(f"DELETE FROM {rows}", [folder.name, path])
 
-    def _add(self, shelf: Shelf, path: str, stamp: str) -> None:
+    def _add(self, folder: ScopeFolder, path: str, stamp: str) -> None:
         run, encode = self._database.execute, msgspec.json.encode
         try:
-            notes, problem = shelf.parse(path), ""
+            notes, problem = folder.parse(path), ""
         except AssetError as error:
             notes, problem = [], str(error)
-        run("INSERT INTO files VALUES (?, ?, ?, ?)", [shelf.name, path, stamp, problem])
+        run("INSERT INTO files VALUES (?, ?, ?, ?)", [folder.name, path, stamp, problem])
         line = next(filter(None, (first_line(note.body) for note in notes)), "")
         for note in notes:
             tags = f" {' '.join(note.tags)} "
             listed = note.kind != "note" or path.startswith(INBOX)
             brief = note if note.kind == "profile" else replace(note, body=line)
-            row = [shelf.name, path, note.key, note.kind, note.created, tags, listed]
+            row = [folder.name, path, note.key, note.kind, note.created, tags, listed]
             added = run(
                 "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [*row, encode(brief), encode(note)],

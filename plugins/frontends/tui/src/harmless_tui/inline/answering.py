@@ -43,7 +43,7 @@ def answer_keys(screen: "Screen") -> KeyBindingsBase:
 
     @keys.add("enter")
     def _(_: KeyPressEvent) -> None:
-        text = screen.desk.pastes.expand(focus.field.text).strip()
+        text = screen.manager.pastes.expand(focus.field.text).strip()
         if not panel().asking.question.choices:
             answer(None, text)
         elif panel().chosen:
@@ -71,10 +71,10 @@ def answer_keys(screen: "Screen") -> KeyBindingsBase:
     @keys.add(Keys.BracketedPaste)
     def _(event: KeyPressEvent) -> None:
         if by_key():
-            to_draft(screen.desk.pastes.collapse(event.data))
+            to_draft(screen.manager.pastes.collapse(event.data))
         elif panel().asking.question.secret or panel().asking.is_list:
             focus.field.insert_text(event.data.strip())
         else:
-            focus.field.insert_text(screen.desk.pastes.collapse(event.data))
+            focus.field.insert_text(screen.manager.pastes.collapse(event.data))
 
     return ConditionalKeyBindings(keys, Condition(lambda: focus.answering is not None))

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 class Drafting:
     def __init__(self, screen: "Screen") -> None:
         self._screen, self._buffer = screen, screen.buffer
-        self._desk, self._menu = screen.desk, screen.menu
+        self._manager, self._menu = screen.manager, screen.menu
         self._place = -1
         """In the history. The user's own draft is before its start."""
         self._own = self._recalled = ""
 
     def keys(self) -> KeyBindingsBase:
-        keys, desk, buffer = KeyBindings(), self._desk, self._buffer
+        keys, manager, buffer = KeyBindings(), self._manager, self._buffer
         after_ctrl_x = False
 
         keys.add("enter")(lambda _: self._enter())
@@ -38,28 +38,28 @@ class Drafting:
             keys.add(key)(lambda _, step=step: self._move(step))
         for sequence in (["c-j"], ["escape", "enter"]):
             keys.add(*sequence)(lambda _: buffer.insert_text("\n"))
-        keys.add(Keys.BracketedPaste)(lambda e: buffer.insert_text(desk.pastes.collapse(e.data)))
+        keys.add(Keys.BracketedPaste)(lambda e: buffer.insert_text(manager.pastes.collapse(e.data)))
         keys.add("backspace", filter=Condition(lambda: bool(self._label_before())))(
             lambda _: buffer.delete_before_cursor(len(self._label_before()))
         )
 
         @keys.add("c-o")
         def _(_: KeyPressEvent) -> None:
-            self._screen.draft = desk.pastes.expand(buffer.text)
+            self._screen.draft = manager.pastes.expand(buffer.text)
 
         @keys.add("c-r")
         def _(_: KeyPressEvent) -> None:
-            if desk.tab.history.entries and not desk.tab.asking:
+            if manager.tab.history.entries and not manager.tab.asking:
                 self._screen.focus.expect()
-                desk.tab.start("", self._search(desk.tab))
+                manager.tab.start("", self._search(manager.tab))
 
         @keys.add("c-t")
         def _(_: KeyPressEvent) -> None:
-            desk.spawn(browse(desk.tab, transcript=True), desk.tab)
+            manager.spawn(browse(manager.tab, transcript=True), manager.tab)
 
         @keys.add("c-g")
         def _(_: KeyPressEvent) -> None:
-            desk.spawn(self._edit(), desk.tab)
+            manager.spawn(self._edit(), manager.tab)
 
         # Not one binding of two keys: the wait for a second key is kept short, for Esc's sake.
         @keys.add("c-x", eager=True)
@@ -72,7 +72,7 @@ class Drafting:
             nonlocal after_ctrl_x
             after_ctrl_x = False
             if [press.key for press in event.previous_key_sequence] == [Keys.ControlX]:
-                desk.spawn(self._edit(), desk.tab)
+                manager.spawn(self._edit(), manager.tab)
             else:
                 buffer.cursor_position += buffer.document.get_end_of_line_position()
 
@@ -80,7 +80,7 @@ class Drafting:
 
     def _label_before(self) -> str:
         before = self._buffer.document.text_before_cursor[-60:]
-        return next((x for x in self._desk.pastes.labels(before) if before.endswith(x)), "")
+        return next((x for x in self._manager.pastes.labels(before) if before.endswith(x)), "")
 
     def _enter(self) -> None:
         buffer, menu = self._buffer, self._menu
@@ -102,17 +102,17 @@ class Drafting:
             self._buffer.reset()
             self._menu.close()
             self._screen.focus.expect()
-            self._desk.submit(typed.rstrip(), queue=queue)
+            self._manager.submit(typed.rstrip(), queue=queue)
 
     def _tab(self) -> None:
         panel = self._screen.focus.panel
         if self._menu.searching:
-            self._desk.spawn(self._complete_when_ready(self._buffer.text), self._desk.tab)
+            self._manager.spawn(self._complete_when_ready(self._buffer.text), self._manager.tab)
         elif self._menu.offers:
             self._complete()
         elif panel:
             panel.focused = True
-        elif self._desk.tab.busy:
+        elif self._manager.tab.busy:
             self._submit(queue=True)
 
     async def _complete_when_ready(self, typed: str) -> None:
@@ -127,7 +127,7 @@ class Drafting:
         buffer.insert_text(offer.text)
 
     def _move(self, step: int) -> None:
-        document, tab = self._buffer.document, self._desk.tab
+        document, tab = self._buffer.document, self._manager.tab
         if self._menu.offers:
             self._menu.move(step)
         elif step < 0 and not document.on_first_line:
@@ -144,7 +144,9 @@ class Drafting:
             self._place, self._own = -1, self._buffer.text
         if -1 <= (place := self._place + step) < len(entries):
             self._place = place
-            self._recalled = self._own if place < 0 else self._desk.pastes.collapse(entries[place])
+            self._recalled = (
+                self._own if place < 0 else self._manager.pastes.collapse(entries[place])
+            )
             self._screen.draft = self._recalled
 
     async def _search(self, tab: Tab) -> None:
@@ -155,7 +157,9 @@ class Drafting:
         )
         answer = await tab.ask(Question("Search the history", choices), quietly=True, listed=True)
         if answer.choice:
-            tab.give_back(self._desk.pastes.collapse(entries[int(answer.choice.key)]))
+            tab.give_back(self._manager.pastes.collapse(entries[int(answer.choice.key)]))
 
     async def _edit(self) -> None:
-        self._screen.draft = await edited(self._screen, self._desk.pastes.expand(self._buffer.text))
+        self._screen.draft = await edited(
+            self._screen, self._manager.pastes.expand(self._buffer.text)
+        )

@@ -74,14 +74,14 @@ def _status(screen: "Screen", tab: Tab) -> Row:
     if screen.notice:
         return row(screen, ("warning", f"  {screen.notice}"))
     items = tab.status.items()
-    states = [state_of(other) for other in tab.desk.tabs if other is not tab]
+    states = [state_of(other) for other in tab.manager.tabs if other is not tab]
     for state, rank, style in (("waiting", 9, "warning"), ("done", 6, "accent")):
         if count := states.count(state):
             items.append(Item(f"{count} {state} (Ctrl-S)", rank, style, f"{count} {state}"))
     for state, rank in (("working", 5), ("idle", 1)):
         if count := states.count(state):
             items.append(Item(f"{count} more {state}", rank))
-    if tab.desk.pastes.labels(screen.draft):
+    if tab.manager.pastes.labels(screen.draft):
         items.append(Item("Ctrl-O expands", 0))
     elif screen.draft and tab.session.busy:
         items.append(Item("Enter steers, Tab queues", 4, "accent", "Tab queues"))

@@ -22,7 +22,7 @@ _AGAIN_SECONDS = 2
 
 def bindings(screen: "Screen") -> KeyBindingsBase:
     ANSI_SEQUENCES.update(dict.fromkeys(_SHIFT_ENTER, Keys.ControlJ))
-    keys, desk, focus = KeyBindings(), screen.desk, screen.focus
+    keys, manager, focus = KeyBindings(), screen.manager, screen.focus
     warned_at = 0.0
 
     @keys.add("escape")
@@ -33,18 +33,18 @@ def bindings(screen: "Screen") -> KeyBindingsBase:
         elif screen.menu.offers:
             screen.menu.close()
         else:
-            desk.tab.interrupt()
+            manager.tab.interrupt()
 
     @keys.add("c-c")
     def _(event: KeyPressEvent) -> None:
         nonlocal warned_at
         if (buffer := event.current_buffer).text:
             buffer.text = ""
-        elif desk.tab.busy:
-            desk.tab.interrupt()
+        elif manager.tab.busy:
+            manager.tab.interrupt()
         elif time.monotonic() - warned_at < _AGAIN_SECONDS:
             focus.expect()
-            desk.tab.start("", leave(desk.tab))
+            manager.tab.start("", leave(manager.tab))
         else:
             warned_at, screen.notice = time.monotonic(), "Press Ctrl-C again to leave"
 
@@ -53,12 +53,12 @@ def bindings(screen: "Screen") -> KeyBindingsBase:
         if event.current_buffer.text:
             event.current_buffer.delete()
         elif focus.panel and focus.panel.asking.asker:
-            desk.tab.interrupt()
+            manager.tab.interrupt()
         elif focus.panel:
             screen.notice = "Answer first, or press Esc"
         else:
             focus.expect()
-            desk.tab.start("", leave(desk.tab))
+            manager.tab.start("", leave(manager.tab))
 
     @keys.add("c-z")
     def _(_: KeyPressEvent) -> None:
@@ -70,16 +70,16 @@ def bindings(screen: "Screen") -> KeyBindingsBase:
 
     @keys.add("c-s")
     def _(_: KeyPressEvent) -> None:
-        place = desk.tabs.index(desk.tab)
-        if others := [*desk.tabs[place + 1 :], *desk.tabs[:place]]:
-            desk.show(min(others, key=lambda tab: (not tab.asking, not tab.unseen)))
+        place = manager.tabs.index(manager.tab)
+        if others := [*manager.tabs[place + 1 :], *manager.tabs[:place]]:
+            manager.show(min(others, key=lambda tab: (not tab.asking, not tab.unseen)))
         else:
             screen.notice = "This is the only live session. /new starts another"
 
     @keys.add("s-tab")
     def _(_: KeyPressEvent) -> None:
         if not focus.answering:
-            cycle_mode(desk.tab.session)
+            cycle_mode(manager.tab.session)
 
     @keys.add("c-r")
     def _(_: KeyPressEvent) -> None:

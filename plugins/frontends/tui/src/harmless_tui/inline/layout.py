@@ -92,7 +92,7 @@ class Region:
         return [("class:chosen", " " * len(prompt) if line or wraps else prompt)]
 
     def _suggestion(self) -> Row:
-        screen, tab = self._screen, self._screen.desk.tab
+        screen, tab = self._screen, self._screen.manager.tab
         if rest := screen.menu.rest(screen.buffer.document):
             return [("class:dim", rest)]
         if screen.draft or tab.busy:

@@ -12,8 +12,8 @@ from prompt_toolkit.document import Document
 from harmless_hookspecs import HarmlessError
 
 from ..commands import BUILT_IN
-from ..desk import Desk
 from ..helping import EVERYDAY, summary_of
+from ..tab_manager import TabManager
 from .files import beside, matching, project_files
 from .rows import Entry, Row, listing, window
 
@@ -31,13 +31,13 @@ class Offer(NamedTuple):
 
 
 class Menu:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, manager: TabManager) -> None:
         self.offers: list[Offer] = []
         self.index: int | None = None
         self.start = 0
         """Where the word that is completed begins."""
         self.is_command = False
-        self._desk = desk
+        self._manager = manager
         self._search: asyncio.Task[None] | None = None
         self._notes: dict[str, str] = {}
         self._files: dict[Path, tuple[float, asyncio.Task[list[str]]]] = {}
@@ -62,11 +62,13 @@ class Menu:
         if self._search:
             self._search.cancel()
         # The old offers stay in sight until the new ones come, but Enter must not take one.
-        self.index, desk = None, self._desk
+        self.index, manager = None, self._manager
         if found := _COMMAND.match(before_cursor):
-            self._search = desk.spawn(self._commands(found[1], found[2]), desk.tab)
+            self._search = manager.spawn(self._commands(found[1], found[2]), manager.tab)
         elif found := _MENTION.search(before_cursor, max(0, len(before_cursor) - 500)):
-            self._search = desk.spawn(self._paths(found[1] or found[2] or "", found), desk.tab)
+            self._search = manager.spawn(
+                self._paths(found[1] or found[2] or "", found), manager.tab
+            )
         else:
             self.close()
 
@@ -83,22 +85,22 @@ class Menu:
             self.offers
         )
         if self.start == 0 and self.is_command:
-            self._desk.spawn(self._describe(), self._desk.tab)
+            self._manager.spawn(self._describe(), self._manager.tab)
 
     def rows(self, height: int) -> list[Row]:
         shown = window(len(self.offers), self.index, min(height, _ROWS))
         offers = (self.offers[place] for place in shown)
         entries = [Entry(o.label, o.note or self._notes.get(o.label, "")) for o in offers]
         chosen = None if self.index is None else self.index - shown.start
-        return listing(self._desk.display, entries, chosen)
+        return listing(self._manager.display, entries, chosen)
 
     def _offer(self, offers: list[Offer], start: int, *, command: bool, choose: bool) -> None:
         self.offers, self.start, self.is_command = offers, start, command
         self.index = 0 if offers and choose else None
-        self._desk.display.changed()
+        self._manager.display.changed()
 
     async def _commands(self, name: str, rest: str) -> None:
-        commands = await self._desk.tab.session.harness.commands()
+        commands = await self._manager.tab.session.harness.commands()
         if not rest:
             names = [other for other in {*BUILT_IN, *commands} if name.lower() in other]
             word = name.lower()
@@ -123,15 +125,15 @@ class Menu:
 
     async def _describe(self) -> None:
         """A command is imported for its help only once it is in sight."""
-        commands = await self._desk.tab.session.harness.commands()
+        commands = await self._manager.tab.session.harness.commands()
         for offer in [self.offers[place] for place in window(len(self.offers), self.index, _ROWS)]:
             if not offer.note and offer.label not in self._notes and offer.label[1:] in commands:
                 load = commands[offer.label[1:]]
                 self._notes[offer.label] = await asyncio.to_thread(summary_of, load)
-                self._desk.display.changed()
+                self._manager.display.changed()
 
     async def _paths(self, typed: str, found: re.Match[str]) -> None:
-        folder = self._desk.tab.session.cwd
+        folder = self._manager.tab.session.cwd
         if typed.startswith(("/", "~/", "./", "../")):
             paths = await asyncio.to_thread(beside, folder, typed)
         else:

@@ -17,8 +17,8 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.styles import Style
 
-from ..desk import Desk
 from ..display import Display
+from ..tab_manager import TabManager
 from .focus import Focus
 from .frame import compose
 from .keys import bindings
@@ -43,7 +43,7 @@ class _Application(Application[None]):
 
 class Screen(Display):
     colour = True
-    desk: Desk
+    manager: TabManager
     menu: Menu
 
     def __init__(self, stdout: TextIO) -> None:
@@ -70,8 +70,8 @@ class Screen(Display):
             self.menu.close()
         self.changed()
 
-    async def run(self, desk: Desk) -> None:
-        self.desk, self.menu = desk, Menu(desk)
+    async def run(self, manager: TabManager) -> None:
+        self.manager, self.menu = manager, Menu(manager)
         self._region = Region(self)
         self.buffer.on_text_changed += lambda b: self.menu.follow(b.document.text_before_cursor)
         app = self._app = _Application(
@@ -135,7 +135,7 @@ class Screen(Display):
             async with self.handed_over():
                 os.killpg(0, signal.SIGTSTP)
 
-        self.desk.spawn(stop(), self.desk.tab)
+        self.manager.spawn(stop(), self.manager.tab)
 
     def _draw_in(self, seconds: float) -> None:
         if self._app is None:
@@ -154,12 +154,12 @@ class Screen(Display):
 
     def _before_key(self, _: object) -> None:
         self.notice = ""
-        self.focus.follow(self.desk.tab.asking)
+        self.focus.follow(self.manager.tab.asking)
         self.focus.pressed()
         self._region.direct_keys()
 
     def _before_render(self, app: Application[None]) -> None:
-        self._drawn_at, tab = time.monotonic(), self.desk.tab
+        self._drawn_at, tab = time.monotonic(), self.manager.tab
         self._output.begin_frame()
         try:
             self.focus.follow(tab.asking)

@@ -1,8 +1,8 @@
 """Highlighting a line at a time, in the terminal's own colours."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
+from attrs import frozen
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.token import (
@@ -45,7 +45,7 @@ _LONGEST_HIGHLIGHTED = 400
 _COMMENT_ENDS = " */ --> \n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Fence:
     """An open code block."""
 

@@ -1,9 +1,9 @@
 """What the user has chosen to see."""
 
-from dataclasses import dataclass
+from attrs import define
 
 
-@dataclass
+@define
 class Options:
     reasoning: bool = False
     """The model's reasoning, in full."""

@@ -1,7 +1,6 @@
 """A finished call: one line, and under it a little of what came of it."""
 
-from dataclasses import dataclass, replace
-
+from attrs import define, evolve
 from rich.text import Text
 
 from harmless_hookspecs import Effect, Session, ToolCall, ToolResult
@@ -19,7 +18,7 @@ _VERBOSE_LINES = 400
 _RULER = " \t-=_"
 
 
-@dataclass
+@define
 class Call:
     session: Session
     call: ToolCall
@@ -41,9 +40,9 @@ def outcome(page: Page, call: Call, result: ToolResult, *, verbose: bool) -> lis
     diff = Diff(details["diff"]) if isinstance(details.get("diff"), str) else None
     remark, body = Text(), []
     if call.declined:
-        wording = replace(wording, done="Declined")
+        wording = evolve(wording, done="Declined")
     elif result.is_error and (call.started is None or not wording.command):
-        wording = replace(wording, done=wording.failed)
+        wording = evolve(wording, done=wording.failed)
     elif diff and diff.files:
         wording = _edit_wording(wording, diff)
         for sign, style in (("+", "green"), ("-", "red")):
@@ -80,7 +79,7 @@ def _edit_wording(wording: Wording, diff: Diff) -> Wording:
     subject = wording.subject
     if subject == ".":
         subject = ", ".join(new or old for old, new in diff.files)
-    return replace(wording, done=done, subject=subject)
+    return evolve(wording, done=done, subject=subject)
 
 
 def _gist(page: Page, result: ToolResult, *, is_command: bool) -> list[Text]:

@@ -2,8 +2,8 @@
 
 import io
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
+from attrs import frozen
 from rich.cells import cell_len
 from rich.color import ColorSystem
 from rich.console import Console
@@ -18,7 +18,7 @@ _WIDEST_PROSE = 120
 _NARROWEST_TEXT = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Glyphs:
     prompt: str = "›"  # noqa: RUF001
     bullet: str = "•"

@@ -1,9 +1,9 @@
 """A Markdown table. Its first rows decide the widths of its columns."""
 
 import re
-from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from attrs import evolve, frozen
 from rich.text import Text
 
 from .inline import inline
@@ -28,7 +28,7 @@ def is_divider(line: str, header: str) -> bool:
     return fits and all(map(_DIVIDER_CELL.fullmatch, found))
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     page: Page
     header: Row
@@ -49,9 +49,9 @@ class Table:
         # A surplus cell comes of a pipe in the text, and must not be lost.
         found = [*found[:last], " | ".join(found[last:]), *[""] * last][: last + 1]
         row = tuple(inline(cell, colour=self.page.colour) for cell in found)
-        table = replace(self, rows=(*self.rows, row))
+        table = evolve(self, rows=(*self.rows, row))
         if self.widths or len(table.rows) == _ROWS_MEASURED:
-            return table.lines(room), replace(table, rows=(), widths=table._measured(room))
+            return table.lines(room), evolve(table, rows=(), widths=table._measured(room))
         return [], table
 
     def lines(self, room: int) -> list[Text]:

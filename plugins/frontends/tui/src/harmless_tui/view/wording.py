@@ -1,9 +1,10 @@
 """What to call a tool call. It comes from effects and arguments, so any plugin's tool has words."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from attrs import frozen
 
 from harmless_hookspecs import (
     Effect,
@@ -18,7 +19,7 @@ from harmless_hookspecs import (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Wording:
     doing: str
     done: str

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import NoReturn
 
-    from .walls import Walls
+    from .walls import LinuxConfinement
 
 
-class Spare:
+class WaitingChild:
     """A child that confines itself, and waits to be told what to run."""
 
-    def __init__(self, walls: "Walls | None", umask: int) -> None:
+    def __init__(self, walls: "LinuxConfinement | None", umask: int) -> None:
         self._walls = walls
         self._socket, theirs = socket.socketpair()
         with theirs:

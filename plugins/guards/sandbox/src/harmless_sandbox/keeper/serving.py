@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 
-from .launching import Spare
+from .launching import WaitingChild
 from .wire import Unpacker, pack
 
 TYPE_CHECKING = False
@@ -45,12 +45,12 @@ class Keeper:
         self._handlers: dict[int, Callable[[int], None]] = {}
         self._umask = os.umask(0o077)
         self._latest: Supervisor | None = None
-        self._spare: Spare | None = None
+        self._spare: WaitingChild | None = None
         self._walls = None
         if sys.platform == "linux":
-            from .walls import Walls
+            from .walls import LinuxConfinement
 
-            self._walls = Walls(landlock)
+            self._walls = LinuxConfinement(landlock)
         wakes, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -140,7 +140,7 @@ class Keeper:
         cwd: bytes,
         rules: "dict[str, Any]",
     ) -> None:
-        child, self._spare = self._spare or Spare(self._walls, self._umask), None
+        child, self._spare = self._spare or WaitingChild(self._walls, self._umask), None
         command.pid, command.running = child.pid, True
         given = [command.channel.fileno(), *command.streams] if command.channel else []
         listener = child.run(argv, environment, cwd, given)
@@ -174,7 +174,7 @@ class Keeper:
                 command.send("exited", code, self._walls.made if self._walls else [])
                 if self._walls and not command.supervisor:
                     self._forget(command)
-                self._spare = self._spare or Spare(self._walls, self._umask)
+                self._spare = self._spare or WaitingChild(self._walls, self._umask)
 
     def _release(self, command: Command) -> None:
         if supervisor := command.supervisor:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class Walls:
+class LinuxConfinement:
     def __init__(self, landlock: list[str] | None) -> None:
         """`landlock` is what may be written, or None if mounts see to that."""
         self._mounted = landlock is None

@@ -7,8 +7,8 @@ from harmless_plumbing import json_option
 
 from .. import handovers, images
 from ..records import RUNTIMES, Boundary
+from ..saved import fetch, keep
 from ..seats import find_seat
-from ..shelf import fetch, keep
 from ..store import Store
 from .masking import masks_tokens
 from .references import running_session

@@ -1,8 +1,9 @@
 """Placing an update's chunks in a file."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+
+from msgspec import Struct
 
 from harmless_hookspecs import ToolError
 
@@ -14,8 +15,7 @@ from .grammar import Chunk
 Lines = Sequence[tuple[str, str]]
 
 
-@dataclass
-class _Placed:
+class _Placed(Struct):
     lines: Lines
     places: list[int]
     """Where it goes, and then the other places that it might be meant for."""

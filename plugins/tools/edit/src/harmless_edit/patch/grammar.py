@@ -1,8 +1,9 @@
 """Reading a patch in the Codex grammar."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from harmless_hookspecs import ToolError
 
@@ -13,21 +14,19 @@ _LINE_RANGES = re.compile(r"^-\d+(,\d+)? \+\d+(,\d+)? @@.*")
 _HEADERS = "'*** Add File: PATH', '*** Update File: PATH' or '*** Delete File: PATH'"
 
 
-@dataclass
-class Chunk:
-    anchors: list[str] = field(default_factory=list)
-    lines: list[tuple[str, str]] = field(default_factory=list)
+class Chunk(Struct):
+    anchors: list[str] = []
+    lines: list[tuple[str, str]] = []
     """Each line's sign (space, - or +) and its text."""
     at_end: bool = False
 
 
-@dataclass
-class Operation:
+class Operation(Struct):
     kind: Literal["add", "update", "delete"]
     path: str
     target: str | None = None
-    added: list[str] = field(default_factory=list)
-    chunks: list[Chunk] = field(default_factory=list)
+    added: list[str] = []
+    chunks: list[Chunk] = []
 
     @property
     def content(self) -> str:

@@ -15,8 +15,8 @@ T = TypeVar("T", bound=Entry)
 UNLOGGED = -1
 
 
-class Shelf(Sequence[T]):
-    """What is stowed is read from the log again whenever it is asked for."""
+class LoggedList(Sequence[T]):
+    """What is unloaded is read from the log again whenever it is asked for."""
 
     def __init__(self, log: Path) -> None:
         self._log = log
@@ -27,7 +27,7 @@ class Shelf(Sequence[T]):
         self._held[len(self)] = item
         self.offsets.append(offset)
 
-    def stow(self, but_last: int = 0) -> None:
+    def unload(self, but_last: int = 0) -> None:
         first = len(self) - but_last
         self._held = {
             index: item
@@ -55,7 +55,7 @@ class Shelf(Sequence[T]):
         return self._items(reversed(range(len(self))))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shelf | list) and list(self) == list(other)
+        return isinstance(other, LoggedList | list) and list(self) == list(other)
 
     def _items(self, indices: Iterable[int]) -> Iterator[T]:
         with ExitStack() as stack:

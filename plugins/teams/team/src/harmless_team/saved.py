@@ -11,7 +11,7 @@ from .records import VERSION
 from .store import Store
 
 
-class Kept(Record, frozen=True, kw_only=True):
+class Saved(Record, frozen=True, kw_only=True):
     KIND: ClassVar[str]
 
     name: str
@@ -20,11 +20,11 @@ class Kept(Record, frozen=True, kw_only=True):
     version: int = VERSION
 
 
-K = TypeVar("K", bound=Kept)
+K = TypeVar("K", bound=Saved)
 
 
 def keep(store: Store, record: K) -> K:
-    path = kept_path(store, type(record), record.rig, record.name)
+    path = saved_path(store, type(record), record.rig, record.name)
     with locked(path.parent):
         if path.exists():
             raise TeamError(
@@ -36,7 +36,7 @@ def keep(store: Store, record: K) -> K:
 
 
 def fetch(store: Store, kind: type[K], rig: str, name: str) -> K:
-    path = kept_path(store, kind, rig, name)
+    path = saved_path(store, kind, rig, name)
     try:
         record = read_record(path, kind)
     except FileNotFoundError:
@@ -49,6 +49,6 @@ def fetch(store: Store, kind: type[K], rig: str, name: str) -> K:
     return record
 
 
-def kept_path(store: Store, kind: type[Kept], rig: str, name: str) -> Path:
+def saved_path(store: Store, kind: type[Saved], rig: str, name: str) -> Path:
     folder = store.folder / f"{kind.KIND}s" / check_name(rig, "rig", hyphens=True)
     return folder / f"{check_name(name, kind.KIND)}.json"

@@ -34,7 +34,7 @@ def place_of(harness: Harness) -> str:
     return str("~" / project.relative_to(home) if project.is_relative_to(home) else project)
 
 
-class Desk:
+class TabManager:
     def __init__(self, display: Display, session: Session) -> None:
         self.display = display
         self.pastes = Pastes()

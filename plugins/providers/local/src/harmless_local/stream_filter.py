@@ -17,7 +17,7 @@ _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _HEAD = 200
 
 
-class Sifter:
+class StreamFilter:
     """Text is passed on as soon as it cannot be part of a tag or a call."""
 
     def __init__(self) -> None:

@@ -21,7 +21,7 @@ REPLACED = "archive/replaced"
 LARGEST_FILE = 4_000_000
 
 
-class Shelf:
+class ScopeFolder:
     """Paths are relative to the scope's folder."""
 
     def __init__(self, top: Path, name: str, scope: MemoryScope) -> None:

@@ -24,7 +24,7 @@ _SOURCES = {"login": "signed in", "store": "stored key", "command": "key from a 
 State = Literal["ready", "no credential", "unknown"]
 
 
-class Standing(Value, frozen=True):
+class Readiness(Value, frozen=True):
     connection: str
     state: State
     note: str
@@ -36,7 +36,7 @@ class Standing(Value, frozen=True):
         return Choice(self.connection, self.connection, note=printable(self.note))
 
 
-async def standings(harness: Harness) -> list[Standing]:
+async def readiness_of_all(harness: Harness) -> list[Readiness]:
     """Those that are ready come first."""
     servers = []
     with suppress(ConfigError):
@@ -44,15 +44,15 @@ async def standings(harness: Harness) -> list[Standing]:
         servers = await harmless_local.discover(harness)
     running = {found.connection: len(found.models) for found in servers}
     rows = [
-        Standing(name, "ready", f"running, with {counted(count, 'model')}")
+        Readiness(name, "ready", f"running, with {counted(count, 'model')}")
         if (count := running.get(name)) is not None
-        else await standing(harness, name)
+        else await readiness(harness, name)
         for name in await harness.connections()
     ]
     return sorted(rows, key=lambda row: (row.state != "ready", not row.sign_in))
 
 
-async def standing(harness: Harness, name: str) -> Standing:
+async def readiness(harness: Harness, name: str) -> Readiness:
     connection = (await harness.connections())[name]
     variable, sign_in = connection.api_key_env, None
     source = f"key in {variable}" if os.environ.get(variable or "", "").strip() else ""
@@ -60,14 +60,14 @@ async def standing(harness: Harness, name: str) -> Standing:
         status = await harmless_auth.status(harness, name)
         sign_in = status.sign_in
         if status.problem and status.source in (None, "login"):
-            return Standing(name, "no credential", status.problem, sign_in, variable)
+            return Readiness(name, "no credential", status.problem, sign_in, variable)
         if status.source:
             source = _SOURCES.get(status.source, f"key in {status.place}")
             source += f" as {status.account}" if status.account else ""
     if source:
-        return Standing(name, "ready", source, sign_in, variable)
+        return Readiness(name, "ready", source, sign_in, variable)
     state, note = _without_credential(harness, name, connection, sign_in)
-    return Standing(name, state, note, sign_in, variable)
+    return Readiness(name, state, note, sign_in, variable)
 
 
 def _without_credential(
