@@ -1,4 +1,4 @@
-"""A provider: a model that repeats the prompt. For one that speaks HTTP, see harmless-wire."""
+"""A provider: a model that repeats the prompt. For one that speaks HTTP, see provider_http.py."""
 
 from collections.abc import AsyncGenerator, Callable
 

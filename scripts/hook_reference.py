@@ -1,13 +1,24 @@
-"""Write docs/hook-reference.md from the hookspecs of the contract and of every plugin."""
+"""Write the two reference pages, of every hook and of the contract's names, from the source."""
 
 import ast
 import re
 from itertools import groupby
 
-from declarations import Function, annotation, exported, find, hookspecs, parameters, parsed
+from declarations import (
+    Function,
+    annotation,
+    exported,
+    files,
+    find,
+    hookspecs,
+    name_of,
+    parameters,
+    parsed,
+)
 from members import ROOT, members
 
 PAGE = ROOT / "docs/hook-reference.md"
+NAMES_PAGE = ROOT / "docs/contract-reference.md"
 CONTRACT = "harmless_hookspecs"
 
 _OPENING = """\
@@ -21,6 +32,70 @@ _OWN_HOOKS = """\
 Implement these with `@hookimpl(optionalhook=True)`, so that your plugin still loads when the one
 that calls them is absent. If you import one of their types, do it inside the hook.
 """
+_NAMES_OPENING = """\
+# The contract
+
+Every name that `harmless_hookspecs` exports. [Writing a plugin](plugins.md) is the guide.
+`scripts/hook_reference.py` makes this page from the source.
+
+The fields of a `Value`, a `Record` or an `Event` are also its constructor's arguments, in order.
+"""
+_DEFINED_ELSEWHERE = {
+    "replace": "`replace(value, field=...)` makes a changed copy of a `Value` or a `Record`.",
+    "specifications": "The module that declares [the kernel's hooks](hook-reference.md).",
+}
+
+
+def names_page() -> str:
+    homes = {n: find(CONTRACT, n) for n in exported(CONTRACT) if n not in _DEFINED_ELSEWHERE}
+    parts = [_NAMES_OPENING]
+    for module in sorted({found.module for found in homes.values() if found}):
+        tree = parsed(module)
+        title = module.rpartition(".")[2].capitalize()
+        parts += [f"## {title}", (ast.get_docstring(tree) or "").partition("\n\n")[0]]
+        # Of a function's overloads, the last has the docstring.
+        places = {name_of(node): place for place, node in enumerate(tree.body)}
+        for name in (n for n in places if (found := homes.get(n)) and found.module == module):
+            parts += [
+                f"### `{name}`",
+                f"```python\n{_declaration(module, name, places[name])}\n```",
+            ]
+    parts += ["## Others", *(f"### `{n}`\n\n{text}" for n, text in _DEFINED_ELSEWHERE.items())]
+    return "\n\n".join(part.strip() for part in parts) + "\n"
+
+
+def _declaration(module: str, name: str, place: int) -> str:
+    """Its source, without the bodies of functions and without what is private."""
+    body, lines = parsed(module).body, files()[module].read_text("utf-8").splitlines()
+    node = last = body[place]
+    if isinstance(node, Function | ast.ClassDef):
+        is_explained = bool(ast.get_docstring(node))
+        overloads = [other for other in body[:place] if name_of(other) == name]
+        node = overloads[0] if overloads else node
+    else:
+        last = body[min(place + 1, len(body) - 1)]
+        is_explained = isinstance(last, ast.Expr)
+    if not is_explained:
+        raise SystemExit(f"{name} in {module} has no docstring.")
+    kept = {number: lines[number - 1] for number in _span(node, last)}
+    for inner in last.body if isinstance(last, ast.ClassDef) else [last]:
+        hidden = range(0)
+        if name_of(inner).startswith("_") and name_of(inner) not in ("__init__", "__call__"):
+            hidden = _span(inner, inner)
+        elif isinstance(inner, Function) and inner.name != "__init__":
+            first = inner.body[0]
+            if ast.get_docstring(inner):
+                hidden = range(_span(first, first).stop, _span(inner, inner).stop)
+            elif ast.unparse(first) != "...":
+                hidden = _span(first, inner)
+                kept[hidden.start - 1] += " ..."
+        kept = {number: line for number, line in kept.items() if number not in hidden}
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(kept.values())).strip()
+
+
+def _span(first: ast.stmt, last: ast.stmt) -> range:
+    start = min(part.lineno for part in (first, *getattr(first, "decorator_list", ())))
+    return range(start, (last.end_lineno or start) + 1)
 
 
 def page() -> str:
@@ -28,7 +103,12 @@ def page() -> str:
     hooks = {package: list(found) for package, found in by_package}
     own = hooks.pop(CONTRACT)
     rules = (ast.get_docstring(parsed(own[0][0])) or "").partition("\n\n")[2]
-    parts = [_OPENING, "## The kernel's hooks", rules, f"Their types come from `{CONTRACT}`."]
+    parts = [
+        _OPENING,
+        "## The kernel's hooks",
+        rules,
+        f"Their types come from [`{CONTRACT}`]({NAMES_PAGE.name}).",
+    ]
     parts += [_entry(*hook) for hook in own]
     parts += ["## The plugins' hooks", _OWN_HOOKS]
     parts += [_entry(*hook) for package in sorted(hooks) for hook in hooks[package]]
@@ -72,3 +152,4 @@ def _owner(module: str) -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page(), "utf-8")
+    NAMES_PAGE.write_text(names_page(), "utf-8")

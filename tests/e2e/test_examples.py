@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from fakes.plugins import file_tools
+from fakes.vendors import Call, FakeVendor, Step
 from harmless_core.testing import COMMAND
 from harmless_hookspecs import Note, TextDelta
 
@@ -47,6 +49,26 @@ async def test_the_provider(kit):
     assert (await kit.ask("three")).text == "THREE"
     await session.use("parrot/mute")
     assert "plain, loud" in (await kit.ask()).error
+
+
+async def test_the_http_provider(kit, monkeypatch):
+    install(kit, "provider_http")
+    monkeypatch.setenv("MY_KEY", "dummy-key-0123456789")
+    kit.add(file_tools())
+    kit.write("a.txt", "tea")
+    calls = [Call("peek", {"path": "a.txt"}), Call("peek", '{"path": ')]
+    script = [Step(calls=calls, cut=True), Step(calls=calls), "It says tea.", Step(status=401)]
+    with FakeVendor(script, key="dummy-key-0123456789") as vendor:
+        kit.write(kit.home / "config.toml", vendor.config("plain-chat") + 'api_key_env = "MY_KEY"')
+        del kit.settings["model"]
+        result = await kit.ask("Read a.txt")
+        assert "fake answered 401" in (await kit.ask()).error
+    assert (result.text, vendor.refusals) == ("It says tea.", [])
+    assert [event.text for event in kit.events_of(TextDelta)] == ["It say", "s tea."]
+    assert result.usage.output > 0 and not result.usage.estimated
+    assert "peek" in [tool["function"]["name"] for tool in vendor.bodies[0]["tools"]]
+    read, refused = (message["content"] for message in vendor.bodies[2]["messages"][-2:])
+    assert (read, "not a complete JSON object" in refused) == ("tea", True)
 
 
 async def test_the_guard_covers_tools_that_it_has_not_heard_of(kit):

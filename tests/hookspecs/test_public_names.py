@@ -1,11 +1,14 @@
 """What is generated from the source is up to date."""
 
 import difflib
+import inspect
 from importlib import import_module
 
 import hook_reference
 import public_names
 from declarations import exported, find
+
+import harmless_hookspecs
 
 
 def changes(file, text):
@@ -17,6 +20,18 @@ def test_the_hook_reference_is_up_to_date():
     """Making it fails if a hook has no docstring, or uses a type that is not public."""
     found = changes(hook_reference.PAGE, hook_reference.page())
     assert not found, f"Run `python scripts/hook_reference.py`.\n{found}"
+
+
+def test_the_contracts_reference_is_up_to_date_and_has_every_name():
+    """Making it fails if a name has no docstring."""
+    found = changes(hook_reference.NAMES_PAGE, page := hook_reference.names_page())
+    assert not found, f"Run `python scripts/hook_reference.py`.\n{found}"
+    for name in harmless_hookspecs.__all__:
+        entry = page.split(f"### `{name}`\n")[1].split("\n#")[0]
+        value = getattr(harmless_hookspecs, name)
+        if isinstance(value, type):
+            members = [*vars(value), *inspect.get_annotations(value)]
+            assert [m for m in members if m[0] != "_" and m not in entry] == [], name
 
 
 async def test_the_public_names_are_as_recorded():

@@ -100,6 +100,8 @@ class Launch(Value, frozen=True):
 
 
 class Frontend(Value, frozen=True):
+    """A way to talk to sessions, such as a terminal or a protocol."""
+
     name: str
     run: Callable[[Launch], Awaitable[int]]
     """Returns the exit code."""
@@ -118,6 +120,7 @@ class OutputStyle(Value, frozen=True):
 
 
 MemoryScope = Literal["workspace", "global"]
+"""Whether a note is for this project or for all."""
 
 
 class MemoryNote(Value, frozen=True):

@@ -74,6 +74,7 @@ class Undeclared(Value, frozen=True, tag="undeclared"):
 
 
 Effect = Read | Write | Run | Fetch | Act | Records | Undeclared
+"""One thing that a call would do."""
 
 
 class Allow(Value, frozen=True, tag="allow"):
@@ -95,6 +96,7 @@ class Deny(Value, frozen=True, tag="deny"):
 
 
 Verdict = Allow | Ask | Deny
+"""A guard's ruling on a call."""
 
 
 def only_reads(effect: Effect) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 Failure = Literal["transient", "overflow", "auth", "quota", "invalid"]
+"""Why a request failed: worth retrying, too long, a bad key, no credit, or anything else."""
 
 
 class HarmlessError(Exception):

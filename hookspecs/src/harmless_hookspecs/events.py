@@ -8,9 +8,12 @@ from .questions import Answer, Question
 from .values import Value, snake_case
 
 Outcome = Literal["done", "aborted", "limit", "failed"]
+"""How a turn ended."""
 
 
 class TurnResult(Value, frozen=True):
+    """What came of a turn."""
+
     outcome: Outcome
     text: str = ""
     """The model's last words in this turn."""
@@ -52,25 +55,35 @@ class ModelChanged(Event, frozen=True):
 
 
 class TurnStarted(Event, frozen=True):
+    """A turn has begun. `turn` is its id."""
+
     turn: str
 
 
 class TurnEnded(Event, frozen=True):
+    """A turn is over, however it went."""
+
     turn: str
     result: TurnResult
 
 
 class RequestStarted(Event, frozen=True):
+    """A step's request is on its way to the model."""
+
     model: str
     changed_by: tuple[str, ...] = ()
     """The plugins whose `before_request` changed it."""
 
 
 class TextDelta(Event, frozen=True):
+    """The next piece of the reply's text."""
+
     text: str
 
 
 class ReasoningDelta(Event, frozen=True):
+    """The next piece of the model's reasoning."""
+
     text: str
 
 
@@ -117,6 +130,8 @@ class QuestionAsked(Event, frozen=True):
 
 
 class QuestionAnswered(Event, frozen=True):
+    """A person, a plugin or nobody has settled a question."""
+
     question: Question
     answer: Answer
 
@@ -128,6 +143,8 @@ class QuestionWithdrawn(Event, frozen=True):
 
 
 class HistoryChanged(Event, frozen=True):
+    """The messages no longer begin as they did."""
+
     cause: Literal["rewind", "compaction"]
 
 

@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 
 class PluginInfo(Value, frozen=True):
+    """A row of `harmless plugin list`."""
+
     name: str
     status: str
     """One of "loaded", "failed", "disabled", "untrusted" or "skipped"."""
@@ -30,6 +32,8 @@ class PluginInfo(Value, frozen=True):
 
 
 class HeldSetting(Value, frozen=True):
+    """One setting of `Restrictions`, and the layer that it came from."""
+
     key: str
     value: Any
     source: Literal["default", "user", "project", "environment", "flag"] = "flag"

@@ -25,6 +25,8 @@ class Spend(Value, frozen=True, tag="spend"):
 
 
 class SessionSummary(Value, frozen=True):
+    """What a listing shows of a stored session."""
+
     id: str
     cwd: str
     """The project. `harness.reopen` takes it, for a chat too."""

@@ -35,9 +35,12 @@ if TYPE_CHECKING:
     import click
 
 hookspec = pluggy.HookspecMarker("harmless")
+"""Marks a hook that a plugin declares, for `register_hookspecs`."""
 hookimpl = pluggy.HookimplMarker("harmless")
+"""Marks a plugin's hook. It takes `tryfirst`, `trylast` and `optionalhook`."""
 
 Opening = Literal["new", "resume", "fork", "child"]
+"""How a session came to be open."""
 
 
 @hookspec

@@ -10,6 +10,7 @@ from .session import Session
 from .values import Value
 
 LiveStatus = Literal["idle", "working", "waiting"]
+"""What an open session is doing. It is `waiting` for an answer."""
 
 
 class Mode(Value, frozen=True):
@@ -36,6 +37,7 @@ class BackgroundJob(Protocol):
 
 
 def modes_of(session: Session) -> dict[str, Mode]:
+    """The modes that the session offers, by name."""
     answers = session.harness.hooks.at_once("list_modes", {"session": session}, [Mode])
     return {mode.name: mode for answer in answers for mode in answer}
 
@@ -53,6 +55,7 @@ def shown_mode(session: Session) -> Mode | None:
 
 
 def pick_mode(session: Session, name: str) -> None:
+    """Put the session in one of its modes."""
     session.harness.hooks.at_once("enter_mode", {"session": session, "name": name}, object)
 
 

@@ -6,6 +6,8 @@ from .values import Value
 
 
 class Image(Value, frozen=True):
+    """A picture in a prompt or a result."""
+
     media_type: str
     data: str
     """Base64."""
@@ -37,6 +39,8 @@ class Usage(Value, frozen=True):
 
 
 class ToolCall(Value, frozen=True):
+    """The model's request to run a tool."""
+
     id: str
     """Unique in its session: the kernel replaces an empty or repeated id."""
     name: str
@@ -46,6 +50,8 @@ class ToolCall(Value, frozen=True):
 
 
 class UserMessage(Value, frozen=True, tag="user"):
+    """A prompt, or a message from a plugin or another session."""
+
     text: str
     images: tuple[Image, ...] = ()
     source: str = "user"
@@ -91,3 +97,4 @@ class ToolResult(Value, frozen=True, tag="tool"):
 
 
 Message = UserMessage | Note | Reply | ToolResult
+"""One entry of a conversation."""

@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     from .harness import Harness
 
 Effort = Literal["none", "low", "medium", "high", "xhigh", "max"]
+"""How hard a model is asked to think."""
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+"""Every level, from the least to the most."""
 
 Tier = Literal["fast", "balanced", "reasoning"]
+"""A kind of model, by what it is good for."""
 TIERS: tuple[Tier, ...] = get_args(Tier)
 """From the weakest to the strongest."""
 
@@ -63,6 +66,8 @@ class ModelInfo(Record, frozen=True, omit_defaults=True):
 
 
 class Model(Value, frozen=True):
+    """A model on a connection. As text it is CONNECTION/MODEL."""
+
     connection: str
     name: str
     info: ModelInfo = ModelInfo()
@@ -86,6 +91,8 @@ class Request(Value, frozen=True):
 
 
 class Credential(Value, frozen=True):
+    """What a connection's requests are signed with."""
+
     secret: str
     kind: Literal["key", "token"] = "key"
     """An API key, or the access token of a login."""
@@ -138,6 +145,8 @@ class Recommender(Protocol):
 
 
 class Provider(Value, frozen=True):
+    """A kind of connection, which `provider = NAME` chooses."""
+
     name: str
     connect: Callable[["Harness", str, Connection], Client]
     """Gets the connection's name and its settings, at its first use."""

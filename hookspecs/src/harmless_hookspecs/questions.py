@@ -6,6 +6,8 @@ from .values import Value, snake_case
 
 
 class Choice(Value, frozen=True):
+    """One of the answers that a question offers."""
+
     key: str
     label: str
     accepts: bool = True
@@ -17,7 +19,9 @@ class Choice(Value, frozen=True):
 
 
 YES = Choice("yes", "Yes")
+"""The usual way to agree."""
 NO = Choice("no", "No", accepts=False)
+"""The usual way to refuse."""
 
 
 class Question(Value, frozen=True, tag=snake_case):
@@ -52,6 +56,8 @@ class PlanReview(Question, frozen=True, kw_only=True):
 
 
 class Answer(Value, frozen=True):
+    """What came of a question."""
+
     choice: Choice | None = None
     text: str = ""
     """Free text, or a remark that goes with the choice."""
@@ -64,3 +70,4 @@ class Answer(Value, frozen=True):
 
 
 NOBODY = Answer(by="nobody")
+"""The answer when there is nobody to ask. It counts as no."""

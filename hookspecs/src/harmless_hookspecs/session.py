@@ -18,7 +18,9 @@ from .tools import Tool
 T = TypeVar("T")
 
 Listener = Callable[["Session", Event], None]
+"""Is given each event, with the session that it comes from."""
 Answerer = Callable[["Session", Question], Awaitable[Answer]]
+"""Puts a session's question to a person."""
 
 
 class Files(Protocol):

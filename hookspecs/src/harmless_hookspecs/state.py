@@ -33,6 +33,8 @@ class StateKey(Value, Generic[T], frozen=True):
 
 
 class State(Protocol[T]):
+    """One key's value in one session, from `session.state(KEY)`."""
+
     def get(self) -> T: ...
 
     def set(self, value: T) -> None:

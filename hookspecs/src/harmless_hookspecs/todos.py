@@ -6,9 +6,12 @@ from .state import StateKey
 from .values import Value
 
 TodoStatus = Literal["pending", "in_progress", "completed", "cancelled"]
+"""How far a to-do has come."""
 
 
 class Todo(Value, frozen=True):
+    """A to-do."""
+
     id: str
     content: str
     status: TodoStatus = "pending"
@@ -20,3 +23,4 @@ class Todo(Value, frozen=True):
 
 
 TODOS = StateKey[tuple[Todo, ...]]("todo.items", tuple[Todo, ...], tuple)
+"""The session's to-do list."""
