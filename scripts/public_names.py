@@ -64,6 +64,8 @@ async def snapshot() -> str:
 def shown(name: str) -> bool:
     """Whether the code on one page of the user docs has every word of a name."""
     words = set(re.findall(r"[\w-]+", name))
+    if name.startswith("harmless_hookspecs."):  # Its reference page shows all that is public.
+        return not name.rpartition(".")[2].startswith("_")
     return any(words <= page for page in _pages())
 
 
@@ -71,9 +73,9 @@ def shown(name: str) -> bool:
 def _pages() -> list[set[str]]:
     """The words in each page's code, with the packages that the page is about."""
     general = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*.*")]
-    about = dict.fromkeys(general, "harmless_hookspecs")
+    about = dict.fromkeys(general, "")
     about |= {m.folder / "README.md": f"{m.package} {m.folder.name}" for m in members()}
-    del about[ROOT / "docs/development.md"]
+    del about[ROOT / "docs/development.md"], about[ROOT / "docs/contract-reference.md"]
     pages = []
     for file, subject in about.items():
         text = file.read_text("utf-8")

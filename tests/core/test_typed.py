@@ -8,7 +8,7 @@ import subprocess
 import sys
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Annotated, Generic, Literal, NotRequired, TypedDict, TypeVar
 
 import annotated_types
 import attrs
@@ -21,8 +21,10 @@ from pydantic import (
     ConfigDict,
     Field,
     HttpUrl,
+    JsonValue,
     PositiveInt,
     SecretStr,
+    conint,
     field_validator,
     model_validator,
 )
@@ -87,6 +89,14 @@ class Tree:
     below: "list[Tree]" = attrs.Factory(list)
 
 
+T = TypeVar("T")
+
+
+@attrs.frozen
+class Pair(Generic[T]):
+    items: list[T]
+
+
 class Crate(Value, tag="crate", rename="camel"):
     inner_box: Box
     count: PositiveInt = 1
@@ -144,6 +154,9 @@ CASES = [
     (Annotated[int, AfterValidator(even)], 2, 2, 3, "it must be even"),
     (list[PositiveInt] | None, [1], [1], [1, 0], "greater than 0 - at `it.1`"),
     (HttpUrl, "http://a.test/", HttpUrl("http://a.test/"), "a", "valid URL"),
+    (conint(gt=0), 1, 1, 0, "greater than 0"),
+    (JsonValue, {"a": [1]}, {"a": [1]}, None, "Field required"),
+    (Pair[PositiveInt], {"items": [1]}, Pair([1]), {"items": [0]}, "it.items.0"),
     (Path, "a", Path("a"), 1, "path"),
     (Span, {"from": 2, "label": "a"}, Span(**{"from": 2, "label": "A"}), {"from": 0}, "it.from"),
     (dict[str, Span], {"a": {}}, {"a": Span()}, {"a": {"end": 0}}, "ends before it starts"),

@@ -24,7 +24,16 @@ from typing import (
 import msgspec
 from msgspec import NODEFAULT
 
-_NATIVE = {"builtins", "typing", "types", "collections", "datetime", "decimal", "uuid", "msgspec"}
+_NATIVE = {
+    "builtins",
+    "typing",
+    "types",
+    "collections.abc",
+    "datetime",
+    "decimal",
+    "uuid",
+    "msgspec",
+}
 # pydantic passes over the other annotated_types, such as Timezone.
 _CONSTRAINTS = {"Gt", "Ge", "Lt", "Le", "MultipleOf", "MinLen", "MaxLen", "Predicate", "Not"}
 _PYDANTIC_HOOKS = ("__get_pydantic_core_schema__", "__get_pydantic_json_schema__")
@@ -111,7 +120,7 @@ def with_field(kind: Any, default: Any) -> tuple[Any, Any]:
 def members(kind: Any) -> dict[str, Member]:
     """The fields of a class, by the key that each is read from."""
     is_class = isinstance(kind, type) and not get_origin(kind)
-    return _members(kind) if is_class and _library(kind) not in _NATIVE else {}
+    return _members(kind) if is_class and kind.__module__ not in _NATIVE else {}
 
 
 def aliased(kind: Any) -> Any:
@@ -172,7 +181,7 @@ def _search(kind: Any, seen: set[Any], in_model: bool) -> Iterator[str]:
     elif (meant := aliased(kind)) and kind not in seen:
         seen.add(kind)
         yield from _search(meant, seen, in_model)
-    elif isinstance(kind, type) and kind not in seen and _library(kind) not in _NATIVE:
+    elif isinstance(kind, type) and kind not in seen and kind.__module__ not in _NATIVE:
         seen.add(kind)
         is_model = hasattr(kind, "__pydantic_fields__")
         if hasattr(kind, "__attrs_attrs__"):
@@ -190,13 +199,18 @@ def _judge(base: Any, markers: Iterable[Any], in_model: bool) -> Iterator[str]:
         library, name = _library(type(marker)), type(marker).__name__
         if any(getattr(marker, bound, None) is not None for bound in unfit):
             raise TypeError(f"{marker!r:.100} cannot be enforced on {base.__name__}.")
-        if isinstance(marker, str) or (isinstance(marker, msgspec.Meta) and not in_model):
+        # pydantic's `conint` and its like leave None for a constraint that is not given.
+        if isinstance(marker, str | None) or (isinstance(marker, msgspec.Meta) and not in_model):
             continue
         if name == "FieldInfo" or hasattr(marker, "__is_annotated_types_grouped_metadata__"):
             yield from _judge(base, getattr(marker, "metadata", marker), in_model)
         elif any(hasattr(marker, hook) for hook in _PYDANTIC_HOOKS):
             base, unfit = None, ()  # A validator may change the type.
-        elif library != "pydantic" and not (library == "annotated_types" and name in _CONSTRAINTS):
+        elif (
+            library != "pydantic"
+            and name != "Doc"
+            and not (library == "annotated_types" and name in _CONSTRAINTS)
+        ):
             raise TypeError(f"{marker!r:.100} cannot be enforced. Use pydantic's Field.")
         yield "pydantic"
 

@@ -1,7 +1,7 @@
 """The half of `conversion` that needs pydantic, which it teaches attrs classes and structs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import UnionType
 from typing import Annotated, Any, Literal, NotRequired, Required, Union, cast, get_args, get_origin
@@ -75,9 +75,14 @@ def _translated(kind: Any, within: tuple[Any, ...]) -> Any:
         return Annotated[_translated(parts[0], within), *map(_marker, parts[1:])]
     if origin in (Required, NotRequired):
         return _translated(parts[0], within)
-    if origin:
+    if _is_ours_to_read(origin) and origin not in within:
+        return _record(
+            origin, (*within, origin), dict(zip(origin.__parameters__, parts, strict=False))
+        )
+    if origin and not _is_ours_to_read(origin):
         inner = parts if origin is Literal else tuple(_translated(p, within) for p in parts)
         return kind if inner == parts else (Union if origin is UnionType else origin)[inner]
+    kind = origin or kind
     if not aliased(kind) and not _is_ours_to_read(kind):
         return kind
     is_model = hasattr(kind, "model_fields")
@@ -85,7 +90,8 @@ def _translated(kind: Any, within: tuple[Any, ...]) -> Any:
         again = PlainValidator(lambda data: adapter(kind).validate_python(data))
         return kind if is_model else Annotated[Any, again, WithJsonSchema({"type": "object"})]
     if aliased(kind):
-        return _translated(aliased(kind), (*within, kind))
+        meant = _translated(aliased(kind), (*within, kind))
+        return kind if meant == aliased(kind) else meant
     return (_model if is_model else _record)(kind, (*within, kind))
 
 
@@ -98,8 +104,8 @@ def _is_ours_to_read(kind: Any) -> bool:
 
 
 def _marker(marker: Any) -> Any:
-    if isinstance(marker, str):
-        return Field(description=marker)
+    if isinstance(words := getattr(marker, "documentation", marker), str):
+        return Field(description=words)
     if not isinstance(marker, msgspec.Meta):
         return marker
     if marker.tz is not None:
@@ -129,8 +135,11 @@ def _model(model: Any, within: tuple[Any, ...]) -> Any:
     return Annotated[reader, AfterValidator(restore)]
 
 
-def _record(kind: Any, within: tuple[Any, ...]) -> Any:
-    """Its fields are read as a TypedDict, and given to its own constructor."""
+def _record(kind: Any, within: tuple[Any, ...], given: Mapping[Any, Any] = {}) -> Any:
+    """Its fields are read as a TypedDict, and given to its own constructor.
+
+    `given` is what its type variables stand for.
+    """
     fields, hints = members(kind), {}
     # A validator speaks of the value that a converter makes, not of the one that is sent.
     validators = {
@@ -140,7 +149,10 @@ def _record(kind: Any, within: tuple[Any, ...]) -> Any:
         markers = [*_constraints(validators.get(key))]
         if isinstance(field.default, str | int | float):
             markers.append(Field(json_schema_extra={"default": field.default}))
-        hint = _translated(Annotated[field.type, *markers] if markers else field.type, within)
+        hint: Any = Annotated[field.type, Field(), *markers]
+        if given and hint.__parameters__:
+            hint = hint[tuple(given.get(variable, Any) for variable in hint.__parameters__)]
+        hint = _translated(hint, within)
         hints[key] = hint if field.default is msgspec.NODEFAULT else NotRequired[hint]
     config: Any = getattr(kind, "__struct_config__", None)
     if config and config.tag_field:
