@@ -33,7 +33,7 @@ async def test_trust_is_shared_with_an_overlay(kit):
     kit.write(".harmless/plugins/mine.py", "")
     await kit.command("/trust --yes")
     async with await kit.harness.reopen(kit.project, overlay=kit.home / "top") as over:
-        assert over.has_plugin("mine")
+        assert "mine" in [each.name for each in over.plugins if each.status == "loaded"]
 
 
 async def test_a_project_inside_the_data_folder_loses_trust_when_a_plugin_appears(kit):
@@ -43,7 +43,7 @@ async def test_a_project_inside_the_data_folder_loses_trust_when_a_plugin_appear
     kit.write(".harmless/plugins/planted.py", "")
     async with await kit.harness.reopen(kit.project) as again:
         assert not again.trusted
-        assert not again.has_plugin("planted")
+        assert "planted" not in [each.name for each in again.plugins if each.status == "loaded"]
 
 
 async def test_another_process_gets_the_same_folders(kit, monkeypatch):

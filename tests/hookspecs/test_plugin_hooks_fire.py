@@ -173,8 +173,8 @@ async def the_daemon_looking_for_identities(kit, _):
 
 @fires("find_page find_session_browser", "tui")
 async def asking_the_terminal_for_what_is_absent(kit, _):
-    desk = SimpleNamespace(display=SimpleNamespace(colour=True))
-    tab = SimpleNamespace(session=await kit.session(), desk=desk)
+    manager = SimpleNamespace(display=SimpleNamespace(colour=True))
+    tab = SimpleNamespace(session=await kit.session(), manager=manager)
     for asking in (show_help(tab, "security", {}), browse(tab)):
         with pytest.raises(HarmlessError, match="harmless plugin enable"):
             await asking

@@ -181,10 +181,6 @@ class Harness:
             if hint or self.source_of("plugins.disabled") != "user":
                 self.warn(f"plugins.disabled names {name!r}, which is no plugin.{hint}")
 
-    def has_plugin(self, name: str) -> bool:
-        found = self.startup.registry.plugins.get(name)
-        return found is not None and found.status == "loaded"
-
     def plugin_status(self, name: str) -> str:
         if name in self.settings(CoreSettings).plugins.disabled:
             return "disabled"

@@ -141,9 +141,6 @@ class Harness(Protocol):
     @property
     def live_sessions(self) -> Mapping[str, "Session"]: ...
 
-    def has_plugin(self, name: str) -> bool:
-        """Whether a Python plugin of this name is loaded."""
-
     def plugin_status(self, name: str) -> str:
         """For what `list_plugins` names: "disabled", "skipped" under `--safe`, or "loaded"."""
 

@@ -111,7 +111,7 @@ async def test_what_is_planted_in_a_workspace_has_no_effect(kit, people):
     )
     assert await session.run_command("/trust --yes") == 2
     again = await people.open("personal", remote=True)
-    assert not again.has_plugin("a")
+    assert "a" not in [each.name for each in again.plugins if each.status == "loaded"]
     assert again.source_of("max_steps") == again.source_of("identities.remote_shell") == "default"
 
 
