@@ -1,4 +1,7 @@
-"""Build a release's wheels into a folder, by default `dist`."""
+"""Build a release's wheels into a folder, by default `dist`.
+
+`constraints.txt` beside them ties each of our names to its wheel, so that no index is asked for it.
+"""
 
 import os
 import shutil
@@ -21,6 +24,9 @@ def main(destination: Path) -> None:
             copy = Path(shutil.copytree(member.folder, Path(folder, "member")))
             shutil.copy(ROOT / "LICENSE", copy)
             print(ProjectBuilder(copy).build("wheel", destination))
+    wheels = sorted(destination.resolve().glob("harmless*.whl"))
+    lines = (f"{w.name.partition('-')[0].replace('_', '-')} @ {w.as_uri()}\n" for w in wheels)
+    (destination / "constraints.txt").write_text("".join(lines))
 
 
 if __name__ == "__main__":

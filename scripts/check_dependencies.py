@@ -1,12 +1,11 @@
 """Check that each member declares every distribution that it imports, and no other.
 
-What it needs without importing it goes in `unimported`, in its `[tool.harmless]` table.
+What it needs without importing it goes in `runs-with`, in its `[tool.harmless]` table.
 """
 
 import ast
 import re
 import sys
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -33,8 +32,6 @@ def imported(folder: Path) -> set[str]:
 
 def faults(member: Member, providers: Mapping[str, list[str]]) -> Iterator[str]:
     """`providers` gives the distributions that hold each top-level module."""
-    settings = tomllib.loads((member.folder / "pyproject.toml").read_text()).get("tool", {})
-    unimported = names(settings.get("harmless", {}).get("unimported", ()))
     extras = member.project.get("optional-dependencies", {}).values()
     declared = names([*member.project["dependencies"], *(r for extra in extras for r in extra)])
     used = set()
@@ -43,9 +40,8 @@ def faults(member: Member, providers: Mapping[str, list[str]]) -> Iterator[str]:
         used |= wanted
         if not wanted & declared and wanted != {_BROUGHT_BY_THE_KERNEL}:
             yield f"imports {module}, so add {min(wanted)} to its dependencies"
-    if (member.folder / "src").is_dir():
-        for name in sorted(declared - used - unimported - {"harmless-core"}):
-            yield f"declares {name}, which it does not import"
+    for name in sorted(declared - used - names(member.runs_with) - {"harmless-core"}):
+        yield f"declares {name}, which it does not import. Drop it, or list it in runs-with"
 
 
 def main() -> int:

@@ -2,9 +2,10 @@
 
 Each plugin and library is installed with only what it declares. Every module must import, the
 plugin must load, and every command must give help. Then `harmless plugin new` makes a plugin,
-and the commands that it prints are run.
+and the commands that it prints are run. A vendor's plugin and the team's must each bring a working
+agent, which is tried against a fake vendor on loopback.
 
-Our wheels are always given by path, so that no index is asked for one of our names.
+Names from `CASES` after the folder choose some of these.
 """
 
 import json
@@ -12,12 +13,16 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from members import ROOT, Member, members
 
-MEMBERS = {member.package: member for member in members()}
+sys.path.append(str(ROOT / "tests"))
+vendors = import_module("fakes.vendors")
 
 
 class Failed(Exception):
@@ -27,17 +32,21 @@ class Failed(Exception):
 class Environment:
     def __init__(self, folder: Path, wheels: Path, *packages: str) -> None:
         self.folder, self.bin = folder, folder / "venv/bin"
-        chosen = [next(wheels.glob(f"{name}-*.whl")) for name in with_needs(*packages)]
-        self.run("uv", "venv", "--python", sys.executable, "venv", own_home=True)
-        self.run("uv", "pip", "install", "--python", self.bin / "python", *chosen, own_home=True)
+        self.project = folder / "project"
+        self.project.mkdir()
+        self.run("uv", "venv", "--python", sys.executable, folder / "venv", own_home=True)
+        install = "uv", "pip", "install", "--python", self.bin / "python"
+        self.run(*install, "--constraint", wheels / "constraints.txt", *packages, own_home=True)
 
     def run(self, *words: str | Path, own_home: bool = False) -> str:
         """An installer needs `own_home`, where its settings and its cache are."""
         path = f"{self.bin}{os.pathsep}{os.environ['PATH']}"
         variables = dict(os.environ) if own_home else {"HOME": str(self.folder)}
         variables |= {"PATH": path, "HARMLESS_HOME": str(self.folder / "home")}
-        variables["HARMLESS_LOCAL_DISCOVER"] = "false"
-        done = subprocess.run(words, cwd=self.folder, env=variables, capture_output=True, text=True)
+        variables |= {"HARMLESS_LOCAL_DISCOVER": "false", "FAKE_KEY": "invented-for-this-check"}
+        done = subprocess.run(
+            words, cwd=self.project, env=variables, capture_output=True, text=True
+        )
         if done.returncode:
             raise Failed(f"{' '.join(map(str, words))}\n{done.stdout}{done.stderr}")
         return done.stdout
@@ -48,10 +57,6 @@ class Environment:
         errors = dict.fromkeys(names) | {plugin["name"]: plugin["error"] for plugin in listed}
         if missing := {name: error for name, error in errors.items() if name not in loaded}:
             raise Failed(f"These did not load: {missing}")
-
-
-def with_needs(*packages: str) -> set[str]:
-    return {*packages}.union(*(with_needs(*MEMBERS[package].needs) for package in packages))
 
 
 def try_alone(member: Member, folder: Path, wheels: Path) -> str:
@@ -72,14 +77,52 @@ def try_new_plugin(folder: Path, wheels: Path) -> str:
     return "its tests pass, and it installs and loads"
 
 
-def main(wheels: Path) -> int:
+def try_turn(environment: Environment, provider: str) -> None:
+    environment.require_loaded("print", "tui", "permissions", "plan", "sandbox", "secrets", "undo")
+    (file := environment.project / "a.txt").write_text("one\n")
+    calls = [
+        vendors.Call("read_file", {"path": "a.txt"}),
+        vendors.Call("replace", {"path": "a.txt", "old_string": "one", "new_string": "two"}),
+    ]
+    with vendors.FakeVendor([*(vendors.Step(calls=[call]) for call in calls), "Done."]) as vendor:
+        (environment.folder / "home").mkdir(exist_ok=True)
+        config = vendor.config(provider) + 'api_key_env = "FAKE_KEY"\n'
+        (environment.folder / "home/config.toml").write_text(config)
+        said = environment.run("harmless", "-p", "Change it", "--permission-mode", "accept-edits")
+    if (found := (said, file.read_text(), vendor.refusals)) != ("Done.\n", "two\n", []):
+        raise Failed(f"The reply, the file and the vendor's refusals are {found}")
+    environment.run("harmless", "undo", "--yes")
+    if file.read_text() != "one\n":
+        raise Failed("The edit was not undone.")
+
+
+def try_vendor(folder: Path, wheels: Path) -> str:
+    try_turn(Environment(folder, wheels, "harmless-xai"), "xai")
+    return "a turn edits a file, and is undone"
+
+
+def try_team(folder: Path, wheels: Path) -> str:
+    environment = Environment(folder, wheels, "harmless-team")
+    environment.run("harmless", "team", "boot", "starter")
+    if "starter" not in environment.run("harmless", "team", "list"):
+        raise Failed("The team was not recorded.")
+    try_turn(environment, "openai-compat")
+    return "a team boots, and a turn edits a file"
+
+
+CASES: dict[str, Callable[[Path, Path], str]] = {
+    **{member.package: partial(try_alone, member) for member in members()},
+    "new-plugin": try_new_plugin,
+    "xai-agent": try_vendor,
+    "team-agent": try_team,
+}
+
+
+def main(wheels: Path, *chosen: str) -> int:
     def passes(name: str) -> bool:
         with tempfile.TemporaryDirectory() as scratch:
             try:
-                if name in MEMBERS:
-                    report = try_alone(MEMBERS[name], Path(scratch), wheels)
-                else:
-                    report = try_new_plugin(Path(scratch), wheels)
+                report = CASES[name](Path(scratch), wheels)
             except Failed as failure:
                 print(f"{name}: FAILED: {failure}", flush=True)
                 return False
@@ -87,10 +130,10 @@ def main(wheels: Path) -> int:
         return True
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(passes, [*MEMBERS, "a new plugin"]))
+        results = list(pool.map(passes, chosen or CASES))
     print(f"{sum(results)} of {len(results)} passed.")
     return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve() if sys.argv[1:] else ROOT / "dist"))
+    sys.exit(main(Path(sys.argv[1]).resolve() if sys.argv[1:] else ROOT / "dist", *sys.argv[2:]))

@@ -13,7 +13,7 @@ class Member(NamedTuple):
     folder: Path
     project: dict[str, Any]
     runs_with: set[str]
-    """The packages that it has installed for their tools or hooks, and never imports."""
+    """The packages that it has installed for their tools, hooks or speed, and never imports."""
 
     @property
     def package(self) -> str:

@@ -7,7 +7,8 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from members import members
+from check_dependencies import faults
+from members import Member, members
 from packaging.requirements import Requirement
 
 import harmless_core
@@ -18,17 +19,12 @@ WORKSPACE = tomllib.loads((ROOT / "pyproject.toml").read_text())
 FOLDERS = [ROOT / "hookspecs", ROOT / "harmless_core", *sorted(ROOT.glob("plugins/*/*"))]
 
 
-@pytest.fixture(scope="module")
-def providers():
-    return importlib.metadata.packages_distributions()
-
-
 def normal(name):
     return re.split(r"[^\w.-]", name)[0].lower().replace("_", "-")
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_each_member_has_the_shared_version_and_declares_what_it_imports(folder, providers):
+def test_each_member_has_the_shared_version(folder):
     project = tomllib.loads((folder / "pyproject.toml").read_text())["project"]
     version = harmless_core.__version__
     assert project["version"] == version == WORKSPACE["project"]["version"]
@@ -36,17 +32,13 @@ def test_each_member_has_the_shared_version_and_declares_what_it_imports(folder,
     ours = [line for line in project["dependencies"] if line.startswith("harmless")]
     assert [line for line in ours if not line.endswith(f"=={version}")] == []
 
-    extras = project.get("optional-dependencies", {}).values()
-    declared = {normal(line) for group in (project["dependencies"], *extras) for line in group}
-    declared |= {project["name"], "harmless-hookspecs", "msgspec", "pluggy", "click"}
-    for source in folder.glob("src/**/*.py"):
-        for module in re.findall(
-            r"(?m)^\s*(?:from (\w+)[\w.]* import|import (\w+)[\w.]*$)", source.read_text()
-        ):
-            name = "".join(module)
-            beside = (source.parent / f"{name}.py").exists()
-            if name not in sys.stdlib_module_names and not beside:
-                assert declared & {normal(d) for d in providers.get(name, [name])}, (source, name)
+
+def test_the_check_of_dependencies_finds_what_is_missing_and_what_is_spare(tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/a.py").write_text("import os, click\ndef f():\n    from yaml import load\n")
+    project = {"name": "harmless-a", "dependencies": ["Click>=8", "rich", "sniffio"]}
+    missing, spare = faults(Member(tmp_path, project, {"sniffio"}), {"yaml": ["PyYAML"]})
+    assert "add pyyaml" in missing and "declares rich" in spare
 
 
 @pytest.mark.parametrize("release", ["", "1"], ids=["source", "release"])

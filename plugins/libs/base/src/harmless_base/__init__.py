@@ -1,0 +1,1 @@
+"""It has no code. Its dependencies make a small working agent."""
