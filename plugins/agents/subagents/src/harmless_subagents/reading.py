@@ -1,6 +1,5 @@
 """One definition, in Markdown or in Codex's TOML."""
 
-import os
 import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
@@ -13,11 +12,12 @@ from harmless_assets import (
     check_keys,
     parse_definition,
     plain_key,
-    read_disk_text,
+    read_whole_text,
     tool_list,
 )
 from harmless_core import parse_toml
 from harmless_hookspecs import Effort, one_line
+from harmless_plumbing import file_stamp
 
 from .values import Agent, Sandbox
 
@@ -61,18 +61,12 @@ _IGNORED = {"hooks": "hooks", "mcpservers": "MCP servers"}
 
 def read_agent(path: str) -> tuple[Agent, tuple[str, ...]]:
     """The definition, and what its author should know. One whose limits are unclear is refused."""
-    try:
-        stat = os.stat(path)
-    except OSError as error:
-        raise AssetError(f"it cannot be read: {error.strerror}") from None
-    return _read(path, (stat.st_ino, stat.st_ctime_ns, stat.st_size))
+    return _read(path, file_stamp(path))
 
 
 @lru_cache(maxsize=2048)
 def _read(path: str, _version: object) -> tuple[Agent, tuple[str, ...]]:
-    text, cut = read_disk_text(path, _LONGEST)
-    if cut:
-        raise AssetError(f"it is over {_LONGEST:,} characters; shorten it")
+    text = read_whole_text(path, _LONGEST)
     given, body, problems = _parse(path, text)
     fields = _by_plain_key(given)
     if not (body or fields):

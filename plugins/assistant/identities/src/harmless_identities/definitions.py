@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harmless_assets import AssetError, boolean, parse_document, read_disk_text
+from harmless_assets import AssetError, boolean, parse_document, read_whole_text
 from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean
 
 from .settings import NONE, definitions_folder, homes_folder
@@ -73,9 +73,7 @@ def _files(harness: Harness) -> dict[str, Path]:
 def _read(harness: Harness, name: str, path: Path) -> Identity:
     try:
         check_name(name)
-        text, cut = read_disk_text(path, limit=LONGEST_FILE)
-        if cut:
-            raise ConfigError(f"It is over {LONGEST_FILE:,} characters. Move some into skills.")
+        text = read_whole_text(path, limit=LONGEST_FILE)
         document = parse_document(text)
         fields = {key.replace("_", "-"): str(value) for key, value in document.fields.items()}
         tier, shell = _checked(name, fields)

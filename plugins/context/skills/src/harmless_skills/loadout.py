@@ -2,7 +2,12 @@
 
 import os
 
-from harmless_assets import AssetError, added_sources, level_sources, read_disk_text
+from harmless_assets import (
+    AssetError,
+    added_sources,
+    level_sources,
+    read_whole_text,
+)
 from harmless_hookspecs import ConfigError, Harness, Value, is_inside
 
 from .library import Library
@@ -48,9 +53,7 @@ def _declared(harness: Harness) -> list[str]:
     try:
         if not is_inside(os.path.realpath(path), [harness.project]):
             raise AssetError("a link leads out of the project")
-        text, cut = read_disk_text(path, _LONGEST)
-        if cut:
-            raise AssetError(f"it has over {_LONGEST:,} characters")
+        text = read_whole_text(path, _LONGEST)
     except AssetError as error:
         raise ConfigError(f"{path} cannot be used: {error}.") from None
     names = []

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from harmless_assets import AssetError, AssetFolder, added_folders, parse_document
+from harmless_assets import AssetError, AssetFolder, added_folders, parse_document, read_whole_text
 from harmless_hookspecs import Harness, OutputStyle, is_inside, one_line
 
 from .choosing import DEFAULT, style_id
@@ -65,7 +65,7 @@ def _check_link(harness: Harness, folder: AssetFolder, path: Path) -> None:
 
 
 def _read(harness: Harness, path: Path, bundle: str) -> OutputStyle:
-    document = parse_document(_text(path))
+    document = parse_document(read_whole_text(path, _LONGEST))
     name, description = (document.fields.get(key, "") for key in ("name", "description"))
     if not (isinstance(name, str) and isinstance(description, str)):
         raise AssetError("its name and description must be text; put each in quotes")
@@ -78,18 +78,3 @@ def _read(harness: Harness, path: Path, bundle: str) -> OutputStyle:
         harness.warn(f"The output style {path}: {document.problem}.")
     name = f"{bundle}:{name}" if bundle else name
     return OutputStyle(name, document.body.strip(), one_line(description), str(path))
-
-
-def _text(path: Path) -> str:
-    if not os.path.isfile(path):
-        raise AssetError("it is not a regular file")
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(_LONGEST + 1)
-    except OSError as error:
-        raise AssetError(f"it cannot be read: {error.strerror}") from None
-    if "\0" in text:
-        raise AssetError("it is binary or UTF-16; save it as UTF-8 text")
-    if len(text) > _LONGEST:
-        raise AssetError(f"it is over {_LONGEST:,} characters; shorten it")
-    return text

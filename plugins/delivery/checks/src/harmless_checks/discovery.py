@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harmless_hookspecs import Harness, Session
+from harmless_plumbing import text_or_empty
 from harmless_process import find_program
 
 from .settings import ChecksSettings
@@ -59,7 +60,7 @@ def discover(root: Path) -> list[Check]:
 def _pytest(root: Path) -> Iterator[Check]:
     runner = _pytest_runner(root)
     for name, mark in _PYTEST_SETTINGS.items():
-        if (root / name).is_file() and mark in _text(root / name):
+        if (root / name).is_file() and mark in text_or_empty(root / name, _MOST_BYTES):
             yield Check("pytest", runner, name, runner)
             return
     if test := next((path for pattern in _PYTEST_FILES for path in root.glob(pattern)), None):
@@ -79,7 +80,7 @@ def _pytest_runner(root: Path) -> str:
 
 def _npm(root: Path) -> Iterator[Check]:
     try:
-        script = json.loads(_text(root / "package.json"))["scripts"]["test"]
+        script = json.loads(text_or_empty(root / "package.json", _MOST_BYTES))["scripts"]["test"]
     except (ValueError, LookupError, TypeError, RecursionError):
         return
     if isinstance(script, str) and script.strip() and "no test specified" not in script:
@@ -90,20 +91,10 @@ def _npm(root: Path) -> Iterator[Check]:
 def _make(root: Path, others: list[Check]) -> Iterator[Check]:
     """A target that only starts one of the others would run the same tests twice."""
     for name in ("GNUmakefile", "makefile", "Makefile"):
-        text = _text(root / name)
+        text = text_or_empty(root / name, _MOST_BYTES)
         for target in ("test", "check"):
             rule = rf"^(?:[\w./-]+ +)*{target}(?: +[\w./-]+)* *::?(?![:=])(.*(?:\n\t.*)*)"
             if found := re.search(rule, text, re.MULTILINE):
                 if not any(re.search(rf"\b{other.name}\b", found[1]) for other in others):
                     yield Check("make", f"make {target}", name, f"make {target}")
                 return
-
-
-def _text(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MOST_BYTES)
-    except OSError:
-        return ""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from harmless_assets import AssetError, read_disk_text
+from harmless_assets import AssetError, read_whole_text
 from harmless_core import write_whole
 from harmless_hookspecs import ConfigError, Value
 from harmless_process import repository_root
@@ -48,12 +48,9 @@ def read(root: Path, name: str) -> str | None:
     if not (path := own_file(root, name)).exists():
         return None
     try:
-        text, cut = read_disk_text(path, LONGEST)
+        return read_whole_text(path, LONGEST)
     except AssetError as error:
         raise ConfigError(f"{name} cannot be used: {error}.") from None
-    if cut:
-        raise ConfigError(f"{name} is over {LONGEST:,} characters. Shorten it.")
-    return text
 
 
 def write(path: Path, text: str) -> None:

@@ -11,7 +11,7 @@ from .settings_files import (
     claude_settings,
     read_settings_file,
 )
-from .text import AssetError, read_disk_text, read_text
+from .text import AssetError, read_disk_text, read_text, read_whole_text
 from .tool_names import CLAUDE_TOOLS, ONLY_IN_CLAUDE, require_tool
 
 __all__ = [
@@ -45,6 +45,7 @@ __all__ = [
     "read_disk_text",
     "read_settings_file",
     "read_text",
+    "read_whole_text",
     "require_tool",
     "string_list",
     "tool_list",

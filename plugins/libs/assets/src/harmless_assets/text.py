@@ -34,6 +34,14 @@ def read_disk_text(path: str | Path, limit: int) -> tuple[str, bool]:
         raise AssetError(f"it cannot be read: {error.strerror or error}") from None
 
 
+def read_whole_text(path: str | Path, limit: int) -> str:
+    """From the disk. A file of more than `limit` characters is refused."""
+    text, cut = read_disk_text(path, limit)
+    if cut:
+        raise AssetError(f"it is over {limit:,} characters; shorten it")
+    return text
+
+
 def _checked(text: str, limit: int) -> tuple[str, bool]:
     if "\0" in text:
         raise AssetError("it is binary or UTF-16; save it as UTF-8 text")

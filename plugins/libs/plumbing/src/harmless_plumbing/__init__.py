@@ -7,7 +7,7 @@ from .git_files import common_git_folder, git_folder, git_text
 from .locks import Lock, is_locked
 from .netrc import netrc_entries
 from .options import json_option, stacked, yes_option
-from .paths import file_stamp, private, real_path
+from .paths import file_stamp, private, real_path, text_or_empty
 from .progress import Progress
 from .sessions import known_cost, root_session
 from .store import JsonFile
@@ -45,6 +45,7 @@ __all__ = [
     "short_count",
     "stacked",
     "start_detached",
+    "text_or_empty",
     "timestamp",
     "untrusted",
     "yes_option",

@@ -1,6 +1,7 @@
 """Following links and opening files."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -21,3 +22,12 @@ def file_stamp(path: str | Path) -> tuple[int, ...] | None:
     except (OSError, ValueError):
         return None
     return status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size
+
+
+def text_or_empty(path: Path, limit: int = -1) -> str:
+    """Up to `limit` characters. Empty if it is no regular file, or cannot be read."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(limit)
+    return ""

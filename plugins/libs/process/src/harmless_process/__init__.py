@@ -12,7 +12,9 @@ __all__ = [
     "GitError",
     "GitFailed",
     "GitReader",
+    "Group",
     "Invocation",
+    "PipeReader",
     "Process",
     "find_program",
     "open_browser",
@@ -25,8 +27,8 @@ __all__ = [
 if TYPE_CHECKING:
     from .browser import open_browser
     from .git import GitError, GitFailed, GitReader, repository_root, run_git
-    from .groups import find_program
-    from .running import Finished, run
+    from .groups import Group, find_program
+    from .running import Finished, PipeReader, run
     from .streaming import Child, started
 else:
     __getattr__ = lazy_exports(
@@ -37,6 +39,8 @@ else:
             "GitError": ".git",
             "GitFailed": ".git",
             "GitReader": ".git",
+            "Group": ".groups",
+            "PipeReader": ".running",
             "find_program": ".groups",
             "open_browser": ".browser",
             "repository_root": ".git",

@@ -33,6 +33,7 @@ class Group:
         env: Mapping[str, str],
         stdin: int,
         stderr: int,
+        stdout: int = PIPE,
     ) -> None:
         self._loop = asyncio.get_running_loop()
         self.exited = asyncio.Event()
@@ -42,7 +43,7 @@ class Group:
             cwd=cwd,
             env=env,
             stdin=stdin,
-            stdout=PIPE,
+            stdout=stdout,
             stderr=stderr,
             start_new_session=True,
         )

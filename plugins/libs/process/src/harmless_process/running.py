@@ -68,7 +68,7 @@ async def run(
     assert leader.stdout and leader.stderr
     with ExitStack() as pipes:
         try:
-            readers = _Reader(leader.stdout, hear_output), _Reader(leader.stderr, hear_errors)
+            readers = PipeReader(leader.stdout, hear_output), PipeReader(leader.stderr, hear_errors)
             for reader in readers:
                 pipes.callback(reader.finish)
             if leader.stdin:
@@ -92,18 +92,23 @@ async def run(
     return Finished(code, bytes(output), bytes(errors), timed_out, overflowed)
 
 
-class _Reader:
+class PipeReader:
+    """Hands over whatever arrives, on the event loop."""
+
     def __init__(self, pipe: IO[bytes], hear: Callable[[bytes], None]) -> None:
         self._pipe, self._hear, self._loop = pipe, hear, asyncio.get_running_loop()
         self.closed = asyncio.Event()
         os.set_blocking(pipe.fileno(), False)
         self._loop.add_reader(pipe.fileno(), self._read)
 
-    def finish(self) -> None:
-        """Take what is there now. A writer that left the group cannot hold us."""
+    def drain(self) -> None:
+        """Take what is there now. A writer that never pauses cannot hold us."""
         taken = 0
         while taken < _LARGEST_PIPE and (size := self._read()):
             taken += size
+
+    def finish(self) -> None:
+        self.drain()
         self._close()
 
     def _read(self) -> int:

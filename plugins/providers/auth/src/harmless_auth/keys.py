@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from harmless_hookspecs import ConfigError, Connection, Harness
-from harmless_plumbing import netrc_entries
+from harmless_plumbing import netrc_entries, text_or_empty
 from harmless_process import run
 
 from .flows import is_private
@@ -22,7 +22,9 @@ def from_dotenv(harness: Harness, connection: Connection) -> str:
         return ""
     from dotenv import dotenv_values
 
-    values = dotenv_values(stream=StringIO(_text(harness.project / ".env")), interpolate=False)
+    values = dotenv_values(
+        stream=StringIO(text_or_empty(harness.project / ".env")), interpolate=False
+    )
     return (values.get(connection.api_key_env) or "").strip()
 
 
@@ -39,13 +41,6 @@ def from_netrc(file: str, name: str, connection: Connection) -> str:
             login = entry.get("login") or entry.get("user", "")
             passwords.setdefault(login.lower(), entry.get("password", ""))
     return passwords.get(name.lower()) or passwords.get("apikey", "")
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-    except OSError:
-        return ""
 
 
 async def from_command(harness: Harness, name: str, line: str) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from harmless_assets import AssetError, read_disk_text
+from harmless_assets import AssetError, read_whole_text
 from harmless_core import write_whole
 from harmless_hookspecs import ConfigError, HarmlessError, is_inside
 from harmless_plumbing import Lock
@@ -56,12 +56,9 @@ def checked_text(kind: str, text: str) -> str:
 
 def read_file(path: Path) -> str:
     try:
-        text, is_cut = read_disk_text(path, MOST_CHARACTERS)
+        return read_whole_text(path, MOST_CHARACTERS)
     except AssetError as error:
         raise HarmlessError(f"{path}: {error}.") from None
-    if is_cut:
-        raise HarmlessError(f"{path} is over the limit of {MOST_CHARACTERS:,} characters.")
-    return text
 
 
 def confined(root: Path, path: Path) -> Path:

@@ -5,15 +5,13 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
 from harmless_hookspecs import Session
-from harmless_process import Invocation, Process
+from harmless_process import Group, Invocation, PipeReader, Process
 
 from .wrappers import start
 
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
     import psutil
 
 _CHUNK = 65_536
-_LARGEST_PIPE = 1 << 20
 
 
 def shell_argv(command: str) -> tuple[str, ...]:
@@ -46,71 +43,20 @@ def _shell() -> tuple[tuple[str, ...], int]:
     return ((os.path.abspath(bash), "--noprofile", "--norc"), 187) if bash else (("/bin/sh",), 9)
 
 
-class _Pipe:
-    """Hands over whatever arrives, on the event loop."""
-
-    def __init__(self, descriptor: int, receive: Callable[[bytes], None]) -> None:
-        self._descriptor, self._receive = descriptor, receive
-        self._loop = asyncio.get_running_loop()
-        self.closed = asyncio.Event()
-        os.set_blocking(descriptor, False)
-        self._loop.add_reader(descriptor, self._read)
-
-    def drain(self) -> None:
-        """Take what is there now. A writer that never pauses cannot hold us."""
-        taken = 0
-        while taken < _LARGEST_PIPE and (size := self._read()):
-            taken += size
-
-    def close(self) -> None:
-        if not self.closed.is_set():
-            self.closed.set()
-            self._loop.remove_reader(self._descriptor)
-            os.close(self._descriptor)
-
-    def _read(self) -> int:
-        if self.closed.is_set():
-            return 0
-        try:
-            data = os.read(self._descriptor, _CHUNK)
-        except BlockingIOError:
-            return 0
-        if data:
-            self._receive(data)
-        else:
-            self.close()
-        return len(data)
-
-
 class _Child:
     """A process of our own."""
 
     def __init__(self, invocation: Invocation, stdin: int, output: int) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._exited = asyncio.Event()
-        self._popen = subprocess.Popen(
-            invocation.argv,
-            cwd=invocation.cwd,
-            env=invocation.environment,
-            stdin=stdin,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-        self.pid = self._popen.pid
-        threading.Thread(target=self._reap, daemon=True).start()
+        argv, cwd, environment = invocation.argv, invocation.cwd, invocation.environment
+        self._group = Group(argv, cwd, environment, stdin, output, output)
+        self.pid = self._group.leader.pid
 
     async def wait(self) -> int:
-        await self._exited.wait()
-        return self._popen.returncode
+        await self._group.exited.wait()
+        return self._group.leader.returncode
 
     def remarks(self, output: str, failed: bool) -> list[str]:
         return []
-
-    def _reap(self) -> None:
-        self._popen.wait()
-        with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._exited.set)
 
 
 async def start_shell(session: Session, invocation: Invocation) -> tuple[Process, int, int]:
@@ -138,8 +84,8 @@ class ProcessTree:
         self._shell = shell
         self._reaped = False
         self._report = b""
-        self._output = _Pipe(output, receive)
-        self._pipes = self._output, _Pipe(report, self._hear_report)
+        self._output = PipeReader(os.fdopen(output, "rb", 0), receive)
+        self._pipes = self._output, PipeReader(os.fdopen(report, "rb", 0), self._hear_report)
 
     @property
     def last_directory(self) -> str | None:
@@ -200,9 +146,8 @@ class ProcessTree:
         return not known and not self.writing
 
     def close(self) -> None:
-        self._output.drain()
         for pipe in self._pipes:
-            pipe.close()
+            pipe.finish()
 
     def _hear_report(self, data: bytes) -> None:
         self._report = (self._report + data)[-_CHUNK:]
