@@ -103,3 +103,15 @@ def test_tab_in_a_real_shell(kit, shell):
             terminal.press("X")
             terminal.wait_for(f"harmless {completed}")
             terminal.press(ctrl("u"))
+
+
+async def test_only_the_command_that_is_completed_is_loaded(kit, monkeypatch):
+    kit.enable("manual", "sessions")
+    loader, loaded = type((await kit.harness.commands())["config"]), []
+    load = loader.__call__
+    monkeypatch.setattr(loader, "__call__", lambda self: loaded.append(load(self)) or loaded[-1])
+    offered = dict(await complete(kit.harness, "harmless "))
+    assert offered["rename"] == "Name this session."
+    assert loaded == []
+    assert await words(kit, "config s") == ["set", "show"]
+    assert [command.name for command in loaded] == ["config"]

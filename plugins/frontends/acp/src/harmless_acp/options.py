@@ -102,16 +102,13 @@ class Options:
         loaders = await self._harness.commands()
         if set(loaders) == self._commands:
             return
-        self._commands, found = set(loaders), []
-        for name in sorted(loaders.keys() - {"acp"}):
-            await asyncio.sleep(0)  # Each is an import, and a turn may be running.
-            with suppress(HarmlessError):
-                if not (command := loaders[name]()).hidden:
-                    about = command.get_short_help_str(120)
-                    hint = schema.AvailableCommandInput(
-                        root=schema.UnstructuredCommandInput(hint="arguments, or --help")
-                    )
-                    found.append(schema.AvailableCommand(name=name, description=about, input=hint))
+        self._commands, names = set(loaders), sorted(loaders.keys() - {"acp"})
+        # The first summary after an upgrade has to be recorded, and a turn may be running.
+        about = await asyncio.to_thread(lambda: {name: loaders[name].summary() for name in names})
+        hint = schema.AvailableCommandInput(
+            root=schema.UnstructuredCommandInput(hint="arguments, or --help")
+        )
+        found = [schema.AvailableCommand(name=n, description=about[n], input=hint) for n in names]
         self._outbox.put(schema.AvailableCommandsUpdate(available_commands=found))
 
     async def _list(self, name: str) -> None:

@@ -69,8 +69,11 @@ class _Root(click.Group):
         super().__init__("harmless", add_help_option=False)
         self._loaders, self._values = commands, values
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(self._loaders)
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """A group's own would import each command for its summary."""
+        names = sorted(name for name in self._loaders if name.startswith(incomplete))
+        items = [CompletionItem(name, help=self._loaders[name].summary()) for name in names]
+        return items + click.Command.shell_complete(self, ctx, incomplete)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         with suppress(KeyError, HarmlessError):

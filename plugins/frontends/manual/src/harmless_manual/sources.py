@@ -11,9 +11,9 @@ from urllib.parse import unquote, urlsplit
 
 import click
 
-from harmless_hookspecs import HarmlessError, Value
+from harmless_hookspecs import CommandLoader, HarmlessError, Value
 
-Commands = Mapping[str, Callable[[], click.Command]]
+Commands = Mapping[str, CommandLoader]
 
 
 class Part(Value, frozen=True):
@@ -32,7 +32,7 @@ def find_parts(commands: Commands) -> list[Part]:
     parts = list(_guides(root)) if root else []
     parts += [part for _, found in sorted(ours.items()) for part in _readmes(found)]
     parts += [
-        Part(name, "command", partial(_short_help, load), partial(_help, name, load))
+        Part(name, "command", load.summary, partial(_help, name, load))
         for name, load in sorted(commands.items())
     ]
     return parts
@@ -88,14 +88,7 @@ def _heading(path: Path) -> str:
     return _read(path).lstrip("# \n").partition("\n")[0]
 
 
-def _short_help(load: Callable[[], click.Command]) -> str:
-    try:
-        return load().get_short_help_str(200)
-    except HarmlessError as error:
-        return str(error)
-
-
-def _help(name: str, load: Callable[[], click.Command]) -> str:
+def _help(name: str, load: CommandLoader) -> str:
     try:
         context = click.Context(load(), info_name=f"harmless {name}", terminal_width=78)
     except HarmlessError as error:

@@ -67,11 +67,8 @@ async def models(profile: Chosen) -> Models:
 
 @router.get("/commands")
 async def commands(request: Request, profile: Chosen) -> Commands:
-    rows, offered = [], await remote_commands(profile.harness, request.app.state.hub.settings)
-    for name, load in sorted(offered.items()):
-        with suppress(HarmlessError):  # Typing it says why it did not load.
-            rows.append(Command(name=name, help=load().get_short_help_str(80)))
-    return Commands(commands=rows)
+    offered = await remote_commands(profile.harness, request.app.state.hub.settings)
+    return Commands(commands=[Command(name=n, help=offered[n].summary()) for n in sorted(offered)])
 
 
 @router.get("/sessions")

@@ -1,17 +1,12 @@
 """Slash commands from a client."""
 
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from harmless_hookspecs import Event, Harness, Output, Session, TurnResult
+from harmless_hookspecs import CommandLoader, Event, Harness, Output, Session, TurnResult
 
 from .conversation import Conversation
 from .errors import Refused
 from .settings import ServerSettings
-
-if TYPE_CHECKING:
-    import click
 
 # A command does not pass the gate. One such as /config, /mcp or /export would undo the workspace's
 # walls, so only those that keep to the session are offered.
@@ -23,9 +18,7 @@ SESSION_COMMANDS = (
 )
 
 
-async def remote_commands(
-    harness: Harness, settings: ServerSettings
-) -> dict[str, Callable[[], "click.Command"]]:
+async def remote_commands(harness: Harness, settings: ServerSettings) -> dict[str, CommandLoader]:
     """Those above, those in `server.commands`, and the user's own, such as skills."""
     registered = await harness.hooks.collect("register_commands", harness=harness)
     own = [command.name for commands in registered for command in commands]

@@ -2,15 +2,11 @@
 
 import asyncio
 import textwrap
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 from harmless_hookspecs import Choice, HarmlessError, Question
 
 from .tab import Tab
-
-if TYPE_CHECKING:
-    import click
 
 _KEYS = {
     "Enter": "Send. During a turn, steer it at its next step",
@@ -33,16 +29,9 @@ EVERYDAY = ("help", "model", "new", "resume", "switch", "mode", "plan", "undo", 
 _PLAIN_KEYS = ("Enter", "Ctrl-D", "@PATH", "!COMMAND")
 
 
-def summary_of(load: Callable[[], "click.Command"]) -> str:
-    try:
-        return load().get_short_help_str(120)
-    except HarmlessError as error:
-        return str(error)
-
-
 async def _summaries(tab: Tab, built_in: Mapping[str, str]) -> dict[str, str]:
     commands = await tab.session.harness.commands()
-    found = await asyncio.to_thread(lambda: {n: summary_of(c) for n, c in commands.items()})
+    found = await asyncio.to_thread(lambda: {n: c.summary() for n, c in commands.items()})
     return dict(sorted((found | dict(built_in)).items()))
 
 

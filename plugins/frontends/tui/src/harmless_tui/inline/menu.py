@@ -3,16 +3,17 @@
 import asyncio
 import re
 import time
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 from prompt_toolkit.document import Document
 
-from harmless_hookspecs import HarmlessError
+from harmless_hookspecs import CommandLoader, HarmlessError
 
 from ..commands import BUILT_IN
-from ..helping import EVERYDAY, summary_of
+from ..helping import EVERYDAY
 from ..tab_manager import TabManager
 from .files import beside, matching, project_files
 from .rows import Entry, Row, listing, window
@@ -81,11 +82,8 @@ class Menu:
             await asyncio.wait([self._search], timeout=0.02)
 
     def move(self, step: int) -> None:
-        self.index = (self.index + step if self.index is not None else min(step, 0)) % len(
-            self.offers
-        )
-        if self.start == 0 and self.is_command:
-            self._manager.spawn(self._describe(), self._manager.tab)
+        place = self.index + step if self.index is not None else min(step, 0)
+        self.index = place % len(self.offers)
 
     def rows(self, height: int) -> list[Row]:
         shown = window(len(self.offers), self.index, min(height, _ROWS))
@@ -109,7 +107,7 @@ class Menu:
             offers = [Offer(f"/{n}", f"/{n} ", notes.get(n, "")) for n in names]
             starts = bool(names and word) and names[0].startswith(word)
             self._offer(offers, 0, command=True, choose=starts)
-            await self._describe()
+            await self._describe(commands)
             return
         *words, last = rest.split(" ")
         following: dict[str, str] = {}
@@ -123,14 +121,12 @@ class Menu:
         offers = [Offer(w, f"{w} ", note) for w, note in following.items() if w.startswith(last)]
         self._offer(offers, len(f"/{name}{rest}") - len(last), command=True, choose=False)
 
-    async def _describe(self) -> None:
-        """A command is imported for its help only once it is in sight."""
-        commands = await self._manager.tab.session.harness.commands()
-        for offer in [self.offers[place] for place in window(len(self.offers), self.index, _ROWS)]:
-            if not offer.note and offer.label not in self._notes and offer.label[1:] in commands:
-                load = commands[offer.label[1:]]
-                self._notes[offer.label] = await asyncio.to_thread(summary_of, load)
-                self._manager.display.changed()
+    async def _describe(self, commands: Mapping[str, CommandLoader]) -> None:
+        """In a thread, because the first summary after an upgrade has to be recorded."""
+        if new := [name for name in commands if f"/{name}" not in self._notes]:
+            notes = await asyncio.to_thread(lambda: {f"/{n}": commands[n].summary() for n in new})
+            self._notes |= notes
+            self._manager.display.changed()
 
     async def _paths(self, typed: str, found: re.Match[str]) -> None:
         folder = self._manager.tab.session.cwd
