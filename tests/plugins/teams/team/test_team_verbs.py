@@ -6,7 +6,7 @@ import pytest
 
 from harmless_hookspecs import CommandContext, to_json
 from harmless_team import ContextElsewhere, Store
-from harmless_team.commands import team
+from harmless_team.command import team
 
 BUILD, REVIEW = "dev-build@starter", "dev-review@starter"
 

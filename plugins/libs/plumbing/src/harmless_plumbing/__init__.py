@@ -14,6 +14,7 @@ from .store import JsonFile
 from .text import each_text, escaped_line, fenced, untrusted
 from .times import age_text, seconds_since, timestamp
 from .tokens import EncryptedOrLocalUrl, secret_variable
+from .verbs import Shown, Verb
 
 __all__ = [
     "COMPACTED",
@@ -21,6 +22,8 @@ __all__ = [
     "JsonFile",
     "Lock",
     "Progress",
+    "Shown",
+    "Verb",
     "age_text",
     "channel_name",
     "common_git_folder",

@@ -7,8 +7,8 @@ from typing import get_args
 import click
 import msgspec
 
-from harmless_hookspecs import CommandContext, ConfigError, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, ConfigError
+from harmless_plumbing import Shown, Verb
 
 from .evidence import Verdict, add_judgment, add_proof, read_progress
 from .layout import read_file
@@ -16,16 +16,14 @@ from .showing import describe_progress, describe_slice
 from .specs import add_mission, add_project, add_slice, list_slices, read_slice
 from .state import root_of
 
-_mission, _slice = click.argument("mission"), click.argument("slice")
-
 
 def _root(context: CommandContext) -> Path:
     context.require_project()
     return root_of(context.session) if context.session else context.harness.project
 
 
-def _wrote(context: CommandContext, path: Path, as_json: bool) -> None:
-    context.show({"path": path}, f"Wrote {path.relative_to(_root(context))}.", as_json=as_json)
+def _wrote(context: CommandContext, path: Path) -> Shown:
+    return Shown({"path": path}, f"Wrote {path.relative_to(_root(context))}.")
 
 
 @click.group()
@@ -33,65 +31,38 @@ def scope() -> None:
     """Write down what work is for, and prove that it is done."""
 
 
-@scope.command()
-@click.argument("intent")
-@json_option
-@click.pass_obj
-def project(context: CommandContext, intent: str, as_json: bool) -> None:
+@scope.command(cls=Verb)
+def project(context: CommandContext, intent: str) -> Shown:
     """Write the project's intent."""
-    _wrote(context, add_project(_root(context), intent), as_json)
+    return _wrote(context, add_project(_root(context), intent))
 
 
-@scope.command("mission")
-@click.argument("name")
-@click.argument("intent")
-@json_option
-@click.pass_obj
-def new_mission(context: CommandContext, name: str, intent: str, as_json: bool) -> None:
+@scope.command("mission", cls=Verb)
+def new_mission(context: CommandContext, name: str, intent: str) -> Shown:
     """Add a mission to the project."""
-    _wrote(context, add_mission(_root(context), name, intent), as_json)
+    return _wrote(context, add_mission(_root(context), name, intent))
 
 
-@scope.command("slice")
-@_mission
-@click.argument("name")
-@click.argument("intent")
+@scope.command("slice", cls=Verb)
 @click.argument("items", nargs=-1, required=True)
-@json_option
-@click.pass_obj
 def new_slice(
-    context: CommandContext,
-    mission: str,
-    name: str,
-    intent: str,
-    items: tuple[str, ...],
-    as_json: bool,
-) -> None:
+    context: CommandContext, mission: str, name: str, intent: str, items: tuple[str, ...]
+) -> Shown:
     """Add a slice to a mission. Each line of ITEMS is something to prove."""
-    _wrote(context, add_slice(_root(context), mission, name, intent, "\n".join(items)), as_json)
+    return _wrote(context, add_slice(_root(context), mission, name, intent, "\n".join(items)))
 
 
-@scope.command()
-@_mission
-@_slice
-@json_option
-@click.pass_obj
-def show(context: CommandContext, mission: str, slice: str, as_json: bool) -> None:
+@scope.command(cls=Verb)
+def show(context: CommandContext, mission: str, slice: str) -> Shown:
     """Show a slice under the intents of its project and mission."""
     root = _root(context)
     found, progress = read_slice(root, mission, slice), read_progress(root, mission, slice)
     data = {**msgspec.structs.asdict(found), "progress": progress}
-    context.show(data, printable(describe_slice(found, progress)), as_json=as_json)
+    return Shown(data, describe_slice(found, progress))
 
 
-@scope.command()
-@_mission
-@_slice
-@click.argument("name")
-@click.argument("text", required=False)
+@scope.command(cls=Verb)
 @click.option("--file", type=click.Path(path_type=Path), help="Take the text from this file.")
-@json_option
-@click.pass_obj
 def proof(
     context: CommandContext,
     mission: str,
@@ -99,27 +70,21 @@ def proof(
     name: str,
     text: str | None,
     file: Path | None,
-    as_json: bool,
-) -> None:
+) -> Shown:
     """Store evidence under a slice."""
     if (text is None) == (file is None):
         raise ConfigError("Give the evidence either as TEXT or with --file.")
     if file:
         text = read_file(context.session.resolve(file) if context.session else file)
     text = context.harness.scrub(text or "")
-    _wrote(context, add_proof(_root(context), mission, slice, name, text), as_json)
+    return _wrote(context, add_proof(_root(context), mission, slice, name, text))
 
 
-@scope.command()
-@_mission
-@_slice
-@click.argument("item", type=int)
+@scope.command(cls=Verb)
 @click.argument("verdict", type=click.Choice(get_args(Verdict), case_sensitive=False))
 @click.option("--evidence", required=True, metavar="PROOF", help="The proof that shows it.")
 @click.option("--reason", required=True, help="Why.")
 @click.option("--judge", default=getpass.getuser, help="Who judges. By default, your login name.")
-@json_option
-@click.pass_obj
 def judge(
     context: CommandContext,
     mission: str,
@@ -129,27 +94,20 @@ def judge(
     evidence: str,
     reason: str,
     judge: str,
-    as_json: bool,
-) -> None:
+) -> Shown:
     """Accept or reject an item, or withdraw its verdict."""
     root = _root(context)
     judgment = add_judgment(
         root, mission, slice, item, verdict, judge=judge, reason=reason, evidence=evidence
     )
-    context.show(judgment, describe_progress(read_progress(root, mission, slice)), as_json=as_json)
+    return Shown(judgment, describe_progress(read_progress(root, mission, slice)))
 
 
-@scope.command()
-@click.argument("mission", required=False)
-@click.argument("slice", required=False)
-@json_option
-@click.pass_obj
-def progress(
-    context: CommandContext, mission: str | None, slice: str | None, as_json: bool
-) -> None:
+@scope.command(cls=Verb)
+def progress(context: CommandContext, mission: str | None, slice: str | None) -> Shown:
     """Say whether a slice is proved, rejected or open. With no SLICE, list them."""
     root = _root(context)
     is_one = mission is not None and slice is not None
     names = [(mission or "", slice or "")] if is_one else list_slices(root, mission)
     found = [read_progress(root, *each) for each in names]
-    context.show(found[0] if is_one else found, describe_progress(*found), as_json=as_json)
+    return Shown(found[0] if is_one else found, describe_progress(*found))

@@ -3,7 +3,7 @@
 from harmless_hookspecs import replace
 from harmless_plumbing import timestamp
 
-from .names import TeamError, check_text, full_address, next_id
+from .names import TeamError, check_text, next_id
 from .records import Boundary, Rig
 from .seats import find_seat, occupied_seat, occupy
 
@@ -32,11 +32,3 @@ def cross_boundary(rig: Rig, reference: str, session: str, recap: str, runtime: 
     )
     rig = occupy(rig, reference, session, runtime)
     return replace(rig, boundaries=(*rig.boundaries, boundary))
-
-
-def boundaries_of(rig: Rig, reference: str) -> list[Boundary]:
-    """Oldest first, even of a seat that was removed."""
-    address = full_address(rig.name, reference)
-    if not (found := [boundary for boundary in rig.boundaries if boundary.seat == address]):
-        find_seat(rig, reference)
-    return found

@@ -5,11 +5,11 @@ from msgspec import field
 from harmless_hookspecs import replace
 from harmless_plumbing import timestamp
 
-from .handovers import boundaries_of, cross_boundary
+from .handovers import cross_boundary
 from .names import TeamError
 from .records import Rig
 from .saved import Saved
-from .seats import add_seat, find_seat, occupied_seat, put_seat
+from .seats import add_seat, find_seat, occupied_seat, put_seat, records_of
 
 
 class SeatImage(Saved, frozen=True, kw_only=True):
@@ -69,4 +69,4 @@ def apply_packet(rig: Rig, reference: str, packet: Packet, runtime: str, session
 
 
 def _recaps(rig: Rig, reference: str) -> str:
-    return "\n".join(boundary.text for boundary in boundaries_of(rig, reference))
+    return "\n".join(boundary.text for boundary in records_of(rig, reference, rig.boundaries))

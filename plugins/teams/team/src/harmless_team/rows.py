@@ -8,9 +8,9 @@ from typing import Any
 from harmless_hookspecs import replace
 from harmless_plumbing import timestamp
 
-from .names import TeamError, UnknownName, check_choice, check_text, full_address, next_id, quoted
+from .names import TeamError, UnknownName, check_choice, check_text, next_id, quoted
 from .records import REASONS, HistoryEntry, Rig, Row, RowState, Workflow
-from .seats import find_seat
+from .seats import find_seat, records_of
 
 CLAIMED = "claimed"
 _NEXT_STEP = {
@@ -32,12 +32,8 @@ def find_row(rig: Rig, row_id: str) -> Row:
 
 def rows_of(rig: Rig, reference: str) -> list[Row]:
     """The rows of a seat, even a removed one, or of a person."""
-    if found := [row for row in rig.rows if row.seat == reference]:
-        return found
-    address = full_address(rig.name, reference)
-    if not (found := [row for row in rig.rows if row.seat == address]):
-        find_seat(rig, reference)
-    return found
+    exact = [row for row in rig.rows if row.seat == reference]
+    return exact or records_of(rig, reference, rig.rows)
 
 
 def open_row(rig: Rig, seat: str, body: str) -> Rig:

@@ -1,5 +1,8 @@
 """Seats: named places that keep their role and their work while sessions come and go."""
 
+from collections.abc import Iterable
+from typing import TypeVar
+
 from harmless_hookspecs import did_you_mean, replace
 
 from .names import (
@@ -11,7 +14,9 @@ from .names import (
     full_address,
     split_address,
 )
-from .records import RUNTIMES, Pod, Rig, Seat
+from .records import RUNTIMES, Boundary, Pod, Rig, Row, Seat, Sent
+
+R = TypeVar("R", Boundary, Row, Sent)
 
 
 def find_seat(rig: Rig, reference: str) -> Seat:
@@ -28,6 +33,14 @@ def occupied_seat(rig: Rig, reference: str) -> Seat:
     if not seat.session:
         raise TeamError(f"{seat.address} is empty. Bind a session with `harmless team adopt`.")
     return seat
+
+
+def records_of(rig: Rig, reference: str, records: Iterable[R]) -> list[R]:
+    """Those of one seat, even after its removal."""
+    address = full_address(rig.name, reference)
+    if not (found := [record for record in records if record.seat == address]):
+        find_seat(rig, reference)
+    return found
 
 
 def put_seat(rig: Rig, changed: Seat) -> Rig:

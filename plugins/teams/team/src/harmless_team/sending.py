@@ -14,12 +14,12 @@ from harmless_hookspecs import (
     replace,
 )
 
-from .names import TeamError, check_text, full_address, quoted
+from .names import TeamError, check_text, quoted
 from .occupants import is_running
 from .profiles import without_tokens
 from .records import Rig, Seat, Sent
 from .screens import append_to_screen, hindrance, read_screen, screen_file
-from .seats import find_seat, occupied_seat
+from .seats import find_seat, occupied_seat, records_of
 from .store import Store
 
 _BUSY = {"working": "in the middle of a turn", "waiting": "at a permission question"}
@@ -100,14 +100,6 @@ def send_planned(
     return sent
 
 
-def transcript_of(rig: Rig, reference: str) -> list[Sent]:
-    """All that was sent to a seat, whoever sat there, and even after its removal."""
-    address = full_address(rig.name, reference)
-    if not (found := [line for line in rig.transcript if line.seat == address]):
-        find_seat(rig, reference)
-    return found
-
-
 def capture_seat(harness: Harness, rig: Rig, reference: str) -> Capture:
     seat = _present(harness, rig, reference)
     if _is_harmless(seat):
@@ -122,7 +114,8 @@ def capture_seat(harness: Harness, rig: Rig, reference: str) -> Capture:
         return Capture(seat.address, without_tokens(harness, "\n".join(said)), pending, activity)
     if screen := screen_file(seat):
         return Capture(seat.address, without_tokens(harness, read_screen(screen)))
-    return Capture(seat.address, "\n".join(line.text for line in transcript_of(rig, reference)))
+    sent = records_of(rig, reference, rig.transcript)
+    return Capture(seat.address, "\n".join(line.text for line in sent))
 
 
 def screens_of(store: Store, name: str, target: str) -> list[Path]:

@@ -78,6 +78,17 @@ class Store:
             raise self._missing(name)
         return self.put(name, lambda rig: operation(rig or self.read(name), *arguments, **options))
 
+    def change_seat(
+        self,
+        seat: str,
+        operation: Callable[Concatenate[Rig, str, P], Rig],
+        /,
+        *arguments: P.args,
+        **options: P.kwargs,
+    ) -> Rig:
+        """`change` the rig that a seat is in, with `operation(rig, seat, ...)`."""
+        return self.change(self.rig_of(seat), operation, seat, *arguments, **options)
+
     def put(self, name: str, make: Callable[[Rig | None], Rig]) -> Rig:
         """Like `change`, for a rig that may not exist yet: `make` is then given None."""
         with locked(self.path(name)):

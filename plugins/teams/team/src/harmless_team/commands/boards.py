@@ -1,22 +1,20 @@
-"""`team board` and `team intake`."""
+"""The verbs that order a rig's work: `board`, `intake` and `workflow`."""
 
 import click
 
-from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, one_line
+from harmless_plumbing import Shown, Verb
 
-from .. import boards
-from ..records import Observation, Row
+from .. import boards, workflows
+from ..records import Observation, Row, Step, Workflow
 from ..store import Store
-from .masking import masks_tokens
-from .shared import describe_row, indented, show, show_rows
+from .arguments import masks_tokens
+from .group import team
+from .shared import describe_row, indented, show_rows
 
 
-@click.command()
-@click.argument("rig")
+@team.command(cls=Verb)
 @click.argument("view", type=click.Choice(boards.VIEWS, case_sensitive=False), default="held")
-@json_option
-@click.pass_obj
 def board(context: CommandContext, rig: str, view: str, as_json: bool) -> None:
     """List the rows that are held, stalled or waiting for a person.
 
@@ -26,31 +24,24 @@ def board(context: CommandContext, rig: str, view: str, as_json: bool) -> None:
     show_rows(context, found, map(_with_its_question, found), as_json)
 
 
-@click.group()
+@team.group()
 def intake() -> None:
     """Record and list observations that no seat owns."""
 
 
-@intake.command()
-@click.argument("rig")
-@click.argument("text")
-@json_option
-@click.pass_obj
+@intake.command("add", cls=Verb)
 @masks_tokens
-def add(context: CommandContext, rig: str, text: str, as_json: bool) -> None:
+def add_intake(context: CommandContext, rig: str, text: str) -> Shown:
     """Record an observation."""
     added = Store.of(context).change(rig, boards.add_intake, text).intake[-1]
-    show(context, added, _describe(added), as_json)
+    return Shown(added, _observation(added))
 
 
-@intake.command("list")
-@click.argument("rig")
-@json_option
-@click.pass_obj
-def list_intake(context: CommandContext, rig: str, as_json: bool) -> None:
+@intake.command("list", cls=Verb)
+def list_intake(context: CommandContext, rig: str) -> Shown:
     """List the observations, oldest first."""
     every = Store.of(context).read(rig).intake
-    show(context, every, map(_describe, every), as_json)
+    return Shown(every, map(_observation, every))
 
 
 def _with_its_question(row: Row) -> str:
@@ -58,5 +49,41 @@ def _with_its_question(row: Row) -> str:
     return describe_row(row) + indented(asks)
 
 
-def _describe(observation: Observation) -> str:
+def _observation(observation: Observation) -> str:
     return f"{observation.id:>3}  {observation.at}  {indented(observation.body)}"
+
+
+@team.group()
+def workflow() -> None:
+    """Declare and list ordered steps. Closing one step's row opens the next."""
+
+
+@workflow.command("add", cls=Verb)
+@click.option(
+    "--step", "steps", nargs=2, multiple=True, metavar="SEAT TEXT", help="Once for each step."
+)
+@masks_tokens
+def add_workflow(
+    context: CommandContext, rig: str, name: str, steps: tuple[tuple[str, str], ...]
+) -> Shown:
+    """Declare a workflow and open its first step."""
+    stored = Store.of(context).change(
+        rig, workflows.add_workflow, name, [Step(*step) for step in steps]
+    )
+    return Shown(stored.workflows[-1], _workflow(stored.workflows[-1]))
+
+
+@workflow.command("list", cls=Verb)
+def list_workflows(context: CommandContext, rig: str) -> Shown:
+    """List the workflows, oldest first."""
+    every = Store.of(context).read(rig).workflows
+    return Shown(every, map(_workflow, every))
+
+
+def _workflow(flow: Workflow) -> str:
+    place = f"at step {flow.index + 1}, row {flow.row}" if flow.row else "finished"
+    steps = (
+        f"  {number}. {step.seat}  {one_line(step.body, 100)}"
+        for number, step in enumerate(flow.steps, 1)
+    )
+    return "\n".join([f"{flow.name}: {place}", *steps])

@@ -5,35 +5,30 @@ from collections.abc import Iterable
 import click
 
 from harmless_hookspecs import CommandContext, one_line
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .. import services
 from ..edges import describe_edge
 from ..health import SeatHealth, ServiceHealth, condition, fleet_report, health_report, recover_seat
 from ..seats import find_seat
 from ..store import Store
+from .group import team
 from .sessions import sessions_of
-from .shared import describe_seat, show
+from .shared import describe_seat
 
 
-@click.command()
-@click.argument("rig")
-@json_option
-@click.pass_obj
-async def health(context: CommandContext, rig: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+async def health(context: CommandContext, rig: str) -> Shown:
     """Say which seats are live, and which services are up."""
     async with sessions_of(context) as harness:
         report = health_report(harness, Store.of(context).read(rig))
     lines = _section("Seats", map(_seat, report.seats))
     lines += _section("Services", map(_service, report.services))
-    show(context, report, lines, as_json)
+    return Shown(report, lines)
 
 
-@click.command()
-@click.argument("rig")
-@json_option
-@click.pass_obj
-async def fleet(context: CommandContext, rig: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+async def fleet(context: CommandContext, rig: str) -> Shown:
     """Show a rig at a glance, with the rows that wait on a person."""
     async with sessions_of(context) as harness:
         report = fleet_report(harness, Store.of(context).read(rig))
@@ -47,49 +42,38 @@ async def fleet(context: CommandContext, rig: str, as_json: bool) -> None:
     lines += _section("Edges", map(describe_edge, report.edges))
     lines += _section("Services", map(_service, report.services))
     lines += _section("Waiting on a person", waiting)
-    show(context, report, lines, as_json)
+    return Shown(report, lines)
 
 
-@click.command()
-@click.argument("seat")
-@json_option
-@click.pass_obj
-def recover(context: CommandContext, seat: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+def recover(context: CommandContext, seat: str) -> Shown:
     """Mend a seat whose session is missing, or says that it is another."""
     store = Store.of(context)
     rig = store.rig_of(seat)
     was = condition(store.data_dir, find_seat(store.read(rig), seat))
     mended = find_seat(store.change(rig, recover_seat, seat, store.data_dir), seat)
     done = {"missing": "Cleared", "disagree": "Retargeted"}.get(was, "Nothing to mend")
-    show(context, mended, f"{done}: {describe_seat(mended)}", as_json)
+    return Shown(mended, f"{done}: {describe_seat(mended)}")
 
 
-@click.group()
+@team.group()
 def service() -> None:
     """Name the processes and paths that `health` reports beside the seats."""
 
 
-@service.command()
-@click.argument("rig")
-@click.argument("name")
+@service.command(cls=Verb)
 @click.argument("ref", metavar="PID|PATH")
-@json_option
-@click.pass_obj
-def add(context: CommandContext, rig: str, name: str, ref: str, as_json: bool) -> None:
+def add(context: CommandContext, rig: str, name: str, ref: str) -> Shown:
     """Record a process id or an absolute path. Nothing is started or created."""
     added = Store.of(context).change(rig, services.add_service, name, ref).services[-1]
-    show(context, added, f"Added the service {name}.", as_json)
+    return Shown(added, f"Added the service {name}.")
 
 
-@service.command()
-@click.argument("rig")
-@click.argument("name")
-@json_option
-@click.pass_obj
-def remove(context: CommandContext, rig: str, name: str, as_json: bool) -> None:
+@service.command(cls=Verb)
+def remove(context: CommandContext, rig: str, name: str) -> Shown:
     """Forget a service. Its process or path is left alone."""
     Store.of(context).change(rig, services.remove_service, name)
-    show(context, {"removed": name}, f"Removed the service {name}.", as_json)
+    return Shown({"removed": name}, f"Removed the service {name}.")
 
 
 def _section(title: str, lines: Iterable[str]) -> list[str]:

@@ -6,13 +6,12 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from ..profiles import Profile, Profiles, switch_profile
-from ..records import RUNTIMES
 from ..seats import find_seat
 from ..store import Store
-from .shared import show
+from .arguments import runtime_argument
 
 
 @click.group(cls=ListingGroup)
@@ -20,64 +19,47 @@ def profile() -> None:
     """Name a runtime and the variable that holds its token, for a team's seats."""
 
 
-@profile.command()
-@click.argument("name")
-@click.argument("runtime", type=click.Choice(RUNTIMES, case_sensitive=False), metavar="RUNTIME")
-@click.argument("variable")
-@json_option
-@click.pass_obj
-def add(context: CommandContext, name: str, runtime: str, variable: str, as_json: bool) -> None:
+@profile.command(cls=Verb)
+@runtime_argument
+def add(context: CommandContext, name: str, runtime: str, variable: str) -> Shown:
     """Record a profile. VARIABLE is a variable's name: the token is never stored."""
-    _show(context, _profiles(context).add(name, runtime, variable), as_json)
+    return _shown(_profiles(context).add(name, runtime, variable))
 
 
-@profile.command("list")
-@json_option
-@click.pass_obj
-def list_profiles(context: CommandContext, as_json: bool) -> None:
+@profile.command("list", cls=Verb)
+def list_profiles(context: CommandContext) -> Shown:
     """List the profiles."""
     every = _profiles(context).all()
-    show(context, list(map(_facts, every)), map(_describe, every), as_json)
+    return Shown(list(map(_facts, every)), map(_describe, every))
 
 
-@profile.command("show")
-@click.argument("name")
-@json_option
-@click.pass_obj
-def show_profile(context: CommandContext, name: str, as_json: bool) -> None:
+@profile.command("show", cls=Verb)
+def show_profile(context: CommandContext, name: str) -> Shown:
     """Show a profile, and whether its variable is set."""
-    _show(context, _profiles(context).find(name), as_json)
+    return _shown(_profiles(context).find(name))
 
 
-@profile.command()
-@click.argument("name")
-@json_option
-@click.pass_obj
-def remove(context: CommandContext, name: str, as_json: bool) -> None:
+@profile.command(cls=Verb)
+def remove(context: CommandContext, name: str) -> Shown:
     """Forget a profile. A seat that names it keeps the name and its session."""
     _profiles(context).remove(name)
-    show(context, {"removed": name}, f"Removed the profile {name}.", as_json)
+    return Shown({"removed": name}, f"Removed the profile {name}.")
 
 
-@profile.command()
-@click.argument("seat")
-@click.argument("name")
-@json_option
-@click.pass_obj
-def switch(context: CommandContext, seat: str, name: str, as_json: bool) -> None:
+@profile.command(cls=Verb)
+def switch(context: CommandContext, seat: str, name: str) -> Shown:
     """Point an occupied seat at a profile of its runtime."""
-    store = Store.of(context)
-    rig = store.change(store.rig_of(seat), switch_profile, seat, _profiles(context).find(name))
+    rig = Store.of(context).change_seat(seat, switch_profile, _profiles(context).find(name))
     switched = find_seat(rig, seat)
-    show(context, switched, f"{switched.address} now has the profile {name}.", as_json)
+    return Shown(switched, f"{switched.address} now has the profile {name}.")
 
 
 def _profiles(context: CommandContext) -> Profiles:
     return Profiles(context.harness.data_dir)
 
 
-def _show(context: CommandContext, found: Profile, as_json: bool) -> None:
-    show(context, _facts(found), _describe(found), as_json)
+def _shown(found: Profile) -> Shown:
+    return Shown(_facts(found), _describe(found))
 
 
 def _facts(found: Profile) -> dict[str, object]:

@@ -1,83 +1,67 @@
-"""The verbs for a rig's shape."""
+"""The verbs for a whole rig: its shape and its snapshots."""
 
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
-from .. import edges
+from .. import edges, snapshots
 from ..records import EDGE_KINDS, Rig
 from ..store import Store
-from .references import rig_from
-from .shared import describe_seat, show
+from .arguments import rig_from
+from .group import team
+from .shared import describe_seat
 
 
-@click.command()
-@json_option
-@click.pass_obj
-def list_rigs(context: CommandContext, as_json: bool) -> None:
+@team.command("list", cls=Verb)
+def list_rigs(context: CommandContext) -> Shown:
     """List the rigs."""
     names = Store.of(context).names()
     none = context.harness.hint("There are no rigs. Try `harmless team boot starter`.")
-    show(context, [{"name": name} for name in names], names or none, as_json)
+    return Shown([{"name": name} for name in names], names or none)
 
 
-@click.command()
-@click.argument("spec")
-@json_option
-@click.pass_obj
-def preview(context: CommandContext, spec: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+def preview(context: CommandContext, spec: str) -> Shown:
     """Show what `boot` would record, and write nothing."""
-    _show_shape(context, rig_from(context, spec), "Would record", as_json)
+    return _shape(rig_from(context, spec), "Would record")
 
 
-@click.command()
-@click.argument("spec")
-@json_option
-@click.pass_obj
-def boot(context: CommandContext, spec: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+def boot(context: CommandContext, spec: str) -> Shown:
     """Record a rig from a spec. Nothing is started.
 
     SPEC is starter, a JSON file, or a folder with a rig.json.
     """
-    _show_shape(context, Store.of(context).create(rig_from(context, spec)), "Recorded", as_json)
+    return _shape(Store.of(context).create(rig_from(context, spec)), "Recorded")
 
 
-@click.command(epilog=f"KIND is one of {', '.join(EDGE_KINDS)}.")
+@team.command(epilog=f"KIND is one of {', '.join(EDGE_KINDS)}.", cls=Verb)
 @click.argument("source", metavar="SEAT")
-@click.argument("kind")
 @click.argument("target", metavar="SEAT")
-@json_option
-@click.pass_obj
-def edge(context: CommandContext, source: str, kind: str, target: str, as_json: bool) -> None:
+def edge(context: CommandContext, source: str, kind: str, target: str) -> Shown:
     """Record an edge from one seat to another."""
     store = Store.of(context)
     name = store.rig_of(source if "@" in source else target)
     added = store.change(name, edges.add_edge, source, kind, target).edges[-1]
-    show(context, added, edges.describe_edge(added), as_json)
+    return Shown(added, edges.describe_edge(added))
 
 
-@click.command()
-@click.argument("rig")
-@json_option
-@click.pass_obj
-def list_edges(context: CommandContext, rig: str, as_json: bool) -> None:
+@team.command("edges", cls=Verb)
+def list_edges(context: CommandContext, rig: str) -> Shown:
     """List a rig's edges."""
     every = Store.of(context).read(rig).edges
-    show(context, every, map(edges.describe_edge, every), as_json)
+    return Shown(every, map(edges.describe_edge, every))
 
 
-@click.command()
-@click.argument("rig")
-@json_option
-@click.pass_obj
-def launch_order(context: CommandContext, rig: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+def launch_order(context: CommandContext, rig: str) -> Shown:
     """List a rig's seats in the order in which they start."""
     order = edges.launch_order(Store.of(context).read(rig))
-    show(context, order, order, as_json)
+    return Shown(order, order)
 
 
-def _show_shape(context: CommandContext, rig: Rig, verb: str, as_json: bool) -> None:
+def _shape(rig: Rig, verb: str) -> Shown:
     order = edges.launch_order(rig)
     lines = [
         f"{verb} the rig {rig.name}.",
@@ -88,4 +72,45 @@ def _show_shape(context: CommandContext, rig: Rig, verb: str, as_json: bool) -> 
         f"Launch order: {', '.join(order)}",
     ]
     data = {"name": rig.name, "seats": rig.seats, "edges": rig.edges, "order": order}
-    show(context, data, lines, as_json)
+    return Shown(data, lines)
+
+
+_fresh_option = click.option(
+    "--fresh", metavar="SEAT", multiple=True, help="A seat that returns without its session."
+)
+
+
+@team.group()
+def snapshot() -> None:
+    """Store a copy of a rig, and put it back."""
+
+
+@snapshot.command(cls=Verb)
+def save(context: CommandContext, rig: str, name: str) -> Shown:
+    """Store a copy under a new name."""
+    saved = snapshots.save_snapshot(Store.of(context), rig, name)
+    data = {"name": name, "rig": rig, "at": saved.at}
+    return Shown(data, f"Saved the snapshot {name} of {rig}.")
+
+
+@snapshot.command(cls=Verb)
+@_fresh_option
+def check(context: CommandContext, rig: str, name: str, fresh: tuple[str, ...]) -> Shown:
+    """Say how each seat would return. Nothing is written."""
+    report = snapshots.check_snapshot(Store.of(context), rig, name, fresh)
+    verdict = (
+        "It can be restored." if report.ok else "To restore it, make each failed seat --fresh."
+    )
+    return Shown(report, [*_lines(report), verdict])
+
+
+@snapshot.command(cls=Verb)
+@_fresh_option
+def restore(context: CommandContext, rig: str, name: str, fresh: tuple[str, ...]) -> Shown:
+    """Replace the whole rig with the copy, unless a seat failed."""
+    report = snapshots.restore_snapshot(Store.of(context), rig, name, fresh)
+    return Shown(report, [*_lines(report), f"Restored {rig} from {name}."])
+
+
+def _lines(report: snapshots.SnapshotCheck) -> list[str]:
+    return [f"{each.status:<7}  {each.seat}" for each in report.seats]

@@ -3,63 +3,49 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .. import rows
 from ..records import REASONS, ROW_STATES, Rig
 from ..store import Store
-from .masking import masks_tokens
-from .shared import describe_row, indented, show, show_rows
+from .arguments import masks_tokens
+from .group import team
+from .shared import describe_row, indented, show_rows
 
-_rig = click.argument("rig")
-_id = click.argument("row_id", metavar="ID")
 _as = click.option(
     "--as", "occupant", metavar="SESSION", help="Refuse unless this session is in the row's seat."
 )
 
 
-@click.group()
+@team.group()
 def row() -> None:
     """Open, claim, hand on and close units of owned work."""
 
 
-@row.command("open")
-@click.argument("seat")
-@click.argument("body")
-@json_option
-@click.pass_obj
+@row.command("open", cls=Verb)
 @masks_tokens
-def open_row(context: CommandContext, seat: str, body: str, as_json: bool) -> None:
+def open_row(context: CommandContext, seat: str, body: str) -> Shown:
     """Open a row aimed at one seat."""
-    store = Store.of(context)
-    opened = store.change(store.rig_of(seat), rows.open_row, seat, body).rows[-1]
-    show(context, opened, describe_row(opened), as_json)
+    opened = Store.of(context).change_seat(seat, rows.open_row, body).rows[-1]
+    return Shown(opened, describe_row(opened))
 
 
-@row.command("list")
-@_rig
-@click.argument("seat", required=False)
+@row.command("list", cls=Verb)
 @click.option("--state", type=click.Choice(ROW_STATES, case_sensitive=False), help="Only these.")
-@json_option
-@click.pass_obj
 def list_rows(
     context: CommandContext, rig: str, seat: str | None, state: str | None, as_json: bool
 ) -> None:
     """List a rig's rows, or one seat's, oldest first."""
-    team = Store.of(context).read(rig)
-    every = team.rows if seat is None else rows.rows_of(team, seat)
+    stored = Store.of(context).read(rig)
+    every = stored.rows if seat is None else rows.rows_of(stored, seat)
     found = [each for each in every if state in (None, each.state)]
     show_rows(context, found, map(describe_row, found), as_json)
 
 
-@row.command()
-@_rig
-@_id
-@json_option
-@click.pass_obj
-def read(context: CommandContext, rig: str, row_id: str, as_json: bool) -> None:
+@row.command(cls=Verb)
+def read(context: CommandContext, rig: str, id: str) -> Shown:
     """Show a row with its history."""
-    found = rows.find_row(Store.of(context).read(rig), row_id)
+    found = rows.find_row(Store.of(context).read(rig), id)
     reason = f" ({found.reason})" if found.reason else ""
     follows = f", after row {found.follows}" if found.follows else ""
     lines = [
@@ -67,111 +53,70 @@ def read(context: CommandContext, rig: str, row_id: str, as_json: bool) -> None:
         f"    {indented(found.body)}",
         *(f"{entry.at}  {indented(entry.text)}" for entry in found.history),
     ]
-    show(context, found, lines, as_json)
+    return Shown(found, lines)
 
 
-@row.command()
-@_rig
-@_id
+@row.command(cls=Verb)
 @_as
-@json_option
-@click.pass_obj
-def claim(
-    context: CommandContext, rig: str, row_id: str, occupant: str | None, as_json: bool
-) -> None:
+def claim(context: CommandContext, rig: str, id: str, occupant: str | None) -> Shown:
     """Hold an open row."""
-    team = Store.of(context).change(rig, rows.claim_row, row_id, occupant=occupant)
-    _show(context, team, row_id, as_json)
+    return _shown(Store.of(context).change(rig, rows.claim_row, id, occupant=occupant), id)
 
 
-@row.command()
-@_rig
-@_id
-@click.argument("text")
+@row.command(cls=Verb)
 @_as
-@json_option
-@click.pass_obj
 @masks_tokens
-def note(
-    context: CommandContext, rig: str, row_id: str, text: str, occupant: str | None, as_json: bool
-) -> None:
+def note(context: CommandContext, rig: str, id: str, text: str, occupant: str | None) -> Shown:
     """Add a note to an open or held row."""
-    team = Store.of(context).change(rig, rows.note_row, row_id, text, occupant=occupant)
-    _show(context, team, row_id, as_json)
+    return _shown(Store.of(context).change(rig, rows.note_row, id, text, occupant=occupant), id)
 
 
-@row.command(epilog=f"REASON is one of {', '.join(REASONS)}.")
-@_rig
-@_id
-@click.argument("reason")
+@row.command(epilog=f"REASON is one of {', '.join(REASONS)}.", cls=Verb)
 @_as
-@json_option
-@click.pass_obj
-def close(
-    context: CommandContext, rig: str, row_id: str, reason: str, occupant: str | None, as_json: bool
-) -> None:
+def close(context: CommandContext, rig: str, id: str, reason: str, occupant: str | None) -> Shown:
     """Close a held row as delivered."""
-    team = Store.of(context).change(rig, rows.close_row, row_id, reason, occupant=occupant)
-    _show(context, team, row_id, as_json)
+    return _shown(Store.of(context).change(rig, rows.close_row, id, reason, occupant=occupant), id)
 
 
-@row.command()
-@_rig
-@_id
-@click.argument("seat")
+@row.command(cls=Verb)
 @_as
-@json_option
-@click.pass_obj
-def hand(
-    context: CommandContext, rig: str, row_id: str, seat: str, occupant: str | None, as_json: bool
-) -> None:
+def hand(context: CommandContext, rig: str, id: str, seat: str, occupant: str | None) -> Shown:
     """Close a held row and open its body at another seat. JSON gives the new row."""
-    team = Store.of(context).change(rig, rows.hand_row, row_id, seat, occupant=occupant)
-    both = (rows.find_row(team, row_id), team.rows[-1])
-    show(context, team.rows[-1], map(describe_row, both), as_json)
+    stored = Store.of(context).change(rig, rows.hand_row, id, seat, occupant=occupant)
+    both = (rows.find_row(stored, id), stored.rows[-1])
+    return Shown(stored.rows[-1], map(describe_row, both))
 
 
-@row.command()
-@_rig
-@_id
-@click.argument("wake")
+@row.command(cls=Verb)
 @click.option("--summary", default="", help="What a person is asked. Needs --evidence.")
 @click.option("--evidence", default="", help="Where that person can look. Needs --summary.")
 @_as
-@json_option
-@click.pass_obj
 @masks_tokens
 def park(
     context: CommandContext,
     rig: str,
-    row_id: str,
+    id: str,
     wake: str,
     summary: str,
     evidence: str,
     occupant: str | None,
-    as_json: bool,
-) -> None:
+) -> Shown:
     """Park a held row. WAKE says what it waits for."""
-    store = Store.of(context)
-    team = store.change(rig, rows.park_row, row_id, wake, summary, evidence, occupant=occupant)
-    _show(context, team, row_id, as_json)
+    stored = Store.of(context).change(
+        rig, rows.park_row, id, wake, summary, evidence, occupant=occupant
+    )
+    return _shown(stored, id)
 
 
-@row.command()
-@_rig
-@_id
-@click.argument("decision")
-@json_option
-@click.pass_obj
+@row.command(cls=Verb)
 @masks_tokens
-def resolve(context: CommandContext, rig: str, row_id: str, decision: str, as_json: bool) -> None:
+def resolve(context: CommandContext, rig: str, id: str, decision: str) -> Shown:
     """Record the decision on a parked row, which is then held again."""
-    team = Store.of(context).change(rig, rows.resolve_row, row_id, decision)
-    _show(context, team, row_id, as_json)
+    return _shown(Store.of(context).change(rig, rows.resolve_row, id, decision), id)
 
 
-def _show(context: CommandContext, rig: Rig, row_id: str, as_json: bool) -> None:
-    changed = rows.find_row(rig, row_id)
+def _shown(rig: Rig, id: str) -> Shown:
+    changed = rows.find_row(rig, id)
     steps = {workflow.row for workflow in rig.workflows}
-    opened = [each for each in rig.rows[-1:] if each.follows == row_id and each.id in steps]
-    show(context, changed, map(describe_row, [changed, *opened]), as_json)
+    opened = [each for each in rig.rows[-1:] if each.follows == id and each.id in steps]
+    return Shown(changed, map(describe_row, [changed, *opened]))

@@ -1,31 +1,26 @@
-"""The verbs that send text to seats and read it back."""
+"""The verbs that send text to seats or to the room, and read it back."""
 
 import asyncio
 
 import click
 
-from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, one_line
+from harmless_plumbing import Shown, Verb
 
-from .. import paces, sending
-from ..records import Pace
+from .. import paces, rooms, sending
+from ..records import Pace, RoomLine
+from ..seats import records_of
 from ..store import Store
-from .masking import masks_tokens
+from .arguments import masks_tokens
+from .group import team
 from .sessions import sender_of, sessions_of
-from .shared import indented, show
+from .shared import indented
 
 
-@click.command()
-@click.argument("rig")
-@click.argument("target")
-@click.argument("text")
+@team.command(cls=Verb)
 @click.option("--queue", is_flag=True, help="Leave it for a busy Harmless seat's next step.")
-@json_option
-@click.pass_obj
 @masks_tokens
-async def send(
-    context: CommandContext, rig: str, target: str, text: str, queue: bool, as_json: bool
-) -> None:
+async def send(context: CommandContext, rig: str, target: str, text: str, queue: bool) -> Shown:
     """Send text to seats. It starts no turn.
 
     TARGET is a seat, a comma-separated list, a pod, the rig's name or '*'.
@@ -36,14 +31,11 @@ async def send(
         sent = await asyncio.to_thread(
             sending.send_text, harness, rig, target, text, sender=sender, queue=queue
         )
-    show(context, sent, f"Sent to {', '.join(line.seat for line in sent)}.", as_json)
+    return Shown(sent, f"Sent to {', '.join(line.seat for line in sent)}.")
 
 
-@click.command()
-@click.argument("seat")
-@json_option
-@click.pass_obj
-async def capture(context: CommandContext, seat: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+async def capture(context: CommandContext, seat: str) -> Shown:
     """Show a seat's screen, and what it has yet to read."""
     store = Store.of(context)
     rig = store.read(store.rig_of(seat))
@@ -51,88 +43,102 @@ async def capture(context: CommandContext, seat: str, as_json: bool) -> None:
         found = await asyncio.to_thread(sending.capture_seat, harness, rig, seat)
     lines = [found.text.rstrip() or "The screen is empty."]
     lines += (f"[pending] {indented(text)}" for text in found.pending)
-    show(context, found, lines, as_json)
+    return Shown(found, lines)
 
 
-@click.command()
-@click.argument("seat")
-@json_option
-@click.pass_obj
-def transcript(context: CommandContext, seat: str, as_json: bool) -> None:
+@team.command(cls=Verb)
+def transcript(context: CommandContext, seat: str) -> Shown:
     """List all that was sent to a seat, whoever sat there."""
     store = Store.of(context)
-    sent = sending.transcript_of(store.read(store.rig_of(seat)), seat)
-    show(context, sent, (f"{s.runtime} {s.session}  {indented(s.text)}" for s in sent), as_json)
+    rig = store.read(store.rig_of(seat))
+    sent = records_of(rig, seat, rig.transcript)
+    return Shown(sent, (f"{s.runtime} {s.session}  {indented(s.text)}" for s in sent))
 
 
-@click.group()
+@team.group()
 def pace() -> None:
     """Send a sequence to one seat, a piece at a time."""
 
 
-@pace.command()
-@click.argument("seat")
-@click.argument("name")
-@json_option
-@click.pass_obj
-def start(context: CommandContext, seat: str, name: str, as_json: bool) -> None:
+@pace.command(cls=Verb)
+def start(context: CommandContext, seat: str, name: str) -> Shown:
     """Start an empty sequence for a seat."""
     store = Store.of(context)
     started = store.change(store.rig_of(seat), paces.start_pace, name, seat).paces[-1]
-    show(context, started, _describe(started), as_json)
+    return Shown(started, _describe(started))
 
 
-@pace.command()
-@click.argument("rig")
-@click.argument("name")
-@click.argument("text")
-@json_option
-@click.pass_obj
+@pace.command(cls=Verb)
 @masks_tokens
-def add(context: CommandContext, rig: str, name: str, text: str, as_json: bool) -> None:
+def add(context: CommandContext, rig: str, name: str, text: str) -> Shown:
     """Append a piece."""
-    team = Store.of(context).change(rig, paces.add_piece, name, text)
-    changed = paces.find_pace(team, name)
-    show(context, changed, _describe(changed), as_json)
+    stored = Store.of(context).change(rig, paces.add_piece, name, text)
+    changed = paces.find_pace(stored, name)
+    return Shown(changed, _describe(changed))
 
 
-@pace.command("show")
-@click.argument("rig")
-@click.argument("name", required=False)
-@json_option
-@click.pass_obj
-def show_pace(context: CommandContext, rig: str, name: str | None, as_json: bool) -> None:
+@pace.command("show", cls=Verb)
+def show_pace(context: CommandContext, rig: str, name: str | None) -> Shown:
     """Show a sequence, or list them all. Nothing is sent."""
-    team = Store.of(context).read(rig)
+    stored = Store.of(context).read(rig)
     if name is None:
-        show(context, team.paces, map(_describe, team.paces), as_json)
-        return
-    found = paces.find_pace(team, name)
+        return Shown(stored.paces, map(_describe, stored.paces))
+    found = paces.find_pace(stored, name)
     pieces = (
         f"  {'sent' if index < found.cursor else 'to go'}: {indented(piece)}"
         for index, piece in enumerate(found.pieces)
     )
-    show(context, found, [_describe(found), *pieces], as_json)
+    return Shown(found, [_describe(found), *pieces])
 
 
-@pace.command()
-@click.argument("rig")
-@click.argument("name")
-@json_option
-@click.pass_obj
-async def step(context: CommandContext, rig: str, name: str, as_json: bool) -> None:
+@pace.command(cls=Verb)
+async def step(context: CommandContext, rig: str, name: str) -> Shown:
     """Send the next piece. If the seat cannot take it, the sequence stays put."""
     async with sessions_of(context) as harness:
         await asyncio.to_thread(
             sending.send_planned,
             harness,
             rig,
-            lambda team: paces.next_piece(team, name),
+            lambda stored: paces.next_piece(stored, name),
             sender=sender_of(context),
         )
     moved = paces.find_pace(Store.of(context).read(rig), name)
-    show(context, moved, _describe(moved), as_json)
+    return Shown(moved, _describe(moved))
 
 
 def _describe(sequence: Pace) -> str:
     return f"{sequence.name}  {sequence.seat}  {sequence.cursor} of {len(sequence.pieces)} sent"
+
+
+@team.group()
+def room() -> None:
+    """Talk in the rig's chatroom. It starts no turn."""
+
+
+@room.command(cls=Verb)
+@masks_tokens
+def say(context: CommandContext, rig: str, topic: str, speaker: str, text: str) -> Shown:
+    """Add a line to a topic."""
+    line = Store.of(context).change(rig, rooms.say_in_room, topic, speaker, text).room[-1]
+    return Shown(line, _room_line(line))
+
+
+@room.command(cls=Verb)
+def history(context: CommandContext, rig: str, topic: str | None) -> Shown:
+    """Read the room or one topic, oldest first."""
+    lines = rooms.room_history(Store.of(context).read(rig), topic)
+    return Shown(lines, map(_room_line, lines))
+
+
+@room.command(cls=Verb)
+@click.option(
+    "--seconds", type=click.FloatRange(0), default=10, show_default=True, help="How long to wait."
+)
+async def wait(context: CommandContext, rig: str, topic: str, seconds: float) -> Shown:
+    """Wait for a new line in a topic, and show it. Silence is a failure."""
+    line = await rooms.wait_in_room(Store.of(context), rig, topic, seconds)
+    return Shown(line, _room_line(line))
+
+
+def _room_line(line: RoomLine) -> str:
+    return f"{line.at}  #{line.topic}  {one_line(line.speaker, 60)}: {indented(line.text)}"

@@ -7,16 +7,15 @@ from typing import Any
 
 import msgspec
 
-from harmless_hookspecs import CommandContext, one_line, printable
+from harmless_hookspecs import CommandContext, one_line
+from harmless_plumbing import Shown
 
 from ..records import Row, Seat
 
 
 def show(context: CommandContext, data: Any, text: str | Iterable[str], as_json: bool) -> None:
     """Print `data` as JSON, or else the text or lines, made safe for a terminal."""
-    if not isinstance(text, str):
-        text = "" if as_json else "\n".join(text) or "There are none."
-    context.show(data, printable(text), as_json=as_json)
+    Shown(data, text).show(context, as_json)
 
 
 def show_rows(

@@ -1,13 +1,14 @@
-"""`harmless team watchdog`."""
+"""The verbs that watch over seats: `watchdog` and `compact`."""
 
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
-from .. import watchdogs
+from .. import walls, watchdogs
 from ..records import (
     ArtifactsWatchdog,
+    Compact,
     IdleWatchdog,
     NudgeWatchdog,
     ReminderWatchdog,
@@ -15,13 +16,15 @@ from ..records import (
     WallWatchdog,
     Watchdog,
 )
+from ..seats import occupied_seat
 from ..store import Store
-from .masking import masks_tokens
+from .arguments import masks_tokens
+from .group import team
 from .sessions import sessions_of
-from .shared import indented, show
+from .shared import indented
 
 
-@click.group()
+@team.group()
 def watchdog() -> None:
     """Keep jobs in the rig, and see which are due."""
 
@@ -31,87 +34,57 @@ def add() -> None:
     """Record a job. No timer is set."""
 
 
-@add.command()
-@click.argument("seat")
-@click.argument("time")
-@click.argument("text")
-@json_option
-@click.pass_obj
+@add.command(cls=Verb)
 @masks_tokens
-def reminder(context: CommandContext, seat: str, time: str, text: str, as_json: bool) -> None:
+def reminder(context: CommandContext, seat: str, time: str, text: str) -> Shown:
     """Due from a TIME such as 2031-04-05T09:30."""
-    store = Store.of(context)
-    rig = store.change(store.rig_of(seat), watchdogs.add_reminder, seat, time, text)
-    _show_new(context, rig, as_json)
+    return _newest(Store.of(context).change_seat(seat, watchdogs.add_reminder, time, text))
 
 
-@add.command()
-@click.argument("rig")
+@add.command(cls=Verb)
 @click.argument("pool", nargs=-1, required=True)
-@json_option
-@click.pass_obj
-def artifacts(context: CommandContext, rig: str, pool: tuple[str, ...], as_json: bool) -> None:
+def artifacts(context: CommandContext, rig: str, pool: tuple[str, ...]) -> Shown:
     """Always due. The artifacts are never opened."""
-    _show_new(context, Store.of(context).change(rig, watchdogs.watch_artifacts, pool), as_json)
+    return _newest(Store.of(context).change(rig, watchdogs.watch_artifacts, pool))
 
 
-@add.command()
-@click.argument("rig")
-@click.argument("workflow")
-@json_option
-@click.pass_obj
-def nudge(context: CommandContext, rig: str, workflow: str, as_json: bool) -> None:
+@add.command(cls=Verb)
+def nudge(context: CommandContext, rig: str, workflow: str) -> Shown:
     """Due until a workflow has finished."""
-    _show_new(context, Store.of(context).change(rig, watchdogs.watch_workflow, workflow), as_json)
+    return _newest(Store.of(context).change(rig, watchdogs.watch_workflow, workflow))
 
 
-@add.command()
-@click.argument("seat")
-@json_option
-@click.pass_obj
-def idle(context: CommandContext, seat: str, as_json: bool) -> None:
+@add.command(cls=Verb)
+def idle(context: CommandContext, seat: str) -> Shown:
     """Due while a seat has an open row."""
-    store = Store.of(context)
-    _show_new(context, store.change(store.rig_of(seat), watchdogs.watch_idle, seat), as_json)
+    return _newest(Store.of(context).change_seat(seat, watchdogs.watch_idle))
 
 
-@add.command()
-@click.argument("seat")
-@click.argument("percent", type=int)
-@json_option
-@click.pass_obj
-def wall(context: CommandContext, seat: str, percent: int, as_json: bool) -> None:
+@add.command(cls=Verb)
+def wall(context: CommandContext, seat: str, percent: int) -> Shown:
     """Due once a seat's context fills PERCENT of its window."""
-    store = Store.of(context)
-    rig = store.change(store.rig_of(seat), watchdogs.watch_wall, seat, percent)
-    _show_new(context, rig, as_json)
+    return _newest(Store.of(context).change_seat(seat, watchdogs.watch_wall, percent))
 
 
-@watchdog.command("list")
-@click.argument("rig")
-@json_option
-@click.pass_obj
-def list_watchdogs(context: CommandContext, rig: str, as_json: bool) -> None:
+@watchdog.command("list", cls=Verb)
+def list_watchdogs(context: CommandContext, rig: str) -> Shown:
     """List the jobs, oldest first."""
     jobs = Store.of(context).read(rig).watchdogs
-    show(context, jobs, map(_describe, jobs), as_json)
+    return Shown(jobs, map(_describe, jobs))
 
 
-@watchdog.command()
-@click.argument("rig")
-@json_option
-@click.pass_obj
-async def check(context: CommandContext, rig: str, as_json: bool) -> None:
+@watchdog.command(cls=Verb)
+async def check(context: CommandContext, rig: str) -> Shown:
     """List the jobs that are due. They stay due."""
-    team = Store.of(context).read(rig)
+    stored = Store.of(context).read(rig)
     async with sessions_of(context) as harness:
-        due = await watchdogs.check_watchdogs(harness, team, models=context.harness)
+        due = await watchdogs.check_watchdogs(harness, stored, models=context.harness)
     lines = [f"{d.watchdog.id:>3}  {d.seat or rig}  {indented(d.text)}" for d in due]
-    show(context, [each.watchdog for each in due], lines or "Nothing is due.", as_json)
+    return Shown([each.watchdog for each in due], lines or "Nothing is due.")
 
 
-def _show_new(context: CommandContext, rig: Rig, as_json: bool) -> None:
-    show(context, rig.watchdogs[-1], _describe(rig.watchdogs[-1]), as_json)
+def _newest(rig: Rig) -> Shown:
+    return Shown(rig.watchdogs[-1], _describe(rig.watchdogs[-1]))
 
 
 def _describe(job: Watchdog) -> str:
@@ -127,3 +100,59 @@ def _describe(job: Watchdog) -> str:
         case WallWatchdog():
             what = f"{job.seat} at {job.percent}%"
     return f"{job.id:>3}  {job.__struct_config__.tag:<9}  {indented(what)}"
+
+
+_percent_option = click.option(
+    "--percent",
+    type=int,
+    default=walls.WALL_PERCENT,
+    show_default=True,
+    help="How much of the window counts as the wall.",
+)
+
+
+@team.group()
+def compact() -> None:
+    """Find the seats near their context wall, and record why one is compacted."""
+
+
+@compact.command(cls=Verb)
+@_percent_option
+async def plan(context: CommandContext, rig: str, percent: int) -> Shown:
+    """List the Harmless seats at the wall. Nothing is written."""
+    seats = Store.of(context).read(rig).seats
+    async with sessions_of(context) as harness:
+        uses = await walls.measure_context(harness, seats, models=context.harness)
+    near = walls.at_the_wall(uses, percent)
+    lines = [f"{use.percent:>3}%  {use.seat}  {use.used:,} of {use.window:,}" for use in near]
+    none = f"No seat is at {percent}% ({len(uses)} of {len(seats)} could be measured)."
+    return Shown(near, lines or none)
+
+
+@compact.command(cls=Verb)
+@_percent_option
+@masks_tokens
+async def record(context: CommandContext, seat: str, why: str, percent: int) -> Shown:
+    """Record why a seat at the wall is compacted, and tell the room.
+
+    The compacting itself is /compact, in that seat's session.
+    """
+    store = Store.of(context)
+    rig = store.rig_of(seat)
+    occupied = occupied_seat(store.read(rig), seat)
+    async with sessions_of(context) as harness:
+        uses = await walls.measure_context(harness, [occupied], models=context.harness)
+    notice = store.change(rig, walls.record_compact, seat, why, uses, percent).compacts[-1]
+    return Shown(notice, _compact(notice))
+
+
+@compact.command("list", cls=Verb)
+def list_compacts(context: CommandContext, rig: str) -> Shown:
+    """List the recorded compacts, oldest first."""
+    notices = Store.of(context).read(rig).compacts
+    return Shown(notices, map(_compact, notices))
+
+
+def _compact(notice: Compact) -> str:
+    size = f"{notice.used:,} of {notice.window:,}"
+    return f"{notice.id:>3}  {notice.at}  {notice.seat}  {size}: {indented(notice.why)}"

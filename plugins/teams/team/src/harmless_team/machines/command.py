@@ -8,15 +8,12 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, HarmlessError
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
-from ..commands import team
-from ..commands.shared import show
+from ..command import team
 from ..store import ContextElsewhere
 from .copying import copy_file
 from .registry import Registry
-
-_name = click.argument("name")
 
 
 def _registry(context: CommandContext) -> Registry:
@@ -28,48 +25,36 @@ def machine() -> None:
     """Work on the teams of other hosts, whose data folders you can reach from here."""
 
 
-@machine.command()
-@_name
-@click.argument("directory")
-@json_option
-@click.pass_obj
-def add(context: CommandContext, name: str, directory: str, as_json: bool) -> None:
+@machine.command(cls=Verb)
+def add(context: CommandContext, name: str, directory: str) -> Shown:
     """Record a name, and the absolute path of that host's Harmless data."""
     added = _registry(context).add(name, directory)
-    show(context, added, f"Recorded {name}, at {added.directory}.", as_json)
+    return Shown(added, f"Recorded {name}, at {added.directory}.")
 
 
-@machine.command("list")
-@json_option
-@click.pass_obj
-def list_machines(context: CommandContext, as_json: bool) -> None:
+@machine.command("list", cls=Verb)
+def list_machines(context: CommandContext) -> Shown:
     """List the machines."""
     machines = _registry(context).machines()
-    show(context, list(machines.values()), machines, as_json)
+    return Shown(list(machines.values()), machines)
 
 
-@machine.command("show")
-@_name
-@json_option
-@click.pass_obj
-def show_one(context: CommandContext, name: str, as_json: bool) -> None:
+@machine.command("show", cls=Verb)
+def show_one(context: CommandContext, name: str) -> Shown:
     """Show a machine's directory."""
     found = _registry(context).find(name)
-    show(context, found, f"{name}  {found.directory}", as_json)
+    return Shown(found, f"{name}  {found.directory}")
 
 
-@machine.command()
-@_name
-@json_option
-@click.pass_obj
-def remove(context: CommandContext, name: str, as_json: bool) -> None:
+@machine.command(cls=Verb)
+def remove(context: CommandContext, name: str) -> Shown:
     """Forget a machine. Its directory stays."""
     gone = _registry(context).remove(name)
-    show(context, gone, f"Forgot {name}. {gone.directory} stays.", as_json)
+    return Shown(gone, f"Forgot {name}. {gone.directory} stays.")
 
 
 @machine.command(context_settings={"allow_interspersed_args": False})
-@_name
+@click.argument("name")
 @click.argument("words", metavar="VERB [ARGUMENTS]...", nargs=-1, required=True)
 @click.pass_context
 def call(invocation: click.Context, name: str, words: tuple[str, ...]) -> object:
@@ -98,14 +83,9 @@ def _suggesting_there(name: str) -> Iterator[None]:
         raise
 
 
-@machine.command()
-@click.argument("source")
-@click.argument("target")
-@click.argument("path")
-@json_option
-@click.pass_obj
-def copy(context: CommandContext, source: str, target: str, path: str, as_json: bool) -> None:
+@machine.command(cls=Verb)
+def copy(context: CommandContext, source: str, target: str, path: str) -> Shown:
     """Copy one file, such as teams/starter.json, from one machine to another."""
     registry = _registry(context)
     new = copy_file(registry.find(source), registry.find(target), path)
-    show(context, {"path": new}, f"Copied {path} from {source} to {target}.", as_json)
+    return Shown({"path": new}, f"Copied {path} from {source} to {target}.")

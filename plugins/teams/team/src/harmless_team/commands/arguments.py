@@ -1,15 +1,26 @@
-"""Paths and sessions as people type them. A rig records only absolute paths and whole ids."""
+"""What people type, as a rig records it: absolute paths, whole ids, and no key or token."""
 
+import functools
+import inspect
 import os
 import re
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import click
 
 from harmless_hookspecs import CommandContext
 
 from ..names import WORDS, TeamError, quoted
 from ..occupants import check_running, is_process_id, session_folder
-from ..records import Rig
+from ..profiles import without_tokens
+from ..records import RUNTIMES, Rig
 from ..specs import STARTER, load_spec
 from ..store import Store
+
+runtime_argument = click.argument(
+    "runtime", type=click.Choice(RUNTIMES, case_sensitive=False), metavar="RUNTIME"
+)
 
 
 def rig_from(context: CommandContext, spec: str) -> Rig:
@@ -38,3 +49,21 @@ def _absolute(context: CommandContext, path: str) -> str:
         return path
     folder = context.session.cwd if context.session else context.harness.project
     return os.path.normpath(folder / path)
+
+
+def masks_tokens(verb: Callable[..., Any]) -> Callable[..., Awaitable[object]]:
+    """Mask the connections' keys and the profiles' tokens in all of a verb's arguments."""
+
+    @functools.wraps(verb)
+    async def masking(context: CommandContext, **arguments: Any) -> object:
+        await context.harness.connections()  # Learns their keys.
+
+        def mask(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(mask, value))
+            return without_tokens(context.harness, value) if isinstance(value, str) else value
+
+        outcome = verb(context, **{name: mask(value) for name, value in arguments.items()})
+        return await outcome if inspect.isawaitable(outcome) else outcome
+
+    return masking
