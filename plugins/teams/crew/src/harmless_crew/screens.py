@@ -2,7 +2,7 @@
 
 import re
 
-from harmless_hookspecs import Value, one_line
+from harmless_hookspecs import Value, one_line, printable
 
 _LONGEST_LINE = 900
 """In bytes. On macOS a terminal drops what passes 1,024 in one line."""
@@ -40,7 +40,7 @@ class Program(Value, frozen=True):
     def line(self, text: str, otherwise: str) -> str:
         """One line with no key in it. `otherwise` stands in for text that is too long, or whose
         echo could not be told from a question of the program's."""
-        line = self.prefix + one_line(text)
+        line = self.prefix + one_line(printable(text))
         fits = len(line.encode()) <= _LONGEST_LINE and not _QUESTION.search(line)
         return line if fits else self.prefix + otherwise
 
