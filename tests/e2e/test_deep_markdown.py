@@ -4,7 +4,7 @@ import io
 
 from rich.console import Console
 
-from harmless_dashboard.markdown import LiteralMarkdown
+from harmless_dashboard.entries import LiteralMarkdown
 from harmless_iterate.documents import parts
 
 

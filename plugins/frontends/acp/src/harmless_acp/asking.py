@@ -11,8 +11,7 @@ from acp import schema
 from harmless_hookspecs import NOBODY, Answer, Approval, Choice, PlanReview, Question, Session
 from harmless_plumbing import fenced
 
-from .calls import attributed, call_id, changes, heading
-from .content import verbatim, words
+from .content import attributed, call_id, changes, heading, verbatim, words
 from .outbox import Outbox
 from .view import View
 

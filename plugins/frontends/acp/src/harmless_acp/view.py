@@ -29,8 +29,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import fenced
 
-from .calls import attributed, call_id, heading, outcome
-from .content import picture, words
+from .content import attributed, call_id, heading, outcome, picture, words
 from .outbox import Outbox
 
 _HISTORY = {

@@ -10,8 +10,8 @@ from textual.drivers.linux_driver import LinuxDriver
 from harmless_hookspecs import Harness, OpenSession, Session, SessionSummary
 
 from .hooks import View
-from .keys import bind
 from .library import Library, summary_of
+from .page import bind
 from .sessions import SessionsPage
 from .transcript import TranscriptPage
 from .views import ViewPage

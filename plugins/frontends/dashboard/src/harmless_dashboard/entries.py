@@ -6,7 +6,10 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rich.console import Console, RenderableType
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import Heading, Markdown
 from rich.padding import Padding
 from rich.segment import Segment
 from rich.style import Style
@@ -26,11 +29,29 @@ from harmless_hookspecs import (
 
 from .library import History
 from .lines import Item
-from .markdown import LiteralMarkdown
 
+# rich drops HTML, and an entity could spell a control character.
+_PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])
+_PARSER.disable("entity")
 _CONSOLE = Console(theme=Theme({"markdown.code": "cyan"}), markup=False, emoji=False)
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _SUBJECTS = ("command", "pattern", "query", "path", "url")
+
+
+class _LeftHeading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield self.text
+
+
+class LiteralMarkdown(Markdown):
+    elements = Markdown.elements | {"heading_open": _LeftHeading}
+
+    def __init__(self, text: str) -> None:
+        super().__init__("", code_theme="ansi_dark", hyperlinks=False)
+        self.parsed = _PARSER.parse(text := printable(text))
+        # At its limit the parser drops the rest of the text.
+        if any(token.level + token.nesting >= _PARSER.options.maxNesting for token in self.parsed):
+            self.parsed = [Token("code_block", "code", 0, content=text)]
 
 
 class Entry(Item):

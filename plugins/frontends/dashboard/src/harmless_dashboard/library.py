@@ -84,9 +84,6 @@ class Library:
         session = self.live(summary.id)
         (session.harness if session else self.home).rename_session(summary.id, title)
 
-    def delete(self, summary: SessionSummary) -> None:
-        self.home.delete_session(summary.id)
-
     async def rewind(self, summary: SessionSummary, before: str) -> None:
         if session := self.live(summary.id):
             session.rewind(before)

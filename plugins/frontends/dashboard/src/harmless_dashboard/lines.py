@@ -1,11 +1,12 @@
-"""A list with a cursor, which lays out only what is on the screen."""
+"""A list with a cursor, which lays out only what is on the screen, and text that fits it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Literal
 
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -13,7 +14,9 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from .keys import bind
+from harmless_hookspecs import SessionSummary, one_line
+
+from .page import bind
 
 Place = tuple[int, int]
 """An item, and a line of it."""
@@ -172,3 +175,22 @@ class Lines(Widget, can_focus=True):
         if self._shown and len(self._shown) < self.size.height:
             self._top = self._last(self._shown[-1], -1)
             self._shown = list(islice(self._walk(self._top, 1), self.size.height))
+
+
+def fit(text: str, width: int) -> str:
+    """Exactly so many cells."""
+    if cell_len(text) > width > 0:
+        return set_cell_size(text, width - 1) + "…"
+    return set_cell_size(text, max(width, 0))
+
+
+def title_of(summary: SessionSummary) -> str:
+    return one_line(summary.title) or "(new session)"
+
+
+def project_of(summary: SessionSummary) -> str:
+    if not summary.has_project:
+        return "Chats"
+    home = f"{Path.home()}/"
+    inside = summary.cwd.startswith(home)
+    return one_line(f"~/{summary.cwd.removeprefix(home)}" if inside else summary.cwd)

@@ -14,8 +14,7 @@ from textual.strip import Strip
 
 from harmless_hookspecs import Record, one_line, printable
 
-from .lines import END, Item, Lines
-from .text import fit
+from .lines import END, Item, Lines, fit
 
 _TONES = {
     "plain": Style(),

@@ -6,13 +6,10 @@ from textual.widgets import Static
 
 from harmless_hookspecs import SessionSummary, counted, one_line
 
-from .dialogs import Confirm
 from .entries import Entry, Fold, entries_of
-from .keys import bind, key_hints
 from .library import History, Library, opening
-from .lines import END, Lines
-from .page import POLL_SECONDS, Page
-from .text import fit, title_of
+from .lines import END, Lines, fit, title_of
+from .page import POLL_SECONDS, Confirm, Page, bind, key_hints
 
 _KEYS = ("Tab fold", "S-Tab all", "[] turn", "w rewind", "E edit", "f fork", "Enter open", "q back")
 
@@ -24,8 +21,8 @@ class TranscriptPage(Page):
             "right": "fold(True)",
             "left": "fold(False)",
             "shift+tab": "fold_all",
-            "w": "rewind",
-            "E": "edit",
+            "w": "rewind(False)",
+            "E": "rewind(True)",
             "f": "fork",
             "enter": "open",
             "q,escape": "dismiss",
@@ -100,12 +97,6 @@ class TranscriptPage(Page):
     async def action_open(self) -> None:
         await self.open(self._summary)
 
-    async def action_rewind(self) -> None:
-        await self._rewind(edit=False)
-
-    async def action_edit(self) -> None:
-        await self._rewind(edit=True)
-
     async def action_fork(self) -> None:
         later = self._history.turns[self._turn_number + 1 :]
         if self._entries:
@@ -113,7 +104,7 @@ class TranscriptPage(Page):
                 fork = await self.library.fork(self._summary, later[0].id if later else None)
                 self.app.exit(opening(self._summary, fork))
 
-    async def _rewind(self, *, edit: bool) -> None:
+    async def action_rewind(self, edit: bool) -> None:
         if self._turn_number < 0:
             return
         summary, dropped = self._summary, self._history.turns[self._turn_number :]

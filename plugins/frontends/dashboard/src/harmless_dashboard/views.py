@@ -12,9 +12,8 @@ from textual.widgets import Static
 from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, one_line, printable
 
 from .hooks import View
-from .keys import bind, key_hints
 from .library import Library
-from .page import POLL_SECONDS, Page
+from .page import POLL_SECONDS, Page, bind, key_hints
 from .panels import Panel, PanelBox, share, with_statuses
 from .transcript import TranscriptPage
 

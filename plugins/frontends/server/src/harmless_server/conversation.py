@@ -1,14 +1,16 @@
 """One open session, as its clients have it. Its work goes on whether or not any is connected."""
 
 import asyncio
+import os
 import time
 import traceback
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
 from harmless_hookspecs import (
+    NOBODY,
     Answer,
     Event,
     HarmlessError,
@@ -33,13 +35,13 @@ from harmless_hookspecs import (
     TurnEnded,
     TurnResult,
     TurnStarted,
+    Value,
     shown_mode,
 )
 
+from .errors import Refused
 from .feed import Feed
-from .models import Snapshot, Status
-from .questions import Questions
-from .shapes import event_data, shown
+from .models import Snapshot, Status, child_field, event_data, plain, shown
 
 Job = asyncio.Task[TurnResult]
 
@@ -47,11 +49,56 @@ ABORTED = TurnResult("aborted", error="Interrupted.", exit_code=130)
 _ASIDES_KEPT = 30
 
 
+class Waiting(Value, frozen=True):
+    question: Question
+    event: dict[str, Any]
+    reply: asyncio.Future[Answer]
+
+
+class Questions:
+    def __init__(self, publish: Callable[[dict[str, Any]], None]) -> None:
+        self.waiting: dict[str, Waiting] = {}
+        self._publish = publish
+
+    async def ask(self, asker: Session, question: Question) -> Answer:
+        # Not a counter: an answer that comes late must never fit a later question.
+        key = os.urandom(8).hex()
+        about = {"id": key, "question": plain(question), **child_field(asker)}
+        waiting = Waiting(question, {"type": "question_asked", **about}, asyncio.Future())
+        self.waiting[key] = waiting
+        self._publish(waiting.event)
+        ending: dict[str, Any] = {"type": "question_withdrawn"}
+        try:
+            answer = await waiting.reply
+            shown = plain(answer) | ({"text": ""} if question.secret else {})
+            ending = {"type": "question_answered", "answer": shown}
+            return answer
+        finally:
+            del self.waiting[key]
+            self._publish(ending | about)
+
+    def answer(self, key: str, choice: str | None, text: str) -> None:
+        waiting = self.waiting.get(key)
+        if waiting is None or waiting.reply.done():
+            raise Refused(409, "That question is not waiting. It was answered or withdrawn.")
+        choices = {offered.key: offered for offered in waiting.question.choices}
+        if choices and choice not in choices:
+            raise Refused(400, f"Give one of these as `choice`: {', '.join(choices)}.")
+        if not choices and choice is not None:
+            raise Refused(400, "This question has no choices. Give `text`.")
+        waiting.reply.set_result(Answer(None if choice is None else choices[choice], text))
+
+    def give_up(self) -> None:
+        for waiting in self.waiting.values():
+            if not waiting.reply.done():
+                waiting.reply.set_result(NOBODY)
+
+
 class Conversation:
     def __init__(self, session: Session, profile: str | None) -> None:
         self.session, self.profile = session, profile
         self.feed = Feed()
-        self.questions = Questions(self.publish)
+        self.questions = Questions(self.feed.publish)
         self.last_used = time.monotonic()
         self.has_worked = False
         self._jobs: dict[Job, bool] = {}
@@ -100,18 +147,15 @@ class Conversation:
             last_event_id=self.feed.last_id,
         )
 
-    def publish(self, event: dict[str, Any]) -> None:
-        self.feed.publish(event)
-
     def aside(self, event: dict[str, Any]) -> None:
         """Publish what is no part of the transcript, but should still show after a reload."""
         self._asides.append(event | {"at": len(self.session.transcript)})
-        self.publish(event)
+        self.feed.publish(event)
 
     def report_status(self) -> None:
         if (status := self.status()) != self._status:
             self._status = status
-            self.publish({"type": "status", **dict(status)})
+            self.feed.publish({"type": "status", **dict(status)})
 
     async def learn_model(self) -> None:
         with suppress(HarmlessError):  # With no model set up, the first turn says what to do.
@@ -172,11 +216,11 @@ class Conversation:
         if is_own:
             self._follow(event)
         failed = is_own and isinstance(event, TurnEnded) and event.result.outcome != "done"
-        publish = self.aside if failed or isinstance(event, Notice | Output) else self.publish
+        publish = self.aside if failed or isinstance(event, Notice | Output) else self.feed.publish
         publish(event_data(speaker, event))
         if is_own and isinstance(event, HistoryChanged) and event.cause == "rewind":
             self._asides.clear()
-            self.publish({"type": "snapshot", **dict(self.snapshot())})
+            self.feed.publish({"type": "snapshot", **dict(self.snapshot())})
         elif is_own and isinstance(event, TurnStarted | TurnEnded):
             self.last_used, self.has_worked = time.monotonic(), True
             self.report_status()

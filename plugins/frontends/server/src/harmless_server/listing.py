@@ -21,9 +21,9 @@ from .models import (
     SessionRow,
     Sessions,
     Snapshot,
+    shown,
 )
 from .profile import Profile
-from .shapes import shown
 from .slash import remote_commands
 
 router = APIRouter(prefix="/v1")

@@ -9,7 +9,7 @@ from starlette.types import Receive, Scope, Send
 
 from .conversation import ABORTED, Conversation, Job
 from .feed import Reader, frame
-from .shapes import plain
+from .models import plain
 
 PING_SECONDS = 15.0
 STALL_SECONDS = 60.0

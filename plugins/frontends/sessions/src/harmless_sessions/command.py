@@ -1,20 +1,22 @@
-"""`harmless session`, and the commands that rename and delete."""
+"""`harmless session`, and the commands that describe, rename and delete."""
 
 from collections.abc import Awaitable
+from contextlib import suppress
 
 import click
 
 from harmless_hookspecs import (
     CommandContext,
     ConfigError,
+    HarmlessError,
     Question,
     SessionInUse,
     counted,
+    one_line,
 )
 from harmless_plumbing import json_option, yes_option
 
 from .branching import fork_session, rewind_session
-from .current import describe
 from .exporting import export_session, show
 from .finding import find
 from .listing import list_sessions, search
@@ -42,7 +44,7 @@ def session(call: click.Context, as_json: bool) -> Awaitable[None] | None:
     if call.invoked_subcommand:
         return None
     if call.obj.session:
-        return describe(call.obj, as_json)
+        return _describe(call.obj, as_json)
     call.invoke(list_sessions, as_json=as_json)
     return None
 
@@ -89,3 +91,36 @@ def _rename(context: CommandContext, reference: str | None, typed: str) -> None:
     name = checked_name(context.harness, typed, summary.cwd, summary.id)
     context.harness.rename_session(summary.id, name)
     context.print(f'Session {short_id(summary.id)} is now named "{name}".')
+
+
+async def _describe(context: CommandContext, as_json: bool) -> None:
+    """The current session is not stored until it has a message."""
+    harness, session, model = context.harness, context.require_session(), None
+    with suppress(HarmlessError):
+        model = str(await session.model())
+    log = session.folder / "messages.jsonl"
+    usage = session.usage
+    data = {
+        "id": session.id,
+        "title": harness.scrub(session.title),
+        "cwd": session.cwd,
+        "has_project": harness.has_project,
+        "model": model,
+        "effort": session.effort,
+        "turns": len(session.turns),
+        "usage": usage,
+        "log": log if session.transcript else None,
+    }
+    length = counted(len(session.turns), "turn")
+    facts = {
+        "Session": session.id,
+        "Title": data["title"],
+        "Project": session.cwd if harness.has_project else "chat",
+        "Model": model,
+        "Effort": session.effort,
+        "Length": f"{length}, {usage.input:,} tokens in, {usage.output:,} out",
+        "Log": data["log"],
+    }
+    lines = [f"{name}: {one_line(str(value))}" for name, value in facts.items() if value]
+    lines.append("`/rename NAME` names it, and `/sessions` lists the others.")
+    context.show(data, "\n".join(lines), as_json=as_json)

@@ -28,17 +28,6 @@ from .reading import call_line, learn_secrets, speaker
 from .status import live_status
 from .words import age, place, short_id, title_of
 
-_LISTED = (
-    "id",
-    "title",
-    "cwd",
-    "has_project",
-    "model",
-    "created_at",
-    "updated_at",
-    "turns",
-    "usage",
-)
 _ROWS = 20
 _EXCERPTS = 3
 _MARGIN = 30
@@ -125,7 +114,8 @@ async def search(
 
 
 def _record(summary: SessionSummary) -> dict[str, Any]:
-    return {name: getattr(summary, name) for name in _LISTED}
+    names = "id", "title", "cwd", "has_project", "model", "created_at", "updated_at", "turns"
+    return {name: getattr(summary, name) for name in (*names, "usage")}
 
 
 def _table(

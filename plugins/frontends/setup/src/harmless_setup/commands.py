@@ -15,8 +15,8 @@ from harmless_hookspecs import (
     printable,
 )
 
-from .asking import Unanswered
 from .picking import (
+    Unanswered,
     current_model,
     facts,
     listed_models,

@@ -7,6 +7,7 @@ from contextlib import suppress
 import harmless_auth
 from harmless_hookspecs import (
     EFFORTS,
+    Answer,
     Choice,
     CommandContext,
     Effort,
@@ -14,15 +15,41 @@ from harmless_hookspecs import (
     Harness,
     Model,
     ModelInfo,
+    Question,
     printable,
 )
 from harmless_plumbing import short_count
 
-from .asking import Unanswered, pick, typed
 from .readiness import readiness, readiness_of_all
 
 LISTING_SECONDS = 5.0
 _TYPE_IT = Choice("+", "Another model (type its name)")
+
+
+class Unanswered(Exception):
+    """The user backed out, or nobody is there."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.by_nobody = answer.by == "nobody"
+
+
+async def pick(
+    context: CommandContext, text: str, choices: Sequence[Choice], default: str = ""
+) -> str:
+    """The key of the choice."""
+    keys = [choice.key for choice in choices]
+    default = default if default in keys else keys[0]
+    answer = await context.ask(Question(text, tuple(choices), person_only=True, default=default))
+    if not answer.choice:
+        raise Unanswered(answer)
+    return answer.choice.key
+
+
+async def typed(context: CommandContext, text: str) -> str:
+    answer = await context.ask(Question(text, (), person_only=True))
+    if not answer.text.strip():
+        raise Unanswered(answer)
+    return answer.text.strip()
 
 
 async def current_model(context: CommandContext) -> Model | None:

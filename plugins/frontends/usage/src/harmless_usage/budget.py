@@ -1,13 +1,15 @@
-"""`/budget`"""
+"""`/budget`: whose the next prompt's tokens are."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 import click
 
-from harmless_hookspecs import CommandContext, Session, Value, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Session, Value, printable
+from harmless_plumbing import json_option, last_reply
 
-from .charges import Charge, charges
+from .sizes import estimate, estimate_messages, pieces
 from .table import table
 from .watch import Break, watch_of
 
@@ -17,6 +19,17 @@ _HEADINGS = {
     "file": "Instruction files",
     "conversation": "Conversation",
 }
+Group = Literal["plugin", "server", "file", "conversation"]
+Payer = tuple[Group, str]
+
+_PLAUSIBLE = (0.5, 4.0)
+"""Further than this from the estimate, a server is counting something else."""
+
+
+class Charge(Value, frozen=True):
+    group: Group
+    name: str
+    tokens: int
 
 
 class Budget(Value, frozen=True):
@@ -68,3 +81,66 @@ def _break_text(found: Break) -> str:
     if found.tokens is not None:
         billed = f"about {found.tokens:,} tokens were billed again"
     return f"  {found.cause}\n    {when} turn {found.last_turn}; {billed}"
+
+
+async def charges(session: Session) -> tuple[list[Charge], bool]:
+    """Largest first, and whether they are scaled to a count from the server."""
+    request, parts = await session.next_request(), await session.prompt_parts()
+    sums: dict[Payer, float] = defaultdict(float)
+    for payer, tokens in (
+        *_of_prefix(parts, await session.tools()),
+        *_of_messages(request.messages, parts),
+    ):
+        sums[payer] += tokens
+    scale = _scale(session, str(request.model), parts)
+    found = [Charge(*payer, round(tokens * (scale or 1))) for payer, tokens in sums.items()]
+    return sorted((c for c in found if c.tokens), key=lambda c: -c.tokens), scale is not None
+
+
+def _of_prefix(parts: Sequence[PromptPart], tools: Iterable[str]) -> Iterator[tuple[Payer, float]]:
+    for part in parts:
+        yield _payer(part), estimate(part.text)
+        if (part.kind, part.plugin) != ("section", "harmless"):
+            continue
+        # The kernel's list of deferred tools: a server pays for the names of its own.
+        for name in tools:
+            if (server := _server(name)) and (f" {name}," in part.text or f" {name}." in part.text):
+                yield ("server", server), estimate(f" {name},")
+                yield _payer(part), -estimate(f" {name},")
+
+
+def _of_messages(
+    messages: Sequence[Message], parts: Sequence[PromptPart]
+) -> Iterator[tuple[Payer, float]]:
+    owners = {part.name: _payer(part) for part in parts if part.kind == "section"}
+    for message in messages:
+        section = message.section if isinstance(message, Note) else None
+        if section and (payer := _file(section) or owners.get(section)):
+            yield payer, estimate(message.text)
+        else:
+            yield from ((("conversation", kind), tokens) for kind, tokens in pieces(message))
+
+
+def _payer(part: PromptPart) -> Payer:
+    if part.kind == "tool" and (server := _server(part.name)):
+        return "server", server
+    return _file(part.name) or ("plugin", part.plugin)
+
+
+def _file(section: str) -> Payer | None:
+    return ("file", section.removeprefix("file ")) if section.startswith("file ") else None
+
+
+def _server(tool: str) -> str | None:
+    return tool.split("__")[1] if tool.startswith("mcp__") else None
+
+
+def _scale(session: Session, model: str, parts: Sequence[PromptPart]) -> float | None:
+    """The server's count of the last prompt, over our estimate of that same prompt."""
+    reply = last_reply(session)
+    if not (reply and reply.usage) or reply.usage.estimated or reply.model != model:
+        return None
+    end = next((i for i, message in enumerate(session.messages) if message is reply), 0)
+    ours = sum(estimate(part.text) for part in parts) + estimate_messages(session.messages[:end])
+    scale = reply.usage.input / max(ours, 1)
+    return scale if _PLAUSIBLE[0] <= scale <= _PLAUSIBLE[1] else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from harmless_hookspecs import CommandContext, Session, Spend, Usage, Value, printable
-from harmless_plumbing import age_text, context_used, cost_text, json_option, last_reply
+from harmless_plumbing import age_text, context_used, cost_text, json_option, known_cost, last_reply
 
 from .limits import Limits, latest
 from .table import table
@@ -77,8 +77,7 @@ async def _measure(session: Session) -> SessionUsage:
 
 def _total(spending: Sequence[Spend]) -> Total:
     summed = sum((spend.usage for spend in spending), Usage(cost=0))
-    known = sum(spend.usage.cost or 0 for spend in spending)
-    return Total(len(spending), summed, known, cost_text(spending))
+    return Total(len(spending), summed, known_cost(spending), cost_text(spending))
 
 
 def _session_text(found: SessionUsage) -> Iterator[str]:

@@ -1,5 +1,11 @@
-"""The keys of the input."""
+"""The keys of the input, and writing it in the user's editor."""
 
+import asyncio
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.filters import Condition
@@ -7,11 +13,11 @@ from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEve
 from prompt_toolkit.key_binding.key_bindings import ConditionalKeyBindings
 from prompt_toolkit.keys import Keys
 
-from harmless_hookspecs import Choice, Question, one_line
+from harmless_hookspecs import Choice, HarmlessError, Question, one_line
 
 from ..commands import browse
+from ..display import Display
 from ..tab import Tab
-from .editor import edited
 
 if TYPE_CHECKING:
     from .screen import Screen
@@ -160,6 +166,31 @@ class Drafting:
             tab.give_back(self._manager.pastes.collapse(entries[int(answer.choice.key)]))
 
     async def _edit(self) -> None:
-        self._screen.draft = await edited(
-            self._screen, self._manager.pastes.expand(self._buffer.text)
-        )
+        draft = self._manager.pastes.expand(self._buffer.text)
+        self._screen.draft = await _edited(self._screen, draft)
+
+
+async def _edited(display: Display, text: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    with tempfile.TemporaryDirectory(prefix="harmless-") as folder:
+        path = Path(folder, "prompt.md")
+        path.write_text(text, "utf-8", "replace")
+        async with display.handed_over():
+            try:
+                # Our own descriptor 1 leads to the log.
+                process = await asyncio.create_subprocess_exec(
+                    *shlex.split(editor), path, stdin=sys.stdin, stdout=display.stdout
+                )
+            except (OSError, ValueError) as error:
+                raise HarmlessError(
+                    f"The editor {editor!r} did not start: {error}. Set $EDITOR to one that does."
+                ) from None
+            try:
+                code = await process.wait()
+            except asyncio.CancelledError:
+                process.terminate()
+                await process.wait()
+                raise
+        if code:
+            raise HarmlessError(f"The editor ended with code {code}, so the input is unchanged.")
+        return path.read_text("utf-8-sig", "replace").rstrip("\n")

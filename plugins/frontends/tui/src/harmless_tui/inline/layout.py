@@ -1,5 +1,6 @@
 """The windows of the live region."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.filters import Condition
@@ -14,25 +15,18 @@ from prompt_toolkit.layout import (
     VerticalAlign,
     Window,
 )
-from prompt_toolkit.layout.processors import (
-    AfterInput,
-    ConditionalProcessor,
-    PasswordProcessor,
-    Processor,
-)
+from prompt_toolkit.layout.processors import AfterInput, ConditionalProcessor, PasswordProcessor
 
 from .rows import Row
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from .screen import Screen
 
 _INPUT_ROWS = 12
 
 
 class _Rows(UIControl):
-    def __init__(self, rows: "Callable[[], list[Row]]") -> None:
+    def __init__(self, rows: Callable[[], list[Row]]) -> None:
         self._rows = rows
 
     def create_content(self, width: int, height: int) -> UIContent:
@@ -47,8 +41,8 @@ class Region:
         self._screen, focus = screen, screen.focus
         self._draft = self._input(BufferControl(screen.buffer, [AfterInput(self._suggestion)]))
         secret = Condition(lambda: bool(focus.panel and focus.panel.asking.question.secret))
-        hiding: list[Processor] = [ConditionalProcessor(PasswordProcessor(), secret)]
-        self._field = self._input(BufferControl(focus.field, hiding))
+        hiding = ConditionalProcessor(PasswordProcessor(), secret)
+        self._field = self._input(BufferControl(focus.field, [hiding]))
         self._field.always_hide_cursor = Condition(lambda: not self._prompt())
         answering = Condition(lambda: focus.answering is not None)
         windows = [
