@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar
 
 from .commands import CommandLoader
 from .history import SessionSummary, StoredSession
@@ -233,6 +233,11 @@ class Harness(Protocol):
 
     async def close(self) -> None:
         """Close its sessions and connections. This is for whoever made the harness."""
+
+    async def __aenter__(self) -> Self:
+        """`async with` closes it afterwards."""
+
+    async def __aexit__(self, *_: object) -> None: ...
 
     async def new_session(self, *, background: bool = False) -> "Session":
         """`-c` and "latest" pass over one that is for `background` work, and go to the user's."""

@@ -5,8 +5,8 @@ import textwrap
 import click
 import msgspec
 
-from harmless_hookspecs import CommandContext, Record, did_you_mean, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, Record, did_you_mean
+from harmless_plumbing import Shown, Verb
 
 
 class Connector(Record, frozen=True):
@@ -35,11 +35,9 @@ connect = _Services("connect", help="Connect an account, such as Google, to this
 disconnect = _Services("disconnect", help="Forget a connected account.")
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.option("--no-start", is_flag=True, help="Start no MCP server to learn its tools.")
-@json_option
-@click.pass_obj
-async def connectors(context: CommandContext, no_start: bool, as_json: bool) -> None:
+async def connectors(context: CommandContext, no_start: bool) -> Shown:
     """List the accounts, channels and MCP servers, with the tools that each gives the model."""
     harness = context.harness
     answers = await harness.hooks.collect(
@@ -56,7 +54,7 @@ async def connectors(context: CommandContext, no_start: bool, as_json: bool) -> 
     rows.sort(key=lambda row: (row.status == "off", row.kind, row.name))
     width = max((len(row.name) for row in rows), default=0)
     text = "\n".join(_lines(row, width) for row in rows) or "Nothing is connected."
-    context.show(rows, printable(text), as_json=as_json)
+    return Shown(rows, text)
 
 
 def _lines(row: Connector, width: int) -> str:

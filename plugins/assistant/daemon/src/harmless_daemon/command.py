@@ -7,7 +7,7 @@ import click
 
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb, json_option
 
 from .running import Daemon
 from .status import describe, read_status
@@ -32,14 +32,12 @@ async def _run(context: CommandContext, without: tuple[str, ...]) -> int:
         return int(not await running.run())
 
 
-@daemon.command()
-@json_option
-@click.pass_obj
-def status(context: CommandContext, as_json: bool) -> int:
+@daemon.command(cls=Verb)
+def status(context: CommandContext) -> Shown:
     """Show the daemon and its services. Exits with 1 unless all are running."""
     found = read_status(context.harness)
-    context.show(found, describe(found), as_json=as_json)
-    return int(not found.running or any(each.state != "running" for each in found.services))
+    well = found.running and all(each.state == "running" for each in found.services)
+    return Shown(found, describe(found), int(not well))
 
 
 @daemon.command()

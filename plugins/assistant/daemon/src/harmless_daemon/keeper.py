@@ -25,13 +25,10 @@ class Post(Value, frozen=True):
     @asynccontextmanager
     async def opened(self, harness: Harness) -> AsyncIterator[Harness]:
         """Settings and plugins are read afresh, so that a retry sees what the user has mended."""
-        own = await open_identity(harness, self.identity)
-        try:
+        async with await open_identity(harness, self.identity) as own:
             own.require_valid_settings()
             await own.connections()  # Learns which secrets `scrub` must mask.
             yield own
-        finally:
-            await own.close()
 
     async def services(self, own: Harness) -> dict[str, Service]:
         hook = "register_identity_services" if self.identity else "register_services"

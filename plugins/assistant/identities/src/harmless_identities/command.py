@@ -3,8 +3,8 @@
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, Harness, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, Harness
+from harmless_plumbing import Shown, Verb
 
 from .definitions import Identity, find_identity, list_identities
 from .settings import NONE, current_identity
@@ -15,10 +15,8 @@ def identity() -> None:
     """List identities, and choose the default one."""
 
 
-@identity.command("list")
-@json_option
-@click.pass_obj
-async def list_all(context: CommandContext, as_json: bool) -> None:
+@identity.command("list", cls=Verb)
+async def list_all(context: CommandContext) -> Shown:
     """List the identities. The one in use has a star."""
     found, current = await list_identities(context.harness), current_identity(context.harness)
     width = max((len(one.name) for one in found), default=0)
@@ -29,14 +27,11 @@ async def list_all(context: CommandContext, as_json: bool) -> None:
     if current is None:
         lines.append("\nNone is in use. Try `harmless --identity NAME` or `harmless onboard`.")
     rows = [_row(one, current) for one in found]
-    context.show(rows, printable("\n".join(lines)), as_json=as_json)
+    return Shown(rows, "\n".join(lines))
 
 
-@identity.command()
-@click.argument("name")
-@json_option
-@click.pass_obj
-def show(context: CommandContext, name: str, as_json: bool) -> None:
+@identity.command(cls=Verb)
+def show(context: CommandContext, name: str) -> Shown:
     """Show an identity's persona, and where its files are."""
     one = find_identity(context.harness, name)
     text = (
@@ -47,12 +42,10 @@ def show(context: CommandContext, name: str, as_json: bool) -> None:
         f"{one.persona}"
     )
     row = _row(one, current_identity(context.harness)) | {"persona": one.persona}
-    context.show(row, printable(text), as_json=as_json)
+    return Shown(row, text)
 
 
-@identity.command()
-@click.argument("name")
-@click.pass_obj
+@identity.command(cls=Verb)
 async def use(context: CommandContext, name: str) -> None:
     """Make NAME the default identity. With `none`, have no default."""
     if name.strip().lower() == NONE:
@@ -66,11 +59,8 @@ async def use(context: CommandContext, name: str) -> None:
 
 async def save_default(harness: Harness, name: str | None) -> None:
     """In the shared settings, since an identity's own are read only after it is chosen."""
-    shared = await harness.reopen(harness.project, overlay=None)
-    try:
+    async with await harness.reopen(harness.project, overlay=None) as shared:
         shared.save_setting("identities.use", name)
-    finally:
-        await shared.close()
 
 
 def _row(one: Identity, current: str | None) -> dict[str, object]:

@@ -4,14 +4,8 @@ from collections.abc import Awaitable, Sequence
 
 import click
 
-from harmless_hookspecs import (
-    CommandContext,
-    HarmlessError,
-    Harness,
-    Spend,
-    require_plugin,
-)
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, HarmlessError, Harness, Spend, require_plugin
+from harmless_plumbing import Shown, Verb, json_option
 
 from . import reviewing
 from .ledger import Ledger
@@ -81,35 +75,30 @@ async def _count_in_latest(harness: Harness, spending: Sequence[Spend]) -> str:
     return harness.hint("`harmless -c usage` counts it.")
 
 
-@reflect.command("list")
-@json_option
-@click.pass_obj
-def list_all(context: CommandContext, as_json: bool) -> None:
+@reflect.command("list", cls=Verb)
+def list_all(context: CommandContext) -> Shown:
     """Show the proposals that wait, each in full."""
     waiting = Ledger(context.harness).read().proposals
     text = "\n".join(map(reviewing.describe, waiting)) or "No proposal is waiting."
-    context.show(waiting, text, as_json=as_json)
+    return Shown(waiting, text)
 
 
-@reflect.command()
-@click.pass_obj
+@reflect.command(cls=Verb)
 async def review(context: CommandContext) -> None:
     """Keep or drop the proposals that wait, one by one."""
     await reviewing.review(context)
 
 
-@reflect.command()
+@reflect.command(cls=Verb)
 @_ids
-@click.pass_obj
 async def keep(context: CommandContext, ids: tuple[str, ...]) -> None:
     """Save these proposals as memories or skills."""
     for proposal_id in _checked(context, ids):
         context.print(await reviewing.keep(context.harness, proposal_id))
 
 
-@reflect.command()
+@reflect.command(cls=Verb)
 @_ids
-@click.pass_obj
 def drop(context: CommandContext, ids: tuple[str, ...]) -> None:
     """Discard these proposals."""
     for proposal_id in _checked(context, ids):

@@ -6,7 +6,7 @@ import click
 
 from harmless_hookspecs import CommandContext, ConfigError, Harness, replace, require_plugin
 from harmless_identities import current_identity, open_identity
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 from harmless_schedule import Job, add_job, describe_job, list_jobs, remove_job
 from harmless_tasks import check_target, restrictions_of
 
@@ -17,14 +17,12 @@ _USUAL_TIME = "daily 08:30"
 _EXAMPLE = "harmless pulse --deliver telegram:CHAT_ID"
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.option("--deliver", metavar="KIND:DEST", help="Where a check-in's message goes.")
 @click.option("--spec", metavar="WHEN", help=f'Such as "every 4h". At first, "{_USUAL_TIME}".')
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Paris. At first, the machine's.")
 @click.option("--off", is_flag=True, help="Stop it.")
-@json_option
-@click.pass_obj
-async def pulse(context: CommandContext, /, off: bool, as_json: bool, **given: str | None) -> None:
+async def pulse(context: CommandContext, /, off: bool, **given: str | None) -> Shown:
     """Set up or show a periodic check-in, which is silent when there is nothing to say.
 
     Each identity has one. What you leave out stays as it was.
@@ -36,13 +34,13 @@ async def pulse(context: CommandContext, /, off: bool, as_json: bool, **given: s
         raise ConfigError("--off stops the pulse, so it goes with no other setting.")
     if off:
         text = "Stopped the pulse" if remove_job(harness, PULSE_JOB) else "There was no pulse"
-        return context.show(None, f"{text}{whose}.", as_json=as_json)
+        return Shown(None, f"{text}{whose}.")
     job = await _set(context, changes) if changes else _current(harness)
     if job is None:
         text = f"There is no pulse{whose}. Try: {harness.hint(_EXAMPLE)}"
-        return context.show(None, text, as_json=as_json)
+        return Shown(None, text)
     shown = describe_job(replace(job, prompt=f"A check-in{whose}, silent when nothing is new."))
-    return context.show(job, f"{shown}\nIt runs while `harmless daemon` does.", as_json=as_json)
+    return Shown(job, f"{shown}\nIt runs while `harmless daemon` does.")
 
 
 def _current(harness: Harness) -> Job | None:
@@ -61,10 +59,8 @@ async def _set(context: CommandContext, changes: dict[str, str]) -> Job:
     async with AsyncExitStack() as opened:
         if context.session:
             bound = await restrictions_of(harness, context.session)
-            harness = await harness.reopen(harness.project, bound)
-            opened.push_async_callback(harness.close)
-        remote = await open_identity(harness, None, remote=True)
-        opened.push_async_callback(remote.close)
+            harness = await opened.enter_async_context(await harness.reopen(harness.project, bound))
+        remote = await opened.enter_async_context(await open_identity(harness, None, remote=True))
         limits = await restrictions_of(remote)
         return await add_job(
             remote,

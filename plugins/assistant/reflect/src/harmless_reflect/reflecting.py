@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from harmless_hookspecs import (
     HarmlessError,
     Harness,
     LimitReached,
+    MemoryScope,
     Session,
     SessionSummary,
     Spend,
@@ -76,8 +78,7 @@ class Reflection:
         """In the session's own project, for its connections, memory and skills."""
         budget = self._harness.restrictions().setting("budget")
         left = None if budget is None else {"budget": max(budget - self.cost, 0)}
-        own = await self._harness.reopen(Path(summary.cwd), settings=left)
-        try:
+        async with await self._harness.reopen(Path(summary.cwd), settings=left) as own:
             session = await own.new_session(background=True)
             try:
                 # Its text goes only where it has been, unless the user has just named a model.
@@ -86,8 +87,6 @@ class Reflection:
                 await self._study(session, summary)
             finally:
                 self.spending += session.spending
-        finally:
-            await own.close()
 
     async def _study(self, session: Session, summary: SessionSummary) -> None:
         own, ledger = session.harness, self._ledger
@@ -135,29 +134,17 @@ def _proposals(
         taken.add(_gist(text))
         return new
 
+    def proposal(scope: MemoryScope, **fields: Any) -> Proposal:
+        new_id, scope = os.urandom(3).hex(), scope if directory else "global"
+        return Proposal(id=new_id, scope=scope, session=session_id, directory=directory, **fields)
+
     for fact in lessons.memories:
         if is_new(text := clean(fact.text)):
-            yield Proposal(
-                id=os.urandom(3).hex(),
-                kind="memory",
-                scope=fact.scope if directory else "global",
-                text=text,
-                tags=tuple(map(clean, fact.tags)),
-                session=session_id,
-                directory=directory,
-            )
+            yield proposal(fact.scope, kind="memory", text=text, tags=tuple(map(clean, fact.tags)))
     for skill in lessons.skills:
         if is_new(skill.name):
-            yield Proposal(
-                id=os.urandom(3).hex(),
-                kind="skill",
-                scope=skill.scope if directory else "global",
-                text=clean(skill.steps),
-                name=skill.name,
-                description=" ".join(clean(skill.description).split()),
-                session=session_id,
-                directory=directory,
-            )
+            steps, use = clean(skill.steps), " ".join(clean(skill.description).split())
+            yield proposal(skill.scope, kind="skill", text=steps, name=skill.name, description=use)
 
 
 def _gist(text: str) -> str:

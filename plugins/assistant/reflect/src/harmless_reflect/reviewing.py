@@ -50,11 +50,8 @@ async def keep(harness: Harness, proposal_id: str) -> str:
     with ledger.alone("saving a proposal"):
         proposal = find(harness, proposal_id)
         local = proposal.scope == "workspace" and proposal.directory
-        own = await harness.reopen(Path(local) if local else None)
-        try:
+        async with await harness.reopen(Path(local) if local else None) as own:
             outcome = await _save(own, proposal)
-        finally:
-            await own.close()
         ledger.remove(proposal.id)
     return printable(outcome)
 

@@ -44,8 +44,7 @@ async def run_bot(
     name = None if harness.source_of("identities.use") == "flag" else settings.identity
     async with AsyncExitStack() as stack:
         api = await stack.enter_async_context(aclosing(Api(harness)))
-        remote = await open_identity(harness, name, remote=True)
-        stack.push_async_callback(remote.close)
+        remote = await stack.enter_async_context(await open_identity(harness, name, remote=True))
         ledger = stack.enter_context(sole_ledger(remote))
         bot = Bot(remote, api, ledger, allowed, lambda text: say(printable(remote.scrub(text))))
         await bot.run(stop)

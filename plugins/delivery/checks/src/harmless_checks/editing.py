@@ -3,30 +3,25 @@
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError
-from harmless_plumbing import json_option, stacked, yes_option
+from harmless_plumbing import Shown, Verb, yes_option
 
 from .calling import session_for
 from .proposals import offer
 from .sources import from_file, from_model, from_renaming
 
-_options = stacked(
-    yes_option,
-    click.option("--dry-run", is_flag=True, help="Show the diff and change nothing."),
-    json_option,
-)
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
 
 
-@click.command()
-@click.argument("file")
-@_options
-@click.pass_obj
-async def batch(context: CommandContext, /, file: str, **options: bool) -> int:
+@click.command(cls=Verb)
+@yes_option
+@_dry_run
+async def batch(context: CommandContext, /, file: str, **options: bool) -> Shown:
     """Show the edits in FILE, a patch or JSON, and apply them all or nothing."""
     session = await session_for(context)
     return await offer(context, session, await from_file(session, file), **options)
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("words", nargs=-1, metavar="GOAL")
 @click.option(
     "--rename",
@@ -34,15 +29,15 @@ async def batch(context: CommandContext, /, file: str, **options: bool) -> int:
     metavar="OLD NEW",
     help="Replace a whole word, with no model. Give files or folders in place of GOAL.",
 )
-@_options
-@click.pass_obj
+@yes_option
+@_dry_run
 async def refactor(
     context: CommandContext,
     /,
     words: tuple[str, ...],
     rename: tuple[str, str] | None,
     **options: bool,
-) -> int:
+) -> Shown:
     """Have the model draft a change across files, show it, and apply it all or nothing."""
     if not (rename or (goal := " ".join(words).strip())):
         raise ConfigError("Say what to change: `/refactor GOAL`, or `/refactor --rename OLD NEW`.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from harmless_hookspecs import CommandContext, LimitReached, Session, counted, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .calling import UNAPPROVED, failure, session_for
 from .reporting import describe, require_checks
@@ -20,16 +20,13 @@ _REQUEST = (
 )
 
 
-@click.command()
-@click.argument("hint", nargs=-1)
+@click.command(cls=Verb)
 @click.option(
     "--max", "most", type=click.IntRange(1, MOST_ROUNDS), metavar="N", help="The most rounds."
 )
-@json_option
-@click.pass_obj
 async def fix(
     context: CommandContext, hint: tuple[str, ...], most: int | None, as_json: bool
-) -> int:
+) -> Shown:
     """Have the model fix what fails until the checks pass. HINT is passed on to it."""
     session = await session_for(context)
     # Found once, so that the model cannot pass by removing what a check was discovered by.
@@ -49,7 +46,7 @@ async def _rounds(
     hint: str,
     most: int,
     as_json: bool,
-) -> int:
+) -> Shown:
     rounds, blocked = 0, False
     while True:
         results = await run_checks(session, checks)
@@ -69,8 +66,7 @@ async def _rounds(
         blocked = bool(turn.unapproved)
     code, text = ending
     data = {"passed": code == 0, "rounds": rounds, "message": text, "results": results}
-    context.show(data, printable(f"{describe(results)}\n{text}"), as_json=as_json)
-    return code
+    return Shown(data, f"{describe(results)}\n{text}", code)
 
 
 def _ending(

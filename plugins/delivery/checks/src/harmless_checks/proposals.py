@@ -17,6 +17,7 @@ from harmless_hookspecs import (
     is_inside,
     printable,
 )
+from harmless_plumbing import Shown
 
 from .calling import UNAPPROVED, call_tool
 from .state import CONFIRMED
@@ -52,39 +53,30 @@ async def preview(session: Session, proposal: Proposal) -> tuple[list[str], str]
 
 
 async def offer(
-    context: CommandContext,
-    session: Session,
-    proposal: Proposal,
-    *,
-    yes: bool,
-    dry_run: bool,
-    as_json: bool,
-) -> int:
+    context: CommandContext, session: Session, proposal: Proposal, *, yes: bool, dry_run: bool
+) -> Shown:
     files, diff = await preview(session, proposal)
     count, shown = counted(len(files), "file"), printable(diff).rstrip("\n")
 
-    def report(applied: bool, text: str) -> None:
-        context.show({"applied": applied, "files": files, "diff": diff}, text, as_json=as_json)
+    def report(applied: bool, text: str, exit_code: int = 0) -> Shown:
+        return Shown({"applied": applied, "files": files, "diff": diff}, text, exit_code)
 
     if dry_run:
-        report(False, f"{shown}\nThis would change {count}. No file was changed.")
-        return 0
+        return report(False, f"{shown}\nThis would change {count}. No file was changed.")
     if not yes:
         answer = await context.ask(Question(f"Change {count}?", detail=diff, person_only=True))
         if answer.by == "nobody":
-            report(False, f"{shown}\nNobody could be asked, so no file was changed. Add --yes.")
-            return UNAPPROVED
+            text = f"{shown}\nNobody could be asked, so no file was changed. Add --yes."
+            return report(False, text, UNAPPROVED)
         if not answer.accepted:
-            report(False, "No file was changed.")
-            return 1
+            return report(False, "No file was changed.", 1)
         if await preview(session, proposal) != (files, diff):
             raise HarmlessError("The files changed meanwhile, so nothing was applied. Try again.")
     await _apply(session, proposal)
     session.post(f"The user changed these files. Read them before you rely on them: {files}")
     undo = context.harness.hint("harmless undo") if context.in_shell else "/undo"
     hint = f" `{undo}` takes it back." if "undo" in await session.harness.commands() else ""
-    report(True, f"{shown}\n" * yes + f"Changed {count}.{hint}")
-    return 0
+    return report(True, f"{shown}\n" * yes + f"Changed {count}.{hint}")
 
 
 async def _apply(session: Session, proposal: Proposal) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, Session, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, Session
+from harmless_plumbing import Shown, Verb
 
 from .calling import session_for
 from .discovery import checks_in
@@ -21,31 +21,24 @@ def test() -> None:
     """Find and run the project's tests."""
 
 
-@test.command()
-@json_option
-@click.pass_obj
-async def discover(context: CommandContext, as_json: bool) -> None:
+@test.command(cls=Verb)
+async def discover(context: CommandContext) -> Shown:
     """List the checks, and run nothing."""
     folder = context.session.cwd if context.session else context.harness.project
     checks = await checks_in(context.harness, folder)
     rows = [f"{check.command}  (from {check.source})" for check in checks]
-    context.show(checks, printable("\n".join(rows)) or NO_CHECKS, as_json=as_json)
+    return Shown(checks, "\n".join(rows) or NO_CHECKS)
 
 
-@test.command()
-@click.argument("names", nargs=-1)
-@json_option
-@click.pass_obj
-async def run(context: CommandContext, names: tuple[str, ...], as_json: bool) -> int:
+@test.command(cls=Verb)
+async def run(context: CommandContext, names: tuple[str, ...]) -> Shown:
     """Run every check, or those with these NAMES."""
     session = await session_for(context)
-    return await _run(context, session, await require_checks(session, names), as_json)
+    return await _run(session, await require_checks(session, names))
 
 
-@test.command()
-@json_option
-@click.pass_obj
-async def smart(context: CommandContext, as_json: bool) -> int:
+@test.command(cls=Verb)
+async def smart(context: CommandContext) -> Shown:
     """Run the tests that the changed files bear on."""
     session = await session_for(context)
     checks = await require_checks(session)
@@ -53,17 +46,13 @@ async def smart(context: CommandContext, as_json: bool) -> int:
         checks = narrowed(checks, changed, session.cwd)
     if not checks:
         text = "No changed file bears on a check, so nothing ran. `/test run` runs them all."
-        context.show([], text, as_json=as_json)
-        return 0
-    return await _run(context, session, checks, as_json)
+        return Shown([], text)
+    return await _run(session, checks)
 
 
-async def _run(
-    context: CommandContext, session: Session, checks: Sequence[Check], as_json: bool
-) -> int:
+async def _run(session: Session, checks: Sequence[Check]) -> Shown:
     results = await run_checks(session, checks)
     text = describe(results)
-    context.show(results, printable(text), as_json=as_json)
     if not any(result.refused for result in results):
         session.post(f"The user ran the project's checks:\n{text}")
-    return exit_code(results)
+    return Shown(results, text, exit_code(results))

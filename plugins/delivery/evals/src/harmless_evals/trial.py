@@ -33,16 +33,13 @@ async def attempt(
             return Result(task.name, "skipped", missing)
         before = snapshot(copy.folder) if show else {}
         # It is closed before the checks, so that no job of the agent's runs beside them.
-        inner = await harness.reopen(copy.folder, restrictions)
-        try:
+        async with await harness.reopen(copy.folder, restrictions) as inner:
             session = await _open(inner, copy)
             if show:
                 session.subscribe(lambda _, event: _narrate(event, show))
             start = time.monotonic()
             turn = await _work(session, task.fixture.prompt, seconds)
             elapsed, usage = round(time.monotonic() - start, 2), session.usage
-        finally:
-            await inner.close()
         if show:
             show(f"\n{turn.text}\n\n{changes(before, snapshot(copy.folder))}")
         checks = await copy.judge()

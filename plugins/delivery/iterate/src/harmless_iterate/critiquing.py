@@ -1,6 +1,6 @@
 """Single grades: the `critique` tool and `--critique`."""
 
-from harmless_checks import CheckResult, run_checks
+from harmless_checks import run_checks
 from harmless_hookspecs import (
     HarmlessError,
     Notice,
@@ -26,7 +26,7 @@ async def critique_work(session: Session, goal: str) -> ToolResult:
         raise ToolError("The goal is empty. Say what the work should achieve.")
     settings = session.harness.settings(IterateSettings)
     rubric, critic = load_rubric(session.cwd), await choose_critic(session)
-    checks: list[CheckResult] = await run_checks(session) if settings.verify else []
+    checks = await run_checks(session) if settings.verify else []
     given = await grade(session, critic, Spec(goal), rubric, await uncommitted(session), checks)
     text = f"The work is graded: {given.headline(settings.threshold)}\n\n{given.explain()}".strip()
     details = {"total": given.total, "passed": given.passes(settings.threshold), "show": text}

@@ -8,7 +8,7 @@ import click
 from harmless_checks import run_checks
 from harmless_core import write_whole
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, did_you_mean, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from . import documents
 from .attending import working_session
@@ -27,14 +27,12 @@ builds it. Reply with the spec alone, in Markdown: a title, then the headings "#
 a list of three to ten statements, each of which a reader of the files could find true or false."""
 
 
-@click.command(options_metavar="[OPTIONS]")
+@click.command(options_metavar="[OPTIONS]", cls=Verb)
 @click.argument("words", nargs=-1, metavar="INTENT | show | validate")
 @click.option("--export", metavar="PATH", help="Write the draft to this new file instead.")
-@json_option
-@click.pass_obj
 async def spec(
     context: CommandContext, words: tuple[str, ...], export: str | None, as_json: bool
-) -> int:
+) -> Shown:
     """Draft a spec from INTENT, `show` it, or `validate` the work against its done criteria."""
     context.require_project()
     intent, verbs = " ".join(words).strip(), {"show": _show, "validate": _validate}
@@ -48,7 +46,7 @@ async def spec(
     return await _draft(context, intent, export, as_json)
 
 
-async def _draft(context: CommandContext, intent: str, export: str | None, as_json: bool) -> int:
+async def _draft(context: CommandContext, intent: str, export: str | None, as_json: bool) -> Shown:
     async with working_session(context, quiet=as_json) as session:
         path = session.resolve(export) if export else documents.own_file(session.cwd, SPEC)
         previous = None if export else documents.own_file(session.cwd, PREVIOUS_SPEC)
@@ -66,8 +64,7 @@ async def _draft(context: CommandContext, intent: str, export: str | None, as_js
     except OSError as error:
         context.print(printable(made.text))
         raise HarmlessError(f"The draft above was not saved as {path}: {error.strerror}.") from None
-    context.show(_data(made, path), printable(f"{made.text}\n\n{said}"), as_json=as_json)
-    return 0
+    return Shown(_data(made, path), f"{made.text}\n\n{said}")
 
 
 def _parse_draft(text: str) -> Spec:
@@ -76,14 +73,13 @@ def _parse_draft(text: str) -> Spec:
     return parse_spec(fenced[2] if fenced else text)
 
 
-async def _show(context: CommandContext, as_json: bool) -> int:
+async def _show(context: CommandContext, as_json: bool) -> Shown:
     root = context.session.cwd if context.session else context.harness.project
     data = _data(load_spec(root), root / SPEC) if as_json else None
-    context.show(data, printable(spec_text(root).strip()), as_json=as_json)
-    return 0
+    return Shown(data, spec_text(root).strip())
 
 
-async def _validate(context: CommandContext, as_json: bool) -> int:
+async def _validate(context: CommandContext, as_json: bool) -> Shown:
     async with working_session(context, quiet=as_json) as session:
         wanted, critic = load_spec(session.cwd), await choose_critic(session)
         verify = session.harness.settings(IterateSettings).verify
@@ -93,8 +89,7 @@ async def _validate(context: CommandContext, as_json: bool) -> int:
         raise HarmlessError(f"{given.problem} Try again, or set iterate.critic to another model.")
     text = f"{given.explain()}\n\n{given.met} of {len(given.criteria)} criteria are met."
     data = {"done": given.holds, "criteria": given.criteria, "checks": given.checks}
-    context.show(data | {"feedback": given.feedback}, printable(text), as_json=as_json)
-    return 0 if given.holds else 1
+    return Shown(data | {"feedback": given.feedback}, text, 0 if given.holds else 1)
 
 
 def _data(found: Spec, path: Path) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext, HarmlessError, counted, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 from harmless_undo import Carried
 
 from .conversations import adopt, go_to, join, open_session
@@ -17,11 +17,8 @@ force_option = click.option(
 )
 
 
-@click.command()
-@click.argument("name", required=False)
-@json_option
-@click.pass_obj
-async def fork(context: CommandContext, name: str | None, as_json: bool) -> None:
+@click.command(cls=Verb)
+async def fork(context: CommandContext, name: str | None) -> Shown:
     """Save the files and the conversation, and go on in a copy called NAME."""
     workspace = workspace_of(context)
     require_quiet(workspace)
@@ -44,15 +41,12 @@ async def fork(context: CommandContext, name: str | None, as_json: bool) -> None
         workspace.write(ledger)
     lines = [f"Forked {name} from {current.name}. `/path switch {current.name}` goes back."]
     data = {"path": name, "parent": current.name, "session": session.id}
-    context.show(data, "\n".join(filter(None, [*lines, go_to(context, session)])), as_json=as_json)
+    return Shown(data, "\n".join(filter(None, [*lines, go_to(context, session)])))
 
 
-@click.command()
-@click.argument("name")
+@click.command(cls=Verb)
 @force_option
-@json_option
-@click.pass_obj
-async def switch(context: CommandContext, name: str, force: bool, as_json: bool) -> None:
+async def switch(context: CommandContext, name: str, force: bool) -> Shown:
     """Save the current path as it stands, and bring back the files and conversation of NAME."""
     workspace = workspace_of(context)
     require_quiet(workspace)
@@ -69,7 +63,7 @@ async def switch(context: CommandContext, name: str, force: bool, as_json: bool)
     text = f"Switched to {target.name}, and saved {current.name}. {outcome(workspace, done)}"
     text = f"Already on {target.name}." if target is current else text
     data = {"path": target.name, "session": session.id, **facts(done)}
-    context.show(data, "\n".join(filter(None, [text, go_to(context, session)])), as_json=as_json)
+    return Shown(data, "\n".join(filter(None, [text, go_to(context, session)])))
 
 
 def facts(done: Carried) -> dict[str, object]:

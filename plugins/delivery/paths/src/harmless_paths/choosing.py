@@ -10,7 +10,7 @@ from harmless_hookspecs import (
     Unapproved,
     printable,
 )
-from harmless_plumbing import json_option, yes_option
+from harmless_plumbing import Shown, Verb, yes_option
 
 from .branching import facts, force_option, outcome
 from .conversations import adopt
@@ -19,15 +19,9 @@ from .ledger import Branch, Ledger
 from .showing import workspace_of
 
 
-@click.command()
-@click.argument("name")
-@click.argument("other", required=False)
+@click.command(cls=Verb)
 @click.option("--stat", is_flag=True, help="Only name the files.")
-@json_option
-@click.pass_obj
-async def diff(
-    context: CommandContext, name: str, other: str | None, stat: bool, as_json: bool
-) -> None:
+async def diff(context: CommandContext, name: str, other: str | None, stat: bool) -> Shown:
     """Show the changes from the files as they are now to NAME, or from NAME to OTHER."""
     workspace = workspace_of(context)
     async with workspace.locked() as ledger:
@@ -36,18 +30,15 @@ async def diff(
         old, new = [current, *sides][-2:]
         found = await compare(workspace, old.snapshot, new.snapshot)
     text = _listing(found, stat=stat) or f"{old.name} and {new.name} have the same files."
-    context.show(found, text, as_json=as_json)
+    return Shown(found, text)
 
 
-@click.command()
-@click.argument("name")
+@click.command(cls=Verb)
 @click.option("--merge", is_flag=True, help="Add what NAME changed, and keep the changes here too.")
 @click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
 @force_option
 @yes_option
-@json_option
-@click.pass_obj
-async def pick(context: CommandContext, /, name: str, as_json: bool, **flags: bool) -> int:
+async def pick(context: CommandContext, /, name: str, **flags: bool) -> Shown:
     """Give the current path the files of NAME. Those that it had are kept as another path."""
     workspace = workspace_of(context)
     require_quiet(workspace)
@@ -64,12 +55,10 @@ async def pick(context: CommandContext, /, name: str, as_json: bool, **flags: bo
         data = {"path": current.name, "picked": source.name, "applied": False, **facts(plan)}
         if flags["dry_run"] or not plan.changed:
             text = shown or f"{current.name} has all that {source.name} has."
-            context.show(data | {"diff": shown}, f"{text}\nNo file was changed.", as_json=as_json)
-            return 0
+            return Shown(data | {"diff": shown}, f"{text}\nNo file was changed.")
         question = f"Bring the files of {source.name} into {current.name}?"
         if not (flags["yes"] or await _agrees(context, question, shown)):
-            context.show(data, "No file was changed.", as_json=as_json)
-            return 1
+            return Shown(data, "No file was changed.", 1)
         if not flags["yes"]:  # The files may have been edited while the question waited.
             await save_current(workspace, ledger)
             await rehearse(workspace, old, source.snapshot, force=flags["force"])
@@ -84,16 +73,12 @@ async def pick(context: CommandContext, /, name: str, as_json: bool, **flags: bo
             f"you rely on them: {done.changed[:100]}"
         )
     text = f"Picked {source.name}. {outcome(workspace, done)}\n`/path pick {kept}` takes it back."
-    context.show(data | facts(done) | {"applied": True, "kept": kept}, text, as_json=as_json)
-    return 0
+    return Shown(data | facts(done) | {"applied": True, "kept": kept}, text)
 
 
-@click.command()
-@click.argument("name")
+@click.command(cls=Verb)
 @yes_option
-@json_option
-@click.pass_obj
-async def drop(context: CommandContext, name: str, yes: bool, as_json: bool) -> int:
+async def drop(context: CommandContext, name: str, yes: bool) -> Shown:
     """Forget the files of NAME for good. Its conversation stays among the sessions."""
     workspace = workspace_of(context)
     async with workspace.locked() as ledger:
@@ -106,8 +91,7 @@ async def drop(context: CommandContext, name: str, yes: bool, as_json: bool) -> 
             ledger.paths.remove(path)
             workspace.write(ledger)
     text = f"Dropped {path.name}." if dropped else f"{path.name} is kept."
-    context.show({"path": path.name, "dropped": dropped}, text, as_json=as_json)
-    return 0 if dropped else 1
+    return Shown({"path": path.name, "dropped": dropped}, text, 0 if dropped else 1)
 
 
 def _common_base(one: Branch, other: Branch) -> str:

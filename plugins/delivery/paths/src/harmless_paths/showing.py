@@ -5,15 +5,8 @@ from typing import Any
 
 import click
 
-from harmless_hookspecs import (
-    CommandContext,
-    ConfigError,
-    Harness,
-    counted,
-    printable,
-    require_plugin,
-)
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, ConfigError, Harness, counted, require_plugin
+from harmless_plumbing import Shown, Verb
 
 from .ledger import Branch, Workspace
 
@@ -26,10 +19,8 @@ def workspace_of(context: CommandContext) -> Workspace:
     return Workspace(harness, context.session.cwd if context.session else harness.project)
 
 
-@click.command()
-@json_option
-@click.pass_obj
-def paths(context: CommandContext, as_json: bool) -> None:
+@click.command(cls=Verb)
+def paths(context: CommandContext) -> Shown:
     """List the workspace's paths."""
     ledger = workspace_of(context).read()
     found = [_facts(context.harness, path, ledger.current) for path in ledger.paths]
@@ -38,7 +29,7 @@ def paths(context: CommandContext, as_json: bool) -> None:
     if found and not ledger.current:
         lines.append("A switch was cut short. `/path switch NAME` finishes it, and loses nothing.")
     text = "\n".join(lines) or "There are no paths yet. `/path fork NAME` makes one."
-    context.show(found, printable(text), as_json=as_json)
+    return Shown(found, text)
 
 
 def _facts(harness: Harness, path: Branch, current: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import click
 import msgspec
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Notice, Session
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb, json_option
 
 from . import upkeep, views
 from .closing import close_branch
@@ -38,52 +38,37 @@ def scorecard(parsed: click.Context, /, as_json: bool) -> None:
         raise ConfigError(f"Put --json after `{parsed.invoked_subcommand}`.")
 
 
-@scorecard.command()
-@json_option
-@click.pass_obj
-def current(context: CommandContext, /, as_json: bool) -> None:
+@scorecard.command(cls=Verb)
+def current(context: CommandContext) -> Shown:
     """Show the turns and tokens on this branch since it was last closed."""
     figures = views.open_branch(_read(context), require_place(_cwd(context)))
-    context.show(figures, views.open_line(figures), as_json=as_json)
+    return Shown(figures, views.open_line(figures))
 
 
-@scorecard.command()
+@scorecard.command(cls=Verb)
 @click.argument("limit", type=click.IntRange(1), default=10)
-@json_option
-@click.pass_obj
-def prs(context: CommandContext, /, limit: int, as_json: bool) -> None:
+def prs(context: CommandContext, limit: int) -> Shown:
     """List the latest closed pull requests."""
     recent = _read(context).pull_requests[::-1][:limit]
     text = "\n".join(map(views.listed, recent)) or "No pull request has been closed yet."
-    context.show(recent, text, as_json=as_json)
+    return Shown(recent, text)
 
 
-@scorecard.command()
-@click.argument("number", type=int)
-@json_option
-@click.pass_obj
-def pr(context: CommandContext, /, number: int, as_json: bool) -> None:
+@scorecard.command(cls=Verb)
+def pr(context: CommandContext, number: int) -> Shown:
     """Show one entry's score, evidence and sessions."""
     found = _numbered(_read(context), number)
-    context.show(found, views.audit(found), as_json=as_json)
+    return Shown(found, views.audit(found))
 
 
-@scorecard.command()
+@scorecard.command(cls=Verb)
 @click.argument("label", nargs=-1, required=True)
 @click.option("--url", help="The pull request's address.")
 @click.option("--tests", is_flag=True, help="Run the project's tests first.")
 @click.option("-y", "--yes", is_flag=True, help="Run the tests without asking.")
-@json_option
-@click.pass_obj
 async def close(
-    context: CommandContext,
-    /,
-    label: tuple[str, ...],
-    url: str | None,
-    tests: bool,
-    yes: bool,
-    as_json: bool,
-) -> None:
+    context: CommandContext, label: tuple[str, ...], url: str | None, tests: bool, yes: bool
+) -> Shown:
     """Close this branch as one pull request, and score it."""
     if not (name := " ".join(label).strip()):
         raise ConfigError("The label is empty. Say in a few words what the change is.")
@@ -98,15 +83,12 @@ async def close(
         raise HarmlessError("--tests needs the ship plugin. Install or enable it.")
     closed = close_branch(session, name, url, False, readiness)
     hint = " Scoring needs the ship plugin." if readiness is None else ""
-    context.show(closed, views.closed_line(closed) + hint, as_json=as_json)
+    return Shown(closed, views.closed_line(closed) + hint)
 
 
-@scorecard.command()
-@click.argument("number", type=int, required=False)
+@scorecard.command(cls=Verb)
 @click.option("--all", "every", is_flag=True, help="The latest 20 that have a GitHub address.")
-@json_option
-@click.pass_obj
-async def verify(context: CommandContext, /, number: int | None, every: bool, as_json: bool) -> int:
+async def verify(context: CommandContext, number: int | None, every: bool) -> Shown:
     """Add what GitHub says of a pull request now. Its score stays as it was."""
     if every == (number is not None):
         raise ConfigError("Give either an entry's number or --all.")
@@ -128,8 +110,7 @@ async def verify(context: CommandContext, /, number: int | None, every: bool, as
             append(context.harness, Verification(url, outcome))
             results.append({"number": entry, "outcome": outcome})
             lines.append(f"{entry}: {views.remote(outcome)}")
-    context.show(results, "\n".join(lines), as_json=as_json)
-    return int(any("error" in result for result in results))
+    return Shown(results, "\n".join(lines), int(any("error" in result for result in results)))
 
 
 async def _look_up(session: Session, url: str) -> Outcome:

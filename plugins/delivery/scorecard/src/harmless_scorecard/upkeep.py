@@ -8,24 +8,20 @@ import click
 
 from harmless_core import write_private
 from harmless_hookspecs import CommandContext, HarmlessError, Question, printable
-from harmless_plumbing import json_option, yes_option
+from harmless_plumbing import Shown, Verb, yes_option
 
 from .ledger import Ledger, ledger_path
 
 
-@click.command()
-@json_option
-@click.pass_obj
-def path(context: CommandContext, /, as_json: bool) -> None:
+@click.command(cls=Verb)
+def path(context: CommandContext) -> Shown:
     """Print where the ledger is."""
     file = ledger_path(context.harness)
-    context.show({"path": file}, str(file), as_json=as_json)
+    return Shown({"path": file}, str(file))
 
 
-@click.command()
-@json_option
-@click.pass_obj
-def doctor(context: CommandContext, /, as_json: bool) -> int:
+@click.command(cls=Verb)
+def doctor(context: CommandContext) -> Shown:
     """Name the ledger's damaged lines. Exits with 1 if there are any."""
     file = ledger_path(context.harness)
     ledger = Ledger(file)
@@ -35,14 +31,12 @@ def doctor(context: CommandContext, /, as_json: bool) -> int:
         lines.append("They are skipped. Run `/scorecard export`, then mend or delete them.")
     damaged = [{"line": number, "error": reason} for number, reason in ledger.damaged.items()]
     data = {"path": file, "entries": ledger.entries, "damaged": damaged}
-    context.show(data, printable("\n".join(lines)), as_json=as_json)
-    return int(bool(damaged))
+    return Shown(data, "\n".join(lines), int(bool(damaged)))
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("destination", metavar="[PATH]", required=False)
-@click.pass_obj
-def export(context: CommandContext, /, destination: str | None) -> None:
+def export(context: CommandContext, destination: str | None) -> None:
     """Copy the ledger as it is, to PATH or beside itself."""
     file = _existing(context)
     target = file.parent
@@ -57,10 +51,9 @@ def export(context: CommandContext, /, destination: str | None) -> None:
     context.print(printable(f"Copied the ledger to {target}"))
 
 
-@click.command()
+@click.command(cls=Verb)
 @yes_option
-@click.pass_obj
-async def reset(context: CommandContext, /, yes: bool) -> None:
+async def reset(context: CommandContext, yes: bool) -> None:
     """Start an empty ledger, and keep the old one as a backup."""
     file = _existing(context)
     question = Question("Empty the scorecard of every project? A backup is kept.")

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb, json_option
 
 from . import github, steps
 from .drafts import commit_message, draft_handoff
@@ -17,29 +17,24 @@ _tests = click.option("--tests", is_flag=True, help="Run the project's tests fir
 _yes = click.option("-y", "--yes", is_flag=True, help="Do not ask. Deny and ask rules still hold.")
 
 
-@click.command()
+@click.command(cls=Verb)
 @_tests
 @_yes
-@json_option
-@click.pass_obj
-async def shipcheck(context: CommandContext, /, tests: bool, yes: bool, as_json: bool) -> int:
+async def shipcheck(context: CommandContext, tests: bool, yes: bool) -> Shown:
     """Say whether the change is ready to ship. Exits with 1 if it is blocked."""
     state = await assess(await _repository(context), tests=tests, yes=yes)
-    context.show(state, describe(state), as_json=as_json)
-    return int(bool(state.blockers))
+    return Shown(state, describe(state), int(bool(state.blockers)))
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.option("--local", is_flag=True, help="Use only file names and commits, and ask no model.")
-@json_option
-@click.pass_obj
-async def handoff(context: CommandContext, /, local: bool, as_json: bool) -> None:
+async def handoff(context: CommandContext, local: bool) -> Shown:
     """Draft a commit message, changelog bullets and a release post."""
     repository = await _repository(context)
     state = await assess(repository)
     stop_at(state.hazards, state.hazards, "drafted")
     draft = await draft_handoff(repository, state, local=local)
-    context.show(draft, printable(str(draft)), as_json=as_json)
+    return Shown(draft, str(draft))
 
 
 @click.group(invoke_without_command=True)
@@ -56,13 +51,12 @@ def ship(parsed: click.Context, /, tests: bool, yes: bool, as_json: bool) -> Awa
     return None
 
 
-@ship.command()
+@ship.command(cls=Verb)
 @click.option("--all", "-a", "everything", is_flag=True, help="Stage every change and new file.")
 @click.option("--staged-only", is_flag=True, help="Commit only what is staged.")
 @click.option("--message", "-m", help="The message, in place of the draft.")
 @_tests
 @_yes
-@click.pass_obj
 async def commit(
     context: CommandContext,
     /,
@@ -79,23 +73,21 @@ async def commit(
     context.print(printable(done))
 
 
-@ship.command()
+@ship.command(cls=Verb)
 @click.option("--remote", metavar="NAME", help="The remote, if not the usual one.")
 @_tests
 @_yes
-@click.pass_obj
 async def push(context: CommandContext, /, remote: str | None, **flags: bool) -> None:
     """Push this branch, never by force, after scanning every commit that would go."""
     context.print(printable(await steps.push(await _repository(context), remote, **flags)))
 
 
-@ship.command()
+@ship.command(cls=Verb)
 @click.option("--base", metavar="BRANCH", help="The branch to merge into.")
 @click.option("--title", help="By default, the subject of the branch's first commit.")
 @click.option("--body", help="By default, the commits and whether the tests passed.")
 @_tests
 @_yes
-@click.pass_obj
 async def pr(
     context: CommandContext, /, base: str | None, title: str | None, body: str | None, **flags: bool
 ) -> None:
@@ -104,17 +96,15 @@ async def pr(
     context.print(printable(await steps.pull_request(repository, base, title, body, **flags)))
 
 
-@ship.command()
-@json_option
-@click.pass_obj
-async def status(context: CommandContext, /, as_json: bool) -> None:
+@ship.command(cls=Verb)
+async def status(context: CommandContext) -> Shown:
     """Show the checks and the review of this branch's open pull request."""
     repository = await _repository(context)
     if not (branch := await repository.branch()):
         raise HarmlessError("HEAD is on no branch. Switch to the pull request's branch.")
     found = await github.open_for(repository.session, branch)
     missing = printable(f"{branch} has no open pull request. `/ship pr` opens one.")
-    context.show(found, str(found or missing), as_json=as_json)
+    return Shown(found, str(found or missing))
 
 
 async def _repository(context: CommandContext) -> Repository:

@@ -27,8 +27,9 @@ async def run_crew(
     folder.stop.unlink(missing_ok=True)
     shutil.rmtree(folder.questions, ignore_errors=True)
     # The crew keeps the budget: the kernel's would give each session the whole of it.
-    own = await harness.reopen(harness.project, restrictions.with_setting("budget", None))
-    try:
+    async with await harness.reopen(
+        harness.project, restrictions.with_setting("budget", None)
+    ) as own:
         own.require_valid_settings()
         shared = SharedState(own, folder)
         shared.check_settings()
@@ -40,8 +41,6 @@ async def run_crew(
         ledger.project, ledger.pid, ledger.ending = str(own.project), os.getpid(), ""
         ledger.seats, ledger.launched = {}, False
         return await _Crew(shared).run(until_idle)
-    finally:
-        await own.close()
 
 
 class _Crew:
