@@ -38,7 +38,7 @@ def read_whole_text(path: str | Path, limit: int) -> str:
     """From the disk. A file of more than `limit` characters is refused."""
     text, cut = read_disk_text(path, limit)
     if cut:
-        raise AssetError(f"it is over {limit:,} characters; shorten it")
+        raise AssetError(f"it is over {limit:,} characters. Shorten it")
     return text
 
 
