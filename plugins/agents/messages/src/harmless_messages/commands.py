@@ -5,27 +5,22 @@ import asyncio
 import click
 
 from harmless_hookspecs import CommandContext, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from . import sending
 from .directory import LiveSession, live_sessions
 
 
-@click.command()
-@json_option
-@click.pass_obj
-async def live(context: CommandContext, as_json: bool) -> None:
+@click.command(cls=Verb)
+async def live(context: CommandContext) -> Shown:
     """List the sessions that are open in any process, and what each is doing."""
     found = await asyncio.to_thread(live_sessions, context.harness)
-    context.show(found, "\n".join(map(_line, found)) or "No session is open.", as_json=as_json)
+    return Shown(found, "\n".join(map(_line, found)) or "No session is open.")
 
 
-@click.command()
-@click.argument("session")
+@click.command(cls=Verb)
 @click.argument("text", nargs=-1, required=True)
-@json_option
-@click.pass_obj
-async def send(context: CommandContext, session: str, text: tuple[str, ...], as_json: bool) -> None:
+async def send(context: CommandContext, session: str, text: tuple[str, ...]) -> Shown:
     """Leave a message for a session. It starts no turn.
 
     SESSION is an id, the start of one, or a title.
@@ -35,7 +30,7 @@ async def send(context: CommandContext, session: str, text: tuple[str, ...], as_
     receipt = await asyncio.to_thread(
         sending.send, context.harness, session, " ".join(text), sender=sender
     )
-    context.show(receipt, str(receipt), as_json=as_json)
+    return Shown(receipt, str(receipt))
 
 
 def _line(session: LiveSession) -> str:

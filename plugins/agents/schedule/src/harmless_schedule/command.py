@@ -7,7 +7,7 @@ import click
 
 from harmless_core import ListingGroup, on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, did_you_mean, to_json
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 from harmless_tasks import until_stopped
 
 from . import reminders, scheduler
@@ -26,15 +26,13 @@ def schedule() -> None:
     """
 
 
-@schedule.command()
+@schedule.command(cls=Verb)
 @click.argument("words", nargs=-1, metavar="WHEN PROMPT")
 @click.option("--spec", metavar="WHEN", help="Another way to give WHEN.")
 @click.option("--id", "job_id", metavar="NAME", help="Name it. A job with this name is replaced.")
 @click.option("--deliver", metavar="KIND:DEST", help="Where each result or failure goes.")
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Paris. By default, the machine's.")
 @click.option("--quiet", is_flag=True, help="Let a run end with nothing to say, and send nothing.")
-@json_option
-@click.pass_obj
 async def add(
     context: CommandContext,
     /,
@@ -42,7 +40,7 @@ async def add(
     spec: str | None,
     as_json: bool,
     **given: Any,
-) -> None:
+) -> Shown:
     """Add a job, with the permissions that you have now.
 
     \b
@@ -58,26 +56,22 @@ async def add(
     advice = context.harness.hint(
         "It runs while `harmless daemon` does, or at `harmless schedule run-due`."
     )
-    context.show(job, f"{describe_job(job)}\n{advice}", as_json=as_json)
+    return Shown(job, f"{describe_job(job)}\n{advice}")
 
 
-@schedule.command("list")
-@json_option
-@click.pass_obj
-def list_all(context: CommandContext, as_json: bool) -> None:
+@schedule.command("list", cls=Verb)
+def list_all(context: CommandContext) -> Shown:
     """List the jobs of every project, and what this session has scheduled."""
     jobs = list_jobs(context.harness)
     own = context.session.state(reminders.REMINDERS).get() if context.session else []
     text = "\n".join([*map(describe_reminder, own), *map(describe_job, jobs)])
     none = context.harness.hint(f"Nothing is scheduled. Try: {_EXAMPLE}")
-    context.show([*own, *jobs], text or none, as_json=as_json)
+    return Shown([*own, *jobs], text or none)
 
 
-@schedule.command()
+@schedule.command(cls=Verb)
 @click.argument("job_id", metavar="ID")
-@json_option
-@click.pass_obj
-def remove(context: CommandContext, job_id: str, as_json: bool) -> None:
+def remove(context: CommandContext, job_id: str) -> Shown:
     """Remove a job, or a prompt of this session. A run that has begun goes on."""
     cancelled = context.session and reminders.cancel(context.session, job_id)
     if not (cancelled or remove_job(context.harness, job_id)):
@@ -85,12 +79,10 @@ def remove(context: CommandContext, job_id: str, as_json: bool) -> None:
         raise ConfigError(
             f"There is no job {job_id!r}.{nearest} `harmless schedule list` shows the ids."
         )
-    context.show({"id": job_id}, f"Removed {job_id}.", as_json=as_json)
+    return Shown({"id": job_id}, f"Removed {job_id}.")
 
 
-@schedule.command("run-due")
-@json_option
-@click.pass_obj
+@schedule.command("run-due", cls=Verb)
 async def run_due(context: CommandContext, as_json: bool) -> int:
     """Run the jobs that are due, and print their results. Call it each minute from cron."""
 
@@ -104,9 +96,7 @@ async def run_due(context: CommandContext, as_json: bool) -> int:
     return int(any(firing.failed for firing in firings))
 
 
-@schedule.command()
-@json_option
-@click.pass_obj
+@schedule.command(cls=Verb)
 async def daemon(context: CommandContext, as_json: bool) -> None:
     """Run jobs as they fall due, until stopped. With --json, each run is one line."""
 

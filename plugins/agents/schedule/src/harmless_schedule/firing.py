@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 
 from harmless_hookspecs import HarmlessError, Harness, Value, replace
+from harmless_plumbing import reopened
 from harmless_tasks import Task, deliver, find_runner, new_task_id, queue_task, restrictions_of
 
 from .jobs import list_jobs
@@ -80,12 +80,8 @@ def _claim(store: Store, job_id: str) -> Job | None:
 
 async def _fire(harness: Harness, job: Job) -> Firing:
     try:
-        project = Path(job.directory) if job.directory else None
-        own = await harness.reopen(project, job.restrictions)
-        try:
+        async with reopened(harness, job.directory, job.restrictions) as own:
             return Firing(job.id, await _start(own, job))
-        finally:
-            await own.close()
     except (HarmlessError, OSError) as error:
         problem = harness.scrub(str(error))
     if job.deliver:

@@ -3,8 +3,8 @@
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, ConfigError, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, ConfigError, columns
+from harmless_plumbing import Shown, Verb
 
 from .finding import agents_of, check_tools, pick
 from .telling import each_once
@@ -16,10 +16,8 @@ def agent() -> None:
     """List and show the definitions of agents."""
 
 
-@agent.command("list")
-@json_option
-@click.pass_obj
-async def list_agents(context: CommandContext, as_json: bool) -> None:
+@agent.command("list", cls=Verb)
+async def list_agents(context: CommandContext) -> Shown:
     """List the agents that spawn_agent and --agent can name."""
     agents = each_once(await agents_of(context.harness))
     for found in agents.values():
@@ -28,16 +26,12 @@ async def list_agents(context: CommandContext, as_json: bool) -> None:
                 await check_tools(await context.ensure_session(), found)
             except ConfigError as error:
                 context.harness.warn(str(error))
-    width = max(map(len, agents), default=0)
-    lines = [f"{name:<{width}}  {_summary(found)}" for name, found in agents.items()]
-    context.show([*agents.values()], "\n".join(lines), as_json=as_json)
+    rows = [(name, _summary(found)) for name, found in agents.items()]
+    return Shown([*agents.values()], columns(rows))
 
 
-@agent.command()
-@click.argument("name")
-@json_option
-@click.pass_obj
-async def show(context: CommandContext, name: str, as_json: bool) -> None:
+@agent.command(cls=Verb)
+async def show(context: CommandContext, name: str) -> Shown:
     """Show an agent's file, limits and instructions."""
     found = pick(await agents_of(context.harness), name)
     if found.path and (found.tools or found.disallowed_tools):
@@ -54,7 +48,7 @@ async def show(context: CommandContext, name: str, as_json: bool) -> None:
     }
     table = "\n".join(f"{label:<9} {value}" for label, value in facts.items() if value)
     text = f"{found.name}: {found.description}\n\n{table}\n\n{found.instructions}"
-    context.show(found, printable(text.rstrip()), as_json=as_json)
+    return Shown(found, text.rstrip())
 
 
 def _summary(found: Agent) -> str:

@@ -36,26 +36,15 @@ _SYNONYMS = {
     "modelreasoningeffort": "effort",
     "maxturns": "maxsteps",
 }
-_LIMITS: tuple[str, ...] = (
-    "tools",
-    "allowed-tools",
-    "disallowedTools",
-    "sandbox",
-    "sandbox_mode",
-    "readonly",
+_LIMITS = (
+    *("tools", "allowed-tools", "disallowedTools", "sandbox", "sandbox_mode", "readonly"),
+    *("permissionMode", "isolation", "maxTurns", "max_steps"),
 )
-_LIMITS += ("permissionMode", "isolation", "maxTurns", "max_steps")
 _OTHERS = ("name", "description", "model", "tier", "effort", "hooks", "mcpServers", "skills")
-_MODES: tuple[str, ...] = (
-    "plan",
-    "default",
-    "manual",
-    "acceptedits",
-    "auto",
-    "dontask",
-    "bypasspermissions",
+_MODES = (
+    *("plan", "default", "manual", "acceptedits", "auto", "dontask", "bypasspermissions"),
+    *("delegate", "ignore", "ask", "alwaysapprove"),
 )
-_MODES += ("delegate", "ignore", "ask", "alwaysapprove")
 _IGNORED = {"hooks": "hooks", "mcpservers": "MCP servers"}
 
 

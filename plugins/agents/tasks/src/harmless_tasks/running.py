@@ -13,7 +13,7 @@ from harmless_hookspecs import (
     TurnResult,
     replace,
 )
-from harmless_plumbing import known_cost
+from harmless_plumbing import known_cost, reopened
 
 from .record import Task
 from .settings import SILENCE, UNATTENDED, is_quiet
@@ -39,8 +39,7 @@ async def run_prompt(
     exists. `opened` is given the session before the turn. Cancelling ends the turn in good order.
     """
     try:
-        own = await harness.reopen(None if project is None else Path(project), restrictions)
-        try:
+        async with reopened(harness, project, restrictions) as own:
             if session_id and _stored(own, session_id):
                 session = await own.resume_session(session_id)
             else:
@@ -51,8 +50,6 @@ async def run_prompt(
                 opened(session)
             result = await session.prompt(prompt)
             return replace(result, text=_last_words(session)) if is_quiet(session) else result
-        finally:
-            await own.close()
     except HarmlessError as error:
         return TurnResult("failed", error=str(error), exit_code=error.exit_code)
 

@@ -17,7 +17,7 @@ from harmless_hookspecs import (
     printable,
     require_plugin,
 )
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 from harmless_subagents import is_subagent
 
 from .catalog import check_script, with_errors
@@ -29,24 +29,19 @@ def workflow() -> None:
     """Run scripts of subagents."""
 
 
-@workflow.command("list")
-@json_option
-@click.pass_obj
-async def list_(context: CommandContext, as_json: bool) -> None:
+@workflow.command("list", cls=Verb)
+async def list_(context: CommandContext) -> Shown:
     """Show the saved workflows, and what is wrong with any that cannot run."""
     session = await context.ensure_session()
     entries = await with_errors(session, (await find_saved(session.harness)).values())
     lines = [f"{each.name}  {each.description or each.path}" for each in entries if not each.error]
     lines += [f"\n{each.name} cannot run. {each.error}" for each in entries if each.error]
     nothing = "There are no workflows. Save one as .harmless/workflows/NAME.hw."
-    context.show(entries, printable("\n".join(lines).strip()) or nothing, as_json=as_json)
+    return Shown(entries, "\n".join(lines).strip() or nothing)
 
 
-@workflow.command()
-@click.argument("name")
+@workflow.command(cls=Verb)
 @click.option("--check", "only_check", is_flag=True, help="Check the script, and start nothing.")
-@json_option
-@click.pass_obj
 async def run(context: CommandContext, name: str, only_check: bool, as_json: bool) -> None:
     """Run the workflow NAME, or the file that NAME is if it ends in .hw."""
     session = await context.ensure_session()

@@ -4,7 +4,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, HarmlessError, Session, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from . import moving, pruning
 from .repository import Repository, named_checkout
@@ -17,10 +17,8 @@ def worktree() -> None:
     """Work in another checkout of this repository."""
 
 
-@worktree.command("list")
-@json_option
-@click.pass_obj
-async def list_(context: CommandContext, as_json: bool) -> None:
+@worktree.command("list", cls=Verb)
+async def list_(context: CommandContext) -> Shown:
     """Show each worktree, and what it holds."""
     reports = await pruning.survey(await _repository(context))
     text = "\n".join(
@@ -28,14 +26,11 @@ async def list_(context: CommandContext, as_json: bool) -> None:
         f"  {'; '.join(report.reasons) or 'nothing of its own'}"
         for report in reports
     )
-    context.show(reports, printable(text) or _NONE, as_json=as_json)
+    return Shown(reports, text or _NONE)
 
 
-@worktree.command()
-@click.argument("name")
-@json_option
-@click.pass_obj
-async def enter(context: CommandContext, name: str, as_json: bool) -> None:
+@worktree.command(cls=Verb)
+async def enter(context: CommandContext, name: str) -> Shown:
     """Move the session to the worktree NAME, which is made if need be.
 
     With no session, print its folder.
@@ -46,25 +41,20 @@ async def enter(context: CommandContext, name: str, as_json: bool) -> None:
     else:
         folder = await named_checkout(context.harness, name)
         text = str(folder)
-    context.show({"name": name, "path": folder}, printable(text), as_json=as_json)
+    return Shown({"name": name, "path": folder}, text)
 
 
-@worktree.command("exit")
-@json_option
-@click.pass_obj
-async def exit_(context: CommandContext, as_json: bool) -> None:
+@worktree.command("exit", cls=Verb)
+async def exit_(context: CommandContext) -> Shown:
     """Move the session back. The worktree stays on disk."""
     session = _idle_session(context)
     text = await moving.leave(session)
-    context.show({"path": session.cwd}, printable(text), as_json=as_json)
+    return Shown({"path": session.cwd}, text)
 
 
-@worktree.command()
-@click.argument("names", nargs=-1)
+@worktree.command(cls=Verb)
 @click.option("--ignored", is_flag=True, help="Let files that git ignores be deleted.")
 @click.option("--dry-run", is_flag=True, help="Say what would go, and remove nothing.")
-@json_option
-@click.pass_obj
 async def prune(
     context: CommandContext, names: tuple[str, ...], ignored: bool, dry_run: bool, as_json: bool
 ) -> int:

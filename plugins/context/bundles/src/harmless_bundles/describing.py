@@ -64,9 +64,4 @@ def _names(bundle: Bundle, kind: str, path: Path) -> list[str]:
         return [":".join(file.relative_to(path).with_suffix("").parts) for file in files]
     if (path / "SKILL.md").is_file():
         return [str(bundle.name) if path == bundle.root else path.name]
-    return [
-        file.parent.name
-        for file in path.rglob(
-            "SKILL.md",
-        )
-    ]
+    return [file.parent.name for file in path.rglob("SKILL.md")]

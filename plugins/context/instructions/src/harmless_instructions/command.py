@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import click
 
-from harmless_hookspecs import CommandContext, Session, printable, replace
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, Session, replace
+from harmless_plumbing import Shown, Verb
 
 from .entries import Entry
 from .loading import Loader
@@ -14,10 +14,8 @@ from .places import NAMES, folders_down_to
 from .tracking import glob_problem, load
 
 
-@click.command()
-@json_option
-@click.pass_obj
-async def instructions(context: CommandContext, as_json: bool) -> None:
+@click.command(cls=Verb)
+async def instructions(context: CommandContext) -> Shown:
     """List the instruction files that the model is sent, and any left out."""
     session = await context.ensure_session()
     loader = await load(session)
@@ -26,7 +24,7 @@ async def instructions(context: CommandContext, as_json: bool) -> None:
         for entry in (*loader.report(), *_misnamed(session, loader))
     ]
     nothing = f"There are no instruction files. Write an AGENTS.md in {session.cwd}."
-    context.show(entries, printable("\n".join(map(_line, entries)) or nothing), as_json=as_json)
+    return Shown(entries, "\n".join(map(_line, entries)) or nothing)
 
 
 def _misnamed(session: Session, loader: Loader) -> Iterator[Entry]:

@@ -1,8 +1,7 @@
 """`memory`, `remember` and `forget`, in a shell and in a session."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import click
 
@@ -15,23 +14,21 @@ from harmless_hookspecs import (
     Question,
     printable,
 )
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb, stacked
 
 from .notebook import Notebook, describe
 
-_only = click.option(
-    "--scope", type=click.Choice(["workspace", "global"]), help="Only this scope, not both."
-)
-_only_global = click.option(
-    "-g", "--global", "scope", flag_value="global", help="The same as --scope global."
+_scope = stacked(
+    click.option(
+        "--scope", type=click.Choice(["workspace", "global"]), help="Only this scope, not both."
+    ),
+    click.option(
+        "-g", "--global", "scope", flag_value="global", help="The same as --scope global."
+    ),
 )
 _tags = click.option("--tag", "tags", multiple=True, help="A tag. May be repeated.")
 _global = click.option("-g", "--global", "everywhere", is_flag=True, help="In global memory.")
 _LEADING_OPTIONS = r"""(?:(?:-g|--global|--t(?:ag|opic)[ =]\s*(?:"[^"]*"|[^\s"]+))(?:\s+|$))*"""
-
-
-def _scope(verb: Callable[..., Any]) -> Callable[..., Any]:
-    return _only(_only_global(verb))
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -66,11 +63,9 @@ async def remember(parsed: click.Context) -> None:
     context.print(f"Remembered {describe(saved)}")
 
 
-@click.command()
-@click.argument("key")
+@click.command(cls=Verb)
 @_global
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before forgetting all.")
-@click.pass_obj
 async def forget(context: CommandContext, key: str, everywhere: bool, yes: bool) -> None:
     """Delete a note or a topic from memory by its KEY, or `all` of this workspace's."""
     notebook = await Notebook.of(context.harness)
@@ -94,70 +89,57 @@ def memory() -> None:
     """List, search and tidy the notes that outlive sessions."""
 
 
-@memory.command("list")
+@memory.command("list", cls=Verb)
 @_scope
-@json_option
-@click.pass_obj
-async def list_notes(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
+async def list_notes(context: CommandContext, scope: MemoryScope | None) -> Shown:
     """List the topics, and the notes that are in none yet."""
     notes = await (await Notebook.of(context.harness)).notes(scope)
     none = context.harness.hint("Memory is empty. Add to it with `harmless remember TEXT`.")
-    _show(context, notes, none, as_json)
+    return _shown(notes, none)
 
 
-@memory.command()
-@click.argument("words", nargs=-1)
+@memory.command(cls=Verb)
 @_tags
 @_scope
 @click.option("-n", "--limit", type=click.IntRange(1, 100_000), default=10, help="By default, 10.")
-@json_option
-@click.pass_obj
 async def search(
     context: CommandContext,
     words: tuple[str, ...],
     tags: tuple[str, ...],
     scope: MemoryScope | None,
     limit: int,
-    as_json: bool,
-) -> None:
+) -> Shown:
     """Find notes by words or tags, best first."""
     found = await (await Notebook.of(context.harness)).search(" ".join(words), tags, scope, limit)
-    _show(context, found, "No note matches.", as_json)
+    return _shown(found, "No note matches.")
 
 
-@memory.command()
-@click.argument("key")
+@memory.command(cls=Verb)
 @_scope
-@json_option
-@click.pass_obj
-async def show(context: CommandContext, key: str, scope: MemoryScope | None, as_json: bool) -> None:
+async def show(context: CommandContext, key: str, scope: MemoryScope | None) -> Shown:
     """Print a note or a topic."""
     scope, text = await (await Notebook.of(context.harness)).find(key, scope)
     data = {"key": key, "scope": scope, "text": text}
-    context.show(data, printable(text.strip()), as_json=as_json)
+    return Shown(data, text.strip())
 
 
-@memory.command()
+@memory.command(cls=Verb)
 @_scope
-@json_option
-@click.pass_obj
-async def dream(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
+async def dream(context: CommandContext, scope: MemoryScope | None) -> Shown:
     """Fold the inbox into topics. No model is used."""
     notebook = await Notebook.of(context.harness)
     folded = {each: await notebook.store.dream(each) for each in notebook.scopes(scope)}
     counts = ", ".join(f"{count:,} {each}" for each, count in folded.items())
-    context.show(folded, f"Notes folded into topics: {counts}.", as_json=as_json)
+    return Shown(folded, f"Notes folded into topics: {counts}.")
 
 
-@memory.command()
+@memory.command(cls=Verb)
 @_scope
-@json_option
-@click.pass_obj
-async def resurface(context: CommandContext, scope: MemoryScope | None, as_json: bool) -> None:
+async def resurface(context: CommandContext, scope: MemoryScope | None) -> Shown:
     """Bring up an old note, another each time."""
     note = await (await Notebook.of(context.harness)).resurface(scope)
-    _show(context, [note] if note else [], "No note is old enough.", as_json)
+    return _shown([note] if note else [], "No note is old enough.")
 
 
-def _show(context: CommandContext, notes: Sequence[MemoryNote], empty: str, as_json: bool) -> None:
-    context.show(notes, printable("\n".join(map(describe, notes)) or empty), as_json=as_json)
+def _shown(notes: Sequence[MemoryNote], empty: str) -> Shown:
+    return Shown(notes, "\n".join(map(describe, notes)) or empty)

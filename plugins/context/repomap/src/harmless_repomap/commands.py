@@ -10,9 +10,8 @@ from harmless_hookspecs import (
     HarmlessError,
     Session,
     counted,
-    printable,
 )
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from . import records
 from .indexing import Index
@@ -22,36 +21,30 @@ from .views import view
 _ACTIONS = click.Choice(("refresh", "status", "clear"), case_sensitive=False)
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("action", type=_ACTIONS, default="refresh")
-@json_option
-@click.pass_obj
-async def index(context: CommandContext, action: str, as_json: bool) -> None:
+async def index(context: CommandContext, action: str) -> Shown:
     """Build or refresh the index behind `map`, show its status, or clear it."""
     context.require_project()
     session = await context.ensure_session()
     run = {"refresh": _refresh, "status": _status, "clear": _clear}[action]
-    data, text = await run(session)
-    context.show(data, printable(text), as_json=as_json)
+    return await run(session)
 
 
-@click.command("map")
-@click.argument("query", nargs=-1)
+@click.command("map", cls=Verb)
 @click.option("--path", default="", help="Only this folder or file.")
 @click.option("--tokens", type=click.IntRange(FEWEST_TOKENS, MOST_TOKENS), help="The most to show.")
-@json_option
-@click.pass_obj
 async def map_command(
-    context: CommandContext, query: tuple[str, ...], path: str, tokens: int | None, as_json: bool
-) -> None:
+    context: CommandContext, query: tuple[str, ...], path: str, tokens: int | None
+) -> Shown:
     """Map the project's files, symbols and headings, or rank them for QUERY."""
     context.require_project()
     session = await context.ensure_session()
     shown = await view(session, " ".join(query), path, tokens)
-    context.show(shown, shown.text, as_json=as_json)
+    return Shown(shown, shown.text)
 
 
-async def _refresh(session: Session) -> tuple[object, str]:
+async def _refresh(session: Session) -> Shown:
     start = time.monotonic()
     made = await Index(session).refresh()
     seconds = time.monotonic() - start
@@ -71,25 +64,27 @@ async def _refresh(session: Session) -> tuple[object, str]:
         skipped and f"Skipped: {skipped}.",
         made.unfinished,
     )
-    return data, "\n".join(filter(None, lines))
+    return Shown(data, filter(None, lines))
 
 
-async def _status(session: Session) -> tuple[object, str]:
+async def _status(session: Session) -> Shown:
     path = records.cache_path(session)
     stored = await asyncio.to_thread(records.load, path)
     entries = [entry for entry in (stored or {}).values() if not entry.skipped]
     symbols = sum(len(entry.symbols) for entry in entries)
     data = {"built": stored is not None, "path": path, "files": len(entries), "symbols": symbols}
     if stored is None:
-        return data, "There is no usable index. `harmless index` builds one."
-    return data, f"{counted(len(entries), 'file')} and {counted(symbols, 'symbol')}, in {path}"
+        return Shown(data, "There is no usable index. `harmless index` builds one.")
+    sizes = f"{counted(len(entries), 'file')} and {counted(symbols, 'symbol')}"
+    return Shown(data, f"{sizes}, in {path}")
 
 
-async def _clear(session: Session) -> tuple[object, str]:
+async def _clear(session: Session) -> Shown:
     paths = list(records.project_folder(session).glob("*.json"))
     try:
         for path in paths:
             path.unlink(missing_ok=True)
     except OSError as error:
         raise HarmlessError(f"{error.filename} cannot be removed: {error.strerror}.") from None
-    return {"cleared": bool(paths)}, "The index is cleared." if paths else "There is no index."
+    text = "The index is cleared." if paths else "There is no index."
+    return Shown({"cleared": bool(paths)}, text)

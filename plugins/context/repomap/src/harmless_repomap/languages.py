@@ -7,7 +7,7 @@ is kept. No pattern for a comment or a string can fail once begun, which keeps t
 import re
 from functools import cache
 
-from harmless_hookspecs import Value
+from harmless_hookspecs import Value, replace
 
 
 class Language(Value, frozen=True):
@@ -139,12 +139,7 @@ _BY_ENDING = {
     for language, endings in (
         (_PYTHON, "py pyi"),
         (_JAVASCRIPT, "js jsx mjs cjs"),
-        (
-            Language(
-                "TypeScript", _JAVASCRIPT.noise, _JAVASCRIPT.declarations, _JAVASCRIPT.top_level
-            ),
-            "ts tsx mts cts",
-        ),
+        (replace(_JAVASCRIPT, name="TypeScript"), "ts tsx mts cts"),
         (_GO, "go"),
         (_RUST, "rs"),
         (_JAVA, "java"),

@@ -41,10 +41,8 @@ def project_folder(session: Session) -> Path:
 
 def cache_path(session: Session) -> Path:
     """One for each working folder, since a session may move to a worktree."""
-    return (
-        project_folder(session)
-        / f"{hashlib.sha256(os.fsencode(session.cwd)).hexdigest()[:16]}.json"
-    )
+    digest = hashlib.sha256(os.fsencode(session.cwd)).hexdigest()[:16]
+    return project_folder(session) / f"{digest}.json"
 
 
 def load(path: Path) -> dict[str, Entry] | None:

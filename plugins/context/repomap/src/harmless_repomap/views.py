@@ -1,6 +1,7 @@
 """The map and a query's hits, as text within a token budget."""
 
 import asyncio
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 
@@ -87,10 +88,7 @@ def _render(index: Index, query: str, prefix: str, room: int) -> View:
 
 
 def _largest(fits: Callable[[int], bool], low: int, high: int) -> int:
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(middle) else (low, middle - 1)
-    return low
+    return low + bisect_left(range(low + 1, high + 1), True, key=lambda n: not fits(n))
 
 
 def _overview(files: Mapping[str, Entry], prefix: str, room: int) -> list[str]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from pathlib import Path
 from typing import TextIO
 
 import click
@@ -18,14 +17,13 @@ from harmless_hookspecs import (
     OpenSession,
     Session,
 )
+from harmless_plumbing import Verb, harness_in
 
 from .terminal import NO_TERMINAL, browse
 
 
-@click.command()
-@click.argument("session", required=False)
+@click.command(cls=Verb)
 @click.option("--view", metavar="NAME[:SUBJECT]", help="Show a plugin's screen, such as fleet.")
-@click.pass_obj
 async def dashboard(context: CommandContext, session: str | None, view: str | None) -> int:
     """Browse all sessions full-screen, or the transcript of SESSION."""
     if context.terminal is None:
@@ -35,14 +33,8 @@ async def dashboard(context: CommandContext, session: str | None, view: str | No
     chosen = await browse([harness], start, transcript=start is not None, view=view)
     if chosen is None:
         return 0
-    project = Path(chosen.project or harness.project)
-    if project == harness.project:
-        return await _hand_over(harness, chosen, context.terminal)
-    other = await harness.reopen(project)
-    try:
-        return await _hand_over(other, chosen, context.terminal)
-    finally:
-        await other.close()
+    async with harness_in(chosen.project or harness.project, harness) as own:
+        return await _hand_over(own, chosen, context.terminal)
 
 
 async def _hand_over(harness: Harness, chosen: OpenSession, terminal: TextIO) -> int:

@@ -4,7 +4,6 @@ import json
 from abc import abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -26,6 +25,7 @@ from harmless_hookspecs import (
     one_line,
     printable,
 )
+from harmless_plumbing import unwrapped
 
 from .library import History
 from .lines import Item
@@ -139,21 +139,20 @@ class Run(Fold):
         return Text.assemble(
             (f"{len(self.calls)} calls: " if self.calls[1:] else "", "bold"),
             (f"({failed} failed) " if self.calls[1:] else "(failed) ", "red") if failed else "",
-            (", ".join(map(_label, self.calls[:50])), "dim"),
+            (", ".join(_label(unwrapped(call)) for call in self.calls[:50]), "dim"),
         )
 
     def inside(self) -> Iterator[Text | Padding]:
-        for call in self.calls:
-            name, arguments = _unwrapped(call)
+        for call in map(unwrapped, self.calls):
             result = self._results.get(call.id)
             diff = result.details.get("diff") if result else None
             # A diff says what an edit's other arguments would.
             shown = [
                 f"{key}={value if isinstance(value, str) else json.dumps(value)}"
-                for key, value in arguments.items()
+                for key, value in call.arguments.items()
                 if not diff or key in _SUBJECTS
             ]
-            yield Text.assemble((one_line(name), "bold"), " ", printable(" ".join(shown)))
+            yield Text.assemble((one_line(call.name), "bold"), " ", printable(" ".join(shown)))
             if isinstance(diff, str) and diff:
                 lines = printable(diff).rstrip("\n").split("\n")
                 coloured = (Text(line, _DIFF_STYLES.get(line[:1], "")) for line in lines)
@@ -195,14 +194,6 @@ def _indented(part: Text | Padding) -> Padding:
     return Padding(part, (0, 0, 0, 2), expand=False)
 
 
-def _unwrapped(call: ToolCall) -> tuple[str, dict[str, Any]]:
-    inner = call.arguments.get("arguments", {})
-    if call.name == "call_tool" and isinstance(inner, dict):
-        return str(call.arguments.get("name")), inner
-    return call.name, call.arguments
-
-
 def _label(call: ToolCall) -> str:
-    name, arguments = _unwrapped(call)
-    subject = next((str(arguments[key]) for key in _SUBJECTS if key in arguments), "")
-    return one_line(f"{name} {subject}"[:1000])
+    subject = next((str(call.arguments[key]) for key in _SUBJECTS if key in call.arguments), "")
+    return one_line(f"{call.name} {subject}"[:1000])

@@ -1,8 +1,7 @@
 """The sessions of every project, and what can be done to them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import cast
@@ -19,6 +18,7 @@ from harmless_hookspecs import (
     live_status,
     replace,
 )
+from harmless_plumbing import harness_in
 
 from .hooks import View
 
@@ -88,7 +88,7 @@ class Library:
         if session := self.live(summary.id):
             session.rewind(before)
             return
-        async with self._harness_of(summary) as harness:
+        async with harness_in(_project_of(summary), *self._harnesses) as harness:
             session = await harness.resume_session(summary.id)
             try:
                 session.rewind(before)
@@ -97,22 +97,10 @@ class Library:
 
     async def fork(self, summary: SessionSummary, before: str | None = None) -> str:
         """The id of the copy, which is left closed for the frontend to open."""
-        async with self._harness_of(summary) as harness:
+        async with harness_in(_project_of(summary), *self._harnesses) as harness:
             fork = await harness.fork_session(summary.id, before)
             await fork.close()
             return fork.id
-
-    @asynccontextmanager
-    async def _harness_of(self, summary: SessionSummary) -> AsyncIterator[Harness]:
-        project = _project_of(summary)
-        if own := next((h for h in self._harnesses if h.project == project), None):
-            yield own
-            return
-        other = await self.home.reopen(project)
-        try:
-            yield other
-        finally:
-            await other.close()
 
 
 def summary_of(session: Session) -> SessionSummary:

@@ -15,8 +15,9 @@ from harmless_hookspecs import (
     printable,
     replace,
 )
+from harmless_plumbing import Verb, harness_in
 
-from .finding import find, go_to, harness_of, in_frontend
+from .finding import find, go_to, in_frontend
 from .naming import checked_name, name_for_fork
 from .words import label, title_of
 
@@ -60,9 +61,7 @@ async def rewind_session(
     await _rewind(context, find(context, reference), before)
 
 
-@click.command()
-@click.argument("turn", type=int, required=False)
-@click.pass_obj
+@click.command(cls=Verb)
 async def rewind(context: CommandContext, turn: int | None) -> None:
     """Go back to before a turn, and edit its prompt."""
     await _rewind(context, find(context, context.require_session().id), turn)
@@ -75,7 +74,7 @@ async def _fork(
     turn = None if before is None else _turn(stored, before)
     if not stored.transcript[: turn.start if turn else None]:
         raise ConfigError("The copy would be empty. Start a new session instead.")
-    async with harness_of(context, summary) as harness:
+    async with harness_in(summary.cwd, context.harness) as harness:
         if name is None:
             name = name_for_fork(harness, title_of(summary, 60))
         else:
@@ -95,7 +94,7 @@ async def _rewind(context: CommandContext, stored: StoredSession, number: int | 
     if number is None:
         return
     turn = _turn(stored, number)
-    async with harness_of(context, summary) as harness:
+    async with harness_in(summary.cwd, context.harness) as harness:
         (await harness.resume_session(summary.id)).rewind(turn.id)
     dropped = counted(len(stored.turns) - number + 1, "turn")
     context.print(f"Went back to before turn {number}, dropping {dropped}.")

@@ -45,7 +45,7 @@ def session(call: click.Context, as_json: bool) -> Awaitable[None] | None:
         return None
     if call.obj.session:
         return _describe(call.obj, as_json)
-    call.invoke(list_sessions, as_json=as_json)
+    call.invoke(list_sessions, call.obj, as_json=as_json)
     return None
 
 

@@ -7,7 +7,7 @@ import click
 
 from harmless_core import write_private
 from harmless_hookspecs import CommandContext, HarmlessError, Question, counted, printable, to_json
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .finding import in_frontend
 from .reading import as_data, as_events, as_markdown, as_text, read_masked
@@ -25,14 +25,12 @@ format_option = click.option(
 force_option = click.option("--force", is_flag=True, help="Replace the file without asking.")
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("reference", required=False, metavar="[SESSION]")
-@json_option
-@click.pass_obj
-async def show(context: CommandContext, reference: str | None, as_json: bool) -> None:
+async def show(context: CommandContext, reference: str | None) -> Shown:
     """Show a session's transcript, with its turns numbered."""
     stored = await read_masked(context, reference)
-    context.show(as_data(stored), as_text(stored), as_json=as_json)
+    return Shown(as_data(stored), as_text(stored))
 
 
 @click.command("export")
@@ -54,11 +52,9 @@ async def export_session(
     await _export(context, reference, file, "json" if as_json else kind, force)
 
 
-@click.command()
-@click.argument("file", required=False)
+@click.command(cls=Verb)
 @format_option
 @force_option
-@click.pass_obj
 async def export(context: CommandContext, file: str | None, kind: str | None, force: bool) -> None:
     """Write this session to a file."""
     await _export(context, context.require_session().id, file, kind, force)

@@ -1,9 +1,6 @@
 """From what the user typed to a session."""
 
 import shlex
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
 
 from harmless_hookspecs import (
     CommandContext,
@@ -36,19 +33,6 @@ def own_sessions(harness: Harness, *, everywhere: bool) -> list[SessionSummary]:
 def in_frontend(context: CommandContext) -> bool:
     """`harmless -c COMMAND` has a session too, but nothing that could show another."""
     return context.session is not None and context.session.answerer is not None
-
-
-@asynccontextmanager
-async def harness_of(context: CommandContext, summary: SessionSummary) -> AsyncIterator[Harness]:
-    """A session opens only with its own project's settings and plugins."""
-    if summary.cwd == str(context.harness.project):
-        yield context.harness
-        return
-    other = await context.harness.reopen(Path(summary.cwd))
-    try:
-        yield other
-    finally:
-        await other.close()
 
 
 def go_to(context: CommandContext, summary: SessionSummary, draft: str = "") -> None:

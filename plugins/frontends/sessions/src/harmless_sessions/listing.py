@@ -21,7 +21,7 @@ from harmless_hookspecs import (
     Value,
     one_line,
 )
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .finding import own_sessions
 from .reading import call_line, learn_secrets, speaker
@@ -42,7 +42,7 @@ class Excerpt(Value, frozen=True):
     text: str
 
 
-@click.command("list")
+@click.command("list", cls=Verb)
 @everywhere_option
 @click.option(
     "-n",
@@ -51,8 +51,6 @@ class Excerpt(Value, frozen=True):
     metavar="N",
     help=f"At most N, or all with 0. The default is {_ROWS}, and all with --json.",
 )
-@json_option
-@click.pass_obj
 def list_sessions(
     context: CommandContext, everywhere: bool, limit: int | None, as_json: bool
 ) -> None:
@@ -72,7 +70,7 @@ def list_sessions(
         context.print("\n".join(lines))
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("words", nargs=-1, required=True, metavar="TEXT")
 @everywhere_option
 @click.option(
@@ -83,11 +81,9 @@ def list_sessions(
     metavar="N",
     help="At most N sessions, or all with 0. The default is 5.",
 )
-@json_option
-@click.pass_obj
 async def search(
-    context: CommandContext, words: tuple[str, ...], everywhere: bool, limit: int, as_json: bool
-) -> None:
+    context: CommandContext, words: tuple[str, ...], everywhere: bool, limit: int
+) -> Shown:
     """Find text in titles and transcripts, in any letter case."""
     query = " ".join(" ".join(words).split())
     if not 0 < len(query) <= _LONGEST_QUERY:
@@ -106,10 +102,9 @@ async def search(
     if len(found) > len(shown):
         lines.append("Older sessions match too. --limit 0 shows them all.")
     scope = "" if everywhere else " in this project. --all searches every project"
-    context.show(
+    return Shown(
         [_record(summary) | {"excerpts": excerpts} for summary, excerpts in shown],
         "\n".join(lines) or f"No session mentions {one_line(query, 60)!r}{scope}.",
-        as_json=as_json,
     )
 
 

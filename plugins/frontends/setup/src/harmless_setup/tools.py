@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from harmless_hookspecs import CommandContext, Session, Value, one_line
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 _WIDTH = 78
 
@@ -17,14 +17,12 @@ class ToolRow(Value, frozen=True):
     description: str
 
 
-@click.command()
-@json_option
-@click.pass_obj
-async def tools(context: CommandContext, as_json: bool) -> None:
+@click.command(cls=Verb)
+async def tools(context: CommandContext) -> Shown:
     """List the model's tools, and the plugin that each is from."""
     session = await context.ensure_session()
     rows = await _rows(session)
-    context.show(rows, "\n".join(_lines(rows)), as_json=as_json)
+    return Shown(rows, "\n".join(_lines(rows)))
 
 
 async def _rows(session: Session) -> list[ToolRow]:
@@ -41,6 +39,5 @@ def _lines(rows: list[ToolRow]) -> Iterator[str]:
         names, plugins = max(len(r.name) for r in group), max(len(r.plugin) for r in group)
         for row in group:
             start = f"  {row.name:{names}}  {row.plugin:{plugins}}  "
-            room, about = max(_WIDTH - len(start), 20), one_line(row.description)
-            yield start + (about if len(about) <= room else f"{about[: room - 3].rstrip()}...")
+            yield start + one_line(row.description, max(_WIDTH - len(start), 20))
     yield "To change this, set upfront, deferred or disabled under [tools]."

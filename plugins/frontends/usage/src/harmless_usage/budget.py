@@ -6,8 +6,8 @@ from typing import Literal
 
 import click
 
-from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Session, Value, printable
-from harmless_plumbing import json_option, last_reply
+from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Session, Value
+from harmless_plumbing import Shown, Verb, last_reply
 
 from .sizes import estimate, estimate_messages, pieces
 from .table import table
@@ -41,14 +41,12 @@ class Budget(Value, frozen=True):
     cache_breaks: tuple[Break, ...]
 
 
-@click.command()
-@json_option
-@click.pass_obj
-async def budget(context: CommandContext, as_json: bool) -> None:
+@click.command(cls=Verb)
+async def budget(context: CommandContext) -> Shown:
     """Show what fills the next prompt, and what broke the cache."""
     session = await context.ensure_session()
     found = await _measure(session)
-    context.show(found, printable("\n\n".join(_paragraphs(found))), as_json=as_json)
+    return Shown(found, "\n\n".join(_paragraphs(found)))
 
 
 async def _measure(session: Session) -> Budget:

@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 import click
 
 from harmless_hookspecs import CommandContext, Session, Spend, Usage, Value, printable
-from harmless_plumbing import age_text, context_used, cost_text, json_option, known_cost, last_reply
+from harmless_plumbing import (
+    Shown,
+    Verb,
+    age_text,
+    context_used,
+    cost_text,
+    known_cost,
+    last_reply,
+)
 
 from .limits import Limits, latest
 from .table import table
@@ -38,10 +46,8 @@ class SessionUsage(Value, frozen=True):
     total: Total
 
 
-@click.command()
-@json_option
-@click.pass_obj
-async def usage(context: CommandContext, as_json: bool) -> None:
+@click.command(cls=Verb)
+async def usage(context: CommandContext) -> Shown:
     """Show the session's tokens and cost, and each connection's rate limits."""
     harness = context.harness
     limits = {name: latest(harness, name) for name in await harness.connections()}
@@ -53,7 +59,7 @@ async def usage(context: CommandContext, as_json: bool) -> None:
         "\n".join(_limit_lines(limits, {model.partition("/")[0] for model in models})),
     ]
     text = printable(harness.scrub("\n\n".join(paragraphs)))
-    context.show({"session": found, "rate_limits": limits}, text, as_json=as_json)
+    return Shown({"session": found, "rate_limits": limits}, text)
 
 
 async def _measure(session: Session) -> SessionUsage:

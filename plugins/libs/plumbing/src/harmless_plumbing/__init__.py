@@ -9,7 +9,7 @@ from .netrc import netrc_entries
 from .options import json_option, stacked, yes_option
 from .paths import file_stamp, private, real_path, text_or_empty
 from .progress import Progress
-from .sessions import known_cost, root_session
+from .sessions import harness_in, known_cost, reopened, root_session, unwrapped
 from .store import JsonFile
 from .text import each_text, escaped_line, fenced, untrusted
 from .times import age_text, seconds_since, timestamp
@@ -35,6 +35,7 @@ __all__ = [
     "file_stamp",
     "git_folder",
     "git_text",
+    "harness_in",
     "is_locked",
     "json_option",
     "known_cost",
@@ -42,6 +43,7 @@ __all__ = [
     "netrc_entries",
     "private",
     "real_path",
+    "reopened",
     "root_session",
     "seconds_since",
     "secret_variable",
@@ -51,5 +53,6 @@ __all__ = [
     "text_or_empty",
     "timestamp",
     "untrusted",
+    "unwrapped",
     "yes_option",
 ]

@@ -5,11 +5,12 @@ import time
 from rich.text import Text
 
 from harmless_hookspecs import Approval, Effect, Question, Reply, Session, ToolCall, ToolResult
+from harmless_plumbing import unwrapped
 
 from .options import Options
 from .outcome import Call, outcome
 from .page import Page, indented, literal, styled_line
-from .wording import child_label, explores, likely_effects, unwrapped
+from .wording import child_label, explores, likely_effects
 
 _BLOCK = "calls"
 _WIDEST_ITEM = 48

@@ -81,14 +81,6 @@ def likely_effects(call: ToolCall, result: ToolResult) -> tuple[Effect, ...]:
     return ()
 
 
-def unwrapped(call: ToolCall) -> ToolCall:
-    """The call that a logged `call_tool` stands for."""
-    name, arguments = call.arguments.get("name"), call.arguments.get("arguments") or {}
-    if call.name == "call_tool" and isinstance(name, str) and isinstance(arguments, dict):
-        return ToolCall(call.id, name, arguments)
-    return call
-
-
 def all_arguments(session: Session, call: ToolCall) -> str:
     lines = (
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
