@@ -11,7 +11,7 @@ from fakes.plugins import install
 
 START = """
 import asyncio, json, os, sys
-os.access = lambda *_: False  # A read-only install keeps the manifest in the home.
+os.access = lambda path, _: os.path.isfile(path)  # A read-only install: the home has the manifest.
 from harmless_core import Harness
 from harmless_hookspecs import to_json
 

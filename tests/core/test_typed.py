@@ -296,7 +296,7 @@ class Metered(BaseModel):
         list[Annotated[int, 5]] | None,
         Metered,
     ],
-    ids=str,
+    ids=lambda kind: re.sub(" at 0x\\w+", "", repr(kind)),
 )
 def test_what_cannot_be_enforced_is_refused_where_it_is_declared(kind):
     with pytest.raises(TypeError, match=r"tool 'run': its parameter 'it': .* cannot be enforced"):

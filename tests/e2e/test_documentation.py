@@ -48,7 +48,7 @@ def test_the_command_with_a_setting_and_a_flag(kit):
 
 def test_the_plugins_test(kit):
     kit.write("words.py", examples("docs/plugins.md")[0])
-    kit.write("test_words.py", examples("docs/plugins.md")[2])
+    kit.write("test_words.py", examples("docs/plugins.md")[-1])
     line = [sys.executable, "-m", "pytest", "-q", "--asyncio-mode=auto"]
     assert "1 passed" in subprocess.check_output(line, cwd=kit.project, text=True)
 

@@ -74,3 +74,9 @@ def test_saying_hi_in_an_empty_folder_takes_under_2000_tokens(kit):
         kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
         assert kit.run("-p", "hi").stdout == "Hello.\n"
     assert len(vendor.requests[0].data) / 4 < 2000
+
+
+def test_the_kernels_list_of_what_is_bundled_is_the_workspace():
+    names = (tomllib.loads((f / "pyproject.toml").read_text())["project"]["name"] for f in FOLDERS)
+    listed = Path(harmless_core.__file__).parent / "plugins/bundled.txt"
+    assert listed.read_text().split() == sorted(["harmless", *names])

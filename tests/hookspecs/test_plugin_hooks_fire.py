@@ -38,6 +38,7 @@ def fires(hooks, plugins):
     "skills hooks memory",
 )
 async def a_turn(kit, _):
+    kit.write(kit.home / "hooks.json", '{"hooks": {}}')
     kit.model.says("Hello.")
     await kit.ask()
 

@@ -35,7 +35,6 @@ STATES = {
     "paths.visits": 1,
     "permissions.added": ["/sample/other"],
     "permissions.mode": "accept-edits",
-    "permissions.shown": "plan",
     "plan.on": True,
     "plan.text": "1. Read the menu.",
     "reflect.pulse": True,
@@ -74,7 +73,7 @@ STATES = {
 def stored_keys():
     """By name, every key in the source that outlives a process."""
     keys = {}
-    for source in (ROOT / "harmless_core/src", *ROOT.glob("plugins/*/*/src")):
+    for source in (*ROOT.glob("h*/src"), *ROOT.glob("plugins/*/*/src")):
         for file in source.rglob("*.py"):
             if b"= StateKey" in file.read_bytes():
                 name = ".".join(file.relative_to(source).with_suffix("").parts)

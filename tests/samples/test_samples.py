@@ -15,7 +15,7 @@ from harmless_bundles.records import read_record
 from harmless_crew.status import crew_status
 from harmless_doctor.records import load_records, update_record
 from harmless_google.account import account_of
-from harmless_hookspecs import HarmlessError, Reply
+from harmless_hookspecs import HarmlessError, Reply, shown_mode
 from harmless_router.consent import allowed
 from harmless_ship.records import recorded_tests, save_record
 from harmless_telegram.ledger import Ledger
@@ -68,12 +68,15 @@ def holds(value, part):
 
 async def test_every_plugins_state_reads_as_it_was_written(kit):
     del kit.settings["model"]  # A flag would replace the stored one.
+    kit.enable("plan")
     keys = stored_keys()
     assert keys.keys() == STATES.keys(), "Give each stored key a value in states.py."
     lines = (folder_of(kit, "states") / "messages.jsonl").read_text().splitlines()
     written = {e["key"]: e["value"] for e in map(json.loads, lines) if e["type"] == "state"}
     session = await kit.harness.resume_session("states")
     assert len(written) > 40
+    # It repeated what plan mode's own key says.
+    assert written.pop("permissions.shown") == shown_mode(session).name == "plan"
     for name, value in written.items():
         assert holds(msgspec.to_builtins(session.state(keys[name]).get()), value), name
     assert session.state(keys["todo.items"]).get()[0].content == "Bake."

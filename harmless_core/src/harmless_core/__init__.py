@@ -4,14 +4,13 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from .api import run
     from .cli.arguments import root_flags
     from .cli.groups import ListingGroup
     from .cli.launching import find_frontend
     from .config.keys import parse_toml
     from .harness import Harness
+    from .plugins.discovery import is_bundled
     from .signals import on_stop_signal
     from .storage import NewerFormat, read_stored, write_private, write_whole
 
@@ -22,7 +21,7 @@ __all__ = [
     "NewerFormat",
     "__version__",
     "find_frontend",
-    "lazy_exports",
+    "is_bundled",
     "on_stop_signal",
     "parse_toml",
     "read_stored",
@@ -32,32 +31,22 @@ __all__ = [
     "write_whole",
 ]
 
-
-def lazy_exports(package: str, modules: dict[str, str]) -> "Callable[[str], object]":
-    """A `__getattr__` for a package, which imports each name from its module on first use."""
-
-    def export(name: str) -> object:
-        if name not in modules:
-            raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(modules[name], package), name)
-
-    return export
-
+_HOMES = {
+    ".api": ["run"],
+    ".cli.arguments": ["root_flags"],
+    ".cli.groups": ["ListingGroup"],
+    ".cli.launching": ["find_frontend"],
+    ".config.keys": ["parse_toml"],
+    ".harness": ["Harness"],
+    ".plugins.discovery": ["is_bundled"],
+    ".signals": ["on_stop_signal"],
+    ".storage": ["NewerFormat", "read_stored", "write_private", "write_whole"],
+}
 
 if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "Harness": ".harness",
-            "ListingGroup": ".cli.groups",
-            "NewerFormat": ".storage",
-            "find_frontend": ".cli.launching",
-            "parse_toml": ".config.keys",
-            "read_stored": ".storage",
-            "on_stop_signal": ".signals",
-            "root_flags": ".cli.arguments",
-            "run": ".api",
-            "write_private": ".storage",
-            "write_whole": ".storage",
-        },
-    )
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(import_module(module, __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,7 +10,7 @@ def main() -> int:
         print(f"harmless {__version__}")
         return 0
     try:
-        from .cli.root import run  # --version needs none of it.
+        from .cli.root import run  # noqa: PLC0415  # --version needs none of it.
 
         return run(sys.argv[1:])
     except KeyboardInterrupt:

@@ -36,7 +36,7 @@ def find_folders(home: str | Path | None = None, overlay: str | Path | None = No
     if home := home or os.environ.get("HARMLESS_HOME"):
         path = Path(home).expanduser().resolve()
         return Folders(path, path, top)
-    import platformdirs
+    import platformdirs  # noqa: PLC0415
 
     return Folders(
         platformdirs.user_config_path("harmless").resolve(),

@@ -199,7 +199,7 @@ class Harness:
         return self.config.source_of(parse_key(key))
 
     def save_setting(self, key: str, value: Any, *, project: bool = False) -> Path:
-        from .config.saving import locked, save
+        from .config.saving import locked, save  # noqa: PLC0415
 
         parsed = parse_key(key)
         path = self.startup.project_file if project else self.startup.user_file

@@ -21,6 +21,8 @@ class Condition(Value, frozen=True, omit_defaults=True):
     user_file: tuple[str, ...] = ()
     event: tuple[str, ...] = ()
     effect: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    hook: tuple[str, ...] = ()
     project: bool | None = None
     child: bool | None = None
     arguments: dict[str, tuple[str, ...]] = {}
@@ -35,6 +37,8 @@ def when(
     user_file: Names = (),
     event: type | Sequence[type] = (),
     effect: type | Sequence[type] = (),
+    tool: Names = (),
+    hook: Names = (),
     project: bool | None = None,
     child: bool | None = None,
     **arguments: Names,
@@ -50,6 +54,8 @@ def when(
     - `file`: a path or a glob exists in the project, the working folder or a folder above them.
     - `user_file`: the same, in one of `harness.config_dirs` or `harness.data_dirs`.
     - `event`, `effect`: the hook's `event`, or one of its `effects`, is of this class.
+    - `tool`: the hook's `call` has this name.
+    - `hook`: some plugin implements this one, and its own conditions hold for the harness.
     - `project`: whether there is one. `child`: whether the session has a parent.
     - Any other keyword is a text argument of the hook, as in `how="resume"`.
     """
@@ -61,14 +67,16 @@ def when(
         _several(user_file),
         tuple(kind.__name__ for kind in _several(event)),
         tuple(kind.__name__ for kind in _several(effect)),
+        _several(tool),
+        _several(hook),
         project,
         child,
         {name: _several(wanted) for name, wanted in arguments.items()},
     )
 
-    def mark(hook: F) -> F:
-        vars(hook).setdefault("harmless_when", []).insert(0, condition)
-        return hook
+    def mark(function: F) -> F:
+        vars(function).setdefault("harmless_when", []).insert(0, condition)
+        return function
 
     return mark
 

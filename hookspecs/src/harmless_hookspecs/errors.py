@@ -1,6 +1,7 @@
 """Expected failures. They are shown as a message, never as a traceback."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import Literal
 
 Failure = Literal["transient", "overflow", "auth", "quota", "invalid"]
@@ -62,8 +63,6 @@ class ProviderError(HarmlessError):
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """Return " Did you mean 'x'?" for the nearest known word, or "" if none is near."""
-    from difflib import get_close_matches
-
     folded = {name.lower(): name for name in known}
     nearest = get_close_matches(word.lower()[:200], folded, 1, cutoff)
     return f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""

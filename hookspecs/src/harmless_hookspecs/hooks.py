@@ -174,8 +174,8 @@ def find_credential(
 
 
 @hookspec
-def learn_secrets(harness: Harness) -> None:
-    """Text is about to be shown, exported or sent, perhaps with no session open.
+def learn_secrets(harness: Harness, opening: bool) -> None:
+    """A session is `opening`, or else stored text is about to be shown, exported or sent.
 
     Call `harness.add_secret` for each key that the plugin keeps.
     """

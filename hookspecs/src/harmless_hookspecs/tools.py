@@ -100,7 +100,11 @@ def type_and_default(function: Callable[..., Any], parameter: inspect.Parameter)
 @lru_cache(maxsize=1024)
 def _check_parameters(run: Callable[..., Any]) -> None:
     """It builds no schema, since every tool that is loaded pays for it."""
-    for parameter in inspect.signature(run).parameters.values():
+    try:
+        parameters = inspect.signature(run).parameters.values()
+    except ValueError:  # A built-in with no signature has no annotations either.
+        return
+    for parameter in parameters:
         if not is_session(parameter):
             with checking(f"its parameter {parameter.name!r}"):
                 require_enforceable(type_and_default(run, parameter)[0])

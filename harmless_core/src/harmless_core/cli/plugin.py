@@ -7,6 +7,7 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, PluginInfo, columns, did_you_mean
 
 from ..config.keys import read_values
+from ..config.saving import locked
 from ..harness import Harness
 from ..startup import DISABLED
 from .groups import ListingGroup
@@ -73,8 +74,6 @@ async def disable(context: CommandContext, name: str) -> None:
 
 
 async def _switch(harness: Harness, name: str, *, enabled: bool) -> bool:
-    from ..config.saving import locked
-
     known = await harness.all_plugins()
     with locked(harness.data_dirs[0]):
         disabled = read_values(harness.startup.user_file).get(DISABLED, [])

@@ -29,9 +29,8 @@ def is_one_of(kind: type, names: Iterable[str]) -> bool:
 
 def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -> bool:
     session: Session | None = arguments.get("session")
-    if asked.event and not is_one_of(type(arguments["event"]), asked.event):
-        return False
-    if asked.effect and not any(is_one_of(type(e), asked.effect) for e in arguments["effects"]):
+    # For `hook` there are no arguments yet, and any may come.
+    if arguments and not _suit(arguments, asked):
         return False
     if asked.setting and harness.config.named.isdisjoint(asked.setting):
         return False
@@ -41,18 +40,30 @@ def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -
             return False
     if asked.project not in (None, harness.has_project):
         return False
-    if asked.child not in (None, bool(session and session.parent)):
-        return False
-    if asked.arguments and any(arguments[k] not in v for k, v in asked.arguments.items()):
-        return False
     if asked.variable and not any(map(os.environ.get, asked.variable)):
         return False
+    if asked.hook:
+        others = (found for name in asked.hook for found in harness.hooks.implementations(name))
+        if not any(any_holds(found.hook.when, harness, {}) for found in others):
+            return False
     if asked.user_file and not _exists(asked.user_file, {*harness.config_dirs, *harness.data_dirs}):
         return False
     if asked.file:
         starts = {harness.project, session.cwd if session else harness.project}
         return _exists(asked.file, {above for start in starts for above in (start, *start.parents)})
     return True
+
+
+def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
+    if asked.event and not is_one_of(type(arguments["event"]), asked.event):
+        return False
+    if asked.effect and not any(is_one_of(type(e), asked.effect) for e in arguments["effects"]):
+        return False
+    if asked.tool and arguments["call"].name not in asked.tool:
+        return False
+    if asked.child is not None and asked.child != bool(arguments["session"].parent):
+        return False
+    return not asked.arguments or all(arguments[k] in v for k, v in asked.arguments.items())
 
 
 def _exists(patterns: Sequence[str], folders: Iterable[Path]) -> bool:

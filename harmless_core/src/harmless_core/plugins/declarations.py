@@ -66,9 +66,10 @@ def declaration_of(plugin: object) -> Declaration:
 def asked_for(hook: Hook) -> set[str]:
     """The arguments that an implementation and its conditions need."""
     needed = set(hook.arguments)
-    for condition in hook.when:
-        needed.update(condition.arguments, ["event"] * bool(condition.event))
-        needed.update(["effects"] * bool(condition.effect))
+    for asked in hook.when:
+        uses = {"event": asked.event, "effects": asked.effect, "call": asked.tool}
+        needed.update(asked.arguments, filter(uses.get, uses))
+        needed.update(["session"] * (asked.child is not None))
     return needed
 
 

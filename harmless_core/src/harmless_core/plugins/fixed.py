@@ -64,7 +64,7 @@ def _is_spelt_out(node: ast.AST | None, module: ModuleType) -> bool:
             inner = vars(module).get(name)
             if isinstance(inner, ModuleType):
                 return _is_constant(inner, attribute)
-            return not isinstance(inner, type) and each([owner])
+            return each([owner]) and (attribute[:2] == "__" or not isinstance(inner, type))
     return False
 
 

@@ -152,7 +152,7 @@ class Manifest:
 
 
 def recording() -> Any:
-    from . import recording  # It needs importlib.metadata, which is slow.
+    from . import recording  # noqa: PLC0415  # It needs importlib.metadata, which is slow.
 
     return recording
 

@@ -101,6 +101,7 @@ class Session:
                 self.emit(Notice(warning))
             if how == "resume":
                 recover(self)
+            await self.harness.hooks.collect("learn_secrets", harness=self.harness, opening=True)
             await self.harness.hooks.collect("session_opened", session=self, how=how)
         except BaseException:
             await self.close()

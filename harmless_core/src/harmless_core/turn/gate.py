@@ -37,6 +37,7 @@ from harmless_hookspecs import (
 from ..plugins.declarations import listed
 from .deferred import unwrap
 from .execution import CALL_UNDER_WAY, Job, execute, failure, finish, use
+from .quoting import Quotation
 from .requests import new_call_id
 from .signature import signature_of
 
@@ -134,8 +135,6 @@ class Gate:
         return self._session.harness.journal.secrets.mask_in(to_json(call.arguments))
 
     async def _restore_masked(self, job: Job) -> None:
-        from .quoting import Quotation
-
         quotation = Quotation(self._session)
         if restored := await quotation.restore(job.call.arguments, job.effects):
             with suppress(HarmlessError):

@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import subprocess
-import sys
 
 import acp
 
@@ -65,8 +63,3 @@ async def test_a_turn_with_an_approval_and_then_a_cancel(kit):
     assert "noise" in (kit.home / "logs/harmless.log").read_text()
     order = [m.get("method") or m.get("result", {}).get("sessionId") for m in sent]
     assert order.index(editor.id) < order.index("session/update")
-
-
-def test_the_sdk_is_not_imported_at_start_up():
-    code = "import sys, harmless_acp, harmless_acp.command; print('acp' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -200,18 +200,6 @@ def test_a_hook_that_starts_harmless_does_not_set_itself_off(kit, rig):
     assert len(rig.heard) == 1
 
 
-def test_with_no_hooks_little_is_imported(kit):
-    install_echo(kit)
-    report = "import atexit, sys\n"
-    report += "atexit.register(lambda: open('seen', 'w').write(' '.join(sys.modules)))"
-    kit.write(kit.home / "plugins/report.py", report)
-    assert kit.run("-p", "list_dir {}").returncode == 0
-    modules = (kit.project / "seen").read_text().split()
-    ours = {name.partition(".")[2] for name in modules if name.startswith("harmless_hooks.")}
-    assert ours == {"settings", "state", "values", "loading"}
-    assert "httpx" not in modules
-
-
 def test_the_examples_in_the_readme(kit):
     page = (ROOT / "plugins/guards/hooks/README.md").read_text()
     ours, theirs, code = re.findall(r"```(?:json|python)\n(.*?)```", page, re.DOTALL)

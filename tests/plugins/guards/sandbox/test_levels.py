@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -24,13 +23,6 @@ def kit(kit):
 @pytest.fixture
 def no_bubblewrap(kit):
     kit.settings |= {"sandbox.backend": "bubblewrap", "sandbox.bwrap": str(kit.home / "missing")}
-
-
-def test_importing_loads_no_backend():
-    code = "import sys, harmless_sandbox; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    ours = {name.partition(".")[2] for name in loaded if name.startswith("harmless_sandbox.")}
-    assert ours == {"levels", "settings", "state"}
 
 
 @needs_backend

@@ -1,11 +1,8 @@
 """Addresses, keys, proxies and the life of a connection."""
 
-import subprocess
-import sys
-
 import pytest
 
-from fakes.vendors import PROVIDERS, Call, FakeVendor, Step
+from fakes.vendors import Call, FakeVendor, Step
 from fakes.vendors.rig import DIALECTS
 from harmless_hookspecs import Credential, hookimpl
 
@@ -222,16 +219,3 @@ async def test_one_connection_serves_every_request(rig, provider):
     await rig.finish(Step(calls=[Call("echo")]), Step(status=500), Step("Done.", pace=0.001))
     await rig.finish("Again.")
     assert len({request.port for request in rig.vendor.requests}) == 1
-
-
-def test_http_is_imported_late_and_without_its_command_line():
-    packages = ", ".join(f"harmless_{name.replace('-', '_')}" for name in PROVIDERS)
-    code = f"""
-import sys, {packages}
-assert "harmless_wire" not in sys.modules
-import harmless_wire
-assert "httpx" not in sys.modules
-import harmless_wire.transport
-assert "httpx" in sys.modules and not {{"httpx._main", "rich", "pygments"}} & set(sys.modules)
-"""
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,29 +1,15 @@
 """Messages between sessions, in any process."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import HarmlessError, Session, StateKey, Tool, hookimpl
 
+from .directory import LiveSession, live_sessions
+from .sending import Receipt, send
 from .tools import list_sessions, send_message
-
-if TYPE_CHECKING:
-    from .directory import LiveSession, live_sessions
-    from .sending import Receipt, send
 
 __all__ = ["LiveSession", "Receipt", "live_sessions", "send"]
 
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "LiveSession": ".directory",
-            "Receipt": ".sending",
-            "live_sessions": ".directory",
-            "send": ".sending",
-        },
-    )
 
 _NEXT_LOOK = StateKey["asyncio.TimerHandle | None"](
     "messages.next_look", object, lambda: None, "process"

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from harmless_hookspecs import Act, Records, Session, tool
 
+from .directory import live_sessions
+from .sending import send
+
 
 @tool(effects=[Records("list the other sessions")])
 def list_sessions(session: Session) -> object:
     """List the other open sessions, each of them idle, working, or waiting for its user."""
-    from .directory import live_sessions
-
     others = [other for other in live_sessions(session.harness) if other.id != session.id]
     return others or "No other session is open."
 
@@ -20,6 +21,4 @@ def send_message(sender: Session, session: Annotated[str, "Its id or title."], t
 
     It starts no turn there, so do not wait for a reply.
     """
-    from .sending import send
-
     return str(send(sender.harness, session, text, sender=sender))

@@ -1,30 +1,14 @@
 """Prompts on a clock: a session's own, and jobs that run with no session open."""
 
-from typing import TYPE_CHECKING
+from harmless_hookspecs import Session, Tool, hookimpl, when
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Opening, Session, Tool, hookimpl
-
-from .reminders import REMINDERS, disarm, rearm
+from .firing import Firing
+from .jobs import add_job, list_jobs, remove_job
+from .reminders import REMINDERS, TIMER, disarm, rearm
+from .scheduler import run_due, run_scheduler, serve
+from .showing import describe_job
+from .store import Job
 from .tools import schedule, schedule_cancel
-
-if TYPE_CHECKING:
-    from .firing import Firing
-    from .jobs import add_job, list_jobs, remove_job
-    from .scheduler import run_due, run_scheduler
-    from .showing import describe_job
-    from .store import Job
-else:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            **dict.fromkeys(("add_job", "list_jobs", "remove_job"), ".jobs"),
-            **dict.fromkeys(("run_due", "run_scheduler"), ".scheduler"),
-            "Firing": ".firing",
-            "describe_job": ".showing",
-            "Job": ".store",
-        },
-    )
 
 __all__ = [
     "Firing",
@@ -39,23 +23,26 @@ __all__ = [
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
+@when(child=False)
+def register_tools() -> list[Tool]:
     """A child ends with its turn, so it could never be sent anything."""
-    return [] if session.parent else [schedule, schedule_cancel]
+    return [schedule, schedule_cancel]
 
 
 @hookimpl
-def session_opened(session: Session, how: Opening) -> None:
-    if how == "resume":
-        rearm(session)
+@when(how="resume", state=REMINDERS)
+def session_opened(session: Session) -> None:
+    rearm(session)
 
 
 @hookimpl(tryfirst=True)
+@when(state=TIMER)
 def session_closing(session: Session) -> None:
     disarm(session)
 
 
 @hookimpl(optionalhook=True)
+@when(state=REMINDERS)
 def status_items(session: Session) -> list[str] | None:
     count = len(session.state(REMINDERS).get())
     return [f"{count} scheduled"] if count else None
@@ -63,6 +50,4 @@ def status_items(session: Session) -> list[str] | None:
 
 @hookimpl(optionalhook=True)
 def register_identity_services() -> dict[str, object]:
-    from .scheduler import serve
-
     return {"schedule": serve}

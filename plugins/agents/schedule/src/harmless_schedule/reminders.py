@@ -20,7 +20,7 @@ class Reminder(Value, frozen=True):
 
 
 REMINDERS = StateKey[list[Reminder]]("schedule.reminders", list[Reminder], list, "session")
-_TIMER = StateKey["asyncio.TimerHandle | None"]("schedule.timer", object, lambda: None, "process")
+TIMER = StateKey["asyncio.TimerHandle | None"]("schedule.timer", object, lambda: None, "process")
 
 
 def keep(session: Session, reminders: list[Reminder]) -> None:
@@ -30,7 +30,7 @@ def keep(session: Session, reminders: list[Reminder]) -> None:
     if reminders:
         left = min(reminder.at for reminder in reminders) - datetime.now(UTC)
         wait = min(left.total_seconds(), _LONGEST_WAIT)
-        session.state(_TIMER).set(asyncio.get_running_loop().call_later(wait, _send_due, session))
+        session.state(TIMER).set(asyncio.get_running_loop().call_later(wait, _send_due, session))
 
 
 def cancel(session: Session, reminder_id: str) -> bool:
@@ -42,7 +42,7 @@ def cancel(session: Session, reminder_id: str) -> bool:
 
 
 def disarm(session: Session) -> None:
-    if timer := session.state(_TIMER).get():
+    if timer := session.state(TIMER).get():
         timer.cancel()
 
 

@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim
+from tzlocal import get_localzone_name
 
 from harmless_hookspecs import ConfigError, Value, did_you_mean
 
@@ -53,8 +54,6 @@ def find_zone(name: str | None) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (LookupError, OSError, ValueError):
-        from zoneinfo import available_timezones
-
         known = {zone.lower(): zone for zone in available_timezones()}
         if name.lower() in known:
             return ZoneInfo(known[name.lower()])
@@ -63,8 +62,6 @@ def find_zone(name: str | None) -> ZoneInfo:
 
 
 def _local_zone() -> ZoneInfo:
-    from tzlocal import get_localzone_name
-
     with suppress(LookupError, OSError, ValueError):
         zone, now = ZoneInfo(get_localzone_name() or "UTC"), datetime.now(UTC)
         # A TZ that spells out its rules is passed over in the search for a name.

@@ -1,10 +1,8 @@
 """Subagents for Harmless."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from harmless_assets import AssetHooks, Hook, HookKind, HookReply
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Deny,
     Effect,
@@ -19,6 +17,12 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
+from .finding import find_agents
+from .limits import check_steps, judge, withheld
+from .roles import become_main, settle_main_model
+from .running import run_agent, run_as_hook
+from .telling import sections_for
+from .tools import spawn_tool
 from .values import (
     OPENED_ON,
     ROLE,
@@ -30,12 +34,6 @@ from .values import (
 )
 
 __all__ = ["Agent", "AgentResult", "find_agents", "is_subagent", "run_agent"]
-
-if TYPE_CHECKING:
-    from .finding import find_agents
-    from .running import run_agent
-else:
-    __getattr__ = lazy_exports(__name__, {"find_agents": ".finding", "run_agent": ".running"})
 
 
 @hookimpl
@@ -57,8 +55,6 @@ def register_options() -> list[Option]:
 def register_hook_kinds() -> list[HookKind]:
 
     async def run(session: Session, hook: Hook, payload: dict[str, object]) -> HookReply:
-        from .running import run_as_hook
-
         return await run_as_hook(session, hook, payload)
 
     return [HookKind("agent", run, required=("prompt",))]
@@ -68,8 +64,6 @@ def register_hook_kinds() -> list[HookKind]:
 async def register_tools(session: Session) -> list[Tool]:
     if is_subagent(session):
         return []
-    from .tools import spawn_tool
-
     return [await spawn_tool(session)]
 
 
@@ -77,15 +71,11 @@ async def register_tools(session: Session) -> list[Tool]:
 def withhold_tools(session: Session, tools: Sequence[Tool]) -> list[str] | None:
     if not _is_limited(session):
         return None
-    from .limits import withheld
-
     return withheld(session, tools)
 
 
 @hookimpl
 async def register_context(session: Session) -> list[Section]:
-    from .telling import sections_for
-
     return await sections_for(session)
 
 
@@ -95,16 +85,12 @@ async def session_opened(session: Session, how: Opening) -> None:
     name = harness.settings(SubagentSettings).main
     asked_now = how == "resume" and harness.source_of("subagents.main") == "flag"
     if name and (how == "new" or asked_now):
-        from .roles import become_main
-
         await become_main(session, name)
 
 
 @hookimpl(tryfirst=True)
 async def before_prompt(session: Session) -> None:
     if session.state(OPENED_ON).get():
-        from .roles import settle_main_model
-
         await settle_main_model(session)
     elif (agent := _delegate(session)) and not session.transcript:
         notes = await session.harness.hooks.collect(
@@ -117,8 +103,6 @@ async def before_prompt(session: Session) -> None:
 @hookimpl(tryfirst=True)
 def before_request(session: Session) -> None:
     if _delegate(session):
-        from .limits import check_steps
-
         check_steps(session)
 
 
@@ -126,8 +110,6 @@ def before_request(session: Session) -> None:
 def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Deny | None:
     if not _is_limited(session):
         return None
-    from .limits import judge
-
     return judge(session, call, effects)
 
 

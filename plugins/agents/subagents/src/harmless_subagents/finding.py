@@ -6,7 +6,9 @@ from pathlib import Path
 
 from harmless_assets import AssetError, asset_sources, files_of, require_tool
 from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean
+from harmless_permissions import parse_rule, split_item
 
+from .reading import read_agent
 from .values import Agent
 
 EXPLORE = Agent(
@@ -61,8 +63,6 @@ async def named_agent(session: Session, name: str) -> Agent:
 async def check_tools(session: Session, agent: Agent) -> None:
     """A wrong name among `tools` only narrows, but among `disallowedTools` it would bar nothing."""
     for item in (*(agent.tools or ()), *agent.disallowed_tools) if agent.path else ():
-        from harmless_permissions import parse_rule, split_item
-
         barred = item in agent.disallowed_tools
         try:
             await require_tool(session, split_item(item)[0], barred=barred)
@@ -87,8 +87,6 @@ def pick(agents: Mapping[str, Agent], name: str) -> Agent:
 def _read(harness: Harness, path: str) -> Agent | None:
     if os.path.basename(path).lower() == "readme.md":
         return None
-    from .reading import read_agent
-
     try:
         agent, problems = read_agent(path)
     except AssetError as error:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from harmless_hookspecs import Place, Section, Session
 
 from .finding import find_agents
+from .limits import is_read_only
 from .values import ROLE, Agent, is_subagent
 
 _SUBAGENT = (
@@ -19,8 +20,6 @@ _LONGEST_DESCRIPTION = 300
 async def sections_for(session: Session) -> list[Section]:
     sections = []
     if role := session.state(ROLE).get():
-        from .limits import is_read_only
-
         parts = _SUBAGENT * is_subagent(session), _READ_ONLY * is_read_only(session)
         text = "\n\n".join(filter(None, (*parts, role.agent.instructions)))
         sections.append(Section("agent", text, Place.STYLE + 50))

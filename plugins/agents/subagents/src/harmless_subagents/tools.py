@@ -14,6 +14,7 @@ from harmless_hookspecs import (
 )
 
 from .finding import find_agents, named_agent
+from .running import run_agent
 from .telling import catalogue
 from .values import SubagentSettings
 
@@ -49,8 +50,6 @@ async def spawn_agent(
     worktree: Annotated[str, "the name of a separate git checkout for it to edit in"] = "",
 ) -> ToolResult:
     """Hand a task to a subagent, and get its last reply. Calls in one reply run in parallel."""
-    from .running import run_agent
-
     _count(session)
     title = ": ".join(filter(None, (agent, description.strip())))
     result = await run_agent(

@@ -1,31 +1,30 @@
 """Background tasks for Harmless."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Harness, Option, Section, Session, Settings, Tool, hookimpl, replace
+from harmless_hookspecs import (
+    Harness,
+    Option,
+    Section,
+    Session,
+    Settings,
+    Tool,
+    hookimpl,
+    replace,
+    when,
+)
 
 from . import hooks
+from .channels import FileChannel, SessionChannel
+from .delivery import check_target, deliver, deliver_result
 from .hooks import Channel, TaskRunner
+from .local import LocalRunner
+from .queueing import find_runner, queue_task, restrictions_of
 from .record import Status, Task, new_task_id
+from .running import finished, run_prompt, run_task
 from .settings import MARK, QUIET, SILENCE, UNATTENDED, TaskSettings, is_quiet
 from .tools import background_task, task_status
-
-if TYPE_CHECKING:
-    from .delivery import check_target, deliver, deliver_result
-    from .queueing import find_runner, queue_task, restrictions_of
-    from .running import finished, run_prompt, run_task
-    from .worker import until_stopped, work
-else:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            **dict.fromkeys(("check_target", "deliver", "deliver_result"), ".delivery"),
-            **dict.fromkeys(("find_runner", "queue_task", "restrictions_of"), ".queueing"),
-            **dict.fromkeys(("finished", "run_prompt", "run_task"), ".running"),
-            **dict.fromkeys(("until_stopped", "work"), ".worker"),
-        },
-    )
+from .worker import serve, until_stopped, work
 
 __all__ = [
     "QUIET",
@@ -64,13 +63,13 @@ def register_options() -> list[Option]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    if session.parent or session.state(UNATTENDED).get():
-        return []
+@when(child=False)
+def register_tools() -> list[Tool]:
     return [background_task, task_status]
 
 
 @hookimpl
+@when(state=QUIET)
 def register_context(session: Session) -> list[Section]:
     if not is_quiet(session):
         return []
@@ -82,34 +81,34 @@ def register_context(session: Session) -> list[Section]:
 
 
 @hookimpl(optionalhook=True)
+@when(state=QUIET)
 def may_stay_silent(session: Session) -> bool | None:
     return is_quiet(session) or None
 
 
 @hookimpl(optionalhook=True)
 def register_identity_services() -> dict[str, object]:
-    from .worker import serve
-
     return {"tasks": serve}
 
 
 @hookimpl
 def register_task_runners(harness: Harness) -> list[TaskRunner]:
-    from .local import LocalRunner
-
     return [LocalRunner(harness)]
 
 
 @hookimpl(trylast=True)
 def register_channels(harness: Harness) -> list[Channel]:
-    from .channels import FileChannel, SessionChannel
-
     return [FileChannel(harness), SessionChannel(harness)]
 
 
 @hookimpl(optionalhook=True)
-def wrap_command(session: Session, invocation: Any) -> Any:
+@when(state=UNATTENDED)
+def wrap_command(invocation: Any) -> Any:
     """Lets a `harmless` that a task's shell starts know where it is."""
-    if not session.state(UNATTENDED).get():
-        return None
     return replace(invocation, environment={**invocation.environment, MARK: "1"})
+
+
+@hookimpl
+@when(state=UNATTENDED)
+def withhold_tools() -> list[str]:
+    return [background_task.name, task_status.name]

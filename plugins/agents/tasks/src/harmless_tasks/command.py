@@ -10,9 +10,12 @@ from harmless_core import ListingGroup, on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
 from harmless_plumbing import json_option, stacked
 
+from .attempt import attempt
 from .queueing import LONGEST_PROMPT, find_runner, queue_task, refuse_nesting
 from .record import Task
 from .showing import details, listing
+from .store import Store
+from .worker import until_stopped, work
 
 _runner = click.option("--runner", metavar="NAME", help="Who runs tasks, if not [tasks] runner.")
 _id = click.argument("task_id", metavar="ID")
@@ -164,8 +167,6 @@ async def retry(
 @click.pass_obj
 async def drain(context: CommandContext, watch: bool, runner: str | None, as_json: bool) -> int:
     """Run the queued tasks here. Each keeps the permissions that it was queued with."""
-    from .worker import until_stopped, work
-
     refuse_nesting(context.session)
     if (name := (await find_runner(context.harness, runner)).name) != "local":
         raise ConfigError(f"{name} has its own workers. For this machine's, pass --runner local.")
@@ -194,9 +195,6 @@ async def drain(context: CommandContext, watch: bool, runner: str | None, as_jso
 @click.pass_obj
 async def run(context: CommandContext, task_id: str) -> None:
     """The detached process of `start`."""
-    from .attempt import attempt
-    from .store import Store
-
     refuse_nesting(context.session)
     store = Store(context.harness)
     await attempt(context.harness, store, store.find(task_id).id, if_stopped="died")

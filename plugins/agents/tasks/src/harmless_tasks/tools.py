@@ -4,7 +4,9 @@ from typing import Annotated
 
 from harmless_hookspecs import Act, Session, StateKey, ToolError, tool
 
+from .queueing import find_runner, queue_task
 from .settings import TaskSettings
+from .showing import details, listing
 
 _STARTED = StateKey[dict[str, str]]("tasks.started", dict[str, str], dict, "session")
 """The runner of each task that the model started."""
@@ -20,8 +22,6 @@ async def background_task(
     It has your permissions but nobody to approve anything. Its result is delivered when it ends,
     so do not poll for it.
     """
-    from .queueing import find_runner, queue_task
-
     harness, started = session.harness, session.state(_STARTED)
     runner, most = await find_runner(harness), harness.settings(TaskSettings).per_session
     if len(started.get()) >= most:
@@ -45,9 +45,6 @@ async def task_status(
     session: Session, id: Annotated[str, "Leave it out to list them all."] = ""
 ) -> str:
     """Show the status and result of a background task that this session started."""
-    from .queueing import find_runner
-    from .showing import details, listing
-
     harness, started = session.harness, session.state(_STARTED).get()
     if not id:
         runners = [await find_runner(harness, name) for name in sorted(set(started.values()))]

@@ -3,6 +3,7 @@
 from harmless_hookspecs import Harness, Settings, hookimpl
 from harmless_tasks import TaskRunner
 
+from .runner import TemporalRunner
 from .settings import TemporalSettings
 
 
@@ -13,6 +14,4 @@ def register_settings() -> list[Settings]:
 
 @hookimpl(optionalhook=True)
 def register_task_runners(harness: Harness) -> list[TaskRunner]:
-    from .runner import TemporalRunner
-
     return [TemporalRunner(harness)]

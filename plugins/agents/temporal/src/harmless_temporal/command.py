@@ -19,7 +19,7 @@ async def worker(context: CommandContext) -> None:
     \b
       harmless --permission-mode accept-edits worker
     """
-    from .worker import serve
+    from .worker import serve  # noqa: PLC0415
 
     if context.session:
         raise ConfigError("A worker belongs to no session. Run `harmless worker` in a shell.")

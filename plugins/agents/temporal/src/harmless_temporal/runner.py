@@ -79,10 +79,10 @@ class TemporalRunner:
 
     @asynccontextmanager
     async def _queue(self) -> AsyncIterator["Queue"]:
-        from temporalio.exceptions import TemporalError
+        from temporalio.exceptions import TemporalError  # noqa: PLC0415
 
-        from .connecting import connect
-        from .queue import Queue
+        from .connecting import connect  # noqa: PLC0415
+        from .queue import Queue  # noqa: PLC0415
 
         if self._connected is None:
             name = self._harness.settings(TemporalSettings).queue

@@ -3,9 +3,10 @@
 from functools import partial
 
 from harmless_assets import AssetHooks
-from harmless_hookspecs import Place, Section, Session, Settings, Tool, hookimpl, printable
-from harmless_subagents import is_subagent
+from harmless_hookspecs import Place, Section, Session, Settings, Tool, hookimpl, printable, when
 
+from .catalog import with_errors
+from .saved import find_saved
 from .settings import WorkflowSettings
 from .tools import run_workflow
 
@@ -23,25 +24,22 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [run_workflow] if not is_subagent(session) else []
+@when(child=False)
+def register_tools() -> list[Tool]:
+    return [run_workflow]
 
 
 @hookimpl
+@when(child=False)
 def register_context(session: Session) -> list[Section]:
-    listing = Section("workflows", partial(_listing, session), Place.SKILLS + 20, brief="")
-    return [listing] if not is_subagent(session) else []
+    return [Section("workflows", partial(_listing, session), Place.SKILLS + 20, brief="")]
 
 
 async def _listing(session: Session) -> str:
-    from .saved import find_saved
-
     if not (saved := await find_saved(session.harness)) or "run_workflow" not in (
         await session.tools()
     ):
         return ""
-    from .catalog import with_errors
-
     usable = [entry for entry in await with_errors(session, saved.values()) if not entry.error]
     lines = [f"- {e.name}: {e.description}".removesuffix(": ") for e in usable[:_MOST_LISTED]]
     return printable("\n".join(["Saved workflows, for run_workflow:", *lines])) if lines else ""

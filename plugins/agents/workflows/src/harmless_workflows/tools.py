@@ -4,6 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from harmless_hookspecs import Act, Session, StateKey, ToolError, tool
 
+from .catalog import check_script
+from .running import run
+from .saved import saved_script
+
 if TYPE_CHECKING:
     from .program import Program
 
@@ -14,9 +18,6 @@ _CHECKED: "StateKey[dict[tuple[str, str], Program]]" = StateKey(
 
 
 async def _effects(session: Session, name: str = "", script: str = "") -> list[Act]:
-    from .catalog import check_script
-    from .saved import saved_script
-
     if bool(name) == bool(script):
         raise ToolError("give exactly one of name and script.")
     text, origin = await saved_script(session.harness, name) if name else (script, "The script")
@@ -49,6 +50,4 @@ async def run_workflow(
     is nothing else. A child sees only its prompt, which cannot be a list. With :worktree it
     edits a separate git checkout, made from HEAD on the branch harmless/NAME.
     """
-    from .running import run
-
     return await run(session, session.state(_CHECKED).get()[name, script])

@@ -4,6 +4,8 @@ from typing import Annotated
 
 from harmless_hookspecs import Act, Session, tool
 
+from .moving import enter, leave
+
 
 @tool(effects=lambda name: [Act(f"work in the worktree {name}", like="edit")])
 async def enter_worktree(
@@ -14,8 +16,6 @@ async def enter_worktree(
     A new one starts at HEAD on the branch harmless/NAME, without uncommitted files. The same
     name gives the same checkout again.
     """
-    from .moving import enter
-
     return await enter(session, name)
 
 
@@ -23,6 +23,4 @@ async def enter_worktree(
 @tool(effects=[Act("leave the worktree and work in the project", like="edit")])
 async def exit_worktree(session: Session) -> str:
     """Return to the folder that enter_worktree left. Nothing is merged or deleted."""
-    from .moving import leave
-
     return await leave(session)

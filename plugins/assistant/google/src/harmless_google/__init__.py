@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from harmless_hookspecs import (
+    Act,
     Ask,
     Effect,
     HarmlessError,
@@ -13,9 +14,12 @@ from harmless_hookspecs import (
     Settings,
     Tool,
     hookimpl,
+    when,
 )
 
+from .account import account_of, connect_command
 from .settings import INVITE, SEND, GoogleSettings
+from .tools import tools_for
 
 if TYPE_CHECKING:
     from harmless_auth import Login
@@ -27,6 +31,8 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
+@when(setting="google")
+@when(user_file="accounts")
 def register_tools(session: Session) -> list[Tool]:
     try:
         if not (login := _login(session.harness)):
@@ -34,25 +40,20 @@ def register_tools(session: Session) -> list[Tool]:
     except HarmlessError as error:
         session.harness.warn(str(error))
         return []
-    from .tools import tools_for
-
     return tools_for(login.scope)
 
 
 @hookimpl
+@when(effect=Act)
 def check_tool_call(effects: Sequence[Effect]) -> Ask | None:
     if SEND in effects or INVITE in effects:
         return Ask("Mail cannot be taken back, so it always needs your approval.")
     return None
 
 
-@hookimpl
-def session_opened(session: Session) -> None:
-    """Mask the tokens before any tool can read them."""
-    learn_secrets(session.harness)
-
-
 @hookimpl(optionalhook=True)
+@when(setting="google")
+@when(user_file="accounts")
 def learn_secrets(harness: Harness) -> None:
     with suppress(HarmlessError):
         _login(harness)
@@ -60,9 +61,6 @@ def learn_secrets(harness: Harness) -> None:
 
 @hookimpl(optionalhook=True)
 def list_connectors(harness: Harness) -> list[dict[str, object]]:
-    from .account import connect_command
-    from .tools import tools_for
-
     advice = f"Run `{connect_command(harness)}`."
     row: dict[str, object] = {"name": "google", "kind": "account"}
     try:
@@ -83,6 +81,4 @@ def _login(harness: Harness) -> "Login | None":
         harness.add_secret("HARMLESS_GOOGLE_CLIENT_SECRET", secret, variable=True)
     if not (harness.data_dir / "accounts").is_dir():
         return None
-    from .account import account_of
-
     return account_of(harness).read()

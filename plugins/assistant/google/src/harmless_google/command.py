@@ -4,7 +4,9 @@ import click
 
 from harmless_hookspecs import CommandContext, ConfigError, printable
 
+from .account import account_of
 from .settings import GoogleSettings
+from .tools import tools_for
 
 
 @click.command("google")
@@ -12,9 +14,6 @@ from .settings import GoogleSettings
 @click.pass_obj
 async def connect(context: CommandContext, read_only: bool) -> None:
     """Connect Gmail and Google Calendar."""
-    from .account import account_of
-    from .tools import tools_for
-
     harness = context.harness
     harness.require_valid_settings()
     settings = harness.settings(GoogleSettings)
@@ -34,8 +33,6 @@ async def connect(context: CommandContext, read_only: bool) -> None:
 @click.pass_obj
 async def disconnect(context: CommandContext) -> None:
     """Forget the Google account's tokens."""
-    from .account import account_of
-
     if await account_of(context.harness).forget():
         context.print("Forgot it. To revoke the grant too, visit myaccount.google.com/connections.")
     else:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from email.message import Message as Mime
 
+from markdownify import markdownify
+
 from harmless_hookspecs import ToolError, Value
 
 from .api import Google
@@ -115,7 +117,5 @@ def _decoded(part: _Part) -> str:
     except (LookupError, ValueError):  # A sender can name any character set.
         text = data.decode(errors="replace")
     if part.mime_type == "text/html":
-        from markdownify import markdownify
-
         text = markdownify(text, strip=["img"], escape_underscores=False)
     return text.replace("\r\n", "\n")

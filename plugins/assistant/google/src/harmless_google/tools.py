@@ -6,7 +6,11 @@ from msgspec import Meta
 
 from harmless_hookspecs import Act, Effect, Session, Tool, tool
 
+from .api import connected
+from .events import add, listing, plan
+from .reading import read, search
 from .settings import CALENDAR_READ, CALENDAR_WRITE, INVITE, MAIL_READ, MAIL_WRITE, SEND
+from .writing import compose, draft, send
 
 _READ_MAIL = Act("read your mail", "network", read_only=True, private=True)
 _READ_CALENDAR = Act("read your calendar", "network", read_only=True, private=True)
@@ -26,9 +30,6 @@ async def mail_search(
     page: Annotated[str, "From the previous result, to go on."] = "",
 ) -> str:
     """Search the user's Gmail, newest first. Gives each message's id, headers and first words."""
-    from .api import connected
-    from .reading import search
-
     async with connected(session.harness) as google:
         return await search(google, query, limit, page)
 
@@ -38,9 +39,6 @@ async def mail_read(
     session: Session, id: str, thread: Annotated[bool, "Read its whole conversation."] = False
 ) -> str:
     """Read a Gmail message. It stays unread, and attachments are only named."""
-    from .api import connected
-    from .reading import read
-
     async with connected(session.harness) as google:
         return await read(google, id, thread=thread)
 
@@ -54,9 +52,6 @@ async def _show_mail(
     bcc: _Addresses = (),
     reply_to: str = "",
 ) -> str:
-    from .api import connected
-    from .writing import compose
-
     async with connected(session.harness) as google:
         mail = await compose(google, to, cc, bcc, subject, body, reply_to)
         return f"From: {google.account.require().account}\n{mail}"
@@ -73,9 +68,6 @@ async def mail_draft(
     reply_to: _ReplyTo = "",
 ) -> str:
     """Save a plain-text draft in Gmail, for the user to send. Nothing is sent."""
-    from .api import connected
-    from .writing import compose, draft
-
     async with connected(session.harness) as google:
         return await draft(google, await compose(google, to, cc, bcc, subject, body, reply_to))
 
@@ -91,9 +83,6 @@ async def mail_send(
     reply_to: _ReplyTo = "",
 ) -> str:
     """Send plain-text mail from the user's Gmail. They must approve it; unattended, draft it."""
-    from .api import connected
-    from .writing import compose, send
-
     async with connected(session.harness) as google:
         return await send(google, await compose(google, to, cc, bcc, subject, body, reply_to))
 
@@ -107,9 +96,6 @@ async def calendar_list(
     limit: Annotated[int, Meta(ge=1, le=250)] = 50,
 ) -> str:
     """List the events in the user's Google Calendar, by default for the next seven days."""
-    from .api import connected
-    from .events import listing
-
     async with connected(session.harness) as google:
         return await listing(google, start, end, query, limit)
 
@@ -123,9 +109,6 @@ async def _show_event(
     description: str = "",
     guests: _Addresses = (),
 ) -> str:
-    from .api import connected
-    from .events import plan
-
     async with connected(session.harness) as google:
         return (await plan(google, title, start, end, location, description, guests))[1]
 
@@ -145,9 +128,6 @@ async def calendar_add(
     guests: Annotated[tuple[str, ...], "Addresses, to which Google mails an invitation."] = (),
 ) -> str:
     """Add an event to the user's Google Calendar. Dates without times make it all-day."""
-    from .api import connected
-    from .events import add, plan
-
     async with connected(session.harness) as google:
         event, shown = await plan(google, title, start, end, location, description, guests)
         await add(google, event)

@@ -3,10 +3,8 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harmless_assets import AssetFolder, AssetHooks, AssetKind
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Effect,
     Harness,
@@ -21,20 +19,11 @@ from harmless_hookspecs import (
 )
 
 from . import hooks
+from .confining import judge
+from .definitions import Identity, list_identities
+from .opening import open_identity
 from .settings import NONE, IdentitySettings, confinement, current_identity, settings_of, workspace
-
-if TYPE_CHECKING:
-    from .definitions import Identity, list_identities
-    from .opening import open_identity
-else:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "Identity": ".definitions",
-            "list_identities": ".definitions",
-            "open_identity": ".opening",
-        },
-    )
+from .state import prepare, sections
 
 __all__ = [
     "Identity",
@@ -70,8 +59,6 @@ async def choose_harness(harness: Harness) -> Harness | None:
     is_started = "HARMLESS_OVERLAY" in os.environ and harness.source_of("identities.use") != "flag"
     if name is None or is_started:
         return None
-    from .opening import open_identity
-
     return await open_identity(harness, name)
 
 
@@ -85,8 +72,6 @@ def repeat_flags(harness: Harness, command: str) -> list[str] | None:
 @hookimpl
 async def session_opened(session: Session, how: Opening) -> None:
     if _applies(session.harness) or settings_of(session.harness).use:
-        from .state import prepare
-
         await prepare(session, how)
 
 
@@ -94,8 +79,6 @@ async def session_opened(session: Session, how: Opening) -> None:
 async def register_context(session: Session) -> list[Section]:
     if not _applies(session.harness):
         return []
-    from .state import sections
-
     return await sections(session)
 
 
@@ -111,8 +94,6 @@ async def check_tool_call(
 ) -> Verdict | None:
     if not _applies(session.harness):
         return None
-    from .confining import judge
-
     return await judge(session, call, effects)
 
 
@@ -126,8 +107,6 @@ def register_asset_folders(harness: Harness, kind: AssetKind) -> list[AssetFolde
 @hookimpl(optionalhook=True)
 async def identities_in_use(harness: Harness) -> list[str]:
     """One with no folder was never used, so it has no work."""
-    from .definitions import list_identities
-
     return [each.name for each in await list_identities(harness) if os.path.isdir(each.folder)]
 
 

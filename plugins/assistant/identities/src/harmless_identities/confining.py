@@ -19,8 +19,8 @@ from harmless_hookspecs import (
     is_inside,
 )
 
-from .settings import confinement, current_identity, definitions_folder, homes_folder, settings_of
-from .state import identity_of
+from .settings import confinement, current_identity, definitions_folder, homes_folder
+from .state import has_shell
 
 _GUIDANCE: tuple[AssetKind, ...] = ("skills", "commands", "agents")
 _GOVERNING = {*VENDORS, ".git", ".gitconfig", ".mcp.json"}
@@ -36,15 +36,6 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
         if call.name or not await _is_guidance(session.harness, root, effect):
             return Deny(reason)
     return None
-
-
-def has_shell(session: Session) -> bool:
-    """Whether the user has granted a remote surface one. A project cannot."""
-    harness, identity = session.harness, identity_of(session)
-    by_user = harness.source_of("identities.remote_shell") != "project"
-    return (by_user and settings_of(harness).remote_shell) or bool(
-        identity and identity.remote_shell
-    )
 
 
 def _of_another(harness: Harness, effect: Effect) -> str | None:

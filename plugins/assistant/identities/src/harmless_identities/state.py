@@ -45,8 +45,6 @@ async def _use_tier(session: Session, identity: Identity) -> None:
 
 
 async def sections(session: Session) -> list[Section]:
-    from .confining import has_shell
-
     identity, lines = identity_of(session), []
     if folder := session.places.get("workspace"):
         lines.append(f"In file tools, `workspace:PATH` is in {folder}, where files last.")
@@ -65,3 +63,12 @@ async def sections(session: Session) -> list[Section]:
         Section("persona", persona, Place.IDENTITY),
         Section("identity workspace", " ".join(lines), Place.ENVIRONMENT + 20),
     ]
+
+
+def has_shell(session: Session) -> bool:
+    """Whether the user has granted a remote surface one. A project cannot."""
+    harness, identity = session.harness, identity_of(session)
+    by_user = harness.source_of("identities.remote_shell") != "project"
+    return (by_user and settings_of(harness).remote_shell) or bool(
+        identity and identity.remote_shell
+    )

@@ -3,6 +3,7 @@
 from harmless_hookspecs import Harness
 from harmless_plumbing import channel_name, secret_variable
 
+from .api import Unconfirmed, post_message
 from .settings import VARIABLE, require_token
 
 
@@ -19,13 +20,9 @@ class SlackChannel:
         return channel
 
     async def send(self, destination: str, text: str) -> None:
-        from .api import post_message
-
         await post_message(self._harness, destination, text)
 
     async def post(self, channel: str, text: str) -> tuple[bool, str]:
-        from .api import Unconfirmed, post_message
-
         try:
             posted = await post_message(self._harness, channel, text)
         except Unconfirmed as error:

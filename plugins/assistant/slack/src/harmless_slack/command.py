@@ -5,6 +5,8 @@ import click
 from harmless_hookspecs import CommandContext
 from harmless_plumbing import json_option
 
+from .api import post_message
+
 
 @click.group()
 def slack() -> None:
@@ -18,7 +20,5 @@ def slack() -> None:
 @click.pass_obj
 async def send(context: CommandContext, channel: str, text: str, as_json: bool) -> None:
     """Post TEXT to a channel, as the bot whose token is in SLACK_BOT_TOKEN."""
-    from .api import post_message
-
     posted = await post_message(context.harness, channel, text)
     context.show(posted, f"Posted to #{posted.channel}.", as_json=as_json)

@@ -1,17 +1,11 @@
 """Harmless on your phone, as a Telegram bot."""
 
-from typing import TYPE_CHECKING
-
-from harmless_core import lazy_exports
-from harmless_hookspecs import Harness, Place, Section, Session, Settings, hookimpl
+from harmless_hookspecs import Harness, Place, Section, Session, Settings, hookimpl, when
 from harmless_plumbing import secret_variable
 
+from .bot import run_bot
+from .channel import TelegramChannel
 from .settings import CHAT, VARIABLE, TelegramSettings
-
-if TYPE_CHECKING:
-    from .bot import run_bot
-else:
-    __getattr__ = lazy_exports(__name__, {"run_bot": ".bot"})
 
 __all__ = ["run_bot"]
 
@@ -27,29 +21,24 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
+@when(state=CHAT)
 def register_context(session: Session) -> list[Section]:
     return [Section("telegram", _MANNER, Place.STYLE + 10)] if session.state(CHAT).get() else []
 
 
-@hookimpl
-def session_opened(session: Session) -> None:
-    """Mask the token before any tool can read it."""
-    secret_variable(session.harness, VARIABLE)
-
-
 @hookimpl(optionalhook=True)
+@when(variable=VARIABLE)
 def learn_secrets(harness: Harness) -> None:
     secret_variable(harness, VARIABLE)
 
 
 @hookimpl(optionalhook=True)
 def register_channels(harness: Harness) -> list[object]:
-    from .channel import TelegramChannel
-
     return [TelegramChannel(harness)]
 
 
 @hookimpl(optionalhook=True)
+@when(state=CHAT)
 def find_reply_target(session: Session) -> str | None:
     return f"telegram:{chat}" if (chat := session.state(CHAT).get()) else None
 
@@ -59,8 +48,6 @@ def register_services(harness: Harness) -> dict[str, object]:
     # A token alone may be there only for delivery.
     if not harness.settings(TelegramSettings).allow:
         return {}
-    from .bot import run_bot
-
     return {"telegram": run_bot}
 
 

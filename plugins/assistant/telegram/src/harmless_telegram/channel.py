@@ -5,6 +5,7 @@ from contextlib import aclosing, suppress
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, UserMessage
 
+from .api import Api
 from .ledger import Ledger
 from .settings import require_token
 from .text import messages_of
@@ -27,8 +28,6 @@ class TelegramChannel:
         return destination
 
     async def send(self, destination: str, text: str) -> None:
-        from .api import Api
-
         chat, text = int(await self.check(destination)), self._harness.scrub(text)
         messages = messages_of(text)
         async with aclosing(Api(self._harness)) as api:

@@ -8,6 +8,9 @@ import click
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError
 
+from .api import Api
+from .bot import run_bot
+
 
 @click.command()
 @click.option(
@@ -29,16 +32,12 @@ async def telegram(
     elif as_json:
         raise ConfigError("--json goes with --senders.")
     else:
-        from .bot import run_bot
-
         stop = asyncio.Event()
         with on_stop_signal(context, stop.set):
             await run_bot(context.harness, stop, context.print, allow=allow)
 
 
 async def _list_senders(context: CommandContext, *, as_json: bool) -> None:
-    from .api import Api
-
     async with aclosing(Api(context.harness)) as api:
         messages = [update.message for update in await api.updates() if update.message]
     pairs = dict.fromkeys((one.sender, one.chat.id) for one in messages if one.sender)

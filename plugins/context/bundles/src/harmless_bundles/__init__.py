@@ -1,18 +1,20 @@
 """Installing plugins, bundles and marketplaces for Harmless."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from harmless_hookspecs import Harness, PluginInfo, Session, hookimpl
+from harmless_assets import AssetFolder
+from harmless_hooks import HookFile
+from harmless_hookspecs import Harness, PluginInfo, Session, hookimpl, when
 
 from .installed import active_bundles, installed_bundles, mcp_servers
+from .records import missing_plugins
 from .values import McpServer, packages_record
 
-if TYPE_CHECKING:
-    from harmless_assets import AssetFolder
-    from harmless_hooks import HookFile
-
 __all__ = ["McpServer", "mcp_servers"]
+
+
+_FOLDERS = "plugins/[!._]*/"
 
 
 @hookimpl
@@ -21,15 +23,17 @@ async def list_plugins(harness: Harness) -> list[PluginInfo]:
 
 
 @hookimpl
+@when(file=f".harmless/{_FOLDERS}")
+@when(user_file=[_FOLDERS, "bundles/packages.json"])
 async def session_opened(session: Session) -> None:
     if not session.parent:
         await list_plugins(session.harness)  # Warns of each that is broken or missing.
 
 
 @hookimpl(optionalhook=True)
+@when(file=f".harmless/{_FOLDERS}")
+@when(user_file=_FOLDERS)
 async def register_asset_folders(harness: Harness, kind: str) -> "list[AssetFolder]":
-    from harmless_assets import AssetFolder
-
     return [
         AssetFolder(path, found.scope, bundle.name, bundle.root, found.data, bundle.claude)
         for found, bundle in await active_bundles(harness)
@@ -38,9 +42,9 @@ async def register_asset_folders(harness: Harness, kind: str) -> "list[AssetFold
 
 
 @hookimpl(optionalhook=True)
+@when(file=f".harmless/{_FOLDERS}")
+@when(user_file=_FOLDERS)
 async def register_hook_files(harness: Harness) -> "list[HookFile]":
-    from harmless_hooks import HookFile
-
     return [
         HookFile(source.path, found.scope == "project", bundle.root, found.data, source.text)
         for found, bundle in await active_bundles(harness)
@@ -49,6 +53,8 @@ async def register_hook_files(harness: Harness) -> "list[HookFile]":
 
 
 @hookimpl(optionalhook=True)
+@when(file=f".harmless/{_FOLDERS}")
+@when(user_file=_FOLDERS)
 async def register_mcp_servers(harness: Harness) -> list[tuple[str, dict[str, Any], Path]]:
     found = await mcp_servers(harness)
     return [(f"plugin_{one.bundle}_{one.name}", one.definition, one.file) for one in found]
@@ -57,6 +63,4 @@ async def register_mcp_servers(harness: Harness) -> list[tuple[str, dict[str, An
 def _missing(harness: Harness) -> list[PluginInfo]:
     if not packages_record(harness).exists():
         return []
-    from .records import missing_plugins
-
     return missing_plugins(harness)

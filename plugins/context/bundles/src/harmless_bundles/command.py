@@ -8,6 +8,10 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, did_you_mean
 from harmless_plumbing import json_option
 
+from .files import delete
+from .installing import install_source, look_at
+from .packages import lost_packages, package_named, remove_package, restore_package
+from .sources import local_path, opened
 from .values import Scope, checked_name, plugins_folder, scopes
 
 
@@ -20,9 +24,6 @@ async def inspect(context: CommandContext, source: str, as_json: bool) -> None:
 
     SOURCE is as for `install`, or the name of an installed bundle.
     """
-    from .installing import look_at
-    from .sources import local_path, opened
-
     harness = context.harness
     if source.strip() and not local_path(harness, source).exists() and "/" not in source:
         source = next((str(path) for path in _copies(harness, source, None)), source)
@@ -45,9 +46,6 @@ async def install(
     SOURCE is a folder, a git URL (which may end in #REF), NAME@MARKETPLACE, a .py file,
     a wheel or a requirement.
     """
-    from .installing import install_source
-    from .sources import opened
-
     scope = _scope(user, project)
     async with opened(context.harness, source) as found:
         await install_source(context, found, scope, update=update, yes=yes)
@@ -60,9 +58,6 @@ async def install(
 @click.pass_obj
 async def remove(context: CommandContext, name: str, user: bool, project: bool) -> None:
     """Delete a plugin that was installed."""
-    from .files import delete
-    from .packages import package_named, remove_package
-
     harness = context.harness
     name = checked_name(name.removeprefix("bundle:"), "a plugin")
     copies = _copies(harness, name, _scope(user, project))
@@ -95,8 +90,6 @@ async def remove(context: CommandContext, name: str, user: bool, project: bool) 
 @click.pass_obj
 async def restore(context: CommandContext) -> int:
     """Install again the Python plugins that an upgrade lost."""
-    from .packages import lost_packages, restore_package
-
     lost, code = lost_packages(context.harness), 0
     for name, added in lost.items():
         try:

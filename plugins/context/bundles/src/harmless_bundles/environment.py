@@ -6,10 +6,11 @@ from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
 
+import tomlkit
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from harmless_core import __version__
+from harmless_core import __version__, write_private
 from harmless_hookspecs import HarmlessError, Harness
 
 from .programs import run_installer
@@ -85,10 +86,6 @@ class Environment:
         """`uv tool upgrade` keeps only what the receipt lists, and uv has no verb to add to it."""
         if not self._receipt.exists():
             return
-        import tomlkit
-
-        from harmless_core import write_private
-
         receipt = tomlkit.parse(self._receipt.read_text())
         wanted = receipt["tool"]["requirements"]
         assert isinstance(wanted, list)

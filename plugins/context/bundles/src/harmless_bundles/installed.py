@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, PluginInfo, Value, replace
 
+from .reading import read_bundle
 from .values import Bundle, McpServer, Scope, data_folder, plugins_folder, scopes
 
 
@@ -75,8 +76,6 @@ async def _load(harness: Harness, folder: Path, scope: Scope) -> Installed:
         status = "untrusted"
     bundle = error = None
     if status == "loaded":
-        from .reading import read_bundle
-
         try:
             if scope == "project":
                 _require_trusted(harness, folder)

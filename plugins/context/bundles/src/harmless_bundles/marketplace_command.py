@@ -1,5 +1,9 @@
 """`harmless plugin marketplace`. Each verb imports its work when it runs."""
 
+import re
+import shutil
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,7 +12,11 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, did_you_mean
 from harmless_plumbing import escaped_line, json_option
 
+from .files import delete, replacing
+from .marketplaces import clone_folder, known_marketplace, read_marketplace
+from .programs import clone, looks_like_git
 from .records import Added, changing, marketplaces_record, read_record
+from .sources import local_path, repository_name
 from .values import checked_name
 
 
@@ -24,15 +32,6 @@ def marketplace() -> None:
 @click.pass_obj
 async def add(context: CommandContext, source: str, name: str | None, update: bool) -> None:
     """Add a marketplace from a folder or a git URL."""
-    import shutil
-    import tempfile
-    from pathlib import Path
-
-    from .files import replacing
-    from .marketplaces import clone_folder, read_marketplace
-    from .programs import clone, looks_like_git
-    from .sources import local_path, repository_name
-
     harness = context.harness
     with tempfile.TemporaryDirectory(prefix="harmless-marketplace-") as scratch:
         if remote := looks_like_git(source):
@@ -74,9 +73,6 @@ def list_marketplaces(context: CommandContext, as_json: bool) -> None:
 @click.pass_obj
 def remove(context: CommandContext, name: str) -> None:
     """Forget a marketplace. What was installed from it stays."""
-    from .files import delete
-    from .marketplaces import clone_folder
-
     with changing(marketplaces_record(context.harness)) as known:
         if not known.pop(name, None):
             raise ConfigError(f"There is no marketplace {name!r}.{did_you_mean(name, known)}")
@@ -85,10 +81,6 @@ def remove(context: CommandContext, name: str) -> None:
 
 
 def _row(harness: Harness, name: str, source: str) -> dict[str, Any]:
-    import re
-
-    from .marketplaces import known_marketplace
-
     try:
         offers, problem = known_marketplace(harness, name).offers, ""
     except ConfigError as error:

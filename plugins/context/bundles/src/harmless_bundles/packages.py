@@ -12,7 +12,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from harmless_core import __version__
+from harmless_core import __version__, is_bundled
 from harmless_hookspecs import ConfigError, Harness
 
 from .environment import OURS, Environment
@@ -105,7 +105,7 @@ def _require_free(name: str, recorded: dict[str, Added], update: bool) -> None:
         return
     if name not in recorded and not _plugins(present):
         raise ConfigError(f"{name} is already in Harmless's environment, and is not a plugin.")
-    if present.metadata.get_all("Author") == ["The Harmless authors"] and name not in recorded:
+    if is_bundled(name) and name not in recorded:
         raise ConfigError(f"{name} comes with Harmless, and is upgraded with it.")
     if not update:
         raise ConfigError(f"{name} is already installed. To replace it, add --update.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from harmless_assets import SettingsFile
+from harmless_hooks import read_hooks
 from harmless_hookspecs import ConfigError, Harness, replace
 
 from .files import inside, json_object, read_file
@@ -105,8 +106,6 @@ def _parts(
 
 
 async def _hooks(harness: Harness, file: SettingsFile) -> HookSource:
-    from harmless_hooks import read_hooks
-
     hooks = await read_hooks(harness, file)
     events = [(h.event, h.matcher, h.action if h.kind else "", h.inactive) for h in hooks]
     return HookSource(file.path, file.text, tuple(events))

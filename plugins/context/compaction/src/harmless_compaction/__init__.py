@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Effect,
     Event,
@@ -26,19 +25,17 @@ from harmless_hookspecs import (
     hookimpl,
     replace,
     tool,
+    when,
 )
 
-from . import hooks
+from . import hooks, recalling
+from .automatic import make_room, recover
+from .compacting import Compacted, CompactionFailed, Handoff, compact, reset
 from .meter import METER, window_of
 from .state import CARRIED, CHANGED, CompactionSettings
 
-if TYPE_CHECKING:
-    from .compacting import Compacted, CompactionFailed, Handoff, compact, reset
-
 __all__ = ["Compacted", "CompactionFailed", "Handoff", "compact", "fullness", "reset"]
 
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, dict.fromkeys(set(__all__) - {"fullness"}, ".compacting"))
 
 _MOST_FILES = 200
 
@@ -58,8 +55,6 @@ async def recall(
     offset: Annotated[int, Meta(ge=0)] = 0,
 ) -> ToolResult:
     """Read an earlier message of this conversation by ref, or search them all for some words."""
-    from . import recalling
-
     return replace(await recalling.recall(session, ref, query, offset), details={"recall": True})
 
 
@@ -83,8 +78,6 @@ async def before_request(session: Session, request: Request) -> Request | None:
     if window and not meter.failure:
         tokens = meter.read(session, request)
         if tokens >= max(window * settings.threshold, meter.quiet_below):
-            from .automatic import make_room
-
             changed |= await make_room(session, window)
     return await session.next_request() if changed else None
 
@@ -95,12 +88,11 @@ async def on_request_error(
 ) -> Retry | None:
     if error.kind != "overflow" or not session.harness.settings(CompactionSettings).auto:
         return None
-    from .automatic import recover
-
     return await recover(session, request, error)
 
 
 @hookimpl
+@when(effect=Write)
 async def around_tool(
     session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
 ) -> None:
@@ -113,9 +105,8 @@ async def around_tool(
 
 
 @hookimpl
+@when(event=[MessageAdded, TurnStarted, ModelChanged, HistoryChanged])
 def on_event(session: Session, event: Event) -> None:
-    if not isinstance(event, MessageAdded | TurnStarted | ModelChanged | HistoryChanged):
-        return
     meter = session.state(METER).get()
     match event:
         case MessageAdded(Reply()):

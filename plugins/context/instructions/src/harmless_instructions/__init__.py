@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from harmless_hookspecs import Effect, Section, Session, Settings, ToolResult, hookimpl
 
 from .settings import InstructionSettings
+from .tracking import Tracker
 
 
 @hookimpl
@@ -14,8 +15,6 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def register_context(session: Session) -> list[Section]:
-    from .tracking import Tracker
-
     return await Tracker.of(session).sections()
 
 
@@ -23,7 +22,5 @@ async def register_context(session: Session) -> list[Section]:
 async def around_tool(
     session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
 ) -> None:
-    from .tracking import Tracker
-
     await run()
     await Tracker.of(session).touch(effects)

@@ -21,7 +21,7 @@ def unusable(globs: Iterable[str]) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _compiled(text: str) -> tuple[re.Pattern[str], ...]:
-    from wcmatch import glob
+    from wcmatch import glob  # noqa: PLC0415
 
     text = text.removeprefix("./").lstrip("/") + "**" * text.endswith("/")
     flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB

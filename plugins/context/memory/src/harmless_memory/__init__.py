@@ -3,7 +3,6 @@
 from functools import partial
 
 from harmless_hookspecs import (
-    Event,
     Harness,
     Memory,
     Place,
@@ -13,11 +12,15 @@ from harmless_hookspecs import (
     Tool,
     TurnEnded,
     hookimpl,
+    when,
 )
 
 from . import observer
+from .digest import digest
+from .markdown import MarkdownMemory
 from .notebook import Notebook, masked
 from .settings import MemorySettings
+from .tools import TOOLS
 
 __all__ = ["Notebook", "masked"]
 
@@ -34,29 +37,24 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_memory(harness: Harness) -> list[Memory]:
-    from .markdown import MarkdownMemory
-
     return [MarkdownMemory(harness)]
 
 
 @hookimpl
 def register_tools() -> list[Tool]:
-    from .tools import TOOLS
-
     return TOOLS
 
 
 @hookimpl
 def register_context(session: Session) -> list[Section]:
-    from .digest import digest
-
     brief = "memory_search finds notes from earlier sessions."
     return [Section("memory", partial(digest, session.harness), Place.MEMORY, brief)]
 
 
 @hookimpl
-def on_event(session: Session, event: Event) -> None:
-    if isinstance(event, TurnEnded) and event.result.outcome == "done" and not session.parent:
+@when(event=TurnEnded, child=False)
+def on_event(session: Session, event: TurnEnded) -> None:
+    if event.result.outcome == "done":
         observer.start(session, event.result)
 
 

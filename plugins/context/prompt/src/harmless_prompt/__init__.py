@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from harmless_hookspecs import Place, Record, Section, Session, Settings, hookimpl, printable
 
+from .git import describe_repository
 from .guidance import BRIEF_GUIDANCE, CHAT_GUIDANCE, guidance
 
 
@@ -36,8 +37,6 @@ async def register_context(session: Session) -> list[Section]:
 
 
 async def _snapshot(session: Session) -> str:
-    from .git import describe_repository
-
     harness, system = session.harness, os.uname()
     name = "macOS" if system.sysname == "Darwin" else system.sysname
     seconds = harness.settings(PromptSettings).git_timeout

@@ -3,9 +3,10 @@
 from functools import partial
 from typing import Annotated
 
-from harmless_hookspecs import Place, Read, Section, Session, Settings, Tool, hookimpl, tool
+from harmless_hookspecs import Place, Read, Section, Session, Settings, Tool, hookimpl, tool, when
 
 from .settings import RepomapSettings, Tokens
+from .views import prompt_text, view
 
 _BRIEF = "The repo_map tool shows this project's files and symbols."
 
@@ -18,30 +19,22 @@ async def repo_map(
     tokens: Tokens | None = None,
 ) -> str:
     """Map the project's files, symbols and headings, or find where a name is defined."""
-    from .views import view
-
     return (await view(session, query, path, tokens)).text
 
 
 @hookimpl
 def register_settings() -> list[Settings]:
-    safe = ("tokens", "prompt", "prompt_tokens", "exclude")
-    return [Settings("repomap", RepomapSettings, safe_keys=safe)]
+    return [Settings("repomap", RepomapSettings, ("tokens", "prompt", "prompt_tokens", "exclude"))]
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [repo_map] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [repo_map]
 
 
 @hookimpl
+@when(project=True, setting="repomap.prompt")
 def register_context(session: Session) -> list[Section]:
-    if not (session.harness.has_project and session.harness.settings(RepomapSettings).prompt):
-        return []
-    return [Section("repo map", partial(_snapshot, session), Place.MEMORY + 50, _BRIEF)]
-
-
-async def _snapshot(session: Session) -> str:
-    from .views import prompt_text
-
-    return await prompt_text(session)
+    section = Section("repo map", partial(prompt_text, session), Place.MEMORY + 50, _BRIEF)
+    return [section] if session.harness.settings(RepomapSettings).prompt else []

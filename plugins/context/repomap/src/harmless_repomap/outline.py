@@ -2,6 +2,8 @@
 
 import re
 
+from markdown_it import MarkdownIt
+
 from .languages import MARKDOWN, Language, compiled
 from .records import Symbol
 
@@ -54,8 +56,6 @@ def _blank(found: re.Match[str]) -> str:
 
 
 def _headings(text: str) -> list[Symbol]:
-    from markdown_it import MarkdownIt
-
     body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     tokens = MarkdownIt(options_update={"maxNesting": 100}).disable("inline").parse(body)
     headings = [

@@ -1,10 +1,10 @@
 """Skills and Markdown commands for Harmless."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+import click
 
 from harmless_assets import AssetHooks
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Attended,
     Effect,
@@ -19,16 +19,15 @@ from harmless_hookspecs import (
     UserMessage,
     Verdict,
     hookimpl,
+    when,
 )
 
+from .catalogue import sections_for
+from .guard import judge
+from .slash import invoke, skill_commands
 from .state import ATTENDED, LOADED, STARTER_LIMITS, TURN_LIMITS, SkillSettings, limits_of
-
-if TYPE_CHECKING:
-    import click
-
-    from .writing import save_skill, skill_names
-else:
-    __getattr__ = lazy_exports(__name__, dict.fromkeys(("save_skill", "skill_names"), ".writing"))
+from .tools import tools_for
+from .writing import save_skill, skill_names
 
 __all__ = ["save_skill", "skill_names"]
 
@@ -45,15 +44,11 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def register_tools(session: Session) -> list[Tool]:
-    from .tools import tools_for
-
     return await tools_for(session)
 
 
 @hookimpl
 async def register_context(session: Session) -> list[Section]:
-    from .catalogue import sections_for
-
     return await sections_for(session)
 
 
@@ -62,8 +57,6 @@ async def register_commands(harness: Harness) -> list["click.Command"]:
     """With no menu, `/name` can stay a prompt, for `before_prompt`, unless a command has it."""
     if not (sessions := harness.live_sessions.values()):
         return []
-    from .slash import skill_commands
-
     attended = any(session.state(ATTENDED).get() for session in sessions)
     return await skill_commands(harness, for_menu=attended)
 
@@ -73,8 +66,6 @@ async def before_prompt(session: Session, message: UserMessage) -> UserMessage |
     # A child's prompt is a model's words, which must not start what only the user may.
     if session.parent or message.source != "user" or not message.text.startswith("/"):
         return None
-    from .slash import invoke
-
     return await invoke(session, message)
 
 
@@ -82,8 +73,6 @@ async def before_prompt(session: Session, message: UserMessage) -> UserMessage |
 def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
     if not call.name or not (session.state(LOADED).get() or limits_of(session)):
         return None
-    from .guard import judge
-
     return judge(session, call, effects)
 
 
@@ -93,6 +82,7 @@ def hand_over_state(session: Session) -> dict[str, object] | None:
 
 
 @hookimpl
+@when(event=[Attended, TurnEnded])
 def on_event(session: Session, event: Event) -> None:
     if isinstance(event, Attended):
         session.state(ATTENDED).set(True)

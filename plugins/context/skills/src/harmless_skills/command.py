@@ -10,7 +10,10 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, is_inside, printable
 from harmless_plumbing import json_option
 
+from . import loading, registry
+from .expansion import inline_commands
 from .library import BUILT_IN, Library, library_of, search
+from .loadout import reconcile, write_managed
 from .reading import Skill, read_document
 from .state import LOADED
 
@@ -66,8 +69,6 @@ async def show(context: CommandContext, name: str, as_json: bool) -> None:
 @click.pass_obj
 async def load(context: CommandContext, name: str, arguments: tuple[str, ...]) -> None:
     """Load a skill into the session, without starting a turn."""
-    from . import loading
-
     session, found = context.require_session(), (await library_of(context.harness)).find(name)
     if found.is_command:
         raise ConfigError(f"{found.name} is a command, not a skill. Type /{found.name} to run it.")
@@ -81,8 +82,6 @@ async def load(context: CommandContext, name: str, arguments: tuple[str, ...]) -
 @click.pass_obj
 def unload(context: CommandContext, name: str | None) -> None:
     """Unload a skill, or all of them, and lift their limits."""
-    from . import loading
-
     names = loading.unload(context.require_session(), name, by_user=True)
     context.print(f"Unloaded {', '.join(names)}." if names else "No skill is loaded.")
 
@@ -93,8 +92,6 @@ def unload(context: CommandContext, name: str | None) -> None:
 @click.pass_obj
 async def loadout(context: CommandContext, write: bool, as_json: bool) -> None:
     """Compare .harmless/loadout with the skills in this folder."""
-    from .loadout import reconcile, write_managed
-
     context.require_project()
     found = await reconcile(context.harness)
     groups = {"Present": found.present, "Missing": found.missing, "Undeclared": found.undeclared}
@@ -110,8 +107,6 @@ async def loadout(context: CommandContext, write: bool, as_json: bool) -> None:
 @click.pass_obj
 async def search_registry(context: CommandContext, query: tuple[str, ...], as_json: bool) -> None:
     """Find skills in the registry."""
-    from . import registry
-
     async with registry.opened(context.harness) as library:
         found = search(library.skills, " ".join(query))
     rows = [{"name": s.name, "description": s.description} for s in found]
@@ -129,8 +124,6 @@ async def add(
     context: CommandContext, name: str, project: bool, update: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Copy a skill from the registry."""
-    from . import registry
-
     harness = context.harness
     folder = (harness.project / ".harmless" if project else harness.config_dir) / "skills"
     if project:
@@ -146,8 +139,6 @@ async def add(
         document = read_document(found.path, found.source)[0]
         if not dry_run:
             registry.install(files, target)
-    from .expansion import inline_commands
-
     runs = inline_commands(document.body)
     lines = [f"{'Would add' if dry_run else 'Added'} {found.name} in {target}", found.description]
     lines += [f"  {place}" for place in files]

@@ -10,6 +10,7 @@ import click
 from harmless_hookspecs import CommandContext, HarmlessError, Harness, Session, UserMessage, replace
 
 from .library import library_of
+from .loading import expand_command, load
 
 _FRESH_SECONDS = 2
 # Names that people give their own commands. Those that stop, guard or take back never give way,
@@ -30,8 +31,6 @@ async def invoke(session: Session, message: UserMessage) -> UserMessage | None:
         return None
     if not skill.for_user:
         raise HarmlessError(f"Only the model loads {skill.name}. Say what you want done instead.")
-    from .loading import expand_command, load
-
     if skill.is_command:
         return replace(message, text=await expand_command(session, skill, found[2] or ""))
     await load(session, skill, found[2] or "", by_user=True)

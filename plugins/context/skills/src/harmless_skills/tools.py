@@ -4,6 +4,7 @@ from typing import Annotated
 
 from harmless_hookspecs import Session, Tool, ToolError, Write, replace, tool
 
+from . import loading
 from .catalogue import entry
 from .library import BUILT_IN, library_of, offered, search
 from .state import LOADED
@@ -26,8 +27,6 @@ async def skill(
     session: Session, name: str = "", arguments: str = "", query: str = "", unload: bool = False
 ) -> str:
     """Load or unload a skill by name, or find skills by a keyword query."""
-    from . import loading
-
     if unload:
         names = loading.unload(session, name or None, by_user=False)
         return f"Unloaded: {', '.join(names) or 'nothing'}."

@@ -1,5 +1,6 @@
 """Output styles: a role, tone and format for a whole session."""
 
+from harmless_assets import AssetHooks
 from harmless_hookspecs import (
     ConfigError,
     Harness,
@@ -13,9 +14,11 @@ from harmless_hookspecs import (
     Session,
     Settings,
     hookimpl,
+    when,
 )
 
 from .choosing import STYLE, choose, find_style
+from .files import read_styles
 
 __all__ = ["choose", "find_style"]
 
@@ -26,8 +29,6 @@ class StyleSettings(Record, frozen=True):
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    from harmless_assets import AssetHooks
-
     return [AssetHooks]
 
 
@@ -45,12 +46,11 @@ def register_options() -> list[Option]:
 
 @hookimpl
 async def register_output_styles(harness: Harness) -> list[OutputStyle]:
-    from .files import read_styles
-
     return await read_styles(harness)
 
 
 @hookimpl
+@when(setting="styles.name")
 async def session_opened(session: Session, how: Opening) -> None:
     harness = session.harness
     name = harness.settings(StyleSettings).name
@@ -66,6 +66,7 @@ async def session_opened(session: Session, how: Opening) -> None:
 
 
 @hookimpl
+@when(state=STYLE)
 def register_context(session: Session) -> list[Section]:
     if not (style := session.state(STYLE).get()):
         return []
@@ -74,6 +75,7 @@ def register_context(session: Session) -> list[Section]:
 
 
 @hookimpl(optionalhook=True)
+@when(state=STYLE)
 def status_items(session: Session) -> list[str] | None:
     style = session.state(STYLE).get()
     return [f"style {style.name}"] if style else None

@@ -15,10 +15,12 @@ from harmless_hookspecs import (
     TurnStarted,
     UserMessage,
     hookimpl,
+    when,
 )
 
 from .repeats import REPEATS, Repeats, count
 from .settings import Specifications, SupervisorSettings
+from .stopping import review
 from .watch import WATCH, Watch
 
 
@@ -40,8 +42,6 @@ def before_request(session: Session) -> None:
 
 @hookimpl
 async def before_stop(session: Session, reply: Reply) -> str | None:
-    from .stopping import review
-
     return await review(session, session.state(WATCH).get(), reply)
 
 
@@ -51,6 +51,7 @@ def configured_checks(harness: Harness) -> tuple[str, ...]:
 
 
 @hookimpl
+@when(event=[MessageAdded, ToolStarted, TurnStarted])
 def on_event(session: Session, event: Event) -> None:
     match event:
         case MessageAdded(Reply() as reply):

@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from harmless_hookspecs import TODOS, Notice, Reply, Session, in_mode
 
+from .checks import Check, checks_since_edit, report
 from .settings import SupervisorSettings
 from .watch import Watch, has_live_job
-
-if TYPE_CHECKING:
-    from .checks import Check
 
 _ASKS = (
     r"[?\uff1f\u061f](?:[\s*_\"')]|$)|\uff1f"
@@ -28,8 +26,6 @@ class _Nudge(NamedTuple):
 async def review(session: Session, watch: Watch, reply: Reply) -> str | None:
     checks = []
     if watch.edited and not session.parent:
-        from .checks import checks_since_edit
-
         checks = await checks_since_edit(session, watch)
     mute = not (reply.text.strip() or watch.spoke_last)
     if mute and await session.harness.hooks.first("may_stay_silent", session=session):
@@ -42,8 +38,6 @@ async def review(session: Session, watch: Watch, reply: Reply) -> str | None:
         session.emit(Notice(f"The model stopped with {reasons}, and was asked to go on.", "info"))
         return "\n\n".join(nudge.for_model for nudge in due)
     if checks:
-        from .checks import report
-
         text, passed = report(session, checks)
         if text != watch.report:
             watch.report = text

@@ -1,9 +1,7 @@
 """Finds and runs a project's tests, fixes until they pass, and makes edits across files."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     YES,
     Answer,
@@ -14,29 +12,19 @@ from harmless_hookspecs import (
     Settings,
     Write,
     hookimpl,
+    when,
 )
 from harmless_plumbing import root_session
 
 from . import hooks
+from .discovery import find_checks
+from .reminding import expected_checks
+from .running import run_checks
 from .settings import ChecksSettings
 from .state import CONFIRMED, WRITTEN
-
-if TYPE_CHECKING:
-    from .discovery import find_checks
-    from .running import run_checks
-    from .values import Check, CheckResult
+from .values import Check, CheckResult
 
 __all__ = ["Check", "CheckResult", "find_checks", "run_checks"]
-
-_LAZY = {
-    "Check": ".values",
-    "CheckResult": ".values",
-    "find_checks": ".discovery",
-    "run_checks": ".running",
-}
-
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, _LAZY)
 
 
 @hookimpl
@@ -45,6 +33,7 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
+@when(effect=Write)
 def around_tool(session: Session, effects: Sequence[Effect]) -> None:
     if paths := [effect.path for effect in effects if isinstance(effect, Write)]:
         root = root_session(session)
@@ -54,6 +43,7 @@ def around_tool(session: Session, effects: Sequence[Effect]) -> None:
 
 
 @hookimpl
+@when(state=CONFIRMED)
 def answer_question(session: Session, question: Question) -> Answer | None:
     """The user is not asked twice about one diff. Ask rules and protected paths still ask."""
     if not (isinstance(question, Approval) and question.call.name == "apply_patch"):
@@ -63,8 +53,6 @@ def answer_question(session: Session, question: Question) -> Answer | None:
 
 @hookimpl(optionalhook=True)
 async def project_checks(session: Session) -> list[str]:
-    from .reminding import expected_checks
-
     return await expected_checks(session)
 
 

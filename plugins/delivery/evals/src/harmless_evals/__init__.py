@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import Effect, Session, ToolError, Verdict, hookimpl
+from harmless_hookspecs import Effect, Session, ToolError, Verdict, hookimpl, when
 
+from .guard import verdict
 from .state import BOUNDS
 
 
 @hookimpl
+@when(state=BOUNDS)
 def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | None:
     if (bounds := session.state(BOUNDS).get()) is None:
         return None
-    from .guard import verdict
-
     return verdict(session, bounds, effects)
 
 
 @hookimpl(optionalhook=True, tryfirst=True)
+@when(state=BOUNDS)
 def open_checkout(session: Session) -> None:
     """Git would run outside the sandbox, with a configuration that the agent could have written."""
     if session.state(BOUNDS).get():

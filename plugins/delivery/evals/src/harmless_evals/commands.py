@@ -5,6 +5,9 @@ import click
 from harmless_hookspecs import CommandContext
 from harmless_plumbing import json_option
 
+from . import report, suite
+from .demo.performance import perform
+
 _SECONDS = 600
 
 _model = click.option("--model", metavar="CONNECTION/MODEL", help="The model to try.")
@@ -40,8 +43,6 @@ async def evaluate(
     as_json: bool,
 ) -> int:
     """Score a model on small coding tasks, or with no name on all of them."""
-    from . import report, suite
-
     tasks = suite.choose(context, words)
     if listing:
         report.list_tasks(context, tasks, as_json=as_json)
@@ -63,8 +64,6 @@ async def play(context: CommandContext, word: str | None, model: str | None, as_
 
     With no name, list the tasks. `score` compares the results so far.
     """
-    from . import report, suite
-
     if word is None:
         report.list_tasks(context, suite.choose(context, []), as_json=as_json)
         if not as_json:
@@ -83,6 +82,4 @@ async def play(context: CommandContext, word: str | None, model: str | None, as_
 @click.pass_obj
 async def demo(context: CommandContext) -> None:
     """Watch a failing test get fixed. Needs no key and no network."""
-    from .demo.performance import perform
-
     await perform(context)

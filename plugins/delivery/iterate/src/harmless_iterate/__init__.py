@@ -4,7 +4,6 @@ from typing import Annotated
 
 from harmless_hookspecs import (
     Act,
-    Event,
     Option,
     Reply,
     Session,
@@ -14,9 +13,11 @@ from harmless_hookspecs import (
     TurnStarted,
     hookimpl,
     tool,
+    when,
 )
 from harmless_plumbing import root_session
 
+from .critiquing import critique_answer, critique_work
 from .settings import CRITIQUED, RUN_BUDGET, IterateSettings
 
 
@@ -26,8 +27,6 @@ async def critique(
     goal: Annotated[str, "What the work should achieve, and where it is."],
 ) -> ToolResult:
     """Have an independent, read-only critic score the work against the project's rubric."""
-    from .critiquing import critique_work
-
     return await critique_work(session, goal)
 
 
@@ -42,11 +41,13 @@ def register_options() -> list[Option]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [critique] if session.harness.has_project and not session.parent else []
+@when(project=True, child=False)
+def register_tools() -> list[Tool]:
+    return [critique]
 
 
 @hookimpl(tryfirst=True)
+@when(state=RUN_BUDGET)
 def before_request(session: Session) -> None:
     """A run's budget holds within a round too, and for the critic and other children."""
     session = root_session(session)
@@ -55,18 +56,17 @@ def before_request(session: Session) -> None:
 
 
 @hookimpl
-def on_event(session: Session, event: Event) -> None:
-    if isinstance(event, TurnStarted):
-        session.state(CRITIQUED).set(False)
+@when(event=TurnStarted, state=CRITIQUED)
+def on_event(session: Session) -> None:
+    session.state(CRITIQUED).set(False)
 
 
 @hookimpl
+@when(setting="iterate.critique", child=False)
 async def before_stop(session: Session, reply: Reply) -> str | None:
-    if session.parent or not session.harness.settings(IterateSettings).critique:
+    if not session.harness.settings(IterateSettings).critique:
         return None
     if session.state(RUN_BUDGET).get() or session.state(CRITIQUED).get():
         return None
-    from .critiquing import critique_answer
-
     session.state(CRITIQUED).set(True)
     return await critique_answer(session, reply)

@@ -1,7 +1,8 @@
 """Branches the conversation and the files together."""
 
-from harmless_hookspecs import HarmlessError, Notice, Session, Settings, hookimpl
+from harmless_hookspecs import HarmlessError, Notice, Session, Settings, hookimpl, when
 
+from .conversations import warn_if_astray
 from .settings import VISITS, PathsSettings
 
 
@@ -11,10 +12,9 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
+@when(state=VISITS)
 def before_prompt(session: Session) -> None:
     if session.state(VISITS).get():
-        from .conversations import warn_if_astray
-
         try:
             warn_if_astray(session)
         except HarmlessError as error:  # It would discard the prompt.

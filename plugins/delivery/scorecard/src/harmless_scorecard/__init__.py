@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from harmless_hookspecs import Event, Session, Settings, ToolEnded, TurnEnded, TurnStarted, hookimpl
+from harmless_hookspecs import Session, Settings, ToolEnded, TurnEnded, TurnStarted, hookimpl, when
 
 from . import hookspecs
+from .closing import close_branch
 from .settings import ScorecardSettings
+from .tracking import track
+from .views import closed_line
 
 
 @hookimpl
@@ -19,14 +22,11 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def on_event(session: Session, event: Event) -> None:
-    # A child's tokens are part of its parent's turn.
-    if isinstance(event, TurnStarted | ToolEnded | TurnEnded) and not session.parent:
-        harness = session.harness
-        if harness.has_project and harness.settings(ScorecardSettings).enabled:
-            from .tracking import track
-
-            track(session, event)
+@when(event=[TurnStarted, ToolEnded, TurnEnded], project=True, child=False)
+def on_event(session: Session, event: TurnStarted | ToolEnded | TurnEnded) -> None:
+    """A child's tokens are part of its parent's turn."""
+    if session.harness.settings(ScorecardSettings).enabled:
+        track(session, event)
 
 
 @hookimpl(optionalhook=True)
@@ -35,7 +35,4 @@ def pull_request_attempted(
 ) -> str | None:
     if not session.harness.settings(ScorecardSettings).enabled:
         return None
-    from .closing import close_branch
-    from .views import closed_line
-
     return closed_line(close_branch(session, title, url, created, readiness))

@@ -16,6 +16,9 @@ from harmless_hookspecs import (
 )
 
 from . import hookspecs
+from .github import view
+from .readiness import assess
+from .repository import Repository
 from .state import AGREED, ShipSettings
 
 
@@ -41,14 +44,9 @@ def answer_question(question: Question) -> Answer | None:
 
 @hookimpl(optionalhook=True)
 async def assess_readiness(session: Session, tests: bool, yes: bool) -> Any:
-    from .readiness import assess
-    from .repository import Repository
-
     return msgspec.to_builtins(await assess(Repository(session), tests=tests, yes=yes))
 
 
 @hookimpl(optionalhook=True)
 async def view_pull_request(session: Session, url: str) -> Any:
-    from .github import view
-
     return msgspec.to_builtins(await view(session, url))

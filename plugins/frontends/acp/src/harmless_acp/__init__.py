@@ -2,10 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from harmless_hookspecs import Effect, Session, ToolResult, hookimpl
+from harmless_hookspecs import Effect, Session, StateKey, ToolResult, hookimpl, when
+
+HAS_EDITOR = StateKey[bool]("acp.has_editor", bool, bool, "process")
 
 
 @hookimpl(tryfirst=True)
+@when(state=HAS_EDITOR)
 async def around_tool(
     session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
 ) -> ToolResult:

@@ -4,6 +4,9 @@ import click
 
 from harmless_hookspecs import CommandContext, ConfigError
 
+from .agent import serve
+from .stdio import PrintingWriter, take_stdin
+
 
 @click.command()
 @click.pass_obj
@@ -13,7 +16,4 @@ async def acp(context: CommandContext) -> None:
         raise ConfigError(
             "An editor starts `harmless acp` and opens its own sessions. See `harmless help acp`."
         )
-    from .agent import serve
-    from .stdio import PrintingWriter, take_stdin
-
     await serve(context.harness, take_stdin(), PrintingWriter(context.print))

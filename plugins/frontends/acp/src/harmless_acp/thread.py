@@ -24,6 +24,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import fenced
 
+from . import HAS_EDITOR
 from .asking import Asker
 from .buffers import EditorFiles
 from .options import Options
@@ -64,6 +65,7 @@ class Thread:
         if self._offers.read_text_file:
             writes = bool(self._offers.write_text_file)
             session.files = EditorFiles(session, self.outbox, writes=writes)
+            session.state(HAS_EDITOR).set(True)
         session.subscribe(self._hear)
         await add_editors_servers(session, self._servers)
 

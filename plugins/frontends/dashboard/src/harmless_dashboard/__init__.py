@@ -1,17 +1,10 @@
 """A full-screen view of Harmless's sessions."""
 
-from typing import TYPE_CHECKING
-
-from harmless_core import lazy_exports
 from harmless_hookspecs import hookimpl
 
 from . import hooks
 from .hooks import View
-
-if TYPE_CHECKING:
-    from .terminal import browse
-else:
-    __getattr__ = lazy_exports(__name__, {"browse": ".terminal"})
+from .terminal import browse
 
 __all__ = ["View", "browse"]
 
@@ -23,6 +16,4 @@ def register_hookspecs() -> list[object]:
 
 @hookimpl(optionalhook=True)
 def find_session_browser() -> object:
-    from .terminal import browse
-
     return browse

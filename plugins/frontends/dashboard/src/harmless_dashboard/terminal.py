@@ -37,9 +37,9 @@ async def browse(
     """
     if not _is_capable():
         raise ConfigError(NO_TERMINAL)
-    from .app import Dashboard
-    from .library import Library
-    from .views import find_view
+    from .app import Dashboard  # noqa: PLC0415
+    from .library import Library  # noqa: PLC0415
+    from .views import find_view  # noqa: PLC0415
 
     found = await find_view(Library(harnesses), view) if view else None
     app = Dashboard(harnesses, session, transcript=transcript, view=found)

@@ -7,6 +7,11 @@ import click
 from harmless_hookspecs import CommandContext, to_json
 from harmless_plumbing import json_option
 
+from .completing import complete
+from .display import display
+from .pages import index, page
+from .sources import find_parts
+
 
 @click.command("help")
 @click.argument("topic", nargs=-1)
@@ -17,9 +22,6 @@ async def help_command(context: CommandContext, topic: tuple[str, ...], as_json:
 
     With no TOPIC, list the pages.
     """
-    from .pages import index, page
-    from .sources import find_parts
-
     commands, name = await context.harness.commands(), " ".join(topic)
     if as_json and not topic:
         parts = find_parts(commands)
@@ -30,8 +32,6 @@ async def help_command(context: CommandContext, topic: tuple[str, ...], as_json:
         name = topic[0]
     text = page(name, commands) if topic else index(commands)
     if context.terminal and not as_json:
-        from .display import display
-
         await display(text, context.terminal)
     else:
         context.show({"topic": name, "text": text}, text, as_json=as_json)
@@ -52,7 +52,5 @@ async def completion(context: CommandContext, shell: str, line: str | None) -> N
     if line is None:
         context.print(files(__package__).joinpath(f"scripts/complete.{shell}").read_text().rstrip())
         return
-    from .completing import complete
-
     for word, about in await complete(context.harness, line):
         context.print(f"{word}\t{about}")

@@ -1,7 +1,8 @@
 """The headless frontend: one turn, with the reply on stdout and progress on stderr."""
 
-from harmless_hookspecs import Frontend, Launch, Option, Settings, hookimpl
+from harmless_hookspecs import Frontend, Option, Settings, hookimpl
 
+from .frontend import run
 from .settings import PrintSettings
 
 
@@ -20,10 +21,4 @@ def register_options() -> list[Option]:
 
 @hookimpl
 def register_frontends() -> list[Frontend]:
-    return [Frontend("print", _run, "headless")]
-
-
-async def _run(launch: Launch) -> int:
-    from .frontend import run
-
-    return await run(launch)
+    return [Frontend("print", run, "headless")]

@@ -1,19 +1,20 @@
 """An HTTP API and a web client for Harmless."""
 
-from typing import TYPE_CHECKING
+import asyncio
+from collections.abc import Callable
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Harness, Session, Settings, hookimpl
+from harmless_hookspecs import Harness, Settings, hookimpl, when
 from harmless_plumbing import secret_variable
 
 from .settings import TOKEN_VARIABLE, ServerSettings
 
-if TYPE_CHECKING:
-    from .running import serve
-else:
-    __getattr__ = lazy_exports(__name__, {"serve": ".running"})
-
 __all__ = ["serve"]
+
+
+async def serve(harness: Harness, stop: asyncio.Event, say: Callable[[str], None]) -> None:
+    from . import running  # noqa: PLC0415
+
+    await running.serve(harness, stop, say)
 
 
 @hookimpl
@@ -23,17 +24,10 @@ def register_settings() -> list[Settings]:
 
 @hookimpl(optionalhook=True)
 def register_services(harness: Harness) -> dict[str, object]:
-    from .running import serve
-
     return {"server": serve}
 
 
-@hookimpl
-def session_opened(session: Session) -> None:
-    """With the token, a model's command could approve its own calls."""
-    secret_variable(session.harness, TOKEN_VARIABLE)
-
-
 @hookimpl(optionalhook=True)
+@when(variable=TOKEN_VARIABLE)
 def learn_secrets(harness: Harness) -> None:
     secret_variable(harness, TOKEN_VARIABLE)

@@ -8,6 +8,7 @@ import click
 from harmless_core import on_stop_signal
 from harmless_hookspecs import CommandContext, replace
 
+from .running import run
 from .settings import ServerSettings
 
 
@@ -21,8 +22,6 @@ async def serve(
     context: CommandContext, host: str | None, port: int | None, tokenless: bool, publish: bool
 ) -> None:
     """Serve the web client and the HTTP API until stopped."""
-    from .running import run
-
     flags: dict[str, Any] = {"host": host or None, "port": port, "publish": publish or None}
     given = {name: value for name, value in flags.items() if value is not None}
     settings = replace(context.harness.settings(ServerSettings), **given)

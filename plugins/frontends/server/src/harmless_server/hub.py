@@ -58,7 +58,7 @@ class Hub:
         # Stored sessions may be shown before any is opened, which is when keys are learnt.
         await harness.connections()
         secret_variable(harness, TOKEN_VARIABLE)
-        await harness.hooks.collect("learn_secrets", harness=harness)
+        await harness.hooks.collect("learn_secrets", harness=harness, opening=False)
         return Profile(name, harness)
 
     def _sweep(self) -> None:

@@ -18,10 +18,13 @@ from harmless_hookspecs import (
     TurnEnded,
     TurnStarted,
     hookimpl,
+    when,
 )
 
+from .naming import take_flag
 from .settings import SessionSettings
 from .status import STATUS_FILE, StatusFile, live_status
+from .titles import give_title
 
 __all__ = ["live_status"]
 
@@ -46,8 +49,6 @@ def register_options() -> list[Option]:
 @hookimpl
 def session_opened(session: Session, how: Opening) -> None:
     if how in ("new", "resume") and session.harness.source_of("sessions.name") == "flag":
-        from .naming import take_flag
-
         take_flag(session)
     session.state(STATUS_FILE).set(StatusFile(session))
 
@@ -58,6 +59,7 @@ def list_live_sessions(harness: Harness) -> dict[str, LiveStatus]:
 
 
 @hookimpl
+@when(event=[Attended, *_CHANGES])
 def on_event(session: Session, event: Event) -> None:
     if isinstance(event, Attended):
         session.state(_ATTENDED).set(True)
@@ -85,7 +87,5 @@ def _start_titling(session: Session) -> None:
     if not session.state(_ATTENDED).get() or session.title or session.state(_TITLE_ASKED).get():
         return
     if session.harness.settings(SessionSettings).titles:
-        from .titles import give_title
-
         session.state(_TITLE_ASKED).set(True)
         session.state(_TITLING).set(asyncio.create_task(give_title(session)))

@@ -34,7 +34,7 @@ _LINE = 100
 
 async def learn_secrets(harness: Harness) -> None:
     await harness.connections()
-    await harness.hooks.strict.collect("learn_secrets", harness=harness)
+    await harness.hooks.strict.collect("learn_secrets", harness=harness, opening=False)
 
 
 async def read_masked(context: CommandContext, reference: str | None) -> StoredSession:

@@ -27,6 +27,6 @@ def register_frontends() -> list[Frontend]:
 
 
 async def _run(launch: Launch) -> int:
-    from .frontend import run
+    from .frontend import run  # noqa: PLC0415
 
     return await run(launch)

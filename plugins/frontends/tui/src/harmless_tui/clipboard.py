@@ -37,7 +37,7 @@ async def copy(tab: Tab, argument: str) -> None:
 
 
 def _last_code(text: str) -> str:
-    from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt  # noqa: PLC0415
 
     tokens = MarkdownIt(options_update={"maxNesting": 100}).parse(text)
     blocks = [token.content for token in tokens if token.type in ("fence", "code_block")]

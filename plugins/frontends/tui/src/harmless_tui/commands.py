@@ -10,8 +10,7 @@ from harmless_hookspecs import Choice, HarmlessError, OpenSession, Question
 from .clipboard import copy
 from .helping import show_help, show_menu
 from .reloading import reload
-from .tab import Tab
-from .tab_manager import place_of
+from .tab import Tab, place_of
 
 
 class Command(NamedTuple):

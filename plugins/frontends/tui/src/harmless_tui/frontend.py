@@ -14,7 +14,8 @@ from harmless_hookspecs import ConfigError, Launch, Session, SessionInUse, print
 
 from .display import Display
 from .settings import TuiSettings
-from .tab_manager import TabManager, place_of
+from .tab import place_of
+from .tab_manager import TabManager
 
 
 async def run(launch: Launch) -> int:
@@ -50,10 +51,10 @@ async def run(launch: Launch) -> int:
 def _display_for(launch: Launch) -> Display:
     dumb = os.environ.get("TERM", "") in ("", "dumb", "unknown")
     if dumb or os.environ.get("NO_COLOR") or launch.harness.settings(TuiSettings).plain:
-        from .plain import Plain
+        from .plain import Plain  # noqa: PLC0415
 
         return Plain(launch.stdout)
-    from .inline.screen import Screen
+    from .inline.screen import Screen  # noqa: PLC0415
 
     return Screen(launch.stdout)
 
@@ -70,7 +71,7 @@ async def _without_terminal(launch: Launch) -> int:
 
 
 def _load_view() -> None:
-    from .view import warm
+    from .view import warm  # noqa: PLC0415
 
     warm()
 

@@ -5,12 +5,14 @@ import time
 from collections import deque
 from collections.abc import Coroutine
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harmless_hookspecs import (
     YES,
     Answer,
     Event,
+    Harness,
     HistoryChanged,
     MessageAdded,
     ModelChanged,
@@ -69,7 +71,7 @@ class Tab:
 
     @cached_property
     def view(self) -> "Transcript":
-        from .view import Transcript
+        from .view import Transcript  # noqa: PLC0415
 
         display, settings = self.manager.display, self.session.harness.settings(TuiSettings)
         view = Transcript(
@@ -253,3 +255,10 @@ class Tab:
         self.manager.spawn(self.measure(), self)
         self.outbox.advance()
         self.manager.display.changed()
+
+
+def place_of(harness: Harness) -> str:
+    if not harness.has_project:
+        return "chat"
+    project, home = harness.project, Path.home()
+    return str("~" / project.relative_to(home) if project.is_relative_to(home) else project)

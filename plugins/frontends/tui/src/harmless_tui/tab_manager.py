@@ -18,20 +18,14 @@ from harmless_hookspecs import (
     one_line,
 )
 
+from .dispatch import perform
 from .display import Display
 from .pastes import Pastes
 from .settings import TuiSettings
-from .tab import Tab
+from .tab import Tab, place_of
 
 _FORK = Choice("fork", "Continue in a copy of it")
 _LEAVE = Choice("no", "Leave it", accepts=False)
-
-
-def place_of(harness: Harness) -> str:
-    if not harness.has_project:
-        return "chat"
-    project, home = harness.project, Path.home()
-    return str("~" / project.relative_to(home) if project.is_relative_to(home) else project)
 
 
 class TabManager:
@@ -57,8 +51,6 @@ class TabManager:
         self.display.changed()
 
     def perform(self, tab: Tab, typed: str) -> None:
-        from .dispatch import perform
-
         perform(tab, typed)
 
     def spawn(self, work: Coroutine[Any, Any, object], tab: Tab) -> asyncio.Task[None]:

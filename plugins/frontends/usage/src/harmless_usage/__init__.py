@@ -12,6 +12,7 @@ from harmless_hookspecs import (
     TurnEnded,
     TurnStarted,
     hookimpl,
+    when,
 )
 from harmless_plumbing import context_used, cost_text, short_count
 
@@ -27,6 +28,7 @@ def before_request(session: Session, request: Request) -> None:
 
 
 @hookimpl
+@when(event=[RequestStarted, MessageAdded, RateLimits, HistoryChanged, TurnStarted, TurnEnded])
 def on_event(session: Session, event: Event) -> None:
     match event:
         case RequestStarted():

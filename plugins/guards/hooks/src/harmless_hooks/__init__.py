@@ -3,14 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS, Hook, HookKind, HookReply, hook_prompt
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Deny,
     Effect,
-    Event,
     HarmlessError,
     Harness,
     HistoryChanged,
@@ -27,17 +24,22 @@ from harmless_hookspecs import (
     UserMessage,
     Verdict,
     hookimpl,
+    when,
 )
 from harmless_permissions import is_from_command
 
+from . import calls, own
+from .calls import rewrite
+from .firing import fire, fire_for_subagent
+from .lifecycle import admit, end, notify, object_to_stop, start, start_after_compaction
+from .loading import find_hooks, read_hooks
+from .matching import warn_of_unknown_tools
+from .outcomes import HookOutcome
+from .scripts import needing_trust, protect_scripts
 from .settings import LEFTOVERS, PROJECT_FILE, SCRIPT_FOLDERS, HookSettings
 from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, hooks_for
 from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS, HookFile, Specifications
-
-if TYPE_CHECKING:
-    from .firing import fire
-    from .loading import read_hooks
-    from .outcomes import HookOutcome
+from .views import views_of
 
 __all__ = [
     "Hook",
@@ -49,16 +51,6 @@ __all__ = [
     "hook_prompt",
     "read_hooks",
 ]
-
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "fire": ".firing",
-            "HookOutcome": ".outcomes",
-            "read_hooks": ".loading",
-        },
-    )
 
 
 @hookimpl
@@ -76,9 +68,6 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def list_files_to_trust(harness: Harness) -> list[Path]:
-    from .loading import find_hooks
-    from .scripts import needing_trust
-
     hooks = (await find_hooks(harness)).hooks
     folders = dict.fromkeys([harness.project, *(s.cwd for s in harness.live_sessions.values())])
     return [path for cwd in folders for hook in hooks for path in needing_trust(harness, hook, cwd)]
@@ -88,8 +77,6 @@ async def list_files_to_trust(harness: Harness) -> list[Path]:
 async def session_opened(session: Session, how: Opening) -> None:
     if session.parent or not session.harness.settings(HookSettings).enabled:
         return
-    from .loading import find_hooks
-
     found = await find_hooks(session.harness)
     for notice in found.notices:
         session.harness.warn(notice)
@@ -98,8 +85,6 @@ async def session_opened(session: Session, how: Opening) -> None:
         catalogue.hooks.setdefault(hook.event, []).append(hook)
     session.state(CATALOGUE).set(catalogue)
     if commands := [hook for hook in found.hooks if hook.kind == "command" and not hook.inactive]:
-        from .scripts import protect_scripts
-
         protect_scripts(session, commands)
     if hooks_for(session, "SessionStart", "SessionEnd"):
         session.state(PROGRESS).get().opening = "startup" if how == "new" else how
@@ -109,8 +94,6 @@ async def session_opened(session: Session, how: Opening) -> None:
 async def session_closing(session: Session) -> None:
     progress = session.state(PROGRESS).get()
     if progress.started or progress.tasks:
-        from .lifecycle import end
-
         await end(session)
 
 
@@ -118,8 +101,6 @@ async def session_closing(session: Session) -> None:
 async def register_context(session: Session) -> list[Section]:
     # The prompt is renewed after a compaction, so what hooks add is in the very next request.
     if session.state(PROGRESS).get().compacted:
-        from .lifecycle import start_after_compaction
-
         await start_after_compaction(session)
     text = session.state(AFTER_COMPACTION).get()
     return [Section("hooks", text, Place.MEMORY + 50)] if text else []
@@ -130,12 +111,8 @@ async def before_prompt(session: Session, message: UserMessage) -> None:
     if session.parent:
         return
     if hooks := hooks_for(session, *OWN_EVENTS, *TOOL_EVENTS):
-        from .matching import warn_of_unknown_tools
-
         await warn_of_unknown_tools(session, hooks)
     if hooks_for(session, "SessionStart", "SessionEnd", "UserPromptSubmit"):
-        from .lifecycle import admit, start
-
         await start(session)
         if message.source == "user":
             await admit(session, message.text)
@@ -145,8 +122,6 @@ async def before_prompt(session: Session, message: UserMessage) -> None:
 async def before_request(session: Session) -> None:
     progress = session.state(PROGRESS).get()
     if progress.opening:  # The session was woken without a prompt.
-        from .lifecycle import start
-
         await start(session)
     if progress.halt:
         raise HarmlessError(f"A hook ended the turn: {progress.halt}")
@@ -156,8 +131,6 @@ async def before_request(session: Session) -> None:
 async def before_stop(session: Session, reply: Reply) -> str | None:
     if session.parent or not hooks_for(session, "Stop"):
         return None
-    from .lifecycle import object_to_stop
-
     return await object_to_stop(session, reply)
 
 
@@ -165,8 +138,6 @@ async def before_stop(session: Session, reply: Reply) -> str | None:
 async def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     if not (call.id and hooks_for(session, "PreToolUse")):  # With no id, it is a dry run.
         return None
-    from .calls import rewrite
-
     return await rewrite(session, call)
 
 
@@ -184,12 +155,8 @@ async def check_tool_call(
         return None
     verdict = None
     if hooks_for(session, "PreToolUse"):
-        from . import calls
-
         verdict = await calls.judge(session, call, effects)
     if not isinstance(verdict, Deny) and hooks_for(session, "pre"):
-        from . import own
-
         verdict = await own.judge(session, call) or verdict
     return verdict
 
@@ -204,9 +171,6 @@ async def around_tool(
     """Innermost, so that other plugins count what a formatter does as part of the call."""
     if not hooks_for(session, "post", "PostToolUse", "PostToolUseFailure"):
         return None
-    from . import calls, own
-    from .views import views_of
-
     views = views_of(session, call, effects)  # Now, while a new file is still known to be new.
     result = await run()
     if (task := asyncio.current_task()) and task.cancelling():  # The tool outlived an abort.
@@ -216,8 +180,6 @@ async def around_tool(
 
 @hookimpl(optionalhook=True)
 async def before_compaction(session: Session, trigger: str, focus: str) -> str:
-    from .firing import fire
-
     outcome = await fire(session, "PreCompact", trigger, trigger=trigger, custom_instructions=focus)
     if outcome.objection:
         raise HarmlessError(f"A PreCompact hook prevented the compaction: {outcome.objection}")
@@ -226,30 +188,23 @@ async def before_compaction(session: Session, trigger: str, focus: str) -> str:
 
 @hookimpl(optionalhook=True)
 async def subagent_starting(session: Session, agent: str) -> str:
-    from .firing import fire_for_subagent
-
     return (await fire_for_subagent(session, "SubagentStart", agent)).context
 
 
 @hookimpl(optionalhook=True)
 async def subagent_stopping(session: Session, agent: str, reply: Reply) -> str | None:
-    from .firing import fire_for_subagent
-
     said = {"last_assistant_message": reply.text}
     objection = (await fire_for_subagent(session, "SubagentStop", agent, **said)).objection
     return f"A SubagentStop hook says: {objection}" if objection else None
 
 
 @hookimpl
-def on_event(session: Session, event: Event) -> None:
-    if not isinstance(event, TurnEnded | HistoryChanged | QuestionAsked):
-        return
+@when(event=[TurnEnded, HistoryChanged, QuestionAsked])
+def on_event(session: Session, event: TurnEnded | HistoryChanged | QuestionAsked) -> None:
     if not hooks_for(session, *CLAUDE_EVENTS):
         return
     progress = session.state(PROGRESS).get()
     if isinstance(event, QuestionAsked):
-        from .lifecycle import notify
-
         progress.spawn(notify(session, event.question))
     elif isinstance(event, TurnEnded):
         progress.halt = ""

@@ -30,7 +30,7 @@ async def run_function(session: Session, hook: Hook, payload: Payload) -> HookRe
 
 
 async def run_http(session: Session, hook: Hook, payload: Payload) -> HookReply:
-    import httpx
+    import httpx  # noqa: PLC0415
 
     allowed = hook.fields.get("allowedEnvVars", ())
     environment = session.harness.child_environment()
@@ -58,7 +58,7 @@ async def run_http(session: Session, hook: Hook, payload: Payload) -> HookReply:
 
 @cache
 def _certificates() -> "SSLContext":
-    import httpx
+    import httpx  # noqa: PLC0415
 
     return httpx.create_ssl_context()
 

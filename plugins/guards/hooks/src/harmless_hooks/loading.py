@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from harmless_assets import Hook, HookKind, SettingsFile, claude_settings, read_settings_file
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean, replace
 
+from .parsing import Parser
 from .settings import PROJECT_FILE, HookSettings
 from .values import CLAUDE_EVENTS, OWN_EVENTS, HookFile
 
@@ -26,7 +27,6 @@ class Found(Value, frozen=True):
 
 async def find_hooks(harness: Harness) -> Found:
     """Every hook, active or not. Nothing is run."""
-    kinds = await _kinds(harness)
     hooks = [_checked(hook) for hook in await _offered(harness, "register_hooks", Hook)]
     sources = [*await _offered(harness, "register_hook_files", HookFile), *_own_files(harness)]
     files = [
@@ -35,6 +35,7 @@ async def find_hooks(harness: Harness) -> Found:
         if (file := read_settings_file(harness, source.path, project=source.project))
     ]
     settings = claude_settings(harness) if harness.settings(HookSettings).claude_settings else []
+    kinds = await _kinds(harness) if hooks or files or settings else {}
     notices = []
     for file, source in (*files, *((file, None) for file in settings)):
         try:
@@ -55,8 +56,6 @@ async def find_hooks(harness: Harness) -> Found:
 
 async def read_hooks(harness: Harness, file: SettingsFile) -> list[Hook]:
     """The hooks of a file in either format, to check or show. A mistake raises `ConfigError`."""
-    from .parsing import Parser
-
     kinds: dict[str, HookKind] = {}
     with suppress(HarmlessError):  # With this plugin disabled, nothing supplies a kind.
         kinds = await _kinds(harness)
@@ -98,8 +97,6 @@ def _read(
 ) -> list[Hook]:
     if source is None and "hook" not in file.text.lower():
         return []
-    from .parsing import Parser
-
     parser = Parser(file, kinds)
     hooks = parser.hook_file() if source else parser.settings_file()
     project = source.project if source else file.path.parent == harness.project / ".claude"

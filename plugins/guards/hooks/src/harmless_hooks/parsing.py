@@ -8,6 +8,7 @@ import msgspec
 
 from harmless_assets import CLAUDE_TOOLS, Hook, HookKind, SettingsFile
 from harmless_hookspecs import ConfigError, did_you_mean, replace
+from harmless_permissions import parse_rule
 
 from .matching import exact_names
 from .places import Places
@@ -130,8 +131,6 @@ class Parser:
         kind = self._choice(entry, "type", kinds)
         self._require(entry, kinds[kind])
         if condition := entry.get("if") or "":
-            from harmless_permissions import parse_rule
-
             try:
                 parse_rule(condition, claude=True)
             except ConfigError as error:

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Approval,
     Effect,
@@ -28,10 +26,14 @@ from harmless_hookspecs import (
     Verdict,
     Withheld,
     hookimpl,
+    when,
     workspace_folders,
 )
 
+from .answers import remember, with_lasting_answers
+from .case import allows_host_by_name, rule_applies
 from .grants import GRANTS, is_from_command, note_command, wider_grants
+from .judging import is_held_back, judge, judge_approved
 from .modes import (
     CHOSEN,
     PRESETS,
@@ -45,11 +47,10 @@ from .protected import PROTECTED_NAMES, protect, protected_paths
 from .rulebook import PROJECT_RULES, rulebook_of
 from .rules import check_server_tool, check_tool_name, names_a_stranger, parse_rule
 from .settings import BaseMode, PermissionSettings
+from .shell import refine
+from .tool_lists import ToolList, split_item
+from .withholding import withheld
 from .workspace import added_folders, project_folders
-
-if TYPE_CHECKING:
-    from .case import rule_applies
-    from .tool_lists import ToolList, split_item
 
 __all__ = [
     "PROTECTED_NAMES",
@@ -67,15 +68,6 @@ __all__ = [
     "split_item",
 ]
 
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(
-        __name__,
-        {
-            "rule_applies": ".case",
-            "ToolList": ".tool_lists",
-            "split_item": ".tool_lists",
-        },
-    )
 
 _STEPS = StateKey[int]("permissions.steps", int, int, "process")
 _APPROVED = StateKey[set[str]]("permissions.approved", set, set, "process")
@@ -134,15 +126,11 @@ def list_added_folders(session: Session) -> list[Path]:
 
 @hookimpl(optionalhook=True)
 def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
-    from .judging import is_held_back
-
     return is_held_back(session, call, effects)
 
 
 @hookimpl(optionalhook=True)
 def allows_private_host(session: Session, host: str) -> bool:
-    from .case import allows_host_by_name
-
     return allows_host_by_name(session, host)
 
 
@@ -178,8 +166,6 @@ def refine_effects(
 ) -> Sequence[Effect] | None:
     if not any(isinstance(effect, Run) for effect in effects):
         return None
-    from .shell import refine
-
     note_command(session, call)
     return refine(session, effects)
 
@@ -189,16 +175,12 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
     rules = rulebook_of(session).rules
     if not call.name and all(rule.kind != "read" for rule in (*rules["deny"], *rules["ask"])):
         return None  # One of a search's many hits, and no rule is about reading.
-    from .judging import judge
-
     return judge(session, call, effects)
 
 
 @hookimpl
 def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect]) -> None:
     if call.id in (approved := session.state(_APPROVED).get()):
-        from .judging import judge_approved
-
         approved.remove(call.id)
         if refusal := judge_approved(session, call, effects):
             raise ToolError(refusal.reason)
@@ -209,8 +191,6 @@ def withhold_from_commands(session: Session) -> Withheld | None:
     rules = rulebook_of(session).rules
     if not (on_paths := [r for r in (*rules["deny"], *rules["ask"]) if r.kind in ("read", "edit")]):
         return None
-    from .withholding import withheld
-
     return withheld(session, on_paths)
 
 
@@ -219,18 +199,15 @@ async def before_question(session: Session, question: Question) -> Question | No
     # What a person must see each time cannot be allowed in advance.
     if not isinstance(question, Approval) or question.person_only:
         return None
-    from .answers import with_lasting_answers
-
     return await with_lasting_answers(session, question)
 
 
 @hookimpl
+@when(event=[TurnStarted, QuestionAnswered])
 def on_event(session: Session, event: Event) -> None:
     if isinstance(event, TurnStarted):
         session.state(_STEPS).set(0)
     elif isinstance(event, QuestionAnswered) and isinstance(event.question, Approval):
-        from .answers import remember
-
         remember(session, event.question, event.answer)
         if event.answer.accepted and any(isinstance(e, Run) for e in event.question.effects):
             session.state(_APPROVED).get().add(event.question.call.id)

@@ -24,6 +24,7 @@ from harmless_hookspecs import (
 )
 
 from . import paths, shell
+from .git_aliases import aliased
 from .grants import GRANTS, Grant, is_from_command
 from .modes import preset_name
 from .rulebook import Rulebook, rulebook_of
@@ -76,8 +77,6 @@ class Case(Struct, dict=True):
         rules = (*self.book.rules["deny"], *self.book.rules["ask"])
         if not self.runs or all(rule.kind != "command" for rule in rules):
             return self.runs
-        from .git_aliases import aliased
-
         meant = [(run, each) for run, line in self.runs for each in aliased(self.session, line)]
         return self.runs + meant
 

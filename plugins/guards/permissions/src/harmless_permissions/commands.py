@@ -8,6 +8,7 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, printable, workspace_folders
 from harmless_plumbing import json_option
 
+from .explaining import explained
 from .grants import GRANTS
 from .modes import PRESETS, preset_name, set_mode
 from .rulebook import Rulebook, load_rulebook, rulebook_of
@@ -49,8 +50,6 @@ async def explain(context: CommandContext, call: tuple[str, ...], as_json: bool)
     'WebFetch(domain:example.org)', a tool's name, or 'TOOL({"argument": "value"})'. Your hooks
     are not run, and have their own say in a real call.
     """
-    from .explaining import explained
-
     context.harness.require_valid_settings()
     text = " ".join(call) if len(call) == 1 or "(" in call[0] else shlex.join(call)
     shown = await explained(await context.ensure_session(), text)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -83,9 +84,7 @@ def _tables(file: str, watch: Watch) -> Iterator[dict[str, Any]]:
 
 def _loaded(file: str) -> object:
     """A file that its own program cannot read runs nothing."""
-    import tomllib
-
-    import yaml
+    import yaml  # noqa: PLC0415
 
     try:
         text = read_disk_text(file, _LONGEST)[0]

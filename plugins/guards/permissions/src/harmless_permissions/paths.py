@@ -100,7 +100,7 @@ def _escaped(path: str) -> str:
 def _matcher(
     pattern: str, root: str, home: str, any_depth: bool, wide: bool
 ) -> Callable[[str], bool]:
-    from wcmatch import glob
+    from wcmatch import glob  # noqa: PLC0415
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | (glob.IGNORECASE if wide else 0)
     body = pattern.rstrip("/")

@@ -11,6 +11,7 @@ from pathlib import Path, PurePath
 from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside, workspace_folders
 
 from .hook_managers import MANAGER_FILES
+from .run_by_git import repository_of, run_by_git
 from .watching import Watch, kept
 
 _SETTINGS = "It holds settings, hooks or plugins that govern an agent."
@@ -76,8 +77,6 @@ def protected_paths(session: Session) -> list[Path]:
 
 
 def why_protected(session: Session, write: Write) -> str | None:
-    from .run_by_git import repository_of
-
     harness = session.harness
     found = _found(session)
     if nested := repository_of(os.path.dirname(write.path)):
@@ -120,8 +119,6 @@ def _own_folders(harness: Harness, cwd: Path, path: str) -> list[Path]:
 
 
 def _found(session: Session) -> dict[str, str]:
-    from .run_by_git import repository_of
-
     folders = list(map(str, dict.fromkeys([*workspace_folders(session), session.harness.project])))
     found: dict[str, str] = {}
     for top in filter(None, map(repository_of, folders)):
@@ -151,8 +148,6 @@ def _run_by_us(folders: list[str]) -> dict[str, str]:
 
 
 def _of_repository(session: Session, top: str) -> dict[str, str]:
-    from .run_by_git import run_by_git
-
     def work(watch: Watch) -> dict[str, str]:
         found = run_by_git(top, watch)
         folders = [f"{top}/.git/hooks", f"{top}/.git/config", *found]

@@ -10,6 +10,8 @@ from harmless_hookspecs import Run, is_inside
 from . import paths
 from .case import Case
 from .rules import Rule, cite
+from .run_by_git import repository_of
+from .withholding import withheld
 
 
 def named(case: Case, rules: list[Rule], verb: str, *, walled: bool) -> str | None:
@@ -81,15 +83,11 @@ def _is_walled(case: Case, run: Run, *places: str) -> bool:
 
 
 def _covered_in(case: Case, rule: Rule, folder: str) -> list[str]:
-    from .withholding import withheld
-
     return [path for path in withheld(case.session, [rule]).hidden if is_inside(path, [folder])]
 
 
 def _git_has(places: list[str]) -> bool:
     """Whether any is in the index or the history, where no sandbox hides it. In doubt, it is."""
-    from .run_by_git import repository_of
-
     by_top: dict[str | None, list[str]] = {}
     for place in places:
         by_top.setdefault(repository_of(place), []).append(place)

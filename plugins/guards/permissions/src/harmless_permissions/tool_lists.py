@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from harmless_assets import CLAUDE_TOOLS
+from harmless_cmdline import analyse
 from harmless_hookspecs import (
     ConfigError,
     Effect,
@@ -17,6 +18,7 @@ from harmless_hookspecs import (
     Write,
 )
 
+from .case import rule_applies
 from .rules import parse_rule, plain
 
 _OURS = {theirs.lower(): ours for theirs, ours in CLAUDE_TOOLS.items()}
@@ -77,8 +79,6 @@ def _touches(
 ) -> bool:
     if not split_item(item)[1]:
         return True
-    from .case import rule_applies
-
     try:
         return rule_applies(session, parse_rule(item), call, effects)
     except ConfigError:
@@ -87,8 +87,6 @@ def _touches(
 
 def _line_fits(run: Run, patterns: Sequence[str]) -> bool:
     """Every command in the line must fit one, and nothing may be hidden or redirected."""
-    from harmless_cmdline import analyse
-
     line = analyse(run.command, run.cwd)
     if line.doubts or any(a.kind == "write" and a.path != "/dev/null" for a in line.redirects):
         return False

@@ -71,7 +71,7 @@ def _places(rule: Rule, roots: Sequence[Path], workspace: list[Path]) -> Iterato
 
 def _in_any_case(path: str, workspace: list[Path]) -> set[str]:
     """As it is written, and as the workspace spells it."""
-    from wcmatch import glob
+    from wcmatch import glob  # noqa: PLC0415
 
     top = next((top for top in map(str, workspace) if path != top and is_inside(path, [top])), "")
     pattern = glob.escape(path[len(top) + 1 :])

@@ -2,9 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
-from typing import TYPE_CHECKING
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Act,
     Allow,
@@ -27,17 +25,19 @@ from harmless_hookspecs import (
     Write,
     hookimpl,
     replace,
+    when,
 )
 from harmless_process import Invocation, Process
 
+from .choosing import choose_backend
+from .deciding import is_traced, judged, mark, with_consequence
+from .isolation import enclosure, isolate
 from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
+from .policy import extra_folders
+from .scratch import only_on_scratch, real_place
 from .settings import SandboxSettings
+from .starting import start, without_secrets
 from .state import APPROVED, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP
-
-if TYPE_CHECKING:
-    from .isolation import enclosure, isolate
-else:
-    __getattr__ = lazy_exports(__name__, {"enclosure": ".isolation", "isolate": ".isolation"})
 
 __all__ = ["enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]
 
@@ -71,12 +71,8 @@ async def session_opened(session: Session, how: str) -> None:
     if how in ("new", "resume") and harness.source_of("sandbox.level") == "flag":
         session.state(CHOSEN).set(settings.level)
     if settings.writable:
-        from .policy import extra_folders
-
         extra_folders(session)
     if named_level(session) not in (None, "off"):
-        from .choosing import choose_backend
-
         await choose_backend(harness)
 
 
@@ -93,8 +89,6 @@ def register_context(session: Session) -> list[Section]:
 async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
     if not _has_command(effects) or sandbox_level(session) == "off":
         return None
-    from .deciding import mark
-
     return await mark(session, effects)
 
 
@@ -111,8 +105,6 @@ def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     path = call.arguments.get("path")
     if not (isinstance(path, str) and path.startswith(("/tmp/", "$TMPDIR/", "${TMPDIR}/"))):
         return None
-    from .scratch import real_place
-
     return replace(call, arguments={**call.arguments, "path": real_place(session, path)})
 
 
@@ -125,8 +117,6 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | No
             return Ask(_RISKS[kind])
     if not (effects and session.state(KEEPERS).get()):
         return None
-    from .scratch import only_on_scratch
-
     return Allow("it is in the sandbox's own /tmp") if only_on_scratch(session, effects) else None
 
 
@@ -134,12 +124,11 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | No
 def before_question(session: Session, question: Question) -> Question | None:
     if not (isinstance(question, Approval) and _has_command(question.effects)):
         return None
-    from .deciding import with_consequence
-
     return with_consequence(session, question)
 
 
 @hookimpl
+@when(event=QuestionAnswered)
 def on_event(session: Session, event: Event) -> None:
     if isinstance(event, QuestionAnswered) and isinstance(question := event.question, Approval):
         choice = event.answer.choice
@@ -155,8 +144,6 @@ async def traces_changes(
 ) -> bool | None:
     if not _has_command(effects):
         return None
-    from .deciding import is_traced
-
     return await is_traced(session, call, effects) or None
 
 
@@ -179,16 +166,12 @@ async def around_tool(
             for command in running:
                 await holds.enter_async_context(command.held())
             return await run()
-    from .deciding import judged
-
     with judged(session, call, effects):
         return await run()
 
 
 @hookimpl(optionalhook=True, tryfirst=True)
 async def wrap_command(session: Session, invocation: Invocation) -> Invocation | None:
-    from .starting import without_secrets
-
     return await without_secrets(session, invocation)
 
 
@@ -196,8 +179,6 @@ async def wrap_command(session: Session, invocation: Invocation) -> Invocation |
 async def start_process(
     session: Session, invocation: Invocation, stdin: int, output: int
 ) -> Process | None:
-    from .starting import start
-
     return await start(session, invocation, stdin, output)
 
 

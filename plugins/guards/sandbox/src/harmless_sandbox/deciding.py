@@ -21,6 +21,7 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 
+from .choosing import choose_backend
 from .levels import held_to, named_level, sandbox_level
 from .settings import Level
 from .state import APPROVED
@@ -63,8 +64,6 @@ def with_consequence(session: Session, question: Approval) -> Approval | None:
 
 
 async def is_traced(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
-    from .choosing import choose_backend
-
     if any(isinstance(effect, Run) and not effect.confinable for effect in effects):
         return False
     confined = _terms(session, call, effects).level != "off"
@@ -109,8 +108,6 @@ def _terms(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Terms
 
 
 async def _can_hold(session: Session) -> bool:
-    from .choosing import choose_backend
-
     try:
         await choose_backend(session.harness)
     except ConfigError as error:

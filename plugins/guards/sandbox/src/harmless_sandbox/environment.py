@@ -2,10 +2,12 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from harmless_hookspecs import Harness
 
-from .policy import Policy
+if TYPE_CHECKING:
+    from .policy import Policy
 
 _CACHES = {
     "XDG_CACHE_HOME": "xdg",
@@ -46,7 +48,7 @@ def cache_folder(harness: Harness) -> str:
     return str(folder)
 
 
-def confined_environment(given: dict[str, str], policy: Policy, port: int) -> dict[str, str]:
+def confined_environment(given: dict[str, str], policy: "Policy", port: int) -> dict[str, str]:
     ours = {name: f"{policy.cache}/{folder}" for name, folder in _CACHES.items()}
     network = dict.fromkeys(_PROXIES, f"http://127.0.0.1:{port}") | {"no_proxy": _LOOPBACK}
     ours |= network | {name.upper(): value for name, value in network.items()}

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .backend import ON_LINUX, Backend
 from .keeper import seccomp
+from .keeper.linux import landlock_version
 from .policy import Policy
 
 _DEVICES = tuple(f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "ptmx"))
@@ -53,6 +54,4 @@ class Landlock(Backend):
 
 
 def _version() -> int:
-    from .keeper.linux import landlock_version
-
     return landlock_version()

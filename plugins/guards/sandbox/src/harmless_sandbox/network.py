@@ -1,13 +1,13 @@
 """Which hosts one command may reach, and the port on which its proxy listens."""
 
 import asyncio
-import ipaddress
 import socket
 from contextlib import suppress
 
 from harmless_hookspecs import Allow, Deny, Fetch, HarmlessError, Session, StateKey, ToolCall
 
 from .advice import Advice
+from .proxy import is_loopback, serve
 from .state import KEEPERS
 
 _ONE_AT_A_TIME = StateKey[asyncio.Lock](
@@ -63,13 +63,13 @@ class Network:
 
     def _is_ours(self, port: int) -> bool:
         """A keeper knows only its own commands' servers, and a session may have several."""
-        import psutil
-
         session: Session | None = self._session
         keepers = set()
         while session:
             keepers |= {keeper.pid for keeper in session.state(KEEPERS).get() or () if keeper.alive}
             session = session.parent
+        import psutil  # noqa: PLC0415
+
         try:
             sockets = psutil.net_connections("tcp")
             servers = [s.pid for s in sockets if s.status == "LISTEN" and s.laddr[1:] == (port,)]
@@ -81,15 +81,7 @@ class Network:
             return False
 
     def _accept(self) -> None:
-        from .proxy import serve
-
         with suppress(OSError):
             task = asyncio.create_task(serve(self._listener.accept()[0], self.objection))
             self._connections.add(task)
             task.add_done_callback(self._connections.discard)
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost" or host.endswith(".localhost")

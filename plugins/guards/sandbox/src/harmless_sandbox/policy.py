@@ -18,6 +18,7 @@ from harmless_hookspecs import (
 from harmless_permissions import PROTECTED_NAMES, protected_paths
 from harmless_plumbing import real_path
 
+from .environment import cache_folder
 from .keeper.rules import deepest
 from .repositories import repository_outside
 from .settings import Level, SandboxSettings
@@ -74,8 +75,6 @@ class Policy(Value, frozen=True):
 def session_policy(
     session: Session, level: Level, withheld: Withheld, temp: str, *, writes: bool = True
 ) -> Policy:
-    from .environment import cache_folder
-
     harness, isolation = session.harness, session.state(ISOLATION).get()
     folders = [Path(isolation.folder)] if isolation else workspace_folders(session)
     repositories = [] if isolation else [*filter(None, map(repository_outside, folders))]

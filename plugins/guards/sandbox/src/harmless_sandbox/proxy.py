@@ -12,8 +12,6 @@ from urllib.request import getproxies_environment, proxy_bypass
 
 import h11
 
-from .network import is_loopback
-
 Judge = Callable[[str, int], Awaitable[str | None]]
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -173,3 +171,9 @@ async def _pour(source: Stream, target: Stream) -> None:
             target[1].write_eof()
             return
     target[1].close()
+
+
+def is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost" or host.endswith(".localhost")

@@ -6,7 +6,13 @@ import os
 from harmless_hookspecs import Session, ToolError, Withheld, replace, workspace_folders
 from harmless_process import Invocation, Process
 
+from .advice import Advice
+from .choosing import choose_backend
+from .confined import Confined
 from .deciding import terms_for
+from .environment import confined_environment
+from .keepers import keepers_of
+from .policy import extra_folders, session_policy
 
 # Linux's limit on one argument.
 _LONGEST_ARGUMENT = 128 * 1024
@@ -27,13 +33,6 @@ async def start(
     terms = terms_for(session, invocation.command)
     if terms.level == "off":
         return None
-    from .advice import Advice
-    from .choosing import choose_backend
-    from .confined import Confined
-    from .environment import confined_environment
-    from .keepers import keepers_of
-    from .policy import session_policy
-
     if any(len(os.fsencode(word)) >= _LONGEST_ARGUMENT for word in invocation.argv):
         raise ToolError(f"{os.strerror(errno.E2BIG)}. Put the command in a file, and run that.")
     backend, withheld = await choose_backend(session.harness), await _withheld(session)
@@ -55,8 +54,6 @@ async def start(
 
 
 async def _withheld(session: Session) -> Withheld:
-    from .policy import extra_folders
-
     folders = [*workspace_folders(session), *extra_folders(session)]
     hooks = session.harness.hooks.strict
     answers = await hooks.collect("withhold_from_commands", session=session, folders=folders)

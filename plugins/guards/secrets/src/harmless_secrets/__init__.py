@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from harmless_hookspecs import (
     Act,
@@ -24,11 +24,13 @@ from harmless_hookspecs import (
     is_inside,
     replace,
     tool,
+    when,
 )
 from harmless_plumbing import root_session
 
-if TYPE_CHECKING:
-    from .inventory import Inventory
+from .erasing import ERASING, CarefulFiles
+from .inventory import Inventory
+from .requesting import share, shown, wanted
 
 __all__: list[str] = []
 
@@ -38,7 +40,6 @@ _INVENTORY: "StateKey[Inventory | None]" = StateKey(
     "secrets.inventory", object, lambda: None, "process"
 )
 _SHARING = "share with this project's commands: "
-ERASING = "erase secrets from "
 _ASKS = {
     _SHARING: "As with `harmless secrets share`, a yes is remembered and output is masked.",
     ERASING: "Git has no copy. An edit that leaves their lines as they are needs no yes: use "
@@ -49,15 +50,11 @@ _ASKS = {
 def inventory_of(session: Session) -> "Inventory":
     session = root_session(session)
     if (inventory := session.state(_INVENTORY).get()) is None:
-        from .inventory import Inventory
-
         session.state(_INVENTORY).set(inventory := Inventory(session.harness))
     return inventory
 
 
 async def _sharing(session: Session, names: tuple[str, ...]) -> list[Effect]:
-    from .requesting import shown, wanted
-
     new = await wanted(inventory_of(session), session, names)
     return [Act(_SHARING + shown(session, new))] if new else []
 
@@ -72,15 +69,14 @@ async def request_secrets(
     Use it when a command failed for want of one, and name all that it needs in one call.
     The answer is remembered for the project. You will still see the values masked.
     """
-    from .requesting import share, wanted
-
     share(session, await wanted(inventory_of(session), session, names))
     return "Commands now get the real values, which stay masked for you. Run the command again."
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [request_secrets] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [request_secrets]
 
 
 @hookimpl(tryfirst=True)
@@ -89,10 +85,9 @@ def session_opened(session: Session) -> None:
 
 
 @hookimpl(optionalhook=True)
-async def learn_secrets(harness: Harness) -> None:
-    from .inventory import Inventory
-
-    await Inventory(harness).survey(harness.project)
+async def learn_secrets(harness: Harness, opening: bool = False) -> None:
+    if not opening:  # A session looks as it goes, so that its start is quick.
+        await Inventory(harness).survey(harness.project)
 
 
 @hookimpl(tryfirst=True)
@@ -143,8 +138,6 @@ async def around_tool(
     written = {effect.path for effect in effects if isinstance(effect, Write)}
     if not (written and written & inventory.holdings().keys()):
         return None
-    from .erasing import CarefulFiles
-
     careful: Any = CarefulFiles(session, call, inventory)
     files, session.files = session.files, careful
     try:

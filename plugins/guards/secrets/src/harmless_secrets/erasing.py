@@ -5,10 +5,11 @@ from typing import Any
 
 from harmless_hookspecs import Act, Session, ToolCall, ToolError, replace
 
-from . import ERASING
 from .files import as_text, read_text
 from .inventory import Inventory
 from .requesting import shown
+
+ERASING = "erase secrets from "
 
 
 class CarefulFiles:

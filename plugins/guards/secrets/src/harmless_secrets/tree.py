@@ -5,14 +5,11 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harmless_plumbing import common_git_folder
 
 from .files import TELLING, Kind, kind_of
-
-if TYPE_CHECKING:
-    from .watching import Watcher
+from .watching import Watcher
 
 MOST_FOLDERS = 100_000
 
@@ -68,8 +65,6 @@ class Tree:
             stirred = self._watcher.stirred()
             polled.update(stamps if stirred is None else stirred & stamps.keys())
         elif len(polled) > _MOST_POLLED:
-            from .watching import Watcher
-
             self._watcher = Watcher()
         for count, folder in enumerate(tuple(polled), 1):
             if self._watcher and self._watcher.watch(folder):

@@ -1,9 +1,8 @@
 """Undo for the files that a Harmless turn changed."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import BinaryIO
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Act,
     Ask,
@@ -16,27 +15,27 @@ from harmless_hookspecs import (
     StateKey,
     ToolCall,
     ToolResult,
+    Undeclared,
     Write,
     hookimpl,
     in_mode,
     only_reads,
+    when,
 )
 from harmless_plumbing import root_session
 
+from .links import other_names
+from .locks import hold
+from .recording import Recorder
 from .settings import UNSAVED, UndoSettings
-
-if TYPE_CHECKING:
-    from typing import BinaryIO
-
-    from .recording import Recorder
-    from .snapshots import (
-        Carried,
-        Difference,
-        carry_snapshot,
-        diff_snapshots,
-        drop_snapshot,
-        take_snapshot,
-    )
+from .snapshots import (
+    Carried,
+    Difference,
+    carry_snapshot,
+    diff_snapshots,
+    drop_snapshot,
+    take_snapshot,
+)
 
 __all__ = [
     "Carried",
@@ -47,8 +46,6 @@ __all__ = [
     "take_snapshot",
 ]
 
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, ".snapshots"))
 
 _RECORDER: "StateKey[Recorder | None]" = StateKey("undo.recorder", object, lambda: None, "process")
 _CLAIM: "StateKey[BinaryIO | None]" = StateKey("undo.claim", object, lambda: None, "process")
@@ -60,29 +57,26 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def session_opened(session: Session, how: str) -> None:
+@when(how="resume")
+def session_opened(session: Session) -> None:
     """A resumed session's checkpoints are spared from pruning before it makes any new one."""
-    harness = session.harness
-    if how == "resume":
-        claims = harness.data_dir / "checkpoints" / harness.project_key / "sessions"
-        if claims.is_dir():
-            from .locks import hold
-
-            session.state(_CLAIM).set(hold(claims / session.id))
+    claims = session.harness.data_dir / "checkpoints" / session.harness.project_key / "sessions"
+    if claims.is_dir():
+        session.state(_CLAIM).set(hold(claims / session.id))
 
 
 @hookimpl
+@when(effect=Write)
 async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
     written = [each.path for each in effects if isinstance(each, Write)]
-    if not written or any(isinstance(each, Run) for each in effects):
+    if any(isinstance(each, Run) for each in effects):
         return None
-    from .links import other_names
-
     more = await other_names(session, written)
     return [*effects, *more] if more else None
 
 
 @hookimpl
+@when(effect=Act)
 def check_tool_call(session: Session, effects: Sequence[Effect]) -> Ask | None:
     if UNSAVED not in effects or in_mode(session, "always-approve"):
         return None
@@ -93,6 +87,7 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Ask | None:
 
 
 @hookimpl(tryfirst=True)
+@when(effect=[Write, Run, Act, Undeclared])
 async def around_tool(
     session: Session,
     call: ToolCall,
@@ -121,6 +116,7 @@ async def before_change(session: Session, change: Change) -> None:
 
 
 @hookimpl(trylast=True)
+@when(state=[_RECORDER, _CLAIM])
 async def session_closing(session: Session) -> None:
     if recorder := session.state(_RECORDER).get():
         await recorder.close()
@@ -137,7 +133,5 @@ def _may_change_files(effect: Effect) -> bool:
 def _recorder(session: Session) -> "Recorder":
     session = root_session(session)
     if not (recorder := session.state(_RECORDER).get()):
-        from .recording import Recorder
-
         session.state(_RECORDER).set(recorder := Recorder(session))
     return recorder

@@ -3,10 +3,9 @@
 import os
 from functools import cached_property
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from pathspec import GitIgnoreSpec
 
 CACHES = frozenset({b"__pycache__", b".pytest_cache", b".mypy_cache", b".ruff_cache"})
 """Made again on need, so they are not even mentioned."""
@@ -68,8 +67,6 @@ class Rules:
 
     @cached_property
     def _spec(self) -> "GitIgnoreSpec":
-        from pathspec import GitIgnoreSpec
-
         patterns: list[Any] = []
         for line in self._text.decode("utf-8-sig", "surrogateescape").splitlines():
             try:

@@ -15,7 +15,6 @@ from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from threading import Event
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -28,9 +27,7 @@ from .records import Entry, is_under
 from .repositories import is_object, split
 from .settings import MEGABYTE
 from .store import Store
-
-if TYPE_CHECKING:
-    from .watching import Watcher
+from .watching import Watcher
 
 WORTH_WATCHING = 5000
 _SMALL_IGNORED = (200, 5 * MEGABYTE)
@@ -92,8 +89,6 @@ class Scanner:
         if watcher and watcher.was_wrong:
             found = self._tree(root, rules, watcher)
         if not memory.watcher and self._listed > WORTH_WATCHING and sys.platform == "linux":
-            from .watching import Watcher
-
             with suppress(OSError):
                 memory.watcher = Watcher()
         return found

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from difflib import unified_diff
 from pathlib import Path
 
 from harmless_hookspecs import Value
@@ -118,8 +119,6 @@ def left_lines(rows: Sequence[Row], most: int | None = MOST_LINES) -> list[str]:
 
 def patch(contents: Contents, change: Change, name: str) -> str:
     """A unified diff, for reading."""
-    from difflib import unified_diff
-
     before, after, name = change.before, change.after, escaped_line(name)
     if split(change.path)[0] or any(is_a("skipped", side) for side in (before, after)):
         return ""

@@ -87,7 +87,7 @@ def _quoted(found: re.Match[str]) -> str:
 def _fields(source: str, first_line: int) -> tuple[dict[str, Any], str]:
     if (simple := _simple_fields(source)) is not None:
         return simple, ""
-    import yaml
+    import yaml  # noqa: PLC0415
 
     loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
     mended = re.sub(_MEANT_AS_TEXT, _quoted, source)
@@ -108,7 +108,7 @@ def _fields(source: str, first_line: int) -> tuple[dict[str, Any], str]:
 
 def _check_size(events: Iterable[object]) -> None:
     """Loading recurses without limit, and aliases of aliases make gigabytes of a few lines."""
-    import yaml
+    import yaml  # noqa: PLC0415
 
     depth = aliases = 0
     for event in events:

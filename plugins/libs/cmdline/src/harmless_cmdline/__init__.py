@@ -18,7 +18,7 @@ __all__ = [
 
 def analyse(line: str, cwd: str) -> Line:
     """Find what a line would do if bash ran it in `cwd`. Any text gets an answer."""
-    from . import walker
+    from . import walker  # noqa: PLC0415
 
     return walker.analyse(line, cwd, {})
 
@@ -30,7 +30,7 @@ def scripts_run(
 
     With `recipes`, the Makefile of `make` and the package.json of `npm` count too.
     """
-    from . import scripts
+    from . import scripts  # noqa: PLC0415
 
     return scripts.scripts_run(line, cwd, variables or {}, recipes)
 
@@ -40,13 +40,13 @@ def resembles(pattern: Sequence[str], command: Command) -> bool | None:
 
     None if that hangs on words that are not known yet.
     """
-    from . import resemblance
+    from . import resemblance  # noqa: PLC0415
 
     return resemblance.resembles(pattern, command)
 
 
 def is_interpreter(program: str) -> bool:
     """Whether it is a shell or a language, whose arguments can be any code."""
-    from .spellings import INTERPRETER
+    from .spellings import INTERPRETER  # noqa: PLC0415
 
     return bool(INTERPRETER.fullmatch(program))

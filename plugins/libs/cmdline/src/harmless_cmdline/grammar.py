@@ -1,12 +1,12 @@
 """Parses a script's outline."""
 
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import tree_sitter
+import tree_sitter_bash
 
 from .syntax import MAX_DEPTH, Unreadable
-
-if TYPE_CHECKING:
-    import tree_sitter
 
 MAX_OUTLINE = 20_000
 
@@ -22,9 +22,6 @@ class Node(NamedTuple):
 
 @cache
 def _language() -> "tree_sitter.Language":
-    import tree_sitter
-    import tree_sitter_bash
-
     return tree_sitter.Language(tree_sitter_bash.language())
 
 
@@ -35,8 +32,6 @@ def parse(outline: str) -> Node:
         return Node("phrase", len(outline), phrase=0)
     if len(outline) > MAX_OUTLINE:
         raise Unreadable("it has too many commands")
-    import tree_sitter
-
     root = tree_sitter.Parser(_language()).parse(outline.encode() + b"\n").root_node
     if root.has_error:
         raise Unreadable("it is not valid shell syntax")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import cast
 
 from .expansion import Arg, spread
+from .git import judge_git
 from .languages import awk_is_harmless, jq_is_harmless, sed_is_harmless
 from .options import Kind, Parsed, Verdict, parse
 from .programs import ANY_ARGUMENTS, NO_ABBREVIATIONS, PROGRAMS, VERSIONED
@@ -18,8 +19,6 @@ def judge(name: str, args: list[Arg], cwd: str | None) -> Verdict:
     if name in ANY_ARGUMENTS:
         return verdict
     if name == "git":
-        from .git import judge_git
-
         judge_git(spread(args), verdict)
         return verdict
     program = PROGRAMS.get(name)

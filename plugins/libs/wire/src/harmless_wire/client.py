@@ -33,6 +33,7 @@ from .advice import Adviser
 from .encoding import Json, encode, encode_body, require_shallow
 from .endpoint import Endpoint, fits_header
 from .failures import Refusal
+from .listing import models_in, next_query
 from .models import known_model
 from .transcript import Rendered, Transcript
 
@@ -82,6 +83,8 @@ class WireClient(ABC):
         self.harness, self.name, self.connection = harness, name, connection
         self.endpoint = Endpoint(name, connection)
         self._adviser = Adviser(harness, name, connection, self.endpoint)
+        from .transport import Transport  # noqa: PLC0415
+
         self._transport: Transport | None = None
         self._transcripts: dict[str, Transcript] = {}
         self._refused: dict[str, list[str]] = {}
@@ -117,8 +120,6 @@ class WireClient(ABC):
         return known_model(model)
 
     async def list_models(self) -> Mapping[str, ModelInfo]:
-        from .listing import models_in, next_query
-
         path = "/v1/models" if self.path.startswith("/v1/") else "/models"
         url, query = self.endpoint.url(path, instead_of=self.path), ""
         found: dict[str, ModelInfo] = {}
@@ -235,7 +236,7 @@ class WireClient(ABC):
 
     def _link(self) -> "Transport":
         if self._transport is None:
-            from .transport import Transport
+            from .transport import Transport  # noqa: PLC0415
 
             self._transport = Transport(self.name, self.endpoint)
         return self._transport

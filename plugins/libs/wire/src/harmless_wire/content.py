@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from hashlib import sha256
 from typing import Any
 
 from harmless_hookspecs import Image, Model, Note, Reply, ToolCall, ToolResult, UserMessage
@@ -62,8 +63,6 @@ def safe_id(call_id: str, accepted: str) -> str:
     """The id if it fits the pattern, or else nine letters and digits that depend on it alone."""
     if re.fullmatch(accepted, call_id):
         return call_id
-    from hashlib import sha256
-
     number = int.from_bytes(sha256(call_id.encode("utf-8", "surrogatepass")).digest())
     return "".join("0123456789abcdefghijklmnopqrstuvwxyz"[number // 36**i % 36] for i in range(9))
 

@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from harmless_hookspecs import Failure
@@ -169,8 +170,6 @@ def _number(text: str | None) -> float | None:
 
 
 def _seconds_until(date: str) -> float | None:
-    from email.utils import parsedate_to_datetime
-
     try:
         return max(parsedate_to_datetime(date).timestamp() - time.time(), 0)
     except (ValueError, OverflowError):

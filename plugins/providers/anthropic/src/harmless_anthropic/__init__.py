@@ -1,6 +1,8 @@
 """Anthropic's Messages API."""
 
-from harmless_hookspecs import Client, Connection, Harness, Provider, hookimpl
+from harmless_hookspecs import Connection, Provider, hookimpl
+
+from .client import MessagesClient
 
 _PRESET = Connection(
     base_url="https://api.anthropic.com",
@@ -12,10 +14,4 @@ _PRESET = Connection(
 
 @hookimpl
 def register_providers() -> list[Provider]:
-    return [Provider("anthropic", _connect, {"anthropic": _PRESET})]
-
-
-def _connect(harness: Harness, name: str, connection: Connection) -> Client:
-    from .client import MessagesClient
-
-    return MessagesClient(harness, name, connection)
+    return [Provider("anthropic", MessagesClient, {"anthropic": _PRESET})]

@@ -1,7 +1,8 @@
 """`login`, `logout` and `auth`."""
 
+import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,8 +10,9 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import Choice, CommandContext, ConfigError, Question, printable
 from harmless_plumbing import json_option
 
-if TYPE_CHECKING:
-    from .report import Status
+from .report import Status, known_name, status, statuses
+from .signin import log_in
+from .store import Store, stored_names
 
 _SOURCES = {"login": "login", "store": "stored key", "command": "command", None: "none"}
 _METHODS = {
@@ -50,9 +52,6 @@ async def login(
     **flags: bool,
 ) -> None:
     """Sign in to a vendor, or store its key."""
-    from .report import statuses
-    from .signin import log_in
-
     _refuse_key(extra)
     methods: list[Any] = [method for method in _METHODS if flags[method]]
     if len(methods) > 1:
@@ -69,8 +68,6 @@ async def login(
 @click.pass_obj
 async def logout(context: CommandContext, connection: str | None) -> None:
     """Forget a connection's login."""
-    from .store import Store, stored_names
-
     harness = context.harness
     if connection is None:
         logins = {n: Store(harness, n).read_or_empty().login for n in stored_names(harness)}
@@ -93,8 +90,6 @@ def auth() -> None:
 @click.pass_obj
 async def show_status(context: CommandContext, connection: str | None, as_json: bool) -> None:
     """Show where each connection's credential comes from."""
-    from .report import status, statuses
-
     harness = context.harness
     rows = [await status(harness, connection)] if connection else await statuses(harness)
     known = [row for row in rows if row.source or row.problem]
@@ -117,8 +112,6 @@ async def set_key(
     context: CommandContext, connection: str, extra: tuple[str, ...], save_as: str | None
 ) -> None:
     """Store an API key, which is asked for or read from stdin."""
-    from .signin import log_in
-
     _refuse_key(extra)
     await log_in(context, connection, "key", save_as=save_as)
 
@@ -151,11 +144,6 @@ async def _choose(context: CommandContext, verb: str, labels: dict[str, str]) ->
 
 async def _forget(context: CommandContext, name: str, what: str) -> None:
     """Also for a connection that has since left the settings."""
-    import asyncio
-
-    from .report import known_name, status
-    from .store import Store, stored_names
-
     harness = context.harness
     if name not in stored_names(harness):
         await known_name(harness, name)

@@ -20,7 +20,7 @@ def from_dotenv(harness: Harness, connection: Connection) -> str:
     """Only the key's own variable is taken, and it does not enter the environment."""
     if not (harness.settings(AuthSettings).dotenv and harness.trusted and connection.api_key_env):
         return ""
-    from dotenv import dotenv_values
+    from dotenv import dotenv_values  # noqa: PLC0415
 
     values = dotenv_values(
         stream=StringIO(text_or_empty(harness.project / ".env")), interpolate=False

@@ -70,7 +70,7 @@ def refresh(harness: Harness, store: Store, flow: Flow, stale: Login) -> Login:
             return login  # Someone else refreshed it while we waited.
         if not login.refresh_token:
             raise expired(name)
-        from .issuer import Issuer, Refused
+        from .issuer import Issuer, Refused  # noqa: PLC0415
 
         try:
             tokens = Issuer(harness, flow).grant(

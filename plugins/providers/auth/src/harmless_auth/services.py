@@ -63,7 +63,7 @@ class Account:
 
     async def sign_in(self, context: CommandContext) -> Login:
         """In the browser, or by pasting the address at which it ends."""
-        from .browser import by_browser
+        from .browser import by_browser  # noqa: PLC0415
 
         flow = self._flow
         token_url = flow.address(flow.token_url)

@@ -116,9 +116,9 @@ async def _login(context: CommandContext, store: Store, flow: Flow, method: Meth
     if method is None and await _agrees_to_borrow(context, store.name, flow, lent):
         return lent
     # These import authlib, which is slow.
-    from .browser import PortBusy, by_browser
-    from .device import by_device
-    from .issuer import Refused
+    from .browser import PortBusy, by_browser  # noqa: PLC0415
+    from .device import by_device  # noqa: PLC0415
+    from .issuer import Refused  # noqa: PLC0415
 
     login = Login(flow.name, origin(flow.api), client_id=flow.client_id)
     login = replace(login, token_url=flow.address(flow.token_url))

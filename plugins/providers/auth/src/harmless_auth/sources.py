@@ -4,18 +4,16 @@ import asyncio
 import os
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import ConfigError, Connection, Credential, Harness, Value
 
 from . import keys
 from .flows import origin
+from .logins import LoginRefresher
 from .settings import AuthSettings
 from .store import Login, Store, Stored
-
-if TYPE_CHECKING:
-    from .logins import LoginRefresher
 
 Kind = Literal["login", "environment", "store", "command", "dotenv", "netrc"]
 
@@ -107,8 +105,6 @@ async def credential(
     if source is None or source.kind == "environment":
         return None
     if source.login:
-        from .logins import LoginRefresher
-
         memory.keeper = memory.keeper or LoginRefresher(name)
         login = await memory.keeper.current(harness, source.login, renew=renew)
         return Credential(login.access_token, "token", login.account_id, login.flow)

@@ -3,8 +3,10 @@
 import asyncio
 from typing import Any
 
-from harmless_hookspecs import Attended, Event, Harness, Session, Settings, StateKey, hookimpl
+from harmless_hookspecs import Attended, Harness, Session, Settings, StateKey, hookimpl, when
 
+from .examining import standard_checks
+from .updates import announce
 from .values import Check, DoctorSettings, Finding, Specifications
 
 __all__ = ["Check", "Finding"]
@@ -24,22 +26,18 @@ def register_settings() -> list[Settings]:
 
 @hookimpl(tryfirst=True)
 def register_checks(harness: Harness) -> list[Check]:
-    from .examining import standard_checks
-
     return standard_checks(harness)
 
 
 @hookimpl
-def on_event(session: Session, event: Event) -> None:
-    if not isinstance(event, Attended) or session.state(_UPDATE).get():
-        return
-    if session.harness.settings(DoctorSettings).release_url:
-        from .updates import announce
-
+@when(event=Attended, setting="doctor.release_url")
+def on_event(session: Session) -> None:
+    if session.harness.settings(DoctorSettings).release_url and not session.state(_UPDATE).get():
         session.state(_UPDATE).set(asyncio.create_task(announce(session)))
 
 
 @hookimpl
+@when(state=_UPDATE)
 def session_closing(session: Session) -> None:
     if task := session.state(_UPDATE).get():
         task.cancel()

@@ -13,6 +13,7 @@ from harmless_hookspecs import HarmlessError, Harness, Session, Value, counted, 
 from .configuration import check_session, check_settings, check_trust
 from .connections import check_connection, models_in_use
 from .installation import check_folders, check_plugins, check_program, check_versions
+from .updates import check_release
 from .values import Check, DoctorSettings, Finding
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
@@ -39,8 +40,6 @@ def standard_checks(harness: Harness) -> list[Check]:
         Check("session", partial(check_session, harness)),
     ]
     if harness.settings(DoctorSettings).release_url:
-        from .updates import check_release
-
         checks.append(Check("updates", partial(check_release, harness)))
     return checks
 

@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from importlib.metadata import distributions
 from pathlib import Path
 
-from harmless_core import __version__
+from harmless_core import __version__, is_bundled
 from harmless_hookspecs import Harness
 from harmless_process import find_program, run
 
 from .values import Finding
 
-_AUTHOR = "The Harmless authors"
 _PRIVATE_DATA = ("sessions", "logs", "trust", "auth")
 
 
@@ -23,7 +22,7 @@ def check_versions() -> Iterator[Finding]:
     members = {
         found.name: found.version
         for found in reversed(list(distributions()))
-        if found.metadata.get_all("Author") == [_AUTHOR]
+        if is_bundled(found.name or "")
     }
     if odd := [f"{name} {version}" for name, version in members.items() if version != __version__]:
         yield Finding(

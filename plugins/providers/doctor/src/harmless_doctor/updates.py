@@ -2,18 +2,16 @@
 
 import asyncio
 import time
-from typing import TYPE_CHECKING
 
+import httpx
 import msgspec
+from packaging.version import Version
 
 from harmless_core import __version__
 from harmless_hookspecs import HarmlessError, Harness, Notice, Session, Value
 from harmless_plumbing import JsonFile
 
 from .values import DoctorSettings, Finding
-
-if TYPE_CHECKING:
-    import httpx
 
 _DAY = 86_400
 _LONGEST_ANSWER = 1_000_000
@@ -61,14 +59,10 @@ def _news(latest: str) -> str:
 
 
 def _is_newer(latest: str) -> bool:
-    from packaging.version import Version
-
     return Version(latest) > Version(__version__)
 
 
 def _new_client(seconds: float) -> "httpx.AsyncClient":
-    import httpx
-
     return httpx.AsyncClient(timeout=seconds, follow_redirects=True)
 
 
@@ -76,9 +70,6 @@ async def _latest(harness: Harness) -> str:
     settings = harness.settings(DoctorSettings)
     # Importing httpx and loading certificates would hold up the frontend.
     client = await asyncio.to_thread(_new_client, settings.timeout / 2)
-    import httpx
-    from packaging.version import Version
-
     data = b""
     try:
         async with client, client.stream("GET", settings.release_url or "") as response:

@@ -1,10 +1,8 @@
 """Local model servers: Ollama, LM Studio, llama.cpp, MLX and vLLM."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Attended,
     Client,
@@ -22,22 +20,25 @@ from harmless_hookspecs import (
     TurnStarted,
     hookimpl,
     printable,
+    when,
 )
 
+from .discovery import default_model, discover, report
+from .ollama import OllamaClient
+from .reports import Found, ModelReport
+from .servers import LlamaCppClient, LmStudioClient, MlxClient, VllmClient
 from .settings import PRESETS, LocalSettings
-
-if TYPE_CHECKING:
-    from .discovery import discover, report
-    from .reports import Found, ModelReport
-    from .warming import Preloader
+from .small import shrunk
+from .warming import Preloader
 
 __all__ = ["Found", "ModelReport", "discover", "report"]
 
-_MODULES = {
-    "Found": ".reports",
-    "ModelReport": ".reports",
-    "discover": ".discovery",
-    "report": ".discovery",
+_CLIENTS: dict[str, Callable[[Harness, str, Connection], Client]] = {
+    "ollama": OllamaClient,
+    "lm-studio": LmStudioClient,
+    "llama-cpp": LlamaCppClient,
+    "mlx": MlxClient,
+    "vllm": VllmClient,
 }
 _PRELOADER: "StateKey[Preloader | None]" = StateKey("local.warmer", object, lambda: None, "process")
 _TOLD_SMALL = StateKey[bool]("local.told_small", bool, bool, "process", inherited=True)
@@ -51,23 +52,19 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_providers() -> list[Provider]:
-    return [Provider(name, _connect, {name: preset}) for name, preset in PRESETS.items()]
+    return [Provider(name, _CLIENTS[name], {name: preset}) for name, preset in PRESETS.items()]
 
 
 @hookimpl
 async def discover_connections(harness: Harness) -> list[str]:
-    from .discovery import discover
-
     return [found.connection for found in await discover(harness)]
 
 
 @hookimpl(trylast=True)
 async def find_default_model(harness: Harness) -> str | None:
-    if harness not in _defaults and harness.settings(LocalSettings).discover:
-        from .discovery import default_model
-
-        if model := await default_model(harness):
-            _defaults[harness] = model
+    looks = harness not in _defaults and harness.settings(LocalSettings).discover
+    if looks and (model := await default_model(harness)):
+        _defaults[harness] = model
     return _defaults.get(harness)
 
 
@@ -80,8 +77,6 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
     window = model.info.context_window
     if not window or window >= session.harness.settings(LocalSettings).small_window:
         return None
-    from .small import shrunk
-
     if not (session.messages or session.state(_TOLD_SMALL).get()):
         session.state(_TOLD_SMALL).set(True)
         client = await session.harness.client(model.connection)
@@ -91,13 +86,10 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
 
 
 @hookimpl
+@when(event=[Attended, ModelChanged, TurnStarted])
 def on_event(session: Session, event: Event) -> None:
-    if not isinstance(event, Attended | ModelChanged | TurnStarted):
-        return
     state = session.state(_PRELOADER)
     if isinstance(event, Attended) and state.get() is None:
-        from .warming import Preloader
-
         state.set(Preloader(session))
     if preloader := state.get():
         if isinstance(event, TurnStarted):
@@ -110,21 +102,3 @@ def on_event(session: Session, event: Event) -> None:
 async def session_closing(session: Session) -> None:
     if preloader := session.state(_PRELOADER).get():
         await preloader.close()
-
-
-def _connect(harness: Harness, name: str, connection: Connection) -> Client:
-    from .ollama import OllamaClient
-    from .servers import LlamaCppClient, LmStudioClient, MlxClient, VllmClient
-
-    clients: dict[str | None, Callable[[Harness, str, Connection], Client]] = {
-        "ollama": OllamaClient,
-        "lm-studio": LmStudioClient,
-        "llama-cpp": LlamaCppClient,
-        "mlx": MlxClient,
-        "vllm": VllmClient,
-    }
-    return clients[connection.provider](harness, name, connection)
-
-
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, _MODULES)

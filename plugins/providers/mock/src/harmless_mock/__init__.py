@@ -1,7 +1,8 @@
 """A model that replays a script, offline."""
 
-from harmless_hookspecs import Client, Connection, Harness, Option, Provider, Settings, hookimpl
+from harmless_hookspecs import Connection, Option, Provider, Settings, hookimpl
 
+from .client import Replay
 from .settings import MockSettings
 
 
@@ -18,10 +19,10 @@ def register_options() -> list[Option]:
 @hookimpl
 def register_providers() -> list[Provider]:
     # A preset with no key is never chosen as the default.
-    return [Provider("mock", _connect, {"mock": Connection(default_model="replay")})]
-
-
-def _connect(harness: Harness, name: str, connection: Connection) -> Client:
-    from .client import Replay
-
-    return Replay(harness, name)
+    return [
+        Provider(
+            "mock",
+            lambda harness, name, _: Replay(harness, name),
+            {"mock": Connection(default_model="replay")},
+        )
+    ]

@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import Client, Connection, Harness, Provider, hookimpl
+from harmless_hookspecs import Connection, Harness, Provider, hookimpl
+from harmless_wire import image_routes
+
+from .client import ResponsesClient
+from .codex import CodexClient
 
 _PRESET = Connection(
     base_url="https://api.openai.com/v1",
@@ -20,26 +24,12 @@ _CODEX_PRESET = Connection(
 @hookimpl
 def register_providers() -> list[Provider]:
     return [
-        Provider("openai", _connect, {"openai": _PRESET}),
-        Provider("openai-codex", _connect_codex, {"openai-codex": _CODEX_PRESET}),
+        Provider("openai", ResponsesClient, {"openai": _PRESET}),
+        Provider("openai-codex", CodexClient, {"openai-codex": _CODEX_PRESET}),
     ]
 
 
 @hookimpl(optionalhook=True)
 async def register_image_generators(harness: Harness) -> Sequence[object]:
-    from harmless_wire import image_routes
-
     fields = {"model": "gpt-image-2.6-flare"}
     return await image_routes(harness, "openai", fields)
-
-
-def _connect(harness: Harness, name: str, connection: Connection) -> Client:
-    from .client import ResponsesClient
-
-    return ResponsesClient(harness, name, connection)
-
-
-def _connect_codex(harness: Harness, name: str, connection: Connection) -> Client:
-    from .codex import CodexClient
-
-    return CodexClient(harness, name, connection)

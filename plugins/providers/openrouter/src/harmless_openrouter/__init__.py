@@ -1,6 +1,8 @@
 """OpenRouter, which serves many vendors' models under one key."""
 
-from harmless_hookspecs import Client, Connection, Harness, Provider, hookimpl
+from harmless_hookspecs import Connection, Provider, hookimpl
+
+from .client import OpenRouterClient
 
 _PRESET = Connection(
     base_url="https://openrouter.ai/api/v1",
@@ -13,10 +15,4 @@ _PRESET = Connection(
 
 @hookimpl
 def register_providers() -> list[Provider]:
-    return [Provider("openrouter", _connect, {"openrouter": _PRESET}, secondary=True)]
-
-
-def _connect(harness: Harness, name: str, connection: Connection) -> Client:
-    from .client import OpenRouterClient
-
-    return OpenRouterClient(harness, name, connection)
+    return [Provider("openrouter", OpenRouterClient, {"openrouter": _PRESET}, secondary=True)]

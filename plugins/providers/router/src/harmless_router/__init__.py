@@ -1,15 +1,11 @@
 """Model tiers and roles for Harmless."""
 
-from typing import TYPE_CHECKING
-
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     Effort,
     Event,
     Harness,
     MessageAdded,
     ModelChanged,
-    Opening,
     ProviderError,
     Reply,
     Retry,
@@ -19,19 +15,20 @@ from harmless_hookspecs import (
     TurnStarted,
     UserMessage,
     hookimpl,
+    when,
 )
 
+from .consent import may_send
+from .fumbles import fumble_in
+from .moving import go_back, route_prompt
+from .resolving import resolve
 from .settings import RouterSettings, routes
 from .state import BAD_CALLS, HELD, MOVE, PROGRESS
 
-if TYPE_CHECKING:
-    from .consent import may_send
-    from .resolving import resolve
-
 __all__ = ["may_send", "resolve", "routes"]
 
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, {"may_send": ".consent", "resolve": ".resolving"})
+
+_EVENTS = ModelChanged, TurnStarted, MessageAdded, TurnEnded
 
 
 @hookimpl
@@ -44,8 +41,6 @@ def register_settings() -> list[Settings]:
 async def choose_model(session: Session, role: str) -> str | None:
     if "/" not in role and session.harness.settings(RouterSettings).reference(role) is None:
         return None
-    from .resolving import resolve
-
     # For a CONNECTION/MODEL, no answer would mean that nobody can ask for consent.
     return await resolve(session, role) or (str(await session.model()) if "/" in role else None)
 
@@ -62,13 +57,16 @@ def find_tier(harness: Harness, tier: str) -> tuple[str, Effort | None] | None:
 
 
 @hookimpl
-def session_opened(session: Session, how: Opening) -> None:
-    if how == "resume" and session.harness.source_of("model") == "flag":
+@when(how="resume", setting="router")
+@when(how="resume", state=MOVE)
+def session_opened(session: Session) -> None:
+    if session.harness.source_of("model") == "flag":
         _note_choice(session)
 
 
 # Last, so that a prompt which another plugin refuses reaches no selector.
 @hookimpl(trylast=True)
+@when(setting="router")
 async def before_prompt(session: Session, message: UserMessage) -> None:
     if not _steers(session):
         return
@@ -76,26 +74,23 @@ async def before_prompt(session: Session, message: UserMessage) -> None:
     is_task = progress.awaits_prompt or not session.busy
     progress.awaits_prompt = False
     if is_task:
-        from .moving import route_prompt
-
         await route_prompt(session, message)
 
 
 # First, so that nothing is compacted to suit a model that the session need not stay on.
 @hookimpl(tryfirst=True)
+@when(state=PROGRESS)
 async def on_request_error(session: Session, error: ProviderError) -> Retry | None:
     if session.state(PROGRESS).get().fallback is None:
         return None
-    from .moving import go_back
-
     await go_back(session, error)
     return Retry()
 
 
 @hookimpl
+@when(event=_EVENTS, setting="router")
+@when(event=_EVENTS, state=[PROGRESS, MOVE])
 def on_event(session: Session, event: Event) -> None:
-    if not isinstance(event, ModelChanged | TurnStarted | MessageAdded | TurnEnded):
-        return
     progress = session.state(PROGRESS).get()
     if isinstance(event, ModelChanged):
         if not progress.switching:
@@ -106,10 +101,9 @@ def on_event(session: Session, event: Event) -> None:
         progress.awaits_prompt = False
         if isinstance(event.message, Reply):
             progress.fallback = None
-    elif _steers(session) and session.harness.settings(RouterSettings).escalate:
-        from .fumbles import fumble_in
-
-        if fumble := fumble_in(session, event.result):
+    elif isinstance(event, TurnEnded) and _steers(session):
+        escalates = session.harness.settings(RouterSettings).escalate
+        if escalates and (fumble := fumble_in(session, event.result)):
             session.state(BAD_CALLS).set(fumble)
 
 

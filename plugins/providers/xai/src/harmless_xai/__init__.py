@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import Client, Connection, Harness, Provider, hookimpl
+from harmless_hookspecs import Connection, Harness, Provider, hookimpl
+from harmless_wire import image_routes
+
+from .client import GrokClient
 
 _PRESET = Connection(
     base_url="https://api.x.ai/v1",
@@ -14,18 +17,10 @@ _PRESET = Connection(
 
 @hookimpl
 def register_providers() -> list[Provider]:
-    return [Provider("xai", _connect, {"xai": _PRESET})]
+    return [Provider("xai", GrokClient, {"xai": _PRESET})]
 
 
 @hookimpl(optionalhook=True)
 async def register_image_generators(harness: Harness) -> Sequence[object]:
-    from harmless_wire import image_routes
-
     fields = {"model": "grok-imagine-image-2.0", "response_format": "b64_json"}
     return await image_routes(harness, "xai", fields)
-
-
-def _connect(harness: Harness, name: str, connection: Connection) -> Client:
-    from .client import GrokClient
-
-    return GrokClient(harness, name, connection)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import Section, Session, Settings, Tool, hookimpl
+from harmless_hookspecs import Section, Session, Settings, Tool, hookimpl, when
 
+from .briefing import sections
 from .settings import CrewSettings
 from .state import SEAT
+from .tools import TOOLS
 
 
 @hookimpl
@@ -14,15 +16,13 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    if session.parent or not session.state(SEAT).get():
-        return []
-    from .tools import TOOLS
-
+@when(state=SEAT, child=False)
+def register_tools() -> list[Tool]:
     return TOOLS
 
 
 @hookimpl
+@when(state=SEAT)
 def withhold_tools(session: Session, tools: Sequence[Tool]) -> list[str] | None:
     """Work that outlives a seat would escape the crew's budget and its stop."""
     if not session.state(SEAT).get():
@@ -31,15 +31,15 @@ def withhold_tools(session: Session, tools: Sequence[Tool]) -> list[str] | None:
 
 
 @hookimpl
+@when(state=SEAT)
 async def register_context(session: Session) -> list[Section]:
     if session.parent or not (seat := session.state(SEAT).get()):
         return []
-    from .briefing import sections
-
     return await sections(seat, session)
 
 
 @hookimpl(tryfirst=True)
+@when(state=SEAT)
 async def before_request(session: Session) -> None:
     if seat := session.state(SEAT).get():
         await seat.before_step(session)

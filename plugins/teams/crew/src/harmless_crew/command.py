@@ -22,6 +22,7 @@ from harmless_team import Store, find_seat, show
 
 from .detaching import detach
 from .folder import PAUSE, Folder
+from .running import run_crew
 from .status import crew_status
 from .tmux import Tmux
 from .watching import attending
@@ -65,8 +66,6 @@ async def up(
         verb = harness.hint("harmless crew") if context.in_shell else "/crew"
         context.print(f"Follow it with `{verb} attach {rig}`. Stop it with `{verb} down {rig}`.")
         return 0
-    from .running import run_crew
-
     async with _alone(folder), attending(context, folder):
         return await run_crew(
             harness,
@@ -84,8 +83,6 @@ async def up(
 @click.pass_obj
 async def run(context: CommandContext, rig: str, until_idle: bool, reset_budget: bool) -> int:
     """What `up --detach` starts. It reads its starter's restrictions from stdin."""
-    from .running import run_crew
-
     if context.session or sys.stdin.isatty():
         raise ConfigError(f"Use `harmless crew up {rig}`.")
     restrictions = msgspec.json.decode(sys.stdin.read(), type=Restrictions)

@@ -1,25 +1,12 @@
 """People whom a Harmless team can ask."""
 
-from typing import TYPE_CHECKING
-
-from harmless_core import lazy_exports
 from harmless_hookspecs import hookimpl
 
 from . import hooks
+from .asking import Asked, ask_person
+from .directory import Person, add_person, find_person, list_people, remove_person
 from .hooks import Poster
-
-if TYPE_CHECKING:
-    from .asking import Asked, ask_person
-    from .directory import Person, add_person, find_person, list_people, remove_person
-    from .questions import answer_row, questions_about
-else:
-    _DIRECTORY = ("Person", "add_person", "find_person", "list_people", "remove_person")
-    __getattr__ = lazy_exports(
-        __name__,
-        dict.fromkeys(("Asked", "ask_person"), ".asking")
-        | dict.fromkeys(_DIRECTORY, ".directory")
-        | dict.fromkeys(("answer_row", "questions_about"), ".questions"),
-    )
+from .questions import answer_row, questions_about
 
 __all__ = [
     "Asked",

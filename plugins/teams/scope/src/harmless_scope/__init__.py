@@ -1,21 +1,11 @@
 """Intent and proof for Harmless projects."""
 
-from typing import TYPE_CHECKING
+from harmless_hookspecs import Session, Tool, hookimpl, when
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Session, Tool, hookimpl
-
+from .evidence import Judgment, Progress, add_judgment, add_proof, read_progress, read_proof
+from .specs import Slice, add_mission, add_project, add_slice, list_slices, read_slice
 from .state import JUDGE, ROOT, root_of
-
-if TYPE_CHECKING:
-    from .evidence import Judgment, Progress, add_judgment, add_proof, read_progress, read_proof
-    from .specs import Slice, add_mission, add_project, add_slice, list_slices, read_slice
-else:
-    _SPECS = ("Slice", "add_mission", "add_project", "add_slice", "list_slices", "read_slice")
-    _EVIDENCE = ("Judgment", "Progress", "add_judgment", "add_proof", "read_progress", "read_proof")
-    __getattr__ = lazy_exports(
-        __name__, dict.fromkeys(_SPECS, ".specs") | dict.fromkeys(_EVIDENCE, ".evidence")
-    )
+from .tools import scope_judge, scope_proof, scope_read
 
 __all__ = [
     "JUDGE",
@@ -36,9 +26,9 @@ __all__ = [
 
 
 @hookimpl
+@when(project=True, file="missions")
+@when(project=True, state=ROOT)
 def register_tools(session: Session) -> list[Tool]:
-    if not (session.harness.has_project and (root_of(session) / "missions").is_dir()):
+    if not (root_of(session) / "missions").is_dir():
         return []
-    from .tools import scope_judge, scope_proof, scope_read
-
     return [scope_read, scope_proof, scope_judge]

@@ -1,10 +1,11 @@
 """Teams of agents for Harmless: seats, rows and rooms."""
 
-from harmless_hookspecs import Harness, Session, Tool, hookimpl
+from harmless_hookspecs import Harness, Tool, hookimpl, when
 
 from .commands.shared import describe_row, show
 from .edges import describe_edge, launch_order
 from .files import DamagedFile, locked, read_record, write_record
+from .fleet_view import FleetView
 from .handovers import add_successor
 from .names import TeamError, UnknownName, check_name, check_text
 from .occupants import is_running
@@ -72,12 +73,11 @@ __all__ = [
 
 
 @hookimpl
-def register_tools(session: Session) -> tuple[Tool, ...]:
-    return TOOLS if session.harness.has_project else ()
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [*TOOLS]
 
 
 @hookimpl(optionalhook=True)
 def register_dashboard_views(harness: Harness) -> list[object]:
-    from .fleet_view import FleetView
-
     return [FleetView(harness)]

@@ -5,6 +5,12 @@ from typing import Annotated
 
 from harmless_hookspecs import Act, Effect, Read, Session, Write, tool
 
+from .edges import launch_order
+from .sending import screens_of, send_text
+from .snapshots import restore_snapshot, save_snapshot
+from .specs import load_spec
+from .store import Store
+
 
 def _boot_effects(spec: str) -> list[Effect]:
     record = Act("record a team", like="edit")
@@ -14,9 +20,6 @@ def _boot_effects(spec: str) -> list[Effect]:
 
 
 def _message_effects(session: Session, rig: str, target: str) -> list[Effect]:
-    from .sending import screens_of
-    from .store import Store
-
     screens = screens_of(Store(session.harness.data_dir), rig, target)
     return [Act("send a message to a team", like="edit"), *(Write(str(path)) for path in screens)]
 
@@ -27,10 +30,6 @@ def team_boot(
     spec: Annotated[str, "`starter`, or the absolute path of a JSON spec or of its folder."],
 ) -> object:
     """Record a rig, which is a team of seats, from a spec. Nothing is started."""
-    from .edges import launch_order
-    from .specs import load_spec
-    from .store import Store
-
     rig = Store(session.harness.data_dir).create(load_spec(spec))
     return {"name": rig.name, "seats": rig.seats, "edges": rig.edges, "order": launch_order(rig)}
 
@@ -38,9 +37,6 @@ def team_boot(
 @tool(effects=[])
 def team_inspect(session: Session, rig: str) -> object:
     """Read a rig's seats, edges, launch order and rows of work."""
-    from .edges import launch_order
-    from .store import Store
-
     team = Store(session.harness.data_dir).read(rig)
     order = launch_order(team)
     return {
@@ -61,8 +57,6 @@ def team_message(
     queue: Annotated[bool, "Leave it for a busy Harmless seat's next step."] = False,
 ) -> object:
     """Send text to occupied seats of a rig. It starts no turn, so do not wait for a reply."""
-    from .sending import send_text
-
     sender = f"session {session.id[:8]}"
     sent = send_text(session.harness, rig, target, text, sender=sender, queue=queue)
     return {"sent": [line.seat for line in sent]}
@@ -73,9 +67,6 @@ def team_snapshot(
     session: Session, rig: str, name: Annotated[str, "Letters and digits."]
 ) -> object:
     """Store a copy of a rig under a new name."""
-    from .snapshots import save_snapshot
-    from .store import Store
-
     snapshot = save_snapshot(Store(session.harness.data_dir), rig, name)
     return {"name": name, "rig": rig, "at": snapshot.at}
 
@@ -88,9 +79,6 @@ def team_restore(
     fresh: Annotated[str | list[str] | None, "Seats to restore without their session."] = None,
 ) -> object:
     """Replace a rig with one of its snapshots, if every seat can return."""
-    from .snapshots import restore_snapshot
-    from .store import Store
-
     seats = [fresh] if isinstance(fresh, str) and fresh else fresh or []
     return restore_snapshot(Store(session.harness.data_dir), rig, name, seats)
 

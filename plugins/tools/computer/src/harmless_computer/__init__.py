@@ -1,11 +1,9 @@
 """Desktop control for Harmless."""
 
-import os
-import sys
-
-from harmless_hookspecs import Settings, Tool, hookimpl
+from harmless_hookspecs import Settings, Tool, hookimpl, when
 
 from .settings import ComputerSettings
+from .tools import DESKTOP_TOOLS, browser_open
 
 
 @hookimpl
@@ -14,11 +12,13 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
+@when(variable="DISPLAY")
 def register_tools() -> list[Tool]:
-    display = os.environ.get("DISPLAY")
-    browser = os.environ.get("BROWSER") or os.environ.get("WAYLAND_DISPLAY")
-    if not (display or browser or sys.platform == "darwin"):
-        return []
-    from .tools import DESKTOP_TOOLS, browser_open
+    return [*DESKTOP_TOOLS]
 
-    return [*DESKTOP_TOOLS, browser_open] if display else [browser_open]
+
+@hookimpl(specname="register_tools")
+@when(variable=["DISPLAY", "BROWSER", "WAYLAND_DISPLAY"])
+@when(file="/System/Library/CoreServices")  # macOS has a browser with no variable.
+def register_browser() -> list[Tool]:
+    return [browser_open]

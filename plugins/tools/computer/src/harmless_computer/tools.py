@@ -1,15 +1,17 @@
-"""The tools as the model sees them. What they do loads on first use."""
+"""The tools as the model sees them."""
 
 from typing import Annotated, Literal
 
 from harmless_hookspecs import Act, Effect, Fetch, Session, ToolResult, tool
 
+from .actions import click, press, type_text
+from .browser import host_of, open_page
+from .screen import locate, screenshot
+
 
 @tool(effects=[Act("see the screen", read_only=True, private=True)])
 async def computer_screenshot(session: Session) -> ToolResult:
     """See the user's screen. Take one before a click, and after it to see what happened."""
-    from .screen import screenshot
-
     return await screenshot(session)
 
 
@@ -21,9 +23,6 @@ async def computer_click(
     button: Literal["left", "right", "middle"] = "left",
 ) -> str:
     """Click at a point of the latest screenshot, or with none yet, at a pixel of the screen."""
-    from .actions import click
-    from .screen import locate
-
     await click(session.harness, await locate(session, x, y), button)
     return f"Clicked the {button} button at {x}, {y}."
 
@@ -33,8 +32,6 @@ async def computer_type(
     session: Session, text: Annotated[str, "Up to 5,000 characters. A line break presses Return"]
 ) -> str:
     """Type text into the window that has the focus."""
-    from .actions import type_text
-
     return f"Typed {await type_text(session.harness, text)} characters."
 
 
@@ -43,23 +40,17 @@ async def computer_key(
     session: Session, key: Annotated[str, "Such as Return, Escape, F5 or ctrl+shift+t"]
 ) -> str:
     """Press one key or combination in the window that has the focus."""
-    from .actions import press
-
     await press(session.harness, key)
     return f"Pressed {key}."
 
 
 def _opening(url: str) -> list[Effect]:
-    from .browser import host_of
-
     return [Act("open a page in the browser"), Fetch(host_of(url))]
 
 
 @tool(effects=_opening)
 async def browser_open(session: Session, url: Annotated[str, "An http or https URL"]) -> str:
     """Open a page in the user's browser. This does not return the page's content."""
-    from .browser import open_page
-
     await open_page(session.harness, url)
     return f"Handed {url} to the browser."
 

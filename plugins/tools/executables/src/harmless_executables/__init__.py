@@ -1,17 +1,11 @@
 """Programs as Harmless plugins."""
 
-from typing import TYPE_CHECKING
+from harmless_hookspecs import Harness, PluginInfo, Session, Settings, Tool, hookimpl, when
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Harness, PluginInfo, Session, Settings, Tool, hookimpl
-
+from .delivery import ProgramChannel, deliver, delivery_kinds
 from .finding import programs
 from .settings import ExecutablesSettings
-
-if TYPE_CHECKING:
-    from .delivery import ProgramChannel, deliver, delivery_kinds
-else:
-    __getattr__ = lazy_exports(__name__, {"deliver": ".delivery", "delivery_kinds": ".delivery"})
+from .tools import tools_of
 
 __all__ = ["deliver", "delivery_kinds"]
 
@@ -27,16 +21,12 @@ async def list_plugins(harness: Harness) -> list[PluginInfo]:
 
 
 @hookimpl
+@when(file=".harmless/plugins/[!._]*")
+@when(user_file="plugins/[!._]*")
 async def register_tools(session: Session) -> list[Tool]:
-    if not (found := await programs(session.harness)):
-        return []
-    from .tools import tools_of
-
-    return [tool for program in found for tool in tools_of(program)]
+    return [tool for program in await programs(session.harness) for tool in tools_of(program)]
 
 
 @hookimpl(optionalhook=True)
 async def register_channels(harness: Harness) -> list["ProgramChannel"]:
-    from .delivery import ProgramChannel, delivery_kinds
-
     return [ProgramChannel(harness, kind) for kind in await delivery_kinds(harness)]

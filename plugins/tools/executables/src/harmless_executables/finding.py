@@ -2,13 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import Harness, PluginInfo
 
-if TYPE_CHECKING:
-    from .loading import Program
+from .loading import Program, load_all
 
 _LOADED: "WeakKeyDictionary[Harness, list[Program]]" = WeakKeyDictionary()
 
@@ -17,8 +15,6 @@ async def programs(harness: Harness, *, retry: bool = False) -> "list[Program]":
     """The project's first. They are read once for each harness, unless asked to `retry`."""
     if retry or harness not in _LOADED:
         if found := _candidates(harness):
-            from .loading import load_all
-
             _LOADED[harness] = await load_all(harness, found, retry=retry)
         else:
             _LOADED[harness] = []

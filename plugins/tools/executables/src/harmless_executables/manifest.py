@@ -1,9 +1,11 @@
 """What a program answers to `spec`."""
 
 import re
+from hashlib import sha256
 from typing import Annotated, Any
 
 import msgspec
+from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyped]
 from msgspec import Meta
 
 from harmless_hookspecs import HarmlessError, Record, to_json
@@ -32,8 +34,6 @@ class Manifest(Record, frozen=True):
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{self.name}__{tool.name}")
         if len(name) <= _LONGEST_NAME:
             return name
-        from hashlib import sha256
-
         return f"{name[: _LONGEST_NAME - 9]}_{sha256(name.encode()).hexdigest()[:8]}"
 
 
@@ -55,8 +55,6 @@ def read_manifest(text: str) -> tuple[Manifest, list[str]]:
 
 
 def _problem(tool: DeclaredTool) -> str | None:
-    from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyped]
-
     if not (tool.name and tool.name.isprintable()):
         return "its name is empty or has control characters"
     if tool.input_schema.get("type", "object") != "object":

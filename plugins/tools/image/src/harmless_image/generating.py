@@ -5,6 +5,8 @@ import os
 from io import BytesIO
 from pathlib import Path
 
+from PIL import Image
+
 from harmless_hookspecs import (
     Effect,
     Fetch,
@@ -16,6 +18,7 @@ from harmless_hookspecs import (
     Write,
     replace,
 )
+from harmless_media import prepare_image
 
 from .choosing import Chosen, choose
 from .settings import ImageSettings
@@ -27,10 +30,10 @@ _JUDGED = StateKey[tuple[Chosen, Path] | None]("image.judged", object, lambda: N
 """The generator and the file that the guards were told of, for the current call."""
 
 
-async def declare(session: Session, name: str) -> list[Effect]:
+async def declare(session: Session, path: str) -> list[Effect]:
     chosen = await choose(session)
-    session.state(_JUDGED).set((chosen, session.resolve(name)))
-    return [Write(name)] if chosen.agreed else [Write(name), Fetch(chosen.host)]
+    session.state(_JUDGED).set((chosen, session.resolve(path)))
+    return [Write(path)] if chosen.agreed else [Write(path), Fetch(chosen.host)]
 
 
 def preview(session: Session, prompt: str, name: str) -> str:
@@ -40,8 +43,6 @@ def preview(session: Session, prompt: str, name: str) -> str:
 
 
 async def generate(session: Session, prompt: str, name: str) -> ToolResult:
-    from harmless_media import prepare_image
-
     chosen, path = _checked(session, prompt, name)
     data = await _request(session, chosen, prompt)
     try:
@@ -98,8 +99,6 @@ async def _request(session: Session, chosen: Chosen, prompt: str) -> bytes:
 
 def _converted(data: bytes, kind: str) -> tuple[bytes, str]:
     """In the format that the file's name promises. If it is so already, the bytes are kept."""
-    from PIL import Image
-
     picture = Image.open(BytesIO(data))
     size = f"{picture.width}x{picture.height}"
     if picture.format == kind:

@@ -15,11 +15,14 @@ from harmless_hookspecs import (
     Write,
     hookimpl,
     tool,
+    when,
 )
 
 from . import hooks
+from .edits import with_new_diagnostics
 from .hooks import LanguageServer
-from .pool import release, running_server
+from .pool import HAS_SERVERS, release, running_server
+from .queries import query
 from .settings import LspSettings
 
 __all__ = ["LanguageServer"]
@@ -36,8 +39,6 @@ async def lsp(
     column: Annotated[int | None, "in characters, from 1; not for diagnostics"] = None,
 ) -> ToolResult:
     """Ask a language server for a symbol's definition or references, or a file's diagnostics."""
-    from .queries import query
-
     return await query(session, operation, path, line, column)
 
 
@@ -52,25 +53,26 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [lsp] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [lsp]
 
 
 @hookimpl(trylast=True)
+@when(effect=Write)
 async def around_tool(
     session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
 ) -> ToolResult | None:
     paths = dict.fromkeys(Path(effect.path) for effect in effects if isinstance(effect, Write))
-    if not paths or not session.harness.settings(LspSettings).edit_wait:
+    if not session.harness.settings(LspSettings).edit_wait:
         return None
     served = [(path, server) for path in paths if (server := await running_server(session, path))]
     if not served:
         return None
-    from .edits import with_new_diagnostics
-
     return await with_new_diagnostics(session, served[:_MOST_FILES], run)
 
 
 @hookimpl
+@when(state=HAS_SERVERS)
 async def session_closing(session: Session) -> None:
     await release(session)

@@ -2,17 +2,15 @@
 
 import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from harmless_hookspecs import Harness, Session, ToolError, is_inside
+from harmless_hookspecs import Harness, Session, StateKey, ToolError, is_inside
 from harmless_plumbing import root_session
 
+from .choosing import choose, serves
 from .hooks import LanguageServer
+from .server import Server
 from .settings import ServerSettings
-
-if TYPE_CHECKING:
-    from .server import Server
 
 
 class _Pool:
@@ -21,6 +19,7 @@ class _Pool:
         self.users: set[str] = set()
 
 
+HAS_SERVERS = StateKey[bool]("lsp.has_servers", bool, bool, "process")
 _POOLS: WeakKeyDictionary[Harness, _Pool] = WeakKeyDictionary()
 
 
@@ -31,8 +30,6 @@ async def running_server(session: Session, path: Path) -> LanguageServer | None:
     pool = _POOLS.get(session.harness)
     if not pool or not is_inside(path, [session.harness.project]):
         return None
-    from .choosing import serves
-
     ready = (s for spec, s in pool.servers.items() if s.ready and serves(spec, path))
     return next(ready, None)
 
@@ -41,9 +38,6 @@ async def server_for(session: Session, path: Path) -> LanguageServer:
     """Starts one if need be, which also replaces one that has crashed."""
     if supplied := await _supplied(session, path):
         return supplied
-    from .choosing import choose
-    from .server import Server
-
     harness = session.harness
     if not harness.trusted:
         raise ToolError(
@@ -57,6 +51,7 @@ async def server_for(session: Session, path: Path) -> LanguageServer:
     # What a subagent starts is still of use to its parent.
     session = root_session(session)
     pool.users.add(session.id)
+    session.state(HAS_SERVERS).set(True)
     server = pool.servers.get(spec)
     if server is None or server.failed:
         server = pool.servers[spec] = Server(harness, spec)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from harmless_assets import HookKind
 from harmless_hookspecs import (
     Attended,
-    Event,
     Harness,
     Place,
     RequestStarted,
@@ -16,11 +15,25 @@ from harmless_hookspecs import (
     ToolCall,
     UserMessage,
     hookimpl,
+    when,
 )
 
 from . import hooks
-from .sessions import add_servers, join, leave, pool_of, shared_pool, start_soon, wait_for_servers
-from .settings import PROJECT_FILES, McpSettings
+from .command import survey
+from .hook import run_hook
+from .prompts import commands_of, typed_early
+from .resources import mcp_list_resources, mcp_read_resource
+from .sessions import (
+    SESSION_SERVERS,
+    add_servers,
+    join,
+    leave,
+    pool_of,
+    shared_pool,
+    start_soon,
+    wait_for_servers,
+)
+from .settings import PROJECT_FILES, USER_FILE, McpSettings
 
 if TYPE_CHECKING:
     import click
@@ -36,23 +49,28 @@ def register_settings() -> list[Settings]:
 
 # First to open and last to close, so that hooks on either event can call a server.
 @hookimpl(tryfirst=True)
+@when(file=PROJECT_FILES)
+@when(user_file=USER_FILE)
+@when(hook="register_mcp_servers")
 async def session_opened(session: Session) -> None:
     await join(session)
 
 
 @hookimpl(trylast=True)
+@when(state=SESSION_SERVERS)
 async def session_closing(session: Session) -> None:
     await leave(session)
 
 
 @hookimpl
-def on_event(session: Session, event: Event) -> None:
-    # A session that is only opened, to be checked or listed, starts none.
-    if isinstance(event, Attended | RequestStarted):
-        start_soon(session)
+@when(state=SESSION_SERVERS, event=[Attended, RequestStarted])
+def on_event(session: Session) -> None:
+    """A session that is only opened, to be checked or listed, starts none."""
+    start_soon(session)
 
 
 @hookimpl
+@when(state=SESSION_SERVERS)
 async def register_context(session: Session) -> list[Section]:
     servers = pool_of(session).servers
     if not (servers and any(name.startswith("mcp_") for name in await session.tools())):
@@ -65,16 +83,16 @@ async def register_context(session: Session) -> list[Section]:
 
 
 @hookimpl
+@when(state=SESSION_SERVERS)
 def register_tools(session: Session) -> list[Tool]:
     if not (servers := pool_of(session).servers):
         return []
-    from .resources import mcp_list_resources, mcp_read_resource
-
     offered = (tool for server in servers.values() for tool in server.tools)
     return [mcp_list_resources, mcp_read_resource, *offered]
 
 
 @hookimpl(trylast=True)
+@when(state=SESSION_SERVERS)
 async def before_tool(session: Session, call: ToolCall) -> None:
     if call.name == "describe_tools" or call.name.startswith("mcp__"):
         pool = pool_of(session)
@@ -86,27 +104,23 @@ async def before_tool(session: Session, call: ToolCall) -> None:
 
 
 @hookimpl
+@when(state=SESSION_SERVERS)
 def register_commands(harness: Harness) -> "list[click.Command]":
     if not ((pool := shared_pool(harness)) and pool.servers):
         return []
-    from .prompts import commands_of
-
     return [command for server in pool.servers.values() for command in commands_of(server)]
 
 
 @hookimpl
+@when(state=SESSION_SERVERS)
 async def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
     if session.parent or message.source != "user" or not message.text.startswith("/mcp__"):
         return None
-    from .prompts import typed_early
-
     return await typed_early(pool_of(session), message)
 
 
 @hookimpl(optionalhook=True)
 def register_hook_kinds() -> list[HookKind]:
-
-    from .hook import run_hook
 
     return [HookKind("mcp", run_hook, ("server", "tool"))]
 
@@ -115,8 +129,6 @@ def register_hook_kinds() -> list[HookKind]:
 async def list_connectors(
     harness: Harness, session: Session | None, start: bool
 ) -> list[dict[str, object]]:
-    from .command import survey
-
     return [
         {"kind": "mcp", "detail": row["problem"] or row["target"]}
         | {key: row[key] for key in ("name", "status", "tools")}

@@ -91,7 +91,7 @@ def remove(context: CommandContext, name: str, project: bool) -> None:
 async def login(context: CommandContext, name: str, no_browser: bool) -> None:
     """Log in to a remote server with OAuth."""
     entry = await _remote_entry(context, name)
-    from .login import log_in
+    from .login import log_in  # noqa: PLC0415
 
     asked = await log_in(context, name, entry, browser=not no_browser)
     context.print(f"Logged in to {name}." if asked else f"{name} asks for no login.")
@@ -103,7 +103,7 @@ async def login(context: CommandContext, name: str, no_browser: bool) -> None:
 async def logout(context: CommandContext, name: str) -> None:
     """Forget a remote server's tokens."""
     entry = await _remote_entry(context, name)
-    from .tokens import token_file
+    from .tokens import token_file  # noqa: PLC0415
 
     token_file(context.harness, entry.url).unlink(missing_ok=True)
     context.print(f"Logged out of {name}.{_restart(context)}")

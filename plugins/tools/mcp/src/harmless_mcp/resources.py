@@ -32,9 +32,9 @@ async def mcp_read_resource(session: Session, server: str, uri: str) -> ToolResu
 
 
 async def _list(client: "Client") -> str:
-    from mcp.shared.exceptions import MCPError
+    from mcp.shared.exceptions import MCPError  # noqa: PLC0415
 
-    from .listing import every
+    from .listing import every  # noqa: PLC0415
 
     if not client.server_capabilities.resources:
         return ""

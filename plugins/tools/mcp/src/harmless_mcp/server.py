@@ -81,7 +81,7 @@ class Server:
     async def _open(self) -> "Connection":
         # The SDK takes about a second to import, which must not stall the loop.
         await asyncio.to_thread(import_module, ".connection", __package__)
-        from .connection import Connection
+        from .connection import Connection  # noqa: PLC0415
 
         connection = Connection(self)
         self._connections = [*(old for old in self._connections if old.running), connection]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey
+from harmless_hookspecs import ConfigError, Harness, Session, StateKey, require_plugin
 
 from .definitions import Definition, parse_entry
 from .names import server_name
@@ -21,20 +21,20 @@ class SessionServers:
         self.own = Pool([], {})
 
 
-_SESSION_SERVERS = StateKey[SessionServers](
+SESSION_SERVERS = StateKey[SessionServers](
     "mcp.seat", SessionServers, SessionServers, scope="process"
 )
 
 
 def pool_of(session: Session) -> Pool:
-    servers_here = session.state(_SESSION_SERVERS).get()
+    servers_here = session.state(SESSION_SERVERS).get()
     inherited = pool_of(session.parent) if session.parent else servers_here.shared
     return inherited | servers_here.own if inherited else servers_here.own
 
 
 def shared_pool(harness: Harness) -> Pool | None:
     pools = (
-        session.state(_SESSION_SERVERS).get().shared for session in harness.live_sessions.values()
+        session.state(SESSION_SERVERS).get().shared for session in harness.live_sessions.values()
     )
     return next(filter(None, pools), None)
 
@@ -47,9 +47,11 @@ async def add_servers(
     `servers` is like `mcpServers`, and the caller vouches for it. `source` is shown in the list.
     With `literal`, ${VARIABLES} are left alone. After a `ConfigError`, none has been added.
     """
-    servers_here = session.state(_SESSION_SERVERS).get()
-    if servers_here.shared is None:
-        raise ConfigError("MCP servers need an open session, and the plugin mcp to be enabled.")
+    servers_here = session.state(SESSION_SERVERS).get()
+    require_plugin(session.harness, "mcp")
+    if session.id not in session.harness.live_sessions:
+        raise ConfigError("MCP servers need an open session.")
+    await join(session)
     definitions: dict[str, Definition] = {}
     for written, value in servers.items():
         name = server_name(written)
@@ -88,11 +90,11 @@ async def join(session: Session) -> None:
     harness = session.harness
     pool = shared_pool(harness) or await Pool.read(harness)
     # Another session may have opened while the files were read.
-    session.state(_SESSION_SERVERS).get().shared = shared_pool(harness) or pool
+    session.state(SESSION_SERVERS).get().shared = shared_pool(harness) or pool
 
 
 async def leave(session: Session) -> None:
-    servers_here = session.state(_SESSION_SERVERS).get()
+    servers_here = session.state(SESSION_SERVERS).get()
     shared, servers_here.shared = servers_here.shared, None
     last = [shared] if shared and not shared_pool(session.harness) else []
     await asyncio.gather(*(pool.close() for pool in [servers_here.own, *last]))

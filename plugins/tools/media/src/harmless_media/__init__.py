@@ -1,10 +1,9 @@
 """Images, PDFs and notebooks for Harmless."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from harmless_core import lazy_exports
-from harmless_edit import declare
+from harmless_edit import declare, perform, preview
 from harmless_hookspecs import (
     Event,
     MessageAdded,
@@ -21,24 +20,22 @@ from harmless_hookspecs import (
     hookimpl,
     replace,
     tool,
+    when,
 )
 
+from .cells import read_notebook
+from .editing import replace_cell
+from .images import prepare_image
 from .kinds import kind_of
+from .pdfs import read_pdf
+from .refusals import confirm, suspect_images, without_refused
 from .state import QUEUE, REFUSED, SUSPECTS, MediaSettings
-
-if TYPE_CHECKING:
-    from .images import prepare_image
-else:
-    __getattr__ = lazy_exports(__name__, {"prepare_image": ".images"})
+from .viewing import read_image
 
 __all__ = ["prepare_image"]
 
 
 async def _preview(session: Session, path: str, cell: str | int, source: str) -> str:
-    from harmless_edit import preview
-
-    from .editing import replace_cell
-
     return await preview(session, [path], lambda draft: replace_cell(draft, path, cell, source))
 
 
@@ -50,10 +47,6 @@ async def notebook_edit(
     source: str,
 ) -> ToolResult:
     """Replace the source of one cell in an existing .ipynb file, and clear its outputs."""
-    from harmless_edit import perform
-
-    from .editing import replace_cell
-
     return await perform(session, lambda draft: replace_cell(draft, path, cell, source))
 
 
@@ -63,8 +56,9 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [notebook_edit] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [notebook_edit]
 
 
 # Last, so that another plugin can take over a format.
@@ -74,22 +68,17 @@ async def render_file(
 ) -> ToolResult | str | None:
     match kind_of(path, head):
         case "image":
-            from .viewing import read_image
-
             return await read_image(session, path)
         case "PDF":
-            from .pdfs import read_pdf
-
             return await read_pdf(session, path, offset, limit)
         case "notebook":
-            from .cells import read_notebook
-
             return await read_notebook(session, path, offset, limit)
     return None
 
 
 # First, so that whatever picks a model for the prompt sees its images.
 @hookimpl(tryfirst=True)
+@when(state=QUEUE)
 def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
     if message.source == "user" and (queue := session.state(QUEUE).get()):
         return replace(message, images=(*message.images, *(item.image for item in queue)))
@@ -98,11 +87,10 @@ def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
 
 # Last, since a plugin that compacts builds the request afresh.
 @hookimpl(trylast=True)
+@when(state=[REFUSED, SUSPECTS])
 def before_request(session: Session, request: Request) -> Request | None:
     if not (session.state(REFUSED).get() or session.state(SUSPECTS).get()):
         return None
-    from .refusals import without_refused
-
     return without_refused(session, request)
 
 
@@ -110,12 +98,11 @@ def before_request(session: Session, request: Request) -> Request | None:
 def on_request_error(session: Session, request: Request, error: ProviderError) -> Retry | None:
     if error.kind != "invalid":
         return None
-    from .refusals import suspect_images
-
     return Retry() if suspect_images(session, request, error) else None
 
 
 @hookimpl
+@when(event=[MessageAdded, TurnEnded], state=[QUEUE, SUSPECTS])
 def on_event(session: Session, event: Event) -> None:
     match event:
         case MessageAdded(UserMessage(images=images)) if images:
@@ -123,8 +110,6 @@ def on_event(session: Session, event: Event) -> None:
             queue = session.state(QUEUE)
             queue.set(tuple(item for item in queue.get() if item.image not in images))
         case MessageAdded(Reply() as reply) if session.state(SUSPECTS).get():
-            from .refusals import confirm
-
             confirm(session, reply.model)
         case TurnEnded():
             session.state(SUSPECTS).set(None)

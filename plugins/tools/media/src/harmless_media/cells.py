@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harmless_hookspecs import Image, Session, ToolError, ToolResult
 
+from .images import prepare_image
 from .loading import PAGE_CHARACTERS, clipped, load
 from .notebooks import Cell, Output, parse
 
@@ -84,8 +85,6 @@ def _text(output: Output) -> str:
 
 
 def _image(output: Output, images: list[Image]) -> str:
-    from .images import prepare_image
-
     if len(images) == _MOST_IMAGES:
         return f"[Output: an image, left out since one read shows at most {_MOST_IMAGES}.]"
     encoded = next(output.data[kind] for kind in _IMAGE_TYPES if kind in output.data)

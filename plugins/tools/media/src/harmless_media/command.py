@@ -17,6 +17,7 @@ from harmless_plumbing import json_option
 from harmless_read import not_found
 
 from .state import QUEUE, Attachment
+from .viewing import load_image
 
 _MOST_QUEUED = 8
 
@@ -56,8 +57,6 @@ async def image(
 
 
 async def _attachment(session: Session, name: str) -> Attachment:
-    from .viewing import load_image
-
     path = session.resolve(name)
     if session.harness.has_project and not await session.files.may_read(path):
         raise HarmlessError(f"A permission rule guards {name}, so nothing was attached.")

@@ -2,13 +2,14 @@
 
 from base64 import b64encode
 from io import BytesIO
-
-from PIL import Image as Pillow
-from PIL import ImageOps, UnidentifiedImageError
+from typing import TYPE_CHECKING
 
 from harmless_hookspecs import Image, ToolError
 
 from .loading import LARGEST_FILE
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 LONGEST_SIDE = 2000
 MOST_PIXELS = 80_000_000
@@ -35,6 +36,8 @@ def prepare_described(data: bytes) -> tuple[Image, str]:
     kind = "JPEG" if original.format == "MPO" else str(original.format)
     animated = getattr(original, "is_animated", False)
     turned = original.getexif().get(_ORIENTATION, 1) != 1
+    from PIL import ImageOps  # noqa: PLC0415
+
     ImageOps.exif_transpose(original, in_place=True)
     words = f"{kind} image, {original.width}x{original.height}"
     fits = max(original.size) <= LONGEST_SIDE and len(data) <= LARGEST_SENT
@@ -48,9 +51,12 @@ def prepare_described(data: bytes) -> tuple[Image, str]:
     return _compressed(picture, lossy=kind == "JPEG"), words + ", first frame only" * animated
 
 
-def _decoded(data: bytes) -> Pillow.Image:
+def _decoded(data: bytes) -> "Picture":
     if len(data) > LARGEST_FILE:
         raise ToolError(f"The image is over {LARGEST_FILE // 10**6} MB. Scale a copy first.")
+    from PIL import Image as Pillow  # noqa: PLC0415
+    from PIL import UnidentifiedImageError  # noqa: PLC0415
+
     try:
         picture = Pillow.open(BytesIO(data), formats=_READ)
         if too_large := picture.width * picture.height > MOST_PIXELS:
@@ -71,15 +77,17 @@ def _decoded(data: bytes) -> Pillow.Image:
     return picture
 
 
-def _in_colour(picture: Pillow.Image) -> Pillow.Image:
+def _in_colour(picture: "Picture") -> "Picture":
     if picture.mode.startswith("I;16"):  # Converting alone would clip nearly all of it to white.
         picture = picture.convert("I").point(lambda value: value / 256)
     return picture.convert("RGBA" if picture.has_transparency_data else "RGB")
 
 
-def _compressed(picture: Pillow.Image, *, lossy: bool) -> Image:
+def _compressed(picture: "Picture", *, lossy: bool) -> Image:
     if not lossy and len(data := _saved(picture, "PNG", compress_level=3)) <= LARGEST_SENT:
         return _encoded("PNG", data)
+    from PIL import Image as Pillow  # noqa: PLC0415
+
     opaque = Pillow.new("RGB", picture.size, "white")
     opaque.paste(picture, mask=picture if picture.mode == "RGBA" else None)
     for quality in (85, 60, 30):
@@ -88,7 +96,7 @@ def _compressed(picture: Pillow.Image, *, lossy: bool) -> Image:
     return _encoded("JPEG", data)
 
 
-def _saved(picture: Pillow.Image, kind: str, **options: int) -> bytes:
+def _saved(picture: "Picture", kind: str, **options: int) -> bytes:
     buffer = BytesIO()
     picture.save(buffer, kind, **options)
     return buffer.getvalue()

@@ -9,11 +9,12 @@ from harmless_hookspecs import (
     Session,
     Settings,
     Tool,
-    ToolCall,
     ToolError,
     counted,
     hookimpl,
+    when,
 )
+from harmless_shell import shell_directory
 
 from .settings import WATCHES, MonitorSettings
 from .tools import monitor, monitor_stop
@@ -25,28 +26,30 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [monitor, monitor_stop] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [monitor, monitor_stop]
 
 
 @hookimpl(trylast=True)
-def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect]) -> None:
+@when(tool=monitor.name)
+def around_tool(session: Session, effects: Sequence[Effect]) -> None:
     """A command starts only in the directory for which the guards judged it."""
-    if call.name == monitor.name and (judged := [e.cwd for e in effects if isinstance(e, Run)]):
-        from harmless_shell import shell_directory
-
+    if judged := [e.cwd for e in effects if isinstance(e, Run)]:
         directory = session.resolve(shell_directory(session))
         if directory not in map(session.resolve, judged):
             raise ToolError(f"the directory changed to {directory} meanwhile. Send the call again.")
 
 
 @hookimpl(optionalhook=True)
+@when(state=WATCHES)
 def status_items(session: Session) -> list[str] | None:
     count = len(session.state(WATCHES).get())
     return [counted(count, "monitor")] if count else None
 
 
 @hookimpl(tryfirst=True)
+@when(state=WATCHES)
 async def session_closing(session: Session) -> None:
     """First, so that the end of the session's jobs wakes nobody."""
     await asyncio.gather(*(watch.stop() for watch in session.state(WATCHES).get()))

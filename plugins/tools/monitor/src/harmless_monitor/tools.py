@@ -3,6 +3,9 @@
 from typing import Annotated
 
 from harmless_hookspecs import Act, Effect, Read, Run, Session, ToolError, tool
+from harmless_shell import shell_directory
+
+from .starting import start, stop
 
 
 def _effects(
@@ -11,8 +14,6 @@ def _effects(
     if sum(map(bool, (path, command, shell))) != 1:
         raise ToolError("give exactly one of path, command and shell.")
     if command:
-        from harmless_shell import shell_directory
-
         return [Run(command, str(shell_directory(session)), confinable=True, network=network)]
     return [Read(path)] if path else [Act("read a job's output", read_only=True)]
 
@@ -30,14 +31,10 @@ async def monitor(
 
     Matching lines, and the end of a command, reach you later as messages, so do not poll.
     """
-    from .starting import start
-
     return await start(session, pattern, path, command, shell, network)
 
 
 @tool(effects=[])
 async def monitor_stop(session: Session, id: str) -> str:
     """Stop a monitor, and the command if the monitor started it."""
-    from .starting import stop
-
     return await stop(session, id)

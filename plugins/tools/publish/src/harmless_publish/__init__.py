@@ -1,18 +1,12 @@
 """Self-contained web pages from Markdown and HTML."""
 
-from typing import TYPE_CHECKING
+from harmless_hookspecs import Settings, Tool, hookimpl, when
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Session, Settings, Tool, hookimpl
-
+from .markup import clean_html, markdown_to_html
 from .settings import PublishSettings
+from .tools import publish
 
 __all__ = ["PublishSettings", "clean_html", "markdown_to_html"]
-
-if TYPE_CHECKING:
-    from .markup import clean_html, markdown_to_html
-else:
-    __getattr__ = lazy_exports(__name__, {"clean_html": ".markup", "markdown_to_html": ".markup"})
 
 
 @hookimpl
@@ -21,7 +15,6 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    from .tools import publish
-
-    return [publish] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [publish]

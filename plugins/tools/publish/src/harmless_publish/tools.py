@@ -6,10 +6,10 @@ import msgspec
 
 from harmless_hookspecs import Effect, Read, Session, ToolResult, Write, tool
 
+from .publishing import destination, publish_file
+
 
 def _effects(session: Session, path: str, output: str | None = None) -> list[Effect]:
-    from .publishing import destination
-
     output = output and session.absolute(output)
     return [
         Read(path),
@@ -26,8 +26,6 @@ async def publish(
     force: Annotated[bool, "Replace a file that was not made from this one"] = False,
 ) -> ToolResult:
     """Make a styled, self-contained web page from a Markdown or HTML file. Nothing is uploaded."""
-    from .publishing import publish_file
-
     path, output = session.absolute(path), output and session.absolute(output)
     page = await publish_file(
         session.harness, session.files, session.cwd, path, output, title, force

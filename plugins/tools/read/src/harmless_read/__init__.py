@@ -1,6 +1,6 @@
 """The read_file and list_dir tools, and what the tools that change files share with them."""
 
-from harmless_hookspecs import Read, Session, Tool, ToolResult, hookimpl, tool
+from harmless_hookspecs import Read, Session, Tool, ToolResult, hookimpl, tool, when
 
 from . import hooks
 from .content import (
@@ -13,7 +13,9 @@ from .content import (
     line_break,
     require_text,
 )
+from .listing import list_folder
 from .missing import not_found
+from .reading import read
 
 __all__ = [
     "LARGEST_TRACKED",
@@ -33,16 +35,12 @@ async def read_file(
     session: Session, path: str, offset: int | None = None, limit: int | None = None
 ) -> ToolResult:
     """Read a file: up to `limit` lines (default 2000) from line `offset` (1-based)."""
-    from .reading import read
-
     return await read(session, path, offset or 1, limit)
 
 
 @tool(effects=lambda path: [Read(path)], upfront=True)
 async def list_dir(session: Session, path: str = ".") -> str:
     """List a folder. Subfolders end in /."""
-    from .listing import list_folder
-
     return await list_folder(session, path)
 
 
@@ -52,5 +50,6 @@ def register_hookspecs() -> list[object]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [read_file, list_dir] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [read_file, list_dir]

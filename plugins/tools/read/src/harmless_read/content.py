@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from hashlib import sha256
 from pathlib import Path
 
 from harmless_hookspecs import Session, ToolError, ToolResult
@@ -50,8 +51,6 @@ def as_shown(text: str, newline: str) -> str:
 
 
 def digest(data: bytes) -> str:
-    from hashlib import sha256
-
     return sha256(data).hexdigest()[:24]
 
 

@@ -1,6 +1,7 @@
 """The error for a path that does not exist."""
 
 import os
+from difflib import get_close_matches
 from itertools import islice
 
 from harmless_hookspecs import Session, ToolError, printable
@@ -10,8 +11,6 @@ _MOST_COMPARED = 3000
 
 async def not_found(session: Session, name: str) -> ToolError:
     """Name the closest paths, which differ in the first part that is missing."""
-    from difflib import get_close_matches
-
     path = session.resolve(name)
     folder = next(parent for parent in path.parents if os.path.isdir(parent))
     wrong, *rest = path.relative_to(folder).parts

@@ -1,18 +1,12 @@
 """Code review: a diff for the model to read, and its findings saved with the session."""
 
-from typing import TYPE_CHECKING
+from harmless_hookspecs import Settings, Tool, hookimpl, when
 
-from harmless_core import lazy_exports
-from harmless_hookspecs import Session, Settings, Tool, hookimpl
-
+from .findings import Review, latest_review
 from .settings import ReviewSettings
+from .tools import review
 
 __all__ = ["Review", "latest_review"]
-
-if TYPE_CHECKING:
-    from .findings import Review, latest_review
-else:
-    __getattr__ = lazy_exports(__name__, dict.fromkeys(__all__, ".findings"))
 
 
 @hookimpl
@@ -21,7 +15,6 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    from .tools import review
-
-    return [review] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [review]

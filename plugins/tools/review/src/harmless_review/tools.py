@@ -4,7 +4,9 @@ from typing import Annotated
 
 from harmless_hookspecs import Effect, Read, Session, ToolError, ToolResult, tool
 
+from .changes import read_changes
 from .findings import Finding, listing, record
+from .subjects import describe_subject
 
 _MOST_FINDINGS = 100
 
@@ -26,9 +28,6 @@ async def review(
     Then call again with the same base or commit and all your findings ([] for none). That saves
     them, in place of earlier ones, and edits nothing.
     """
-    from .changes import read_changes
-    from .subjects import describe_subject
-
     if findings is None:
         return await read_changes(session, base, commit, path)
     if len(findings) > _MOST_FINDINGS:

@@ -4,9 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from harmless_hookspecs import Read, Session, Settings, Tool, ToolResult, hookimpl, tool
+from harmless_hookspecs import Read, Session, Settings, Tool, ToolResult, hookimpl, tool, when
 from harmless_tree import split_root
 
+from .contents import search_contents
+from .engines import Query
+from .names import search_names
 from .settings import SearchSettings
 
 
@@ -22,9 +25,6 @@ async def grep(
     engine: Literal["ripgrep", "python"] | None = None,
 ) -> ToolResult:
     """Search file contents by regex; (?i) ignores case. Skips git-ignored files."""
-    from .contents import search_contents
-    from .engines import Query
-
     query = Query(pattern, min(context, 10_000), multiline)
     return await search_contents(session, query, path, glob, type, engine)
 
@@ -37,8 +37,6 @@ def _glob_effects(pattern: str, path: str) -> list[Read]:
 @tool(effects=_glob_effects, upfront=True)
 async def glob(session: Session, pattern: str, path: str = "") -> ToolResult:
     """Find files by name (*.py, any depth) or path (src/**/*.ts). Skips git-ignored files."""
-    from .names import search_names
-
     return await search_names(session, pattern, path)
 
 
@@ -48,5 +46,6 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [grep, glob] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [grep, glob]

@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING
 
-from harmless_core import lazy_exports
 from harmless_hookspecs import (
     BackgroundJob,
     Effect,
@@ -16,18 +14,17 @@ from harmless_hookspecs import (
     ToolCall,
     ToolError,
     hookimpl,
+    when,
 )
 from harmless_process import Invocation, Process
 
 from . import wrappers
+from .directory import shell_directory
+from .job import Job
+from .jobs import find_job, list_jobs, start_job
 from .settings import ShellSettings
 from .state import JOBS
 from .tools import run_shell, shell_kill, shell_output
-
-if TYPE_CHECKING:
-    from .directory import shell_directory
-    from .job import Job
-    from .jobs import find_job, list_jobs, start_job
 
 __all__ = [
     "Invocation",
@@ -38,17 +35,6 @@ __all__ = [
     "shell_directory",
     "start_job",
 ]
-
-_LAZY = {
-    "Job": ".job",
-    "find_job": ".jobs",
-    "list_jobs": ".jobs",
-    "start_job": ".jobs",
-    "shell_directory": ".directory",
-}
-
-if not TYPE_CHECKING:
-    __getattr__ = lazy_exports(__name__, _LAZY)
 
 
 @hookimpl
@@ -62,22 +48,21 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [run_shell, shell_output, shell_kill] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [run_shell, shell_output, shell_kill]
 
 
 @hookimpl
+@when(state=JOBS)
 def list_background_jobs(session: Session) -> list[BackgroundJob]:
     return [job for job in session.state(JOBS).get() if job.id]
 
 
 @hookimpl(trylast=True)
+@when(tool=run_shell.name)
 async def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect]) -> None:
     """A command runs only in the directory for which the guards judged it."""
-    if call.name != run_shell.name:
-        return
-    from .directory import shell_directory
-
     directory = shell_directory(session)
     judged = [effect.cwd for effect in effects if isinstance(effect, Run)]
     stale = (
@@ -89,5 +74,6 @@ async def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect
 
 
 @hookimpl
+@when(state=JOBS)
 async def session_closing(session: Session) -> None:
     await asyncio.gather(*(job.stop("the session closed") for job in session.state(JOBS).get()))

@@ -161,7 +161,7 @@ class ProcessTree:
 
     def _members(self) -> "set[psutil.Process]":
         """By session rather than group, because `timeout` and `set -m` make new groups."""
-        import psutil
+        import psutil  # noqa: PLC0415
 
         pids = psutil.pids()
         if self._reaped and self._shell.pid in pids:
@@ -174,7 +174,7 @@ class ProcessTree:
         return set(filter(_runs, found))
 
     def _signal(self, processes: "set[psutil.Process]", number: int) -> None:
-        import psutil
+        import psutil  # noqa: PLC0415
 
         groups = {}
         for process in processes:
@@ -192,7 +192,7 @@ class ProcessTree:
 
 def _runs(process: "psutil.Process") -> bool:
     """In a container with no init, nobody collects dead orphans."""
-    import psutil
+    import psutil  # noqa: PLC0415
 
     try:
         return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
@@ -201,7 +201,7 @@ def _runs(process: "psutil.Process") -> bool:
 
 
 def _with_descendants(processes: "set[psutil.Process]") -> "set[psutil.Process]":
-    import psutil
+    import psutil  # noqa: PLC0415
 
     found = set(processes)
     pids = {process.pid for process in processes}

@@ -6,12 +6,13 @@ from msgspec import Meta
 
 from harmless_hookspecs import Act, Effect, Run, Session, ToolResult, tool
 
+from .directory import shell_directory
+from .running import kill, read, run
+
 _Seconds = Annotated[float, Meta(ge=0)]
 
 
 def _effects(session: Session, command: str, network: bool, outside: bool) -> list[Effect]:
-    from .directory import shell_directory
-
     cwd = str(shell_directory(session))
     return [Run(command, cwd, confinable=True, network=network, outside=outside)]
 
@@ -26,8 +27,6 @@ async def run_shell(
     outside: Annotated[bool, "ask the user to run it outside the sandbox"] = False,
 ) -> ToolResult:
     """Run a bash command, with no stdin or terminal. Only the directory carries over."""
-    from .running import run
-
     return await run(session, command, timeout, background, network)
 
 
@@ -38,14 +37,10 @@ async def shell_output(
     timeout: Annotated[_Seconds, "seconds to wait for it to end"] = 0,
 ) -> ToolResult:
     """Read a background job's new output. With no id, list the jobs."""
-    from .running import read
-
     return await read(session, id, timeout)
 
 
 @tool(effects=[])
 async def shell_kill(session: Session, id: str) -> ToolResult:
     """Stop a background job and all that it started."""
-    from .running import kill
-
     return await kill(session, id)

@@ -12,6 +12,7 @@ from harmless_hookspecs import (
     ToolResult,
     hookimpl,
     tool,
+    when,
 )
 
 from .items import Change, all_todos, changed, checklist, listing, open_todos, progress
@@ -37,12 +38,14 @@ def register_tools() -> list[Tool]:
 
 
 @hookimpl
+@when(state=TODOS)
 def register_context(session: Session) -> list[Section]:
     """A snapshot: a compaction takes the list into the prompt, and a change adds no note."""
     return [Section("to-do list", partial(_snapshot, session), Place.MEMORY + 50)]
 
 
 @hookimpl(optionalhook=True)
+@when(state=TODOS)
 def status_items(session: Session) -> list[str] | None:
     done, total = progress(all_todos(session))
     return [f"todo {done}/{total}"] if done < total else None

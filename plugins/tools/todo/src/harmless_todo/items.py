@@ -1,6 +1,7 @@
 """The list: what it holds, how it changes and how it reads."""
 
 from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
 
 from harmless_hookspecs import TODOS, Record, Session, Todo, TodoStatus, ToolError
 
@@ -82,8 +83,6 @@ def _applied(change: Change, old: Todo) -> Todo:
 
 
 def _check_dependencies(todos: dict[str, Todo]) -> None:
-    from graphlib import CycleError, TopologicalSorter
-
     for todo in todos.values():
         if unknown := [other for other in todo.depends if other not in todos]:
             raise ToolError(

@@ -5,6 +5,7 @@ from types import ModuleType
 from harmless_hookspecs import Settings, Tool, hookimpl
 
 from . import engines
+from .duckduckgo import search
 from .engines import Hit, SearchEngine
 from .settings import WebSettings
 from .tools import web_fetch, web_search
@@ -32,6 +33,4 @@ def register_tools() -> list[Tool]:
 
 @hookimpl(trylast=True)
 def register_search_engines() -> list[SearchEngine]:
-    from .duckduckgo import search
-
     return [SearchEngine("duckduckgo", search)]

@@ -6,10 +6,12 @@ from msgspec import Meta
 
 from harmless_hookspecs import Effect, Fetch, Session, ToolError, ToolResult, tool
 
+from .addresses import check_without_lookup, host_of, parse_url
+from .fetching import fetch
+from .searching import chosen_engine, search
+
 
 def _fetch_effects(session: Session, url: str) -> list[Effect]:
-    from .addresses import check_without_lookup, host_of, parse_url
-
     host = host_of(parse_url(url))
     check_without_lookup(session, host)
     return [Fetch(host)]
@@ -22,14 +24,10 @@ async def web_fetch(
     offset: Annotated[Annotated[int, Meta(ge=0)], "the character to go on from"] = 0,
 ) -> ToolResult:
     """Read an http or https page as text. HTML becomes Markdown. A long page comes in parts."""
-    from .fetching import fetch
-
     return await fetch(session, url, offset)
 
 
 async def _search_effects(session: Session, query: str) -> list[Effect]:
-    from .searching import chosen_engine
-
     if not query.strip():
         raise ToolError("the query is empty. Give some words to search for.")
     engine = await chosen_engine(session.harness)
@@ -40,6 +38,4 @@ async def _search_effects(session: Session, query: str) -> list[Effect]:
 @tool(effects=_search_effects, preview=lambda query: query, concurrent=True)
 async def web_search(session: Session, query: Annotated[str, Meta(max_length=500)]) -> str:
     """Search the web. Returns a title, a URL and a snippet for each hit."""
-    from .searching import search
-
     return await search(session, query)

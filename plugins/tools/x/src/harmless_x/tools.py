@@ -8,6 +8,7 @@ from msgspec import Meta
 from harmless_hookspecs import Effect, Fetch, Session, ToolError, tool
 
 from .credentials import api_host, require_token
+from .queries import read_thread, search_posts, search_users
 
 _Query = Annotated[str, Meta(max_length=512, pattern=r"\S")]
 _Limit = Annotated[int, Meta(ge=1, le=10)]
@@ -34,8 +35,6 @@ async def x_keyword_search(
     limit: _Limit = 8,
 ) -> str:
     """Search the last 7 days of posts on X (Twitter). Operators such as from:NAME work."""
-    from .queries import search_posts
-
     return await search_posts(session.harness, query, mode, from_date, to_date, limit)
 
 
@@ -44,14 +43,10 @@ async def x_thread_fetch(
     session: Session, post_id: Annotated[str, Meta(pattern=r"^[0-9]{1,19}$")]
 ) -> str:
     """Read a post on X (Twitter) and its conversation. The id is the number that ends its URL."""
-    from .queries import read_thread
-
     return await read_thread(session.harness, post_id.strip())
 
 
 @tool(effects=_effects, preview=lambda query: query, concurrent=True)
 async def x_user_search(session: Session, query: _Query, limit: _Limit = 8) -> str:
     """Find accounts on X (Twitter), by words or by an exact @handle."""
-    from .queries import search_users
-
     return await search_users(session.harness, query.strip(), limit)

@@ -4,6 +4,8 @@ import click
 
 from harmless_hookspecs import CommandContext
 
+from .making import checked_name, make_package, next_steps
+
 
 @click.command()
 @click.argument("name")
@@ -14,8 +16,6 @@ def new(context: CommandContext, name: str, folder: str | None) -> None:
 
     It is made in FOLDER, which is harmless-NAME unless you name another.
     """
-    from .making import checked_name, make_package, next_steps
-
     name = checked_name(context.harness, name)
     target = make_package(context.harness, name, folder or f"harmless-{name}")
     context.print(next_steps(context.harness, name, target))

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from harmless_hookspecs import Harness, MemoryNote, MemoryScope
 
-if TYPE_CHECKING:
-    from .library import Library
+from .library import Library, open_library
 
 T = TypeVar("T")
 
@@ -53,8 +52,6 @@ class MarkdownMemory:
         return "global" if scope == "global" else f"workspaces/{self._harness.project_key}"
 
     async def _run(self, scopes: Sequence[MemoryScope], job: Callable[["Library"], T]) -> T:
-        from .library import open_library
-
         problems: list[str] = []
 
         def work() -> T:

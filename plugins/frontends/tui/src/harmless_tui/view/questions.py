@@ -33,7 +33,7 @@ def asking(page: Page, session: Session, question: Question) -> list[Text]:
     if not question.detail:
         return head
     if str(getattr(question, "path", "")).endswith(".md"):
-        from .markdown import Markdown
+        from .markdown import Markdown  # noqa: PLC0415
 
         markdown = Markdown(page)
         return [*markdown.feed(question.detail), *markdown.finish(), Text(), *head]

@@ -142,7 +142,7 @@ class Renderer:
             self._add(self._asked, asking(self._page, asker, question))
 
     def document(self, text: str) -> None:
-        from .markdown import Markdown
+        from .markdown import Markdown  # noqa: PLC0415
 
         markdown = Markdown(self._page)
         self._add(object(), [*markdown.feed(text), *markdown.finish()])

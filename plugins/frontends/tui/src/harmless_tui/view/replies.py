@@ -79,7 +79,7 @@ class Replies:
         return [Text(), literal(f"Thinking{self._page.glyphs.more}", _REASONING)] * thinking
 
     def _feed(self, text: str, style: str) -> None:
-        from .stream import Stream
+        from .stream import Stream  # noqa: PLC0415
 
         if style != self._style:
             self.flush()

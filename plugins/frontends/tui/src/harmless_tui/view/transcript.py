@@ -74,8 +74,8 @@ class Transcript:
 
     @cached_property
     def _renderer(self) -> "Renderer":
-        from .page import Page
-        from .renderer import Renderer
+        from .page import Page  # noqa: PLC0415
+        from .renderer import Renderer  # noqa: PLC0415
 
         page = Page(self._write, self._width, colour=self._colour, ascii_only=self._ascii_only)
         return Renderer(self._session, page, self.options)

@@ -18,6 +18,7 @@ from harmless_hookspecs import (
 )
 
 from . import hooks
+from .reviewing import review
 
 
 class ReviewerSettings(Record, frozen=True):
@@ -46,6 +47,4 @@ async def answer_question(session: Session, question: Question) -> Answer | None
         return None
     if any(isinstance(effect, Run) and effect.unguarded for effect in question.effects):
         return None  # Only a person lets a command out of the sandbox.
-    from .reviewing import review
-
     return await review(session, question, session.harness.settings(ReviewerSettings).timeout)

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 
 from .access import Access, Blocked
+from .git_settings import objection, with_logins
 from .linux import failure
 from .opening import replace_file
 from .places import Place, locate, locate_descriptor
@@ -174,8 +175,6 @@ def _content(folder: str) -> Iterator[tuple[str, int]]:
 
 def _change_git_settings(access: Access, request: Request, lock: Place, settings: Place) -> None:
     """Git writes the new configuration beside the old, and renames it."""
-    from .git_settings import objection, with_logins
-
     access.require_writable(lock.path, lock.kind, removing=True)
     old, new = _read(request, settings) if settings.status else b"", _read(request, lock)
     shown, whole = access.rules.stand_ins.get(settings.path), new

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 
 from .launching import WaitingChild
+from .walls import LinuxConfinement
 from .wire import Unpacker, pack
 
 TYPE_CHECKING = False
@@ -48,8 +49,6 @@ class Keeper:
         self._spare: WaitingChild | None = None
         self._walls = None
         if sys.platform == "linux":
-            from .walls import LinuxConfinement
-
             self._walls = LinuxConfinement(landlock)
         wakes, wake = os.pipe()
         os.set_blocking(wake, False)

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import signal
 from collections.abc import Callable
 
@@ -69,8 +70,6 @@ class LinuxConfinement:
 
     def tidy(self) -> None:
         if self._owned.entries:
-            import shutil
-
             for path in self._owned.entries:
                 if os.path.isdir(path) and not os.path.islink(path):
                     shutil.rmtree(path, ignore_errors=True)

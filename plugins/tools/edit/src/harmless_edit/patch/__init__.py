@@ -1,22 +1,19 @@
 """The apply_patch tool."""
 
-from harmless_hookspecs import Effect, Session, Tool, ToolResult, hookimpl, tool
+from harmless_hookspecs import Effect, Session, Tool, ToolResult, hookimpl, tool, when
 
+from ..declaring import declare
+from ..outcome import perform, preview
 from .hunks import Hunk
+from .request import Request
 
 
 def _effects(session: Session, patch: str | None, hunks: list[Hunk] | None) -> list[Effect]:
-    from ..declaring import declare
-    from .request import Request
-
     request = Request(patch, hunks)
     return declare(session, request.paths, request.removed)
 
 
 async def _preview(session: Session, patch: str | None, hunks: list[Hunk] | None) -> str:
-    from ..outcome import preview
-    from .request import Request
-
     request = Request(patch, hunks)
     return await preview(session, request.paths, request.steps)
 
@@ -40,12 +37,10 @@ async def apply_patch(
     *** Delete File: old.txt
     *** End Patch
     """
-    from ..outcome import perform
-    from .request import Request
-
     return await perform(session, Request(patch, hunks).steps)
 
 
 @hookimpl
-def register_tools(session: Session) -> list[Tool]:
-    return [apply_patch] if session.harness.has_project else []
+@when(project=True)
+def register_tools() -> list[Tool]:
+    return [apply_patch]
