@@ -3,7 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .api import post_message
 
@@ -13,12 +13,8 @@ def slack() -> None:
     """Post to Slack."""
 
 
-@slack.command()
-@click.argument("channel")
-@click.argument("text")
-@json_option
-@click.pass_obj
-async def send(context: CommandContext, channel: str, text: str, as_json: bool) -> None:
+@slack.command(cls=Verb)
+async def send(context: CommandContext, channel: str, text: str) -> Shown:
     """Post TEXT to a channel, as the bot whose token is in SLACK_BOT_TOKEN."""
     posted = await post_message(context.harness, channel, text)
-    context.show(posted, f"Posted to #{posted.channel}.", as_json=as_json)
+    return Shown(posted, f"Posted to #{posted.channel}.")

@@ -3,7 +3,7 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from . import report, suite
 from .demo.performance import perform
@@ -13,7 +13,7 @@ _SECONDS = 600
 _model = click.option("--model", metavar="CONNECTION/MODEL", help="The model to try.")
 
 
-@click.command("eval")
+@click.command("eval", cls=Verb)
 @click.argument("words", nargs=-1, metavar="[NAME|FILE]...")
 @_model
 @click.option(
@@ -30,8 +30,6 @@ _model = click.option("--model", metavar="CONNECTION/MODEL", help="The model to 
 @click.option(
     "--verify", is_flag=True, help="With no model: does each fail untouched, and pass patched?"
 )
-@json_option
-@click.pass_obj
 async def evaluate(
     context: CommandContext,
     words: tuple[str, ...],
@@ -41,12 +39,11 @@ async def evaluate(
     listing: bool,
     verify: bool,
     as_json: bool,
-) -> int:
+) -> Shown:
     """Score a model on small coding tasks, or with no name on all of them."""
     tasks = suite.choose(context, words)
     if listing:
-        report.list_tasks(context, tasks, as_json=as_json)
-        return 0
+        return report.task_list(tasks)
     if verify:
         return await suite.verify_tasks(context, tasks, as_json=as_json)
     return await suite.run_tasks(
@@ -54,32 +51,28 @@ async def evaluate(
     )
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("word", required=False, metavar="[NAME|FILE|score]")
 @_model
-@json_option
-@click.pass_obj
-async def play(context: CommandContext, word: str | None, model: str | None, as_json: bool) -> int:
+async def play(
+    context: CommandContext, word: str | None, model: str | None, as_json: bool
+) -> Shown:
     """Watch the model do a task in a temporary copy.
 
     With no name, list the tasks. `score` compares the results so far.
     """
     if word is None:
-        report.list_tasks(context, suite.choose(context, []), as_json=as_json)
-        if not as_json:
-            context.print("\nWatch one with `/play NAME`. `/play score` shows the results.")
-        return 0
+        advice = "\nWatch one with `/play NAME`. `/play score` shows the results."
+        return report.task_list(suite.choose(context, []), advice)
     if word.lower() == "score":
-        report.show_score(context, as_json=as_json)
-        return 0
+        return report.score(context.harness)
     tasks = suite.choose(context, [word])
     return await suite.run_tasks(
         context, tasks, model=model, steps=None, seconds=_SECONDS, as_json=as_json, narrate=True
     )
 
 
-@click.command()
-@click.pass_obj
+@click.command(cls=Verb)
 async def demo(context: CommandContext) -> None:
     """Watch a failing test get fixed. Needs no key and no network."""
     await perform(context)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import CommandContext, Usage, counted, printable
+from harmless_hookspecs import Harness, Usage, counted
+from harmless_plumbing import Shown
 
 from .results import Entry, Result, Setup, Totals, recorded, results_file, totals
 from .task import Task
@@ -29,17 +30,17 @@ def totals_line(total: Totals) -> str:
     return line
 
 
-def list_tasks(context: CommandContext, tasks: Sequence[Task], *, as_json: bool) -> None:
+def task_list(tasks: Sequence[Task], *advice: str) -> Shown:
     rows = [
         {"name": t.name, "language": t.fixture.language, "about": t.fixture.about} for t in tasks
     ]
     width = max(len(task.name) for task in tasks)
     lines = [f"{row['name']:<{width}}  {row['language']:<10}  {row['about']}" for row in rows]
-    context.show(rows, printable("\n".join(lines)), as_json=as_json)
+    return Shown(rows, [*lines, *advice])
 
 
-def show_score(context: CommandContext, *, as_json: bool) -> None:
-    entries, damaged = recorded(context.harness)
+def score(harness: Harness) -> Shown:
+    entries, damaged = recorded(harness)
     latest: dict[Setup, dict[str, Entry]] = {}
     for entry in entries:
         latest.setdefault(entry.setup, {})[entry.source] = entry
@@ -59,11 +60,11 @@ def show_score(context: CommandContext, *, as_json: bool) -> None:
     if damaged:
         numbers = ", ".join(map(str, damaged[:20]))
         blocks.append(
-            f"Skipped damaged lines of {results_file(context.harness)}: {numbers}. "
+            f"Skipped damaged lines of {results_file(harness)}: {numbers}. "
             "A newer Harmless may have written them."
         )
     data = {"version": 1, "scores": scores, "damaged_lines": damaged}
-    context.show(data, printable("\n\n".join(blocks)), as_json=as_json)
+    return Shown(data, "\n\n".join(blocks))
 
 
 def _spending(steps: int, usage: Usage, seconds: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Restrictions, printable
+from harmless_plumbing import Shown
 from harmless_sandbox import enclosure
 
 from . import report
@@ -28,7 +29,7 @@ async def run_tasks(
     seconds: float,
     as_json: bool,
     narrate: bool = False,
-) -> int:
+) -> Shown:
     harness = context.harness
     backend = await _sandbox(harness)
     restrictions, setup = await _setup(context, model, steps)
@@ -58,10 +59,10 @@ async def run_tasks(
         results.append(result)
         say(report.result_lines(result, width))
     facts = {"model": setup.model, "effort": setup.effort, "plugins": setup.plugins}
-    return _conclude(context, results, facts | {"sandbox": backend, "hidden": True}, as_json)
+    return _conclude(results, facts | {"sandbox": backend, "hidden": True})
 
 
-async def verify_tasks(context: CommandContext, tasks: Sequence[Task], *, as_json: bool) -> int:
+async def verify_tasks(context: CommandContext, tasks: Sequence[Task], *, as_json: bool) -> Shown:
     await _sandbox(context.harness)
     width = max(len(task.name) for task in tasks)
     results = []
@@ -69,17 +70,14 @@ async def verify_tasks(context: CommandContext, tasks: Sequence[Task], *, as_jso
         results.append(await verify(context.harness, task))
         if not as_json:
             context.print(printable(report.result_lines(results[-1], width)))
-    return _conclude(context, results, {}, as_json)
+    return _conclude(results, {})
 
 
-def _conclude(
-    context: CommandContext, results: Sequence[Result], facts: Mapping[str, object], as_json: bool
-) -> int:
+def _conclude(results: Sequence[Result], facts: Mapping[str, object]) -> Shown:
     total = totals(results)
     ok = total.passed > 0 and not (total.failed or total.errors)
     data = {"version": 1, "ok": ok, **facts, "totals": total, "results": results}
-    context.show(data, "\n" + report.totals_line(total), as_json=as_json)
-    return 0 if ok else 1
+    return Shown(data, "\n" + report.totals_line(total), 0 if ok else 1)
 
 
 async def _sandbox(harness: Harness) -> str:

@@ -17,8 +17,8 @@ from harmless_hookspecs import (
     Restrictions,
     printable,
 )
-from harmless_plumbing import json_option
-from harmless_team import Store, find_seat, show
+from harmless_plumbing import Shown, Verb
+from harmless_team import Store, find_seat
 
 from .detaching import detach
 from .folder import PAUSE, Folder
@@ -41,12 +41,10 @@ def crew() -> None:
     """Run the seats of a team's rig."""
 
 
-@crew.command()
-@click.argument("rig")
+@crew.command(cls=Verb)
 @click.option("-d", "--detach", "detached", is_flag=True, help="Run it in the background.")
 @_until_idle
 @_reset_budget
-@click.pass_obj
 async def up(
     context: CommandContext, rig: str, detached: bool, until_idle: bool, reset_budget: bool
 ) -> int:
@@ -76,11 +74,9 @@ async def up(
         )
 
 
-@crew.command(hidden=True)
-@click.argument("rig")
+@crew.command(hidden=True, cls=Verb)
 @_until_idle
 @_reset_budget
-@click.pass_obj
 async def run(context: CommandContext, rig: str, until_idle: bool, reset_budget: bool) -> int:
     """What `up --detach` starts. It reads its starter's restrictions from stdin."""
     if context.session or sys.stdin.isatty():
@@ -92,9 +88,7 @@ async def run(context: CommandContext, rig: str, until_idle: bool, reset_budget:
         )
 
 
-@crew.command()
-@click.argument("rig")
-@click.pass_obj
+@crew.command(cls=Verb)
 async def down(context: CommandContext, rig: str) -> None:
     """Stop every seat. The next `up` goes on from there."""
     folder = _folder(context, rig)
@@ -113,20 +107,15 @@ async def down(context: CommandContext, rig: str) -> None:
     context.print(f"The crew {rig} is down." if was_up else f"The crew {rig} was not up.")
 
 
-@crew.command()
-@click.argument("rig")
-@json_option
-@click.pass_obj
-def status(context: CommandContext, rig: str, as_json: bool) -> None:
+@crew.command(cls=Verb)
+def status(context: CommandContext, rig: str) -> Shown:
     """Show what each seat is doing, and what the crew has spent."""
     found = crew_status(context.harness, rig)
-    show(context, found, str(found), as_json)
+    return Shown(found, str(found))
 
 
-@crew.command()
-@click.argument("rig")
+@crew.command(cls=Verb)
 @click.option("--seat", metavar="SEAT", help="Go to this seat's terminal instead.")
-@click.pass_obj
 async def attach(context: CommandContext, rig: str, seat: str | None) -> None:
     """Follow the crew's work and answer its questions. Leaving does not stop it."""
     folder = _folder(context, rig)

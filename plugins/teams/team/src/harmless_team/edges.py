@@ -51,3 +51,7 @@ def launch_order(rig: Rig) -> list[str]:
 
 def describe_edge(edge: Edge) -> str:
     return f"{edge.source} {edge.kind} {edge.target}"
+
+
+def shape_of(rig: Rig) -> dict[str, object]:
+    return {"name": rig.name, "seats": rig.seats, "edges": rig.edges, "order": launch_order(rig)}

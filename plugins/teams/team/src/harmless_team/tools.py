@@ -5,7 +5,7 @@ from typing import Annotated
 
 from harmless_hookspecs import Act, Effect, Read, Session, Write, tool
 
-from .edges import launch_order
+from .edges import shape_of
 from .sending import screens_of, send_text
 from .snapshots import restore_snapshot, save_snapshot
 from .specs import load_spec
@@ -31,21 +31,14 @@ def team_boot(
 ) -> object:
     """Record a rig, which is a team of seats, from a spec. Nothing is started."""
     rig = Store(session.harness.data_dir).create(load_spec(spec))
-    return {"name": rig.name, "seats": rig.seats, "edges": rig.edges, "order": launch_order(rig)}
+    return shape_of(rig)
 
 
 @tool(effects=[])
 def team_inspect(session: Session, rig: str) -> object:
     """Read a rig's seats, edges, launch order and rows of work."""
     team = Store(session.harness.data_dir).read(rig)
-    order = launch_order(team)
-    return {
-        "name": rig,
-        "seats": team.seats,
-        "edges": team.edges,
-        "order": order,
-        "rows": team.rows,
-    }
+    return shape_of(team) | {"rows": team.rows}
 
 
 @tool(effects=_message_effects)

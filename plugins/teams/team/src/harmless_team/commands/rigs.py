@@ -62,17 +62,15 @@ def launch_order(context: CommandContext, rig: str) -> Shown:
 
 
 def _shape(rig: Rig, verb: str) -> Shown:
-    order = edges.launch_order(rig)
     lines = [
         f"{verb} the rig {rig.name}.",
         "Seats:",
         *(f"  {describe_seat(seat)}" for seat in rig.seats),
         "Edges:" if rig.edges else "No edges.",
         *(f"  {edges.describe_edge(each)}" for each in rig.edges),
-        f"Launch order: {', '.join(order)}",
+        f"Launch order: {', '.join(edges.launch_order(rig))}",
     ]
-    data = {"name": rig.name, "seats": rig.seats, "edges": rig.edges, "order": order}
-    return Shown(data, lines)
+    return Shown(edges.shape_of(rig), lines)
 
 
 _fresh_option = click.option(
