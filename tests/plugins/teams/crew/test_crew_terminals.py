@@ -58,7 +58,7 @@ async def test_nothing_is_typed_while_a_question_shows(crew, kit, seat):
     assert typed(kit)[0].startswith("[crew] You are dev-build@starter")
     assert typed(kit)[1:] == [
         "[crew] /exit",
-        r"[crew] Row 1 is open, for dev-build@starter: Greet yes 1\x1b[A;",
+        r"[crew] Row 1 is open, for dev-build@starter: Greet yes\r1\x1b[A;",
     ]
     await crew.down()
     assert await Tmux(kit.harness, crew.folder).screen("dev-build") is None
