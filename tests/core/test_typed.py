@@ -30,6 +30,7 @@ from pydantic import (
 )
 
 from fakes.plugins import plugin
+from harmless_core.config.schema import Table
 from harmless_core.turn.signature import Signature
 from harmless_hookspecs import (
     HarmlessError,
@@ -304,7 +305,7 @@ def test_what_cannot_be_enforced_is_refused_where_it_is_declared(kind):
     with pytest.raises(TypeError, match=r"state 'x': .* cannot be enforced"):
         StateKey("x", kind, list)
     with pytest.raises(TypeError, match=r"table 'x': Table\.it: .* cannot be enforced"):
-        Settings("x", msgspec.defstruct("Table", [("it", kind, None)], bases=(Record,)))
+        Table.of(Settings("x", msgspec.defstruct("Table", [("it", kind, None)], bases=(Record,))))
 
 
 def test_nor_can_an_attrs_field_as_a_default_or_an_unknown_class():

@@ -1,11 +1,9 @@
 """The other things that plugins register."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TextIO, runtime_checkable
 
-from .conversion import checking, require_enforceable
 from .errors import HarmlessError
 from .tools import ToolSpec
 from .values import Value
@@ -72,10 +70,6 @@ class Settings(Value, frozen=True):
     trusted_files: tuple[str, ...] = ()
     """Globs of the project's files that the plugin uses only if `harness.trusts` them.
     One that starts with `!` takes files out of those before it."""
-
-    def __post_init__(self) -> None:
-        with suppress(NameError), checking(f"The settings table {self.table!r}"):
-            require_enforceable(self.model)
 
 
 class Option(Value, frozen=True):

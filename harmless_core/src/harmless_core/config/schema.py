@@ -8,7 +8,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 
 from harmless_hookspecs import ConfigError, HarmlessError, Settings, Value, did_you_mean
-from harmless_hookspecs.conversion import Invalid, convert, libraries, members
+from harmless_hookspecs.conversion import (
+    Invalid,
+    checking,
+    convert,
+    libraries,
+    members,
+    require_enforceable,
+)
 
 from .core import CORE_SETTINGS, CoreSettings
 from .keys import Key, dotted, nest, parse_toml
@@ -44,6 +51,8 @@ class Table(Value, frozen=True):
     @classmethod
     def of(cls, settings: Settings) -> "Table":
         model: Any = settings.model
+        with suppress(NameError), checking(f"The settings table {settings.table!r}"):
+            require_enforceable(model)
         model()  # Fails, and with it the plugin, if a field has no default.
         keys = {".".join(key): Shape.of(kind) for key, kind in _leaves(_fields(model), ())}
         safe, files = tuple(settings.safe_keys), tuple(settings.trusted_files)

@@ -42,6 +42,8 @@ class Spec(Value, frozen=True):
 class Declaration(Value, frozen=True, omit_defaults=True):
     hooks: tuple[Hook, ...] = ()
     specs: tuple[Spec, ...] = ()
+    varies: bool = False
+    """Only an import can tell which hooks the plugin has this time."""
 
 
 def declaration_of(plugin: object) -> Declaration:

@@ -36,10 +36,10 @@ def entries_in(folder: str) -> tuple[list[Entry], list[str]]:
     return entries, [str(file) for file in Path(folder).glob("*.egg-info/entry_points.txt")]
 
 
-def recorded(plugin: object) -> Declaration | None:
-    """Its declaration with the answers that are the same every time, or None if it may vary."""
+def recorded(plugin: object) -> Declaration:
+    """Its declaration with the answers that are the same every time."""
     if not has_fixed_hooks(plugin):
-        return None
+        return Declaration(varies=True)
     declaration = declaration_of(plugin)
     whole = replace(declaration, hooks=tuple(_answered(plugin, h) for h in declaration.hooks))
     return msgspec.json.decode(msgspec.json.encode(whole), type=Declaration)

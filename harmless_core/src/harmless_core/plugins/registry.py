@@ -153,16 +153,14 @@ class Registry:
     def _declare(self, plugin: Plugin) -> None:
         entry = plugin.entry
         known = self._manifest.checked(entry).declaration if entry else None
-        if plugin.may_guard or not known:
+        if plugin.may_guard or not known or known.varies:
             plugin.imported = plugin.load()
-        if entry and not known and (known := recording().recorded(plugin.imported)):
+        if entry and not known:
+            known = recording().recorded(plugin.imported)
             self._manifest.keep(entry, known, None)
-        module = entry.module if entry else getattr(plugin.imported, "__name__", "")
-        if module:
-            self._journal.homes[module] = plugin.name
-        if entry:
-            self._journal.homes.setdefault(module.partition(".")[0], plugin.name)
-        plugin.declaration = known or declaration_of(plugin.imported)
+        plugin.declaration = (
+            known if known and not known.varies else declaration_of(plugin.imported)
+        )
         for spec in plugin.declaration.specs:
             # A library's hooks are declared by each of its users.
             if spec.name in KERNEL_HOOKS or self._specs.setdefault(spec.name, spec) != spec:

@@ -34,9 +34,7 @@ from .deciding import is_traced, judged, mark, with_consequence
 from .isolation import enclosure, isolate
 from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
 from .policy import extra_folders
-from .scratch import only_on_scratch, real_place
 from .settings import SandboxSettings
-from .starting import start, without_secrets
 from .state import APPROVED, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP
 
 __all__ = ["enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]
@@ -105,6 +103,8 @@ def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     path = call.arguments.get("path")
     if not (isinstance(path, str) and path.startswith(("/tmp/", "$TMPDIR/", "${TMPDIR}/"))):
         return None
+    from .scratch import real_place  # noqa: PLC0415
+
     return replace(call, arguments={**call.arguments, "path": real_place(session, path)})
 
 
@@ -117,6 +117,8 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | No
             return Ask(_RISKS[kind])
     if not (effects and session.state(KEEPERS).get()):
         return None
+    from .scratch import only_on_scratch  # noqa: PLC0415
+
     return Allow("it is in the sandbox's own /tmp") if only_on_scratch(session, effects) else None
 
 
@@ -172,6 +174,8 @@ async def around_tool(
 
 @hookimpl(optionalhook=True, tryfirst=True)
 async def wrap_command(session: Session, invocation: Invocation) -> Invocation | None:
+    from .starting import without_secrets  # noqa: PLC0415
+
     return await without_secrets(session, invocation)
 
 
@@ -179,6 +183,8 @@ async def wrap_command(session: Session, invocation: Invocation) -> Invocation |
 async def start_process(
     session: Session, invocation: Invocation, stdin: int, output: int
 ) -> Process | None:
+    from .starting import start  # noqa: PLC0415
+
     return await start(session, invocation, stdin, output)
 
 

@@ -7,9 +7,6 @@ from functools import cache
 from harmless_hookspecs import ConfigError, Harness
 
 from .backend import Backend
-from .bubblewrap import Bubblewrap
-from .landlock import Landlock
-from .seatbelt import Seatbelt
 from .settings import SandboxSettings
 
 
@@ -32,4 +29,8 @@ async def choose_backend(harness: Harness) -> Backend:
 
 @cache
 def _backends(bwrap: str) -> dict[str, Backend]:
+    from .bubblewrap import Bubblewrap  # noqa: PLC0415
+    from .landlock import Landlock  # noqa: PLC0415
+    from .seatbelt import Seatbelt  # noqa: PLC0415
+
     return {backend.name: backend for backend in (Bubblewrap(bwrap), Landlock(), Seatbelt())}
