@@ -10,7 +10,7 @@ from fakes.fuzzing import ROUNDS, as_bytes, cases_of, fuzzed, mutated_json, watc
 from fakes.local_servers import FakeOllama
 from harmless_hookspecs import ToolError
 from harmless_lsp.pool import server_for
-from harmless_lsp.queries import query
+from harmless_lsp.queries import lsp
 from harmless_web.markup import markdown_of, soup_of
 
 pytestmark = pytest.mark.timeout(180 * ROUNDS)
@@ -110,7 +110,7 @@ async def test_messages_from_a_language_server(kit):
         asked = ("diagnostics", "a.py", None, None)
         server = await server_for(session, path)
         with watched(text, ToolError):
-            result = await query(
+            result = await lsp.run(
                 session, *(asked if "sever" in text else ("definition", "a.py", 1, 1))
             )
             answered.add(result.text)

@@ -130,7 +130,7 @@ async def test_commands_still_print_each_json_field(kit, release):
 
 
 async def test_the_other_records_hold_their_values(kit):
-    from harmless_mcp.tokens import Tokens
+    from harmless_mcp.oauth import Tokens
 
     kit.enable("router", "team", "permissions", "google")
     harness = kit.harness
@@ -163,7 +163,7 @@ async def open_menu(kit):
 
 
 def log_in_to_mcp(kit):
-    from harmless_mcp.tokens import Tokens
+    from harmless_mcp.oauth import Tokens
 
     Tokens(kit.harness, "https://mcp.example.invalid/", fresh=True)
 

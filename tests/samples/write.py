@@ -28,7 +28,7 @@ from harmless_crew.running import run_crew
 from harmless_doctor.records import Abilities, Speed, update_record
 from harmless_google.account import account_of
 from harmless_hookspecs import Reply, Usage, UserMessage, to_json
-from harmless_mcp.tokens import Tokens
+from harmless_mcp.oauth import Tokens
 from harmless_permissions.saved import change_saved
 from harmless_ship.records import save_record
 from harmless_telegram import run_bot

@@ -2,8 +2,10 @@
 
 from harmless_hookspecs import Settings, Tool, hookimpl, when
 
-from .settings import ComputerSettings
-from .tools import DESKTOP_TOOLS, browser_open
+from .actions import computer_click, computer_key, computer_type
+from .browser import browser_open
+from .display import ComputerSettings
+from .screen import computer_screenshot
 
 
 @hookimpl
@@ -14,7 +16,7 @@ def register_settings() -> list[Settings]:
 @hookimpl
 @when(variable="DISPLAY")
 def register_tools() -> list[Tool]:
-    return [*DESKTOP_TOOLS]
+    return [computer_screenshot, computer_click, computer_type, computer_key]
 
 
 @hookimpl(specname="register_tools")

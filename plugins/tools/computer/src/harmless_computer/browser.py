@@ -3,9 +3,10 @@
 import asyncio
 import re
 from contextlib import suppress
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from harmless_hookspecs import Harness, ToolError
+from harmless_hookspecs import Act, Effect, Fetch, Session, ToolError, tool
 from harmless_process import open_browser
 
 _LONGEST_URL = 8000
@@ -28,9 +29,16 @@ def host_of(url: str) -> str:
     )
 
 
-async def open_page(harness: Harness, url: str) -> None:
+def _opening(url: str) -> list[Effect]:
+    return [Act("open a page in the browser"), Fetch(host_of(url))]
+
+
+@tool(effects=_opening)
+async def browser_open(session: Session, url: Annotated[str, "An http or https URL"]) -> str:
+    """Open a page in the user's browser. This does not return the page's content."""
     # A browser that was not yet running does not return until the user closes it.
     with suppress(TimeoutError):
         async with asyncio.timeout(_PATIENCE):
-            if not await asyncio.wrap_future(open_browser(harness, url)):
+            if not await asyncio.wrap_future(open_browser(session.harness, url)):
                 raise ToolError("No browser could be started. Ask the user to set BROWSER to one.")
+    return f"Handed {url} to the browser."

@@ -2,10 +2,20 @@
 
 import asyncio
 import subprocess
+from typing import Annotated
 
-from harmless_hookspecs import Harness, ToolError
+from msgspec import Meta
 
-from .settings import ComputerSettings
+from harmless_hookspecs import Harness, Record, ToolError
+
+_Side = Annotated[int, Meta(ge=200, le=2000)]
+
+
+class ComputerSettings(Record, frozen=True):
+    # Vendors shrink larger images themselves, and the model would then point at other pixels.
+    width: _Side = 1280
+    height: _Side = 768
+    timeout: Annotated[float, Meta(gt=0)] = 15
 
 
 async def on_display(harness: Harness, *words: str, text: str = "") -> bytes:

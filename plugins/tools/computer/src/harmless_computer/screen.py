@@ -10,11 +10,10 @@ from pathlib import Path
 from PIL import Image as Pillow
 
 from harmless_core import write_private
-from harmless_hookspecs import Image, Session, StateKey, ToolError, ToolResult, Value
+from harmless_hookspecs import Act, Image, Session, StateKey, ToolError, ToolResult, Value, tool
 from harmless_media import prepare_image
 
-from .display import on_display
-from .settings import ComputerSettings
+from .display import ComputerSettings, on_display
 
 Pair = tuple[int, int]
 
@@ -42,7 +41,9 @@ class Frame(Value, frozen=True):
 LATEST = StateKey[Frame | None]("computer.frame", Frame | None, lambda: None)
 
 
-async def screenshot(session: Session) -> ToolResult:
+@tool(effects=[Act("see the screen", read_only=True, private=True)])
+async def computer_screenshot(session: Session) -> ToolResult:
+    """See the user's screen. Take one before a click, and after it to see what happened."""
     settings = session.harness.settings(ComputerSettings)
     data = await on_display(session.harness, *_GRAB)
     path = session.folder / "screenshots" / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.png"

@@ -7,13 +7,7 @@ from .document import Document
 from .draft import Draft
 from .outcome import perform, preview
 
-__all__ = [
-    "Document",
-    "Draft",
-    "declare",
-    "perform",
-    "preview",
-]
+__all__ = ["Document", "Draft", "declare", "perform", "preview"]
 
 
 def _effects(session: Session, path: str) -> list[Effect]:

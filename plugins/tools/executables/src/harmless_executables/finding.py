@@ -1,24 +1,56 @@
-"""The programs in the user's and the project's plugins folders."""
+"""The programs in the plugins folders, and each one's manifest, cached while it is unchanged."""
 
+import asyncio
 import os
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from harmless_hookspecs import Harness, PluginInfo
+import msgspec
 
-from .loading import Program, load_all
+from harmless_core import write_private
+from harmless_hookspecs import HarmlessError, Harness, PluginInfo, Value, printable, replace
 
-_LOADED: "WeakKeyDictionary[Harness, list[Program]]" = WeakKeyDictionary()
+from .manifest import Manifest, read_manifest
+from .running import TimedOut, require_trusted, run_program
+
+_VERSION = 1
 
 
-async def programs(harness: Harness, *, retry: bool = False) -> "list[Program]":
+class Program(Value, frozen=True):
+    info: PluginInfo
+    manifest: Manifest | None = None
+    """Only if it is loaded."""
+
+
+class _Answer(Value, frozen=True):
+    version: int
+    stamp: tuple[int, ...]
+    manifest: Manifest | None
+    problems: list[str]
+    """With no manifest, why there is none."""
+
+
+_LOADED: WeakKeyDictionary[Harness, list[Program]] = WeakKeyDictionary()
+
+
+async def programs(harness: Harness, *, retry: bool = False) -> list[Program]:
     """The project's first. They are read once for each harness, unless asked to `retry`."""
-    if retry or harness not in _LOADED:
-        if found := _candidates(harness):
-            _LOADED[harness] = await load_all(harness, found, retry=retry)
-        else:
-            _LOADED[harness] = []
-    return _LOADED[harness]
+    if harness in _LOADED and not retry:
+        return _LOADED[harness]
+    found = _candidates(harness)
+    loaded = await asyncio.gather(*(_load(harness, info, retry) for info in found))
+    owners: dict[str, Program] = {}
+    for index, program in enumerate(loaded):
+        if program.manifest:
+            owner = owners.setdefault(program.manifest.name, program)
+            if owner is not program:
+                error = f"{owner.info.location} has the same name in its spec, and is used instead."
+                harness.warn(printable(f"{program.info.location} is skipped: {error}"))
+                loaded[index] = Program(replace(program.info, status="skipped", error=error))
+    _LOADED[harness] = loaded
+    return loaded
 
 
 def _candidates(harness: Harness) -> list[PluginInfo]:
@@ -52,3 +84,43 @@ def _is_program(path: Path) -> bool:
             return os.access(path, os.X_OK) or file.read(2) == b"#!"
     except OSError:
         return os.access(path, os.X_OK)
+
+
+async def _load(harness: Harness, info: PluginInfo, retry: bool) -> Program:
+    if info.status != "loaded":
+        return Program(info)
+    try:
+        await require_trusted(harness, info)
+        answer = await _answer(harness, info, retry)
+        if answer.manifest is None:
+            raise HarmlessError(*answer.problems)
+    except (HarmlessError, OSError) as problem:
+        error = printable(harness.scrub(str(problem)))
+        advice = f"Mend {info.location}, or run `harmless plugin disable {info.name}`."
+        harness.warn(printable(f"Plugin {info.name!r} did not load: {error}\n{advice}"))
+        return Program(replace(info, status="failed", error=error))
+    for text in answer.problems:
+        harness.warn(printable(f"In plugin {info.name!r}, {text}"))
+    return Program(replace(info, version=answer.manifest.version), answer.manifest)
+
+
+async def _answer(harness: Harness, info: PluginInfo, retry: bool) -> _Answer:
+    path = Path(info.location)
+    status = path.stat()
+    stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    cache = harness.data_dir / "executables" / f"{sha256(os.fsencode(path)).hexdigest()}.json"
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        kept = msgspec.json.decode(cache.read_bytes(), type=_Answer)
+        if (kept.version, kept.stamp) == (_VERSION, stamp) and (kept.manifest or not retry):
+            return kept
+    try:
+        # Not in the project, which may be untrusted and hold modules that a script would import.
+        text = await run_program(harness, info, "spec", cwd=path.parent)
+        answer = _Answer(_VERSION, stamp, *read_manifest(text))
+    except TimedOut as error:
+        # The one failure that is kept, because it would delay every start.
+        problem = f"{error}\n`harmless plugin list` tries it again."
+        answer = _Answer(_VERSION, stamp, None, [harness.scrub(problem)])
+    with suppress(OSError):
+        write_private(cache, msgspec.json.encode(answer))
+    return answer

@@ -2,14 +2,21 @@
 
 import asyncio
 from pathlib import Path
+from typing import Annotated
 
-from harmless_hookspecs import Harness, PluginInfo, ToolError
+from msgspec import Meta
+
+from harmless_hookspecs import Harness, PluginInfo, Record, ToolError
 from harmless_process import Finished, run
-
-from .settings import ExecutablesSettings
 
 LARGEST_INPUT = 1_000_000
 _TAIL = 2000
+
+
+class ExecutablesSettings(Record, frozen=True):
+    timeout: Annotated[float, Meta(gt=0)] = 60
+    spec_timeout: Annotated[float, Meta(gt=0)] = 5
+    output_bytes: Annotated[int, Meta(gt=0)] = 1_000_000
 
 
 class TimedOut(ToolError):
@@ -37,7 +44,8 @@ async def run_program(
     if len(data := text.encode(errors="replace")) > LARGEST_INPUT:
         raise ToolError(f"The input for {what} is over {LARGEST_INPUT:,} bytes. Send less.")
     done = await _run(harness, info, [verb, *words], cwd, data, seconds)
-    output, errors = _decoded(done.output), _decoded(done.errors[-_TAIL:])
+    output = done.output.decode("utf-8-sig", "replace")
+    errors = done.errors[-_TAIL:].decode("utf-8-sig", "replace")
     said = "\n".join(filter(None, [output[-_TAIL:].strip(), errors.strip()]))
     said = said and f"\n{harness.scrub(said)}"
     if done.timed_out:
@@ -82,7 +90,3 @@ async def _run(
             "and with LF line ends."
         )
         raise ToolError(f"{info.location} cannot be started: {error.strerror}. {advice}") from None
-
-
-def _decoded(data: bytes) -> str:
-    return data.decode("utf-8-sig", "replace")

@@ -1,11 +1,41 @@
 """Which generator makes the image."""
 
-from typing import cast
+# mypy: disable-error-code="empty-body"
 
-from harmless_hookspecs import Session, ToolError, Value
+from collections.abc import Iterable
+from typing import Annotated, Protocol, cast
 
-from .hooks import ImageGenerator
-from .settings import ImageSettings
+from msgspec import Meta
+
+from harmless_hookspecs import Harness, Record, Session, Spend, ToolError, Value, hookspec
+
+
+class ImageSettings(Record, frozen=True):
+    model: str | None = None
+    """CONNECTION or CONNECTION/MODEL."""
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 180
+    """How long one image may take."""
+
+
+class ImageGenerator(Protocol):
+    """Any object with these members will do, so a provider need not import this plugin."""
+
+    name: str
+    """What `image.model` calls it. For a connection, its name."""
+
+    async def host(self) -> str | None:
+        """Where a prompt would go, or None if it cannot be used now, for want of a key."""
+
+    async def generate(self, prompt: str, model: str | None) -> bytes | tuple[bytes, Spend]:
+        """The content of an image file, with what it cost unless it is free.
+
+        None is its default model. Raises a `HarmlessError`.
+        """
+
+
+@hookspec
+def register_image_generators(harness: Harness) -> Iterable[ImageGenerator]:
+    """Add ways to make an image. Called only when `generate_image` is."""
 
 
 class Chosen(Value, frozen=True):

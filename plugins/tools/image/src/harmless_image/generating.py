@@ -1,9 +1,10 @@
-"""What `generate_image` does."""
+"""The `generate_image` tool."""
 
 import asyncio
 import os
 from io import BytesIO
 from pathlib import Path
+from typing import Annotated
 
 from PIL import Image
 
@@ -17,11 +18,11 @@ from harmless_hookspecs import (
     ToolResult,
     Write,
     replace,
+    tool,
 )
 from harmless_media import prepare_image
 
-from .choosing import Chosen, choose
-from .settings import ImageSettings
+from .choosing import Chosen, ImageSettings, choose
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
 _LONGEST_PROMPT = 32_000
@@ -30,20 +31,26 @@ _JUDGED = StateKey[tuple[Chosen, Path] | None]("image.judged", object, lambda: N
 """The generator and the file that the guards were told of, for the current call."""
 
 
-async def declare(session: Session, path: str) -> list[Effect]:
+async def _effects(session: Session, path: str) -> list[Effect]:
     chosen = await choose(session)
     session.state(_JUDGED).set((chosen, session.resolve(path)))
     return [Write(path)] if chosen.agreed else [Write(path), Fetch(chosen.host)]
 
 
-def preview(session: Session, prompt: str, name: str) -> str:
-    chosen, path = _checked(session, prompt, name)
-    verb = "Replace" if os.path.exists(path) else "Create"
-    return f"{verb} {name} with an image from {chosen} ({chosen.host}):\n{prompt}"
+def _preview(session: Session, prompt: str, path: str) -> str:
+    chosen, file = _checked(session, prompt, path)
+    verb = "Replace" if os.path.exists(file) else "Create"
+    return f"{verb} {path} with an image from {chosen} ({chosen.host}):\n{prompt}"
 
 
-async def generate(session: Session, prompt: str, name: str) -> ToolResult:
-    chosen, path = _checked(session, prompt, name)
+@tool(effects=_effects, preview=_preview)
+async def generate_image(
+    session: Session,
+    prompt: Annotated[str, "A description of the image"],
+    path: Annotated[str, "The file to write: .png, .jpg or .webp"],
+) -> ToolResult:
+    """Generate an image from a description, and save it in the project."""
+    chosen, file = _checked(session, prompt, path)
     data = await _request(session, chosen, prompt)
     try:
         shown = await asyncio.to_thread(prepare_image, data)
@@ -51,16 +58,16 @@ async def generate(session: Session, prompt: str, name: str) -> ToolResult:
         raise ToolError(
             f"What {chosen} sent is damaged, too large or no image. Nothing was written."
         ) from None
-    data, size = await asyncio.to_thread(_converted, data, _FORMATS[Path(name).suffix.lower()])
-    verb = "Replaced" if os.path.exists(path) else "Created"
+    data, size = await asyncio.to_thread(_converted, data, _FORMATS[Path(path).suffix.lower()])
+    verb = "Replaced" if os.path.exists(file) else "Created"
     try:
-        await session.files.write(path, data)
+        await session.files.write(file, data)
     except (OSError, ToolError) as error:
         # It has been paid for.
-        spare = session.folder / f"generated-{os.urandom(4).hex()}{Path(name).suffix}"
+        spare = session.folder / f"generated-{os.urandom(4).hex()}{Path(path).suffix}"
         spare.write_bytes(data)
-        raise ToolError(f"{name} could not be written ({error}). It is kept as {spare}.") from None
-    return ToolResult(f"{verb} {name}, {size}, with {chosen}.", (shown,))
+        raise ToolError(f"{path} could not be written ({error}). It is kept as {spare}.") from None
+    return ToolResult(f"{verb} {path}, {size}, with {chosen}.", (shown,))
 
 
 def _checked(session: Session, prompt: str, name: str) -> tuple[Chosen, Path]:

@@ -3,43 +3,19 @@
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Literal
 
-from harmless_hookspecs import (
-    Effect,
-    Read,
-    Session,
-    Settings,
-    Tool,
-    ToolResult,
-    Write,
-    hookimpl,
-    tool,
-    when,
-)
+from harmless_hookspecs import Effect, Session, Settings, Tool, ToolResult, Write, hookimpl, when
 
 from . import hooks
+from .choosing import LspSettings
 from .edits import with_new_diagnostics
 from .hooks import LanguageServer
 from .pool import HAS_SERVERS, release, running_server
-from .queries import query
-from .settings import LspSettings
+from .queries import lsp
 
 __all__ = ["LanguageServer"]
 
 _MOST_FILES = 10
-
-
-@tool(effects=lambda path: [Read(path)])
-async def lsp(
-    session: Session,
-    operation: Literal["definition", "references", "diagnostics"],
-    path: str,
-    line: Annotated[int | None, "from 1; not for diagnostics"] = None,
-    column: Annotated[int | None, "in characters, from 1; not for diagnostics"] = None,
-) -> ToolResult:
-    """Ask a language server for a symbol's definition or references, or a file's diagnostics."""
-    return await query(session, operation, path, line, column)
 
 
 @hookimpl

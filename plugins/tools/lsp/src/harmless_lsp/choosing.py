@@ -1,11 +1,12 @@
-"""Which program serves a file."""
+"""The `[lsp]` table, and which program serves a file."""
 
 import shutil
 from pathlib import Path
+from typing import Annotated
 
-from harmless_hookspecs import Harness, ToolError
+from msgspec import Meta
 
-from .settings import LspSettings, ServerSettings
+from harmless_hookspecs import Harness, Record, ToolError
 
 _KNOWN = {
     "py pyi": (
@@ -34,6 +35,18 @@ _LANGUAGES = {
     "rb": "ruby",
     "sh bash": "shellscript",
 }
+
+
+class ServerSettings(Record, frozen=True):
+    command: Annotated[tuple[str, ...], Meta(min_length=1)]
+    extensions: Annotated[tuple[str, ...], Meta(min_length=1)]
+    language: str | None = None
+
+
+class LspSettings(Record, frozen=True):
+    timeout: Annotated[float, Meta(gt=0, le=600)] = 30
+    edit_wait: Annotated[float, Meta(ge=0, le=30)] = 2
+    servers: dict[str, ServerSettings] = {}
 
 
 def choose(harness: Harness, path: Path) -> ServerSettings:

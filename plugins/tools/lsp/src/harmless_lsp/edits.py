@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from harmless_hookspecs import Session, ToolError, ToolResult
 
+from .choosing import LspSettings
 from .documents import MALFORMED, Diagnostic, read_diagnostics, read_text, shown, split_lines
 from .hooks import LanguageServer
-from .settings import LspSettings
 
 _MOST_SHOWN = 10
 

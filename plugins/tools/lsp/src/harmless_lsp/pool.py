@@ -7,10 +7,9 @@ from weakref import WeakKeyDictionary
 from harmless_hookspecs import Harness, Session, StateKey, ToolError, is_inside
 from harmless_plumbing import root_session
 
-from .choosing import choose, serves
+from .choosing import ServerSettings, choose, serves
 from .hooks import LanguageServer
 from .server import Server
-from .settings import ServerSettings
 
 
 class _Pool:

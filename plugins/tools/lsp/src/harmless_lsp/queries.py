@@ -1,14 +1,15 @@
-"""The three questions."""
+"""The `lsp` tool."""
 
 import asyncio
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
-from harmless_hookspecs import Session, ToolError, ToolResult, Value
+from harmless_hookspecs import Read, Session, ToolError, ToolResult, Value, tool
 
+from .choosing import LspSettings
 from .documents import (
     MALFORMED,
     from_position,
@@ -21,7 +22,6 @@ from .documents import (
 )
 from .pool import server_for
 from .server import Server
-from .settings import LspSettings
 
 _MOST_RESULTS = 200
 
@@ -35,28 +35,34 @@ class Location(Value, frozen=True):
         return f"{self.path}:{self.line}:{self.column}"
 
 
-async def query(
-    session: Session, operation: str, name: str, line: int | None, column: int | None
+@tool(effects=lambda path: [Read(path)])
+async def lsp(
+    session: Session,
+    operation: Literal["definition", "references", "diagnostics"],
+    path: str,
+    line: Annotated[int | None, "from 1; not for diagnostics"] = None,
+    column: Annotated[int | None, "in characters, from 1; not for diagnostics"] = None,
 ) -> ToolResult:
+    """Ask a language server for a symbol's definition or references, or a file's diagnostics."""
     if operation == "diagnostics" and (line, column) != (None, None):
         raise ToolError("diagnostics are for the whole file. Leave out the line and column.")
     if operation != "diagnostics" and (line is None or column is None):
         raise ToolError(f"{operation} needs a line and a column, both counted from 1.")
-    path = session.resolve(name)
-    text = await read_text(session, path)
+    file = session.resolve(path)
+    text = await read_text(session, file)
     lines = split_lines(text)
-    params: dict[str, Any] = {"textDocument": {"uri": path.as_uri()}}
+    params: dict[str, Any] = {"textDocument": {"uri": file.as_uri()}}
     if line is not None and column is not None:
         params["position"] = to_position(lines, line, column)
     if operation == "references":
         params["context"] = {"includeDeclaration": True}
-    server = await server_for(session, path)
+    server = await server_for(session, file)
     timeout = session.harness.settings(LspSettings).timeout
     try:
         async with asyncio.timeout(timeout):
-            await server.sync(path, text)
+            await server.sync(file, text)
             if operation == "diagnostics":
-                found = read_diagnostics(lines, await server.diagnostics(path))
+                found = read_diagnostics(lines, await server.diagnostics(file))
                 return _result(operation, found[:_MOST_RESULTS], len(found))
             answer = await server.request(f"textDocument/{operation}", params)
         return await _locations(session, operation, answer)

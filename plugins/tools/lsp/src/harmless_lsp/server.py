@@ -12,10 +12,9 @@ from attrs import define, field
 from harmless_hookspecs import Harness, ToolError
 from harmless_plumbing import file_stamp
 
-from .choosing import language_of
+from .choosing import LspSettings, ServerSettings, language_of
 from .connection import Connection
 from .documents import path_of
-from .settings import LspSettings, ServerSettings
 
 _MOST_OPEN = 50
 # Some servers publish syntax errors first, and the rest a moment later.

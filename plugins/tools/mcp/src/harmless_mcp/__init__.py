@@ -1,6 +1,6 @@
 """MCP servers: their tools, resources and prompts."""
 
-from typing import TYPE_CHECKING
+import click
 
 from harmless_assets import HookKind
 from harmless_hookspecs import (
@@ -18,8 +18,9 @@ from harmless_hookspecs import (
     when,
 )
 
-from . import hooks
+from . import definitions
 from .command import survey
+from .definitions import PROJECT_FILES, USER_FILE, McpSettings
 from .hook import run_hook
 from .prompts import commands_of, typed_early
 from .resources import mcp_list_resources, mcp_read_resource
@@ -33,11 +34,6 @@ from .sessions import (
     start_soon,
     wait_for_servers,
 )
-from .settings import PROJECT_FILES, USER_FILE, McpSettings
-
-if TYPE_CHECKING:
-    import click
-
 
 __all__ = ["add_servers", "wait_for_servers"]
 
@@ -105,7 +101,7 @@ async def before_tool(session: Session, call: ToolCall) -> None:
 
 @hookimpl
 @when(state=SESSION_SERVERS)
-def register_commands(harness: Harness) -> "list[click.Command]":
+def register_commands(harness: Harness) -> list[click.Command]:
     if not ((pool := shared_pool(harness)) and pool.servers):
         return []
     return [command for server in pool.servers.values() for command in commands_of(server)]
@@ -138,4 +134,4 @@ async def list_connectors(
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [hooks]
+    return [definitions]

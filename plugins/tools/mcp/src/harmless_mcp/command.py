@@ -103,7 +103,7 @@ async def login(context: CommandContext, name: str, no_browser: bool) -> None:
 async def logout(context: CommandContext, name: str) -> None:
     """Forget a remote server's tokens."""
     entry = await _remote_entry(context, name)
-    from .tokens import token_file  # noqa: PLC0415
+    from .oauth import token_file  # noqa: PLC0415
 
     token_file(context.harness, entry.url).unlink(missing_ok=True)
     context.print(f"Logged out of {name}.{_restart(context)}")

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
@@ -16,7 +17,6 @@ from harmless_hookspecs import Harness
 
 from . import transports
 from .definitions import filled
-from .listing import every, list_tools
 from .oauth import LoginNeeded, stored_login
 from .tools import make_tools
 
@@ -30,6 +30,7 @@ _CHANGES = types.ToolListChangedNotification | types.PromptListChangedNotificati
 
 # Otherwise each stray line of a server's output is logged with a traceback.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
+_MOST_PAGES = 100
 
 
 class Connection:
@@ -168,3 +169,25 @@ def explain(harness: Harness, error: BaseException, name: str) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"cannot be started: {error.filename}: {error.strerror}. Check its command."
     return f"failed: {str(error).rstrip('.') or type(error).__name__:.500}."
+
+
+async def every(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
+    items, cursor = [], None
+    for _ in range(_MOST_PAGES):
+        page = await fetch(cursor=cursor)
+        items += getattr(page, field)
+        if not (cursor := page.next_cursor):
+            return items
+    raise ValueError(f"its list of {field} has more than {_MOST_PAGES} pages")
+
+
+async def list_tools(client: Client) -> list[Any]:
+    """As plain JSON, because the SDK would refuse the whole list for one bad tool."""
+
+    async def fetch(cursor: str | None) -> SimpleNamespace:
+        page = await client.session._dispatcher.send_raw_request(
+            "tools/list", {"cursor": cursor} if cursor else None
+        )
+        return SimpleNamespace(tools=page.get("tools") or [], next_cursor=page.get("nextCursor"))
+
+    return await every(fetch, "tools")

@@ -1,22 +1,39 @@
-"""Reading the files that name servers."""
+"""The `[mcp]` table, and the files and plugins that name servers."""
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 import msgspec
+from msgspec import Meta
 
 from harmless_assets import SettingsFile, read_settings_file
-from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean, replace
+from harmless_hookspecs import ConfigError, Harness, Record, Value, did_you_mean, hookspec, replace
 
 from .names import server_name
-from .settings import PROJECT_FILES, USER_FILE
 
+USER_FILE = "mcp.json"
+PROJECT_FILES = (".mcp.json", ".harmless/mcp.json")
+"""Weakest first."""
 _TYPES = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION)$", re.IGNORECASE)
+
+
+class McpSettings(Record, frozen=True):
+    start_timeout: Annotated[float, Meta(gt=0)] = 30
+    call_timeout: Annotated[float, Meta(gt=0)] = 300
+
+
+@hookspec
+def register_mcp_servers(harness: Harness) -> Iterable[tuple[str, dict[str, Any], Path]] | None:
+    """Give each server's name, its entry as in `mcpServers`, and the file that it is from.
+
+    They count as trusted. An entry of the same name in the user's or the project's files wins.
+    """
 
 
 class Entry(Value, frozen=True):

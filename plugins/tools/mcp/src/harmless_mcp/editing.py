@@ -8,9 +8,8 @@ from harmless_assets import read_settings_file
 from harmless_core import write_private
 from harmless_hookspecs import ConfigError, Harness
 
-from .definitions import entries_of, parse_entry
+from .definitions import PROJECT_FILES, USER_FILE, entries_of, parse_entry
 from .names import server_name
-from .settings import PROJECT_FILES, USER_FILE
 
 
 def add_entry(harness: Harness, name: str, entry: dict[str, Any], *, project: bool) -> Path:

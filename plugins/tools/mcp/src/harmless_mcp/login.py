@@ -9,11 +9,9 @@ from mcp.shared.auth import AuthorizationCodeResult
 
 from harmless_hookspecs import CommandContext, HarmlessError, printable
 
-from .connection import explain, new_client
+from .connection import explain, list_tools, new_client
 from .definitions import Entry
-from .listing import list_tools
-from .oauth import provider
-from .tokens import Tokens
+from .oauth import Tokens, provider
 from .transports import remote
 
 _PATIENCE = 300

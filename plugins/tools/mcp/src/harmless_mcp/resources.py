@@ -34,7 +34,7 @@ async def mcp_read_resource(session: Session, server: str, uri: str) -> ToolResu
 async def _list(client: "Client") -> str:
     from mcp.shared.exceptions import MCPError  # noqa: PLC0415
 
-    from .listing import every  # noqa: PLC0415
+    from .connection import every  # noqa: PLC0415
 
     if not client.server_capabilities.resources:
         return ""

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from harmless_hookspecs import Harness, Tool, ToolError, printable
 
-from .definitions import Definition
-from .settings import McpSettings
+from .definitions import Definition, McpSettings
 
 if TYPE_CHECKING:
     from mcp import Client

@@ -1,9 +1,7 @@
 """Images, PDFs and notebooks for Harmless."""
 
 from pathlib import Path
-from typing import Annotated
 
-from harmless_edit import declare, perform, preview
 from harmless_hookspecs import (
     Event,
     MessageAdded,
@@ -19,35 +17,17 @@ from harmless_hookspecs import (
     UserMessage,
     hookimpl,
     replace,
-    tool,
     when,
 )
 
 from .cells import read_notebook
-from .editing import replace_cell
-from .images import prepare_image
-from .kinds import kind_of
-from .pdfs import read_pdf
-from .refusals import confirm, suspect_images, without_refused
-from .state import QUEUE, REFUSED, SUSPECTS, MediaSettings
-from .viewing import read_image
+from .images import QUEUE, prepare_image, read_image
+from .loading import kind_of
+from .notebooks import notebook_edit
+from .pdfs import MediaSettings, read_pdf
+from .refusals import REFUSED, SUSPECTS, confirm, suspect_images, without_refused
 
 __all__ = ["prepare_image"]
-
-
-async def _preview(session: Session, path: str, cell: str | int, source: str) -> str:
-    return await preview(session, [path], lambda draft: replace_cell(draft, path, cell, source))
-
-
-@tool(effects=lambda session, path: declare(session, [path]), preview=_preview)
-async def notebook_edit(
-    session: Session,
-    path: str,
-    cell: Annotated[str | int, "The cell's id, or its index from 0, as read_file shows them"],
-    source: str,
-) -> ToolResult:
-    """Replace the source of one cell in an existing .ipynb file, and clear its outputs."""
-    return await perform(session, lambda draft: replace_cell(draft, path, cell, source))
 
 
 @hookimpl
@@ -89,16 +69,12 @@ def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
 @hookimpl(trylast=True)
 @when(state=[REFUSED, SUSPECTS])
 def before_request(session: Session, request: Request) -> Request | None:
-    if not (session.state(REFUSED).get() or session.state(SUSPECTS).get()):
-        return None
     return without_refused(session, request)
 
 
 @hookimpl(trylast=True)
 def on_request_error(session: Session, request: Request, error: ProviderError) -> Retry | None:
-    if error.kind != "invalid":
-        return None
-    return Retry() if suspect_images(session, request, error) else None
+    return Retry() if error.kind == "invalid" and suspect_images(session, request, error) else None
 
 
 @hookimpl

@@ -16,8 +16,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import json_option
 from harmless_read import not_found
 
-from .state import QUEUE, Attachment
-from .viewing import load_image
+from .images import QUEUE, Attachment, load_image
 
 _MOST_QUEUED = 8
 

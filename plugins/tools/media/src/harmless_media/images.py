@@ -1,12 +1,14 @@
 """Making any image into one that every vendor takes."""
 
+import asyncio
 from base64 import b64encode
 from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harmless_hookspecs import Image, ToolError
+from harmless_hookspecs import Image, Session, StateKey, ToolError, ToolResult, Value
 
-from .loading import LARGEST_FILE
+from .loading import LARGEST_FILE, load
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -20,6 +22,15 @@ _READ = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 _SENT_AS_IS = ("PNG", "JPEG", "WEBP")
 _ORIENTATION = 0x0112
 _TOO_MANY_PIXELS = f"The image has over {MOST_PIXELS:,} pixels. Crop or scale a copy first."
+
+
+class Attachment(Value, frozen=True):
+    path: str
+    description: str
+    image: Image
+
+
+QUEUE = StateKey[tuple[Attachment, ...]]("media.queue", object, tuple, "process")
 
 
 def prepare_image(data: bytes) -> Image:
@@ -104,3 +115,13 @@ def _saved(picture: "Picture", kind: str, **options: int) -> bytes:
 
 def _encoded(kind: str, data: bytes) -> Image:
     return Image(f"image/{kind.lower()}", b64encode(data).decode())
+
+
+async def load_image(session: Session, path: Path) -> tuple[Image, str]:
+    data = await load(session, path, "Scale a copy first.")
+    return await asyncio.to_thread(prepare_described, data)
+
+
+async def read_image(session: Session, path: Path) -> ToolResult:
+    image, description = await load_image(session, path)
+    return ToolResult(f"{description}.", (image,))

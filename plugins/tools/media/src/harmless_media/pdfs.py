@@ -7,17 +7,23 @@ from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from harmless_hookspecs import Session, ToolError
+from msgspec import Meta
+
+from harmless_hookspecs import Record, Session, ToolError
 from harmless_process import started
 
 from .loading import PAGE_CHARACTERS, clipped, load
-from .state import MediaSettings
 
 _MOST_PAGES = 50
 _LONGEST_LINE = 1 << 24
 _OTHER_WAY = "Use a shell command such as `pdftotext`."
+
+
+class MediaSettings(Record, frozen=True):
+    pdf_timeout: Annotated[float, Meta(gt=0, le=600)] = 20
+    """How long one read of a PDF may take."""
 
 
 async def read_pdf(session: Session, path: Path, offset: int, limit: int | None) -> str:

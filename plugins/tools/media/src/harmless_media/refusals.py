@@ -16,10 +16,9 @@ from harmless_hookspecs import (
     StateKey,
     ToolResult,
     UserMessage,
+    Value,
     replace,
 )
-
-from .state import REFUSED, SUSPECTS, Suspects
 
 Pictured = UserMessage | ToolResult
 Known = dict[int, tuple[Pictured, str, Pictured]]
@@ -28,6 +27,18 @@ _KNOWN = StateKey[Known]("media.known", object, dict, "process")
 """By identity: a message, its mark and its stand-in. Providers encode each object only once."""
 _NOTE = "[The provider refused the images here, so they were left out. You have not seen them.]"
 _ABOUT_IMAGES = re.compile(r"image|multimodal|vision", re.IGNORECASE)
+
+
+class Suspects(Value, frozen=True):
+    """Messages whose images are left out on trial, after a request was refused."""
+
+    model: str
+    marks: frozenset[str]
+
+
+SUSPECTS = StateKey[Suspects | None]("media.suspects", object, lambda: None, "process")
+REFUSED = StateKey[dict[str, list[str]]]("media.refused.v1", dict[str, list[str]], dict)
+"""For each model, the marks of the messages whose images it refused."""
 
 
 def suspect_images(session: Session, request: Request, error: ProviderError) -> bool:

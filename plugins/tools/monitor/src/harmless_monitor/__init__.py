@@ -16,8 +16,8 @@ from harmless_hookspecs import (
 )
 from harmless_shell import shell_directory
 
-from .settings import WATCHES, MonitorSettings
-from .tools import monitor, monitor_stop
+from .starting import monitor, monitor_stop
+from .watch import WATCHES, MonitorSettings
 
 
 @hookimpl

@@ -1,25 +1,51 @@
-"""Starting and stopping a session's watches."""
+"""The tools, which start and stop a session's watches."""
 
-from harmless_hookspecs import Session, StateKey, ToolError, require_plugin
-from harmless_shell import find_job, start_job
+from typing import Annotated
+
+from harmless_hookspecs import (
+    Act,
+    Effect,
+    Read,
+    Run,
+    Session,
+    StateKey,
+    ToolError,
+    require_plugin,
+    tool,
+)
+from harmless_shell import find_job, shell_directory, start_job
 
 from .matching import Matcher
-from .settings import WATCHES, MonitorSettings
 from .sources import FileSource, JobSource, Source
-from .watch import Watch
+from .watch import WATCHES, MonitorSettings, Watch
 
 # Saved, so that an id in the history never names another monitor after a resume.
 _COUNT = StateKey[int]("monitor.started", int, int, "session")
 
 
-async def start(
+def _effects(
+    session: Session, path: str | None, command: str | None, shell: str | None, network: bool
+) -> list[Effect]:
+    if sum(map(bool, (path, command, shell))) != 1:
+        raise ToolError("give exactly one of path, command and shell.")
+    if command:
+        return [Run(command, str(shell_directory(session)), confinable=True, network=network)]
+    return [Read(path)] if path else [Act("read a job's output", read_only=True)]
+
+
+@tool(effects=_effects)
+async def monitor(
     session: Session,
-    pattern: str,
-    path: str | None,
-    command: str | None,
-    shell: str | None,
-    network: bool,
+    pattern: Annotated[str, "a regular expression, searched for in each new line"],
+    path: Annotated[str | None, "a file; the lines already in it do not count"] = None,
+    command: Annotated[str | None, "a bash command to start in the background"] = None,
+    shell: Annotated[str | None, "the id of a background job"] = None,
+    network: Annotated[bool, "the command needs the network"] = False,
 ) -> str:
+    """Watch one of a file, a command or a background job. Returns at once.
+
+    Matching lines, and the end of a command, reach you later as messages, so do not poll.
+    """
     matcher = Matcher(pattern, session.harness.scrub)
     limit = session.harness.settings(MonitorSettings).max_monitors
     if len(session.state(WATCHES).get()) >= limit:
@@ -44,12 +70,14 @@ async def start(
     return f"{watch.id} is watching {source.name}. {source.remark}Matching lines will wake you."
 
 
-async def stop(session: Session, watch_id: str) -> str:
+@tool(effects=[])
+async def monitor_stop(session: Session, id: str) -> str:
+    """Stop a monitor, and the command if the monitor started it."""
     for watch in session.state(WATCHES).get():
-        if watch.id in (watch_id, f"monitor{watch_id}"):
+        if watch.id in (id, f"monitor{id}"):
             await watch.stop()
             return "\n".join([f"Stopped {watch.id}.", *watch.take()])
-    raise ToolError(f"no monitor {watch_id!r} is running.\n{_listing(session)}")
+    raise ToolError(f"no monitor {id!r} is running.\n{_listing(session)}")
 
 
 def _listing(session: Session) -> str:

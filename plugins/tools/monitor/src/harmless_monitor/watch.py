@@ -1,15 +1,27 @@
 """One monitor: it gathers matching lines, and tells the session at a bounded rate."""
 
 import asyncio
+from typing import Annotated
 
-from harmless_hookspecs import Session
+from msgspec import Meta
+
+from harmless_hookspecs import Record, Session, StateKey
 
 from .matching import Matcher
-from .settings import WATCHES, MonitorSettings
 from .sources import Source
 
+WATCHES = StateKey[list["Watch"]]("monitor.watches", list, list, "process")
+
+_Count = Annotated[int, Meta(ge=1)]
 # Lines that belong together, such as a failure and its cause, come in one message.
 _GATHER = 0.2
+
+
+class MonitorSettings(Record, frozen=True):
+    interval: Annotated[float, Meta(ge=0, le=86_400)] = 15
+    max_messages: _Count = 20
+    max_lines: _Count = 20
+    max_monitors: _Count = 8
 
 
 class Watch:

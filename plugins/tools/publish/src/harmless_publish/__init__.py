@@ -3,8 +3,7 @@
 from harmless_hookspecs import Settings, Tool, hookimpl, when
 
 from .markup import clean_html, markdown_to_html
-from .settings import PublishSettings
-from .tools import publish
+from .publishing import PublishSettings, publish
 
 __all__ = ["PublishSettings", "clean_html", "markdown_to_html"]
 

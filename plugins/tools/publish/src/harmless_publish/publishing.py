@@ -7,21 +7,42 @@ import sys
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
+
+import msgspec
+from msgspec import Meta
 
 from harmless_core import write_whole
-from harmless_hookspecs import Files, Harness, ToolError, Value, is_inside, printable
+from harmless_hookspecs import (
+    Effect,
+    Files,
+    Harness,
+    Read,
+    Record,
+    Session,
+    ToolError,
+    ToolResult,
+    Value,
+    Write,
+    is_inside,
+    printable,
+    tool,
+)
 from harmless_plumbing import real_path
 from harmless_process import run
 
 from .images import embed_images
-from .settings import PublishSettings
 
 _MOST_BYTES = 2_000_000
 _MOST_NOTES = 10
 _MARKDOWN, _HTML = (".md", ".markdown", ".txt", ""), (".html", ".htm")
 _MOST_PAGE_BYTES = 30_000_000
 _DOCUMENT = re.compile(r"\s*(?:<!--.*?-->\s*)*+<(?:!doctype|html)\b", re.IGNORECASE | re.DOTALL)
+
+
+class PublishSettings(Record, frozen=True):
+    folder: Annotated[str, Meta(pattern=r"^[^\x00]+$")] = ".harmless/pages"
+    timeout: Annotated[float, Meta(gt=0, le=600)] = 30
 
 
 class Published(Value, frozen=True):
@@ -154,3 +175,27 @@ async def _render(harness: Harness, **job: object) -> tuple[str, dict[str, str]]
         )
     page, images = json.loads(done.output)
     return page, images
+
+
+def _effects(session: Session, path: str, output: str | None = None) -> list[Effect]:
+    output = output and session.absolute(output)
+    return [
+        Read(path),
+        Write(str(destination(session.harness, session.cwd, session.absolute(path), output))),
+    ]
+
+
+@tool(effects=_effects)
+async def publish(
+    session: Session,
+    path: str,
+    output: Annotated[str | None, "A folder or .html file; by default the publish folder"] = None,
+    title: str | None = None,
+    force: Annotated[bool, "Replace a file that was not made from this one"] = False,
+) -> ToolResult:
+    """Make a styled, self-contained web page from a Markdown or HTML file. Nothing is uploaded."""
+    path, output = session.absolute(path), output and session.absolute(output)
+    page = await publish_file(
+        session.harness, session.files, session.cwd, path, output, title, force
+    )
+    return ToolResult(page.describe(), details=msgspec.to_builtins(page))

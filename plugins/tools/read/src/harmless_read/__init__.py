@@ -1,8 +1,8 @@
 """The read_file and list_dir tools, and what the tools that change files share with them."""
 
-from harmless_hookspecs import Read, Session, Tool, ToolResult, hookimpl, tool, when
+from harmless_hookspecs import Tool, hookimpl, when
 
-from . import hooks
+from . import reading
 from .content import (
     LARGEST_TRACKED,
     UNDECODABLE,
@@ -13,9 +13,9 @@ from .content import (
     line_break,
     require_text,
 )
-from .listing import list_folder
+from .listing import list_dir
 from .missing import not_found
-from .reading import read
+from .reading import read_file
 
 __all__ = [
     "LARGEST_TRACKED",
@@ -30,23 +30,9 @@ __all__ = [
 ]
 
 
-@tool(effects=lambda path: [Read(path)], upfront=True)
-async def read_file(
-    session: Session, path: str, offset: int | None = None, limit: int | None = None
-) -> ToolResult:
-    """Read a file: up to `limit` lines (default 2000) from line `offset` (1-based)."""
-    return await read(session, path, offset or 1, limit)
-
-
-@tool(effects=lambda path: [Read(path)], upfront=True)
-async def list_dir(session: Session, path: str = ".") -> str:
-    """List a folder. Subfolders end in /."""
-    return await list_folder(session, path)
-
-
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [hooks]
+    return [reading]
 
 
 @hookimpl

@@ -1,11 +1,11 @@
-"""What `list_dir` does."""
+"""The `list_dir` tool."""
 
 import asyncio
 import os
 from itertools import islice
 from pathlib import Path
 
-from harmless_hookspecs import Session, ToolError, printable
+from harmless_hookspecs import Read, Session, ToolError, printable, tool
 
 from .missing import not_found
 
@@ -14,14 +14,16 @@ _MOST_SCANNED = 50_000
 _MOST_CHARACTERS = 60_000
 
 
-async def list_folder(session: Session, name: str) -> str:
-    folder = session.resolve(name)
+@tool(effects=lambda path: [Read(path)], upfront=True)
+async def list_dir(session: Session, path: str = ".") -> str:
+    """List a folder. Subfolders end in /."""
+    folder = session.resolve(path)
     try:
         names = await asyncio.to_thread(_sorted_names, folder)
     except (FileNotFoundError, NotADirectoryError):
         if os.path.exists(folder):
-            raise ToolError(f"{name} is not a folder. Use read_file.") from None
-        raise await not_found(session, name) from None
+            raise ToolError(f"{path} is not a folder. Use read_file.") from None
+        raise await not_found(session, path) from None
 
     lines, room, examined = [], _MOST_CHARACTERS, 0
     for entry in names[:MOST_LISTED]:

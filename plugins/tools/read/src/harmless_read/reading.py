@@ -1,9 +1,10 @@
-"""What `read_file` does."""
+"""The `read_file` tool, and the hook by which a plugin reads another format."""
 
 import os
+from pathlib import Path
 from typing import BinaryIO
 
-from harmless_hookspecs import Session, ToolError, ToolResult, replace
+from harmless_hookspecs import Read, Session, ToolError, ToolResult, hookspec, replace, tool
 
 from .content import LARGEST_TRACKED, digest, line_break, require_text
 from .missing import not_found
@@ -12,25 +13,44 @@ from .pages import read_page
 _HEAD = 1 << 16
 
 
-async def read(session: Session, name: str, offset: int, limit: int | None) -> ToolResult:
+@hookspec
+def render_file(
+    session: Session, path: Path, head: bytes, offset: int, limit: int | None
+) -> ToolResult | str | None:
+    """Answer `read_file` for a format such as an image or a PDF, or return None to pass.
+
+    `path` is an approved, regular file with its links resolved, and `head` is its first 64 KiB.
+    Read the rest through `session.files`. Every read calls this, so pass quickly.
+
+    The first answer stands. With none, the file is read as text. A `ToolError` fails the call;
+    any other exception is reported and counts as passing.
+    """
+
+
+@tool(effects=lambda path: [Read(path)], upfront=True)
+async def read_file(
+    session: Session, path: str, offset: int | None = None, limit: int | None = None
+) -> ToolResult:
+    """Read a file: up to `limit` lines (default 2000) from line `offset` (1-based)."""
+    offset = offset or 1
     if offset < 0 or (limit or 0) < 0:
         raise ToolError("offset and limit cannot be negative. The first line is offset=1.")
-    path = session.resolve(name)
+    resolved = session.resolve(path)
     try:
-        file = await session.files.open(path)
+        file = await session.files.open(resolved)
     except (FileNotFoundError, NotADirectoryError):
-        raise await not_found(session, name) from None
+        raise await not_found(session, path) from None
     except IsADirectoryError:
-        raise ToolError(f"{name or '.'} is a folder. Use list_dir.") from None
+        raise ToolError(f"{path or '.'} is a folder. Use list_dir.") from None
     with file:
         head = file.read(_HEAD)
         # Taken first: if the file changes during the read, it then counts as changed.
-        seen = {str(path): _digest_of(file, head)}
+        seen = {str(resolved): _digest_of(file, head)}
         rendered = await session.harness.hooks.first(
-            "render_file", session=session, path=path, head=head, offset=offset, limit=limit
+            "render_file", session=session, path=resolved, head=head, offset=offset, limit=limit
         )
         if rendered is None:
-            require_text(name, head)
+            require_text(path, head)
             rendered = await read_page(file, line_break(head), offset, limit, session.harness.scrub)
     if isinstance(rendered, str):
         return ToolResult(rendered, details={"seen": seen})

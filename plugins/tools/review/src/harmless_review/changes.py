@@ -4,11 +4,13 @@ import asyncio
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
-from harmless_hookspecs import Session, ToolError, ToolResult, counted
+from msgspec import Meta
+
+from harmless_hookspecs import Record, Session, ToolError, ToolResult, counted
 from harmless_process import GitError, GitReader, repository_root
 
-from .settings import ReviewSettings
 from .subjects import Sides, describe_subject, find_sides
 
 _MOST_FILES = 2000
@@ -17,6 +19,11 @@ _MOST_NAMED = 40
 # To see whether a submodule is dirty, git would enter it and obey its config.
 _NOT_INSIDE = "--ignore-submodules=dirty"
 _PATCH = ("-p", "-M", "--relative", "--no-ext-diff", "--no-textconv", "--submodule=short")
+
+
+class ReviewSettings(Record, frozen=True):
+    timeout: Annotated[float, Meta(gt=0, le=600)] = 30
+    max_bytes: Annotated[int, Meta(ge=1000, le=100_000)] = 100_000
 
 
 async def read_changes(

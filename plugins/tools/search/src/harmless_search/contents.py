@@ -4,8 +4,11 @@ import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import aclosing
+from typing import Annotated, Literal
 
-from harmless_hookspecs import Session, ToolError, ToolResult
+from msgspec import Meta
+
+from harmless_hookspecs import Read, Session, ToolError, ToolResult, tool
 from harmless_tree import Selection, Tree
 
 from .engines import Engine, Line, Query
@@ -18,12 +21,22 @@ _NAMED_IN_A_NOTE = 5
 _FILES_AT_A_TIME = 250
 
 
-async def search_contents(
-    session: Session, query: Query, path: str, glob: str, kind: str, engine: str | None
+@tool(effects=lambda path: [Read(path or ".")], upfront=True)
+async def grep(
+    session: Session,
+    pattern: str,
+    path: str = "",
+    glob: str = "",
+    type: Annotated[str, "py, js..."] = "",
+    context: Annotated[int, Meta(ge=0)] = 0,
+    multiline: bool = False,
+    engine: Literal["ripgrep", "python"] | None = None,
 ) -> ToolResult:
+    """Search file contents by regex; (?i) ignores case. Skips git-ignored files."""
+    query = Query(pattern, min(context, 10_000), multiline)
     if glob.startswith(("/", "~/")):
         raise ToolError("`glob` cannot be absolute. Give the folder to search as `path`.")
-    tree = Tree(session, path, Selection([glob, kind and glob_for(kind)]))
+    tree = Tree(session, path, Selection([glob, type and glob_for(type)]))
     report = Report(session, tree, "Narrow the search with path, glob or a simpler, rarer pattern.")
     chosen = Engine(query, engine, tree.base, session.harness)
     search = _Search(session, tree, report, chosen, separated=query.context > 0)

@@ -13,7 +13,7 @@ from harmless_process import find_program, started
 from harmless_tree import expand_posix_classes
 
 from . import scan
-from .settings import SearchSettings
+from .report import SearchSettings
 
 _LONGEST_PATTERN = 20_000
 _RIPGREP_FLAGS = (

@@ -1,14 +1,21 @@
 """The glob tool."""
 
-from harmless_hookspecs import Session, ToolError, ToolResult
+from harmless_hookspecs import Read, Session, ToolError, ToolResult, tool
 from harmless_tree import Selection, Tree, split_root
 
 from .report import Full, Report
 
 
-async def search_names(session: Session, pattern: str, path: str) -> ToolResult:
-    root, glob = split_root(pattern, path)
-    tree = Tree(session, root, Selection([glob]))
+def _effects(pattern: str, path: str) -> list[Read]:
+
+    return [Read(split_root(pattern, path)[0])]
+
+
+@tool(effects=_effects, upfront=True)
+async def glob(session: Session, pattern: str, path: str = "") -> ToolResult:
+    """Find files by name (*.py, any depth) or path (src/**/*.ts). Skips git-ignored files."""
+    root, below = split_root(pattern, path)
+    tree = Tree(session, root, Selection([below]))
     if tree.root != tree.base:
         raise ToolError(f"{root} is a file, not a folder.")
     report = Report(session, tree, "Narrow the pattern or the path.")

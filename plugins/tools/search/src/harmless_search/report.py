@@ -2,11 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable
+from typing import Annotated
 
-from harmless_hookspecs import Session, ToolResult, printable
+from msgspec import Meta
+
+from harmless_hookspecs import Record, Session, ToolResult, printable
 from harmless_tree import Tree
 
-from .settings import SearchSettings
+
+class SearchSettings(Record, frozen=True):
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 30
+    output_bytes: Annotated[int, Meta(ge=1000, le=100_000)] = 100_000
+    max_paths: Annotated[int, Meta(ge=1)] = 1000
+    max_file_bytes: Annotated[int, Meta(ge=1)] = 100_000_000
 
 
 class Full(Exception):

@@ -21,20 +21,11 @@ from harmless_process import Invocation, Process
 from . import wrappers
 from .directory import shell_directory
 from .job import Job
-from .jobs import find_job, list_jobs, start_job
+from .jobs import JOBS, find_job, list_jobs, start_job
+from .running import run_shell, shell_kill, shell_output
 from .settings import ShellSettings
-from .state import JOBS
-from .tools import run_shell, shell_kill, shell_output
 
-__all__ = [
-    "Invocation",
-    "Job",
-    "Process",
-    "find_job",
-    "list_jobs",
-    "shell_directory",
-    "start_job",
-]
+__all__ = ["Invocation", "Job", "Process", "find_job", "list_jobs", "shell_directory", "start_job"]
 
 
 @hookimpl
@@ -55,8 +46,8 @@ def register_tools() -> list[Tool]:
 
 @hookimpl
 @when(state=JOBS)
-def list_background_jobs(session: Session) -> list[BackgroundJob]:
-    return [job for job in session.state(JOBS).get() if job.id]
+def list_background_jobs(session: Session) -> Sequence[BackgroundJob]:
+    return list_jobs(session)
 
 
 @hookimpl(trylast=True)

@@ -12,9 +12,9 @@ from .environment import command_environment
 from .job import Job
 from .posix import shell_argv, start_shell
 from .settings import ShellSettings
-from .state import JOBS
 from .wrappers import wrap
 
+JOBS = StateKey[list[Job]]("shell.jobs", list, list, "process")
 # Saved, so that an id in the history never names another job after a resume.
 _COUNT = StateKey[int]("shell.jobs_started", int, int, "session")
 

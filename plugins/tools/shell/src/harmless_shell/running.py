@@ -1,42 +1,41 @@
-"""What the three tools do, and how they tell the model of it."""
+"""The three tools, and what they tell the model."""
 
 import asyncio
 import re
 from collections.abc import Sequence
+from typing import Annotated
 
-from harmless_hookspecs import Session, ToolResult
+from msgspec import Meta
 
-from .directory import enter, leave
+from harmless_hookspecs import Act, Effect, Run, Session, ToolResult, tool
+
+from .directory import enter, leave, shell_directory
 from .job import Job
 from .jobs import describe_jobs, find_job, launch, send_to_background
 from .settings import ShellSettings
 
+_Seconds = Annotated[float, Meta(ge=0)]
 _CHANGES_DIRECTORY = re.compile(r"\b(?:cd|pushd|popd)\b")
 _ENDS_BY_SETTING_STATE = re.compile(
     r"(?:\A|[;&\n]) *(?:export|source|\.|alias|set|unset|umask|conda activate) [^;&|\n]*\Z"
 )
 
 
-async def read(session: Session, job_id: str | None, timeout: float) -> ToolResult:
-    if not job_id:
-        return ToolResult(describe_jobs(session))
-    job = find_job(session, job_id)
-    await job.wait(timeout)
-    if job.running:
-        return _result(job, [f"{job.id} is {job.status}"], exit_code=None)
-    return _result(job, [], job.exit_code)
+def _effects(session: Session, command: str, network: bool, outside: bool) -> list[Effect]:
+    cwd = str(shell_directory(session))
+    return [Run(command, cwd, confinable=True, network=network, outside=outside)]
 
 
-async def kill(session: Session, job_id: str) -> ToolResult:
-    job = find_job(session, job_id)
-    notes = [] if job.running else [f"{job.id} had already ended"]
-    await job.stop()
-    return _result(job, notes, job.exit_code, expected=True)
-
-
-async def run(
-    session: Session, command: str, timeout: float | None, background: bool, network: bool
+@tool(effects=_effects, upfront=True)
+async def run_shell(
+    session: Session,
+    command: str,
+    timeout: Annotated[_Seconds | None, "seconds to wait, then it becomes a background job"] = None,
+    background: bool = False,
+    network: bool = False,
+    outside: Annotated[bool, "ask the user to run it outside the sandbox"] = False,
 ) -> ToolResult:
+    """Run a bash command, with no stdin or terminal. Only the directory carries over."""
     start, notes = enter(session)
     job = await launch(session, command, start, background=background, network=network)
     if background:
@@ -59,6 +58,31 @@ async def run(
     if job.running:
         return _backgrounded(session, job, notes, "What the command started is still running")
     return _result(job, notes, job.exit_code)
+
+
+@tool(effects=[Act("read a job's output", read_only=True)])
+async def shell_output(
+    session: Session,
+    id: str | None = None,
+    timeout: Annotated[_Seconds, "seconds to wait for it to end"] = 0,
+) -> ToolResult:
+    """Read a background job's new output. With no id, list the jobs."""
+    if not id:
+        return ToolResult(describe_jobs(session))
+    job = find_job(session, id)
+    await job.wait(timeout)
+    if job.running:
+        return _result(job, [f"{job.id} is {job.status}"], exit_code=None)
+    return _result(job, [], job.exit_code)
+
+
+@tool(effects=[])
+async def shell_kill(session: Session, id: str) -> ToolResult:
+    """Stop a background job and all that it started."""
+    job = find_job(session, id)
+    notes = [] if job.running else [f"{job.id} had already ended"]
+    await job.stop()
+    return _result(job, notes, job.exit_code, expected=True)
 
 
 def _backgrounded(session: Session, job: Job, notes: Sequence[str], how: str) -> ToolResult:

@@ -4,21 +4,18 @@ from types import ModuleType
 
 from harmless_hookspecs import Settings, Tool, hookimpl
 
-from . import engines
+from . import searching
+from .download import WebSettings
 from .duckduckgo import search
-from .engines import Hit, SearchEngine
-from .settings import WebSettings
-from .tools import web_fetch, web_search
+from .fetching import web_fetch
+from .searching import Hit, SearchEngine, web_search
 
-__all__ = [
-    "Hit",
-    "SearchEngine",
-]
+__all__ = ["Hit", "SearchEngine"]
 
 
 @hookimpl
 def register_hookspecs() -> list[ModuleType]:
-    return [engines]
+    return [searching]
 
 
 @hookimpl

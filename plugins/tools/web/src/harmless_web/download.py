@@ -6,15 +6,16 @@ import ssl
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Annotated
 from urllib.request import getproxies
 
 import httpx
+from msgspec import Meta
 
 from harmless_core import __version__
-from harmless_hookspecs import Session, ToolError, Value
+from harmless_hookspecs import Record, Session, ToolError, Value
 
 from .addresses import checked_addresses, host_of, is_public
-from .settings import WebSettings
 
 HEADERS = {
     "User-Agent": f"Harmless/{__version__}",
@@ -22,6 +23,15 @@ HEADERS = {
     "Accept-Encoding": "gzip",
 }
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
+
+
+class WebSettings(Record, frozen=True):
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
+    max_bytes: Annotated[int, Meta(ge=1000, le=50_000_000)] = 3_000_000
+    page_chars: Annotated[int, Meta(ge=200, le=100_000)] = 20_000
+    proxy: str = ""
+    engine: str = "duckduckgo"
+    duckduckgo_url: str = "https://html.duckduckgo.com/html/"
 
 
 class Download(Value, frozen=True):

@@ -7,10 +7,9 @@ from bs4 import Tag
 
 from harmless_hookspecs import Session, ToolError
 
-from .download import HEADERS, Download, certificates, read, transport
-from .engines import Hit
+from .download import HEADERS, Download, WebSettings, certificates, read, transport
 from .markup import soup_of
-from .settings import WebSettings
+from .searching import Hit
 
 _BOT_CHECK = "[class*=anomaly-modal], #challenge-form, .challenge-form"
 _SITE = httpx.URL("https://duckduckgo.com/")

@@ -1,16 +1,16 @@
 """`web_fetch`: redirects and paging."""
 
 from contextvars import ContextVar
-from typing import Any
+from typing import Annotated, Any
 
 import httpx
+from msgspec import Meta
 
-from harmless_hookspecs import Session, StateKey, ToolError, ToolResult, Value
+from harmless_hookspecs import Effect, Fetch, Session, StateKey, ToolError, ToolResult, Value, tool
 from harmless_plumbing import untrusted
 
-from .addresses import host_of, parse_url
-from .download import get, limited
-from .settings import WebSettings
+from .addresses import check_without_lookup, host_of, parse_url
+from .download import WebSettings, get, limited
 from .text import text_of
 
 MOST_REDIRECTS = 10
@@ -31,27 +31,40 @@ _PAGES = StateKey[dict[str, Page]]("web.pages", Any, dict, "process")
 _redirects: ContextVar[int] = ContextVar("redirects", default=0)
 
 
-async def fetch(session: Session, address: str, offset: int) -> ToolResult:
-    settings, url = session.harness.settings(WebSettings), parse_url(address)
-    if offset and (page := session.state(_PAGES).get().get(str(url))):
+def _effects(session: Session, url: str) -> list[Effect]:
+    host = host_of(parse_url(url))
+    check_without_lookup(session, host)
+    return [Fetch(host)]
+
+
+@tool(effects=_effects, preview=lambda url: url, concurrent=True)
+async def web_fetch(
+    session: Session,
+    url: str,
+    offset: Annotated[Annotated[int, Meta(ge=0)], "the character to go on from"] = 0,
+) -> ToolResult:
+    """Read an http or https page as text. HTML becomes Markdown. A long page comes in parts."""
+    settings, target = session.harness.settings(WebSettings), parse_url(url)
+    if offset and (page := session.state(_PAGES).get().get(str(target))):
         return _part(page, offset, settings)
-    host, redirects = host_of(url), _redirects.get()
+    host, redirects = host_of(target), _redirects.get()
     async with limited(f"fetching from {host}", settings):
-        while host_of(url) == host:
-            download = await get(session, url)
+        while host_of(target) == host:
+            download = await get(session, target)
             response = download.response
             if response.has_redirect_location:
                 if (redirects := redirects + 1) > MOST_REDIRECTS:
                     raise ToolError(f"gave up at the limit of {MOST_REDIRECTS} redirects.")
-                url = _destination(url, response.headers["location"])
+                target = _destination(target, response.headers["location"])
             elif response.is_success:
-                text = await text_of(session.harness, download, url)
-                return _part(_kept(session, Page(str(url), text, download.cut)), offset, settings)
+                text = await text_of(session.harness, download, target)
+                page = _kept(session, Page(str(target), text, download.cut))
+                return _part(page, offset, settings)
             else:
                 code = response.status_code
-                status = f"{url} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
+                status = f"{target} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
                 try:
-                    text = (await text_of(session.harness, download, url))[:_ERROR_CHARS]
+                    text = (await text_of(session.harness, download, target))[:_ERROR_CHARS]
                 except ToolError:
                     text = ""
                 raise ToolError(
@@ -60,10 +73,10 @@ async def fetch(session: Session, address: str, offset: int) -> ToolResult:
     # Outside the time limit, because a person may have to approve it.
     token = _redirects.set(redirects)
     try:
-        result = await session.call("web_fetch", {"url": str(url), "offset": offset})
+        result = await session.call("web_fetch", {"url": str(target), "offset": offset})
     finally:
         _redirects.reset(token)
-    note = f"{host} redirected to {host_of(url)}."
+    note = f"{host} redirected to {host_of(target)}."
     return ToolResult(f"{note}\n{result.text}", is_error=result.is_error)
 
 

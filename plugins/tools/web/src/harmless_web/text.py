@@ -29,10 +29,7 @@ async def text_of(harness: Harness, download: Download, url: httpx.URL) -> str:
     if _TEXT_TYPE.fullmatch(kind) or (kind in _UNTYPED and b"\0" not in body):
         try:
             return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
-        except (
-            LookupError,
-            UnicodeError,
-        ):  # Python has codecs, such as hex, that are not for text.
+        except (LookupError, UnicodeError):  # Some codecs, such as hex, are not for text.
             kind = f"in the charset {response.encoding}"
     raise ToolError(f"{url} is {kind[:80] or 'binary data'}, and web_fetch reads only text.")
 

@@ -2,9 +2,8 @@
 
 from harmless_hookspecs import Harness, Settings, Tool, hookimpl, when
 
-from .credentials import VARIABLE, find_token
-from .settings import XSettings
-from .tools import x_keyword_search, x_thread_fetch, x_user_search
+from .credentials import VARIABLE, XSettings, find_token
+from .queries import x_keyword_search, x_thread_fetch, x_user_search
 
 
 @hookimpl

@@ -9,8 +9,7 @@ import msgspec
 
 from harmless_hookspecs import Harness, ToolError, Value
 
-from .credentials import VARIABLE, require_token
-from .settings import XSettings
+from .credentials import VARIABLE, XSettings, require_token
 
 T = TypeVar("T")
 

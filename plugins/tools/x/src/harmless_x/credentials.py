@@ -1,15 +1,21 @@
-"""Finding the bearer token."""
+"""The `[x]` table, and finding the bearer token."""
 
 import os
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from harmless_hookspecs import Harness, ToolError
+from msgspec import Meta
+
+from harmless_hookspecs import Harness, Record, ToolError
 from harmless_plumbing import netrc_entries
 
-from .settings import XSettings
-
 VARIABLE = "X_BEARER_TOKEN"
+
+
+class XSettings(Record, frozen=True):
+    base_url: Annotated[str, Meta(pattern=r"^https?://[^/\s]+")] = "https://api.x.com/2"
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
 
 
 def api_host(harness: Harness) -> str:

@@ -1,11 +1,15 @@
-"""What each tool asks of X."""
+"""The tools, and what each asks of X."""
 
 import re
 from datetime import UTC, date, datetime
+from typing import Annotated, Literal
 
-from harmless_hookspecs import Harness, ToolError
+from msgspec import Meta
+
+from harmless_hookspecs import Effect, Fetch, Harness, Session, ToolError, tool
 
 from .api import Answer, Forbidden, Post, User, get
+from .credentials import api_host, require_token
 from .showing import show_posts, show_users
 
 _POST_FIELDS = {
@@ -16,23 +20,43 @@ _POST_FIELDS = {
 _USER_FIELDS = {"user.fields": "name,username,description,public_metrics"}
 _SEARCH = "tweets/search/recent"
 _SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
+_Query = Annotated[str, Meta(max_length=512, pattern=r"\S")]
+_Limit = Annotated[int, Meta(ge=1, le=10)]
 _HANDLE = re.compile(r"@?(\w{1,15})", re.ASCII)
 
 
-async def search_posts(
-    harness: Harness, words: str, mode: str, start: date | None, end: date | None, limit: int
+def _effects(session: Session) -> list[Effect]:
+    require_token(session.harness)
+    return [Fetch(api_host(session.harness))]
+
+
+def _search_effects(session: Session, from_date: date | None, to_date: date | None) -> list[Effect]:
+    if from_date and to_date and from_date >= to_date:
+        raise ToolError("to_date must be after from_date, because its own day is left out.")
+    return _effects(session)
+
+
+@tool(effects=_search_effects, preview=lambda query: query, concurrent=True)
+async def x_keyword_search(
+    session: Session,
+    query: _Query,
+    mode: Literal["Latest", "Top"] = "Latest",
+    from_date: Annotated[date | None, "YYYY-MM-DD, in UTC"] = None,
+    to_date: Annotated[date | None, "the first day to leave out"] = None,
+    limit: _Limit = 8,
 ) -> str:
-    query = _POST_FIELDS | {
-        "query": words,
+    """Search the last 7 days of posts on X (Twitter). Operators such as from:NAME work."""
+    fields = _POST_FIELDS | {
+        "query": query,
         "max_results": str(_SMALLEST_PAGE),
         "sort_order": "relevancy" if mode == "Top" else "recency",
     }
-    if start:
-        query["start_time"] = f"{start}T00:00:00Z"
+    if from_date:
+        fields["start_time"] = f"{from_date}T00:00:00Z"
     # X refuses an end in the future, and with none it searches up to now.
-    if end and end <= datetime.now(UTC).date():
-        query["end_time"] = f"{end}T00:00:00Z"
-    answer = await get(harness, _SEARCH, query, list[Post])
+    if to_date and to_date <= datetime.now(UTC).date():
+        fields["end_time"] = f"{to_date}T00:00:00Z"
+    answer = await get(session.harness, _SEARCH, fields, list[Post])
     if not answer.data:
         return f"No posts of the last 7 days match.{answer.complaint}"
     more = answer.meta.next_token or answer.data[limit:]
@@ -40,7 +64,12 @@ async def search_posts(
     return f"{shown}\nMore posts match. Narrow the query to see others." if more else shown
 
 
-async def read_thread(harness: Harness, post_id: str) -> str:
+@tool(effects=_effects, preview=lambda post_id: post_id, concurrent=True)
+async def x_thread_fetch(
+    session: Session, post_id: Annotated[str, Meta(pattern=r"^[0-9]{1,19}$")]
+) -> str:
+    """Read a post on X (Twitter) and its conversation. The id is the number that ends its URL."""
+    harness, post_id = session.harness, post_id.strip()
     first = await get(harness, f"tweets/{post_id}", _POST_FIELDS, Post)
     if not (post := first.data):
         raise ToolError(f"the post {post_id} is missing, deleted or private.{first.complaint}")
@@ -64,13 +93,16 @@ async def read_thread(harness: Harness, post_id: str) -> str:
     return f"{show_posts(in_order, users)}\n{note}"
 
 
-async def search_users(harness: Harness, words: str, limit: int) -> str:
+@tool(effects=_effects, preview=lambda query: query, concurrent=True)
+async def x_user_search(session: Session, query: _Query, limit: _Limit = 8) -> str:
+    """Find accounts on X (Twitter), by words or by an exact @handle."""
+    harness, words = session.harness, query.strip()
     handle = _HANDLE.fullmatch(words)
     if handle and words.startswith("@"):
         return await _look_up(harness, handle[1])
-    query = _USER_FIELDS | {"query": words, "max_results": str(limit)}
+    fields = _USER_FIELDS | {"query": words, "max_results": str(limit)}
     try:
-        answer: Answer[list[User]] = await get(harness, "users/search", query, list[User])
+        answer: Answer[list[User]] = await get(harness, "users/search", fields, list[User])
     except Forbidden as error:
         why = "X lets only a user's token search accounts by words"
         if not handle:
