@@ -19,9 +19,9 @@ from harmless_local.stream_filter import StreamFilter
 from harmless_publish.markup import markdown_to_html
 from harmless_schedule.spec import parse_spec
 from harmless_shell.cleaning import Cleaner
-from harmless_slack.text import messages_of as slack_messages
+from harmless_slack.api import messages_of as slack_messages
 from harmless_subagents import Agent
-from harmless_telegram.text import messages_of as telegram_messages
+from harmless_telegram.api import messages_of as telegram_messages
 from harmless_tree.globs import Selection, split_root
 from harmless_tui.view.markdown import Markdown
 from harmless_tui.view.page import Page

@@ -7,7 +7,7 @@ from fakes.site import Reply
 from fakes.slack import TOKEN, Slack
 from harmless_hookspecs import HarmlessError
 from harmless_slack import Unconfirmed, post_message
-from harmless_slack.text import messages_of
+from harmless_slack.api import messages_of
 from harmless_tasks import check_target, deliver
 
 

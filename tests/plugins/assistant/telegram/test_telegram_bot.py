@@ -12,7 +12,7 @@ from harmless_core.commands import run_command
 from harmless_hookspecs import CommandContext, HarmlessError, UserMessage
 from harmless_tasks import check_target, deliver
 from harmless_telegram import run_bot
-from harmless_telegram.text import messages_of
+from harmless_telegram.api import messages_of
 
 
 @pytest.fixture(autouse=True)

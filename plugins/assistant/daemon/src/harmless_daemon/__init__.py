@@ -1,12 +1,20 @@
 """The server, schedules, tasks and channels in one process."""
 
-from harmless_hookspecs import Settings, hookimpl
+from typing import Annotated
+
+from msgspec import Meta
+
+from harmless_hookspecs import Record, Settings, hookimpl
 
 from . import hooks
 from .hooks import Service
-from .settings import DaemonSettings
 
 __all__ = ["Service"]
+
+
+class DaemonSettings(Record, frozen=True):
+    without: tuple[str, ...] = ()
+    grace: Annotated[float, Meta(gt=0, le=3600)] = 20
 
 
 @hookimpl

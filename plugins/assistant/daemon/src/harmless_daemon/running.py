@@ -8,9 +8,9 @@ from contextlib import suppress
 from harmless_hookspecs import HarmlessError, Harness, did_you_mean, printable
 from harmless_plumbing import timestamp
 
+from . import DaemonSettings
 from .hooks import Say
 from .keeper import NO_IDENTITY, Post, ServiceRunner
-from .settings import DaemonSettings
 from .status import Status, only_daemon, write_status
 
 SECONDS_BETWEEN_LOOKS = 2.0

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from harmless_hookspecs import ConfigError, Harness, Value
 
+from . import DaemonSettings
 from .running import SECONDS_TO_CANCEL
-from .settings import DaemonSettings
 
 LABEL = "harmless.daemon"
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from harmless_auth import Login
 from harmless_hookspecs import (
     Act,
     Ask,
@@ -17,12 +17,20 @@ from harmless_hookspecs import (
     when,
 )
 
-from .account import account_of, connect_command
-from .settings import INVITE, SEND, GoogleSettings
-from .tools import tools_for
-
-if TYPE_CHECKING:
-    from harmless_auth import Login
+from .account import (
+    CALENDAR_READ,
+    CALENDAR_WRITE,
+    INVITE,
+    MAIL_READ,
+    MAIL_WRITE,
+    SEND,
+    GoogleSettings,
+    account_of,
+    connect_command,
+)
+from .events import calendar_add, calendar_list
+from .reading import mail_read, mail_search
+from .writing import mail_draft, mail_send
 
 
 @hookimpl
@@ -75,10 +83,22 @@ def list_connectors(harness: Harness) -> list[dict[str, object]]:
     return [row | {"status": "connected", "detail": login.account, "tools": tools}]
 
 
-def _login(harness: Harness) -> "Login | None":
+def _login(harness: Harness) -> Login | None:
     settings = harness.settings(GoogleSettings)
     if secret := settings.client_secret.strip():
         harness.add_secret("HARMLESS_GOOGLE_CLIENT_SECRET", secret, variable=True)
     if not (harness.data_dir / "accounts").is_dir():
         return None
     return account_of(harness).read()
+
+
+def tools_for(scope: str) -> list[Tool]:
+    """Google's consent page lets the user grant only some of what was asked."""
+    by_scope = {
+        MAIL_READ: (mail_search, mail_read),
+        MAIL_WRITE: (mail_draft, mail_send),
+        CALENDAR_READ: (calendar_list,),
+        CALENDAR_WRITE: (calendar_list, calendar_add),
+    }
+    granted = (one for name in by_scope if name in scope.split() for one in by_scope[name])
+    return list({one.name: one for one in granted}.values())

@@ -1,9 +1,30 @@
-"""This identity's Google account."""
+"""This identity's Google account: its settings, its scopes and its sign-in."""
+
+from typing import Annotated
+
+from msgspec import Meta
 
 from harmless_auth import Account, Flow
-from harmless_hookspecs import Harness
+from harmless_hookspecs import Act, Harness, Record
+from harmless_plumbing import EncryptedOrLocalUrl
 
-from .settings import CALENDAR_READ, CALENDAR_WRITE, MAIL_READ, MAIL_WRITE, GoogleSettings
+MAIL_READ, MAIL_WRITE, CALENDAR_READ, CALENDAR_WRITE = (
+    f"https://www.googleapis.com/auth/{name}"
+    for name in ("gmail.readonly", "gmail.compose", "calendar.events.readonly", "calendar.events")
+)
+
+SEND = Act("send mail", "network")
+INVITE = Act("send invitations by mail", "network")
+
+
+class GoogleSettings(Record, frozen=True):
+    client_id: str = ""
+    client_secret: str = ""
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 60
+    authorize_url: EncryptedOrLocalUrl = "https://accounts.google.com/o/oauth2/v2/auth"
+    token_url: EncryptedOrLocalUrl = "https://oauth2.googleapis.com/token"
+    gmail_url: EncryptedOrLocalUrl = "https://gmail.googleapis.com/gmail/v1"
+    calendar_url: EncryptedOrLocalUrl = "https://www.googleapis.com/calendar/v3"
 
 
 def connect_command(harness: Harness) -> str:

@@ -10,8 +10,7 @@ import msgspec
 
 from harmless_hookspecs import Harness, ToolError, Value
 
-from .account import account_of, connect_command
-from .settings import GoogleSettings
+from .account import GoogleSettings, account_of, connect_command
 
 T = TypeVar("T")
 

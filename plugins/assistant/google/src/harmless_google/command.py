@@ -4,9 +4,8 @@ import click
 
 from harmless_hookspecs import CommandContext, ConfigError, printable
 
-from .account import account_of
-from .settings import GoogleSettings
-from .tools import tools_for
+from . import tools_for
+from .account import GoogleSettings, account_of
 
 
 @click.command("google")

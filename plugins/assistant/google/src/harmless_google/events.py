@@ -3,19 +3,25 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
+from msgspec import Meta
 
-from harmless_hookspecs import ToolError, Value, printable
+from harmless_hookspecs import Act, Effect, Session, ToolError, Value, printable, tool
 
-from .api import Google
+from .account import INVITE
+from .api import Google, connected
 from .reading import OTHERS_WROTE
 from .writing import addresses
 
 _DAY = timedelta(days=1)
 _MOST_PAGES = 20
+_READ_CALENDAR = Act("read your calendar", "network", read_only=True, private=True)
+_ADD_EVENT = Act("add an event to your calendar", "network")
+_Time = Annotated[str, "2031-04-05 or 2031-04-05T14:30, in the calendar's time zone."]
+_End = Annotated[str, "Like `start`. A date alone includes that whole day."]
 
 
 class _When(Value, frozen=True, rename="camel", omit_defaults=True):
@@ -91,11 +97,6 @@ async def plan(
     return msgspec.to_builtins(event), f"{_entry(event, zone, whole=True)}\nTime zone: {zone}"
 
 
-async def add(google: Google, event: dict[str, Any]) -> None:
-    updates = "all" if event.get("attendees") else "none"
-    await google.post(google.events, _Event, event, sendUpdates=updates)
-
-
 async def _zone(google: Google) -> ZoneInfo:
     """The calendar's own, since a server's clock says nothing of where the user is."""
     name = (await google.get(google.events, _Page, maxResults=1, fields="timeZone")).time_zone
@@ -146,3 +147,51 @@ def _entry(event: _Event, zone: ZoneInfo, *, whole: bool = False) -> str:
         "Notes": notes if whole or len(notes) <= 500 else f"{notes[:500]} [cut]",
     }
     return "\n".join(f"{name}: {' '.join(text.split())}" for name, text in fields.items() if text)
+
+
+@tool(effects=[_READ_CALENDAR])
+async def calendar_list(
+    session: Session,
+    start: _Time = "",
+    end: _End = "",
+    query: Annotated[str, "Words to look for."] = "",
+    limit: Annotated[int, Meta(ge=1, le=250)] = 50,
+) -> str:
+    """List the events in the user's Google Calendar, by default for the next seven days."""
+    async with connected(session.harness) as google:
+        return await listing(google, start, end, query, limit)
+
+
+async def _show_event(
+    session: Session,
+    title: str,
+    start: str,
+    end: str,
+    location: str = "",
+    description: str = "",
+    guests: tuple[str, ...] = (),
+) -> str:
+    async with connected(session.harness) as google:
+        return (await plan(google, title, start, end, location, description, guests))[1]
+
+
+def _event_effects(guests: tuple[str, ...] = ()) -> list[Effect]:
+    return [_ADD_EVENT, INVITE] if guests else [_ADD_EVENT]
+
+
+@tool(effects=_event_effects, preview=_show_event)
+async def calendar_add(
+    session: Session,
+    title: str,
+    start: _Time,
+    end: _End,
+    location: str = "",
+    description: str = "",
+    guests: Annotated[tuple[str, ...], "Addresses, to which Google mails an invitation."] = (),
+) -> str:
+    """Add an event to the user's Google Calendar. Dates without times make it all-day."""
+    async with connected(session.harness) as google:
+        event, shown = await plan(google, title, start, end, location, description, guests)
+        updates = "all" if event.get("attendees") else "none"
+        await google.post(google.events, _Event, event, sendUpdates=updates)
+        return f"Added:\n{shown}"

@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 from email import policy
 from email.message import EmailMessage
+from typing import Annotated
 
-from harmless_hookspecs import ToolError, Value, printable, replace
+from harmless_hookspecs import Act, Session, ToolError, Value, printable, replace, tool
 
-from .api import Google
+from .account import SEND
+from .api import Google, connected
 from .reading import Message, fetch
 
 _MOST_RECIPIENTS = 100
@@ -20,6 +22,8 @@ _MESSAGE_ID = r"<[!-;=?-~]{1,900}>"
 _BREAKS = "[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]"
 # Mail libraries decode what follows, so it could hide a line break.
 _ENCODED_WORD = "=?"
+_Addresses = Annotated[tuple[str, ...], "One address in each item."]
+_ReplyTo = Annotated[str, "The id of the message that this answers. Its subject is then used."]
 
 
 class Mail(Value, frozen=True):
@@ -108,11 +112,49 @@ def _as_reply(mail: Mail, original: Message) -> Mail:
     )
 
 
-async def draft(google: Google, mail: Mail) -> str:
-    saved = await google.post(f"{google.mail}/drafts", _Draft, {"message": mail.for_gmail()})
+async def _show_mail(
+    session: Session,
+    to: _Addresses,
+    body: str,
+    subject: str = "",
+    cc: _Addresses = (),
+    bcc: _Addresses = (),
+    reply_to: str = "",
+) -> str:
+    async with connected(session.harness) as google:
+        mail = await compose(google, to, cc, bcc, subject, body, reply_to)
+        return f"From: {google.account.require().account}\n{mail}"
+
+
+@tool(effects=[Act("save a draft in your mailbox", "network")], preview=_show_mail)
+async def mail_draft(
+    session: Session,
+    to: _Addresses,
+    body: str,
+    subject: str = "",
+    cc: _Addresses = (),
+    bcc: _Addresses = (),
+    reply_to: _ReplyTo = "",
+) -> str:
+    """Save a plain-text draft in Gmail, for the user to send. Nothing is sent."""
+    async with connected(session.harness) as google:
+        mail = await compose(google, to, cc, bcc, subject, body, reply_to)
+        saved = await google.post(f"{google.mail}/drafts", _Draft, {"message": mail.for_gmail()})
     return f"Saved the draft {saved.id}. Nothing was sent. The user can send it from Gmail."
 
 
-async def send(google: Google, mail: Mail) -> str:
-    sent = await google.post(f"{google.mail}/messages/send", Message, mail.for_gmail())
+@tool(effects=[SEND], preview=_show_mail)
+async def mail_send(
+    session: Session,
+    to: _Addresses,
+    body: str,
+    subject: str = "",
+    cc: _Addresses = (),
+    bcc: _Addresses = (),
+    reply_to: _ReplyTo = "",
+) -> str:
+    """Send plain-text mail from the user's Gmail. They must approve it; unattended, draft it."""
+    async with connected(session.harness) as google:
+        mail = await compose(google, to, cc, bcc, subject, body, reply_to)
+        sent = await google.post(f"{google.mail}/messages/send", Message, mail.for_gmail())
     return f"Sent to {', '.join(mail.recipients.values())}, as message {sent.id}."

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from harmless_assets import AssetFolder, AssetHooks, AssetKind
 from harmless_hookspecs import (
+    ConfigError,
     Effect,
     Harness,
     Opening,
     Option,
+    Place,
     Section,
     Session,
     Settings,
@@ -19,11 +21,18 @@ from harmless_hookspecs import (
 )
 
 from . import hooks
-from .confining import judge
-from .definitions import Identity, list_identities
+from .confining import has_shell, identity_of, judge
+from .definitions import (
+    NONE,
+    Identity,
+    IdentitySettings,
+    confinement,
+    current_identity,
+    list_identities,
+    settings_of,
+    workspace,
+)
 from .opening import open_identity
-from .settings import NONE, IdentitySettings, confinement, current_identity, settings_of, workspace
-from .state import prepare, sections
 
 __all__ = [
     "Identity",
@@ -71,15 +80,55 @@ def repeat_flags(harness: Harness, command: str) -> list[str] | None:
 
 @hookimpl
 async def session_opened(session: Session, how: Opening) -> None:
-    if _applies(session.harness) or settings_of(session.harness).use:
-        await prepare(session, how)
+    if not (_applies(session.harness) or settings_of(session.harness).use):
+        return
+    harness, identity = session.harness, identity_of(session)
+    wanted = (settings_of(harness).use or NONE).strip().lower()
+    if harness.source_of("identities.use") == "flag" and wanted != (
+        current_identity(harness) or NONE
+    ):
+        raise ConfigError(
+            f"This work is for the identity {wanted!r}. Start Harmless with `--identity {wanted}`."
+        )
+    if harness.has_project and (identity or confinement(harness)):
+        session.places["workspace"] = workspace(harness)
+    if identity and how == "new":
+        await _use_tier(session, identity)
+
+
+async def _use_tier(session: Session, identity: Identity) -> None:
+    """A tier that names no model changes nothing, and a model chosen for this run outranks it."""
+    harness = session.harness
+    if not identity.tier:
+        return
+    found = await harness.hooks.first("find_tier", harness=harness, tier=identity.tier)
+    if found and harness.source_of("model") not in ("flag", "environment"):
+        model, effort = found
+        await session.use(model, None if session.effort else effort)
 
 
 @hookimpl
 async def register_context(session: Session) -> list[Section]:
     if not _applies(session.harness):
         return []
-    return await sections(session)
+    identity, lines = identity_of(session), []
+    if folder := session.places.get("workspace"):
+        lines.append(f"In file tools, `workspace:PATH` is in {folder}, where files last.")
+        if confinement(session.harness):
+            shell = "" if has_shell(session) else " There is no shell."
+            lines.append(
+                f"The user is remote. File tools reach nothing outside that folder.{shell}"
+            )
+    if identity and "memory_remember" in await session.tools():
+        lines.append(
+            "Remember facts about the user or their business with the scope global, since the "
+            "user also talks to you from other folders and from their phone."
+        )
+    persona = identity.persona if identity and not session.parent else ""
+    return [
+        Section("persona", persona, Place.IDENTITY),
+        Section("identity workspace", " ".join(lines), Place.ENVIRONMENT + 20),
+    ]
 
 
 @hookimpl

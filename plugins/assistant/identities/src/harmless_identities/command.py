@@ -6,8 +6,7 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, Harness
 from harmless_plumbing import Shown, Verb
 
-from .definitions import Identity, find_identity, list_identities
-from .settings import NONE, current_identity
+from .definitions import NONE, Identity, current_identity, find_identity, list_identities
 
 
 @click.group(cls=ListingGroup)

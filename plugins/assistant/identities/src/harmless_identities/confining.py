@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from harmless_assets import VENDORS, AssetKind, asset_sources
 from harmless_hookspecs import (
@@ -12,6 +13,7 @@ from harmless_hookspecs import (
     Read,
     Run,
     Session,
+    StateKey,
     ToolCall,
     Undeclared,
     Write,
@@ -19,11 +21,36 @@ from harmless_hookspecs import (
     is_inside,
 )
 
-from .settings import confinement, current_identity, definitions_folder, homes_folder
-from .state import has_shell
+from .definitions import (
+    Identity,
+    confinement,
+    current_identity,
+    definitions_folder,
+    find_identity,
+    homes_folder,
+    settings_of,
+)
 
+_IDENTITY = StateKey[Identity | None]("identities.current", Any, lambda: None, "process", True)
 _GUIDANCE: tuple[AssetKind, ...] = ("skills", "commands", "agents")
 _GOVERNING = {*VENDORS, ".git", ".gitconfig", ".mcp.json"}
+
+
+def identity_of(session: Session) -> Identity | None:
+    """Read once for a session and its children."""
+    state = session.state(_IDENTITY)
+    if state.get() is None and (name := current_identity(session.harness)):
+        state.set(find_identity(session.harness, name))
+    return state.get()
+
+
+def has_shell(session: Session) -> bool:
+    """Whether the user has granted a remote surface one. A project cannot."""
+    harness, identity = session.harness, identity_of(session)
+    by_user = harness.source_of("identities.remote_shell") != "project"
+    return (by_user and settings_of(harness).remote_shell) or bool(
+        identity and identity.remote_shell
+    )
 
 
 async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Deny | None:

@@ -20,8 +20,7 @@ from harmless_hookspecs import (
 )
 
 from .command import save_default
-from .definitions import check_name, is_taken
-from .settings import definitions_folder
+from .definitions import check_name, definitions_folder, is_taken
 
 _LONGEST_ANSWER = 500
 _LONGEST_PERSONA = 8_000

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from harmless_hookspecs import ConfigError, Harness, require_plugin
 
-from .definitions import Identity, find_identity
-from .settings import NONE, confinement, current_identity
+from .definitions import NONE, Identity, confinement, current_identity, find_identity
 
 
 async def open_identity(harness: Harness, name: str | None, *, remote: bool = False) -> Harness:

@@ -1,17 +1,35 @@
-"""`harmless reflect`"""
+"""`harmless reflect`: showing proposals to the user, and saving those that they keep."""
 
 from collections.abc import Awaitable, Sequence
+from pathlib import Path
 
 import click
 
-from harmless_hookspecs import CommandContext, HarmlessError, Harness, Spend, require_plugin
+from harmless_hookspecs import (
+    Choice,
+    CommandContext,
+    ConfigError,
+    HarmlessError,
+    Harness,
+    MemoryNote,
+    Question,
+    Spend,
+    did_you_mean,
+    printable,
+    require_plugin,
+)
+from harmless_memory import Notebook
 from harmless_plumbing import Shown, Verb, json_option
+from harmless_skills import save_skill
 
-from . import reviewing
-from .ledger import Ledger
+from .ledger import Ledger, Proposal
 from .reflecting import Reflection, recent_sessions
 
 _ids = click.argument("ids", nargs=-1, required=True, metavar="ID...")
+_KEEP = Choice("keep", "Keep it")
+_DROP = Choice("drop", "Drop it", accepts=False)
+_LATER = Choice("later", "Decide later", accepts=False)
+_STOP = Choice("stop", "Stop reviewing", accepts=False)
 
 
 @click.group(invoke_without_command=True)
@@ -53,7 +71,7 @@ async def _reflect(
         report = {"read": reflection.read, "failed": reflection.failed, "left": left}
         context.show(report | {"cost": reflection.cost, "proposals": proposals}, "", as_json=True)
     elif proposals:
-        await reviewing.review(context)
+        await ask_about_each(context)
     elif reflection.read:
         say("The model found nothing worth keeping.")
     return int(bool(reflection.failed))
@@ -79,14 +97,14 @@ async def _count_in_latest(harness: Harness, spending: Sequence[Spend]) -> str:
 def list_all(context: CommandContext) -> Shown:
     """Show the proposals that wait, each in full."""
     waiting = Ledger(context.harness).read().proposals
-    text = "\n".join(map(reviewing.describe, waiting)) or "No proposal is waiting."
+    text = "\n".join(map(describe, waiting)) or "No proposal is waiting."
     return Shown(waiting, text)
 
 
 @reflect.command(cls=Verb)
 async def review(context: CommandContext) -> None:
     """Keep or drop the proposals that wait, one by one."""
-    await reviewing.review(context)
+    await ask_about_each(context)
 
 
 @reflect.command(cls=Verb)
@@ -94,7 +112,7 @@ async def review(context: CommandContext) -> None:
 async def keep(context: CommandContext, ids: tuple[str, ...]) -> None:
     """Save these proposals as memories or skills."""
     for proposal_id in _checked(context, ids):
-        context.print(await reviewing.keep(context.harness, proposal_id))
+        context.print(await save(context.harness, proposal_id))
 
 
 @reflect.command(cls=Verb)
@@ -108,4 +126,81 @@ def drop(context: CommandContext, ids: tuple[str, ...]) -> None:
 
 def _checked(context: CommandContext, ids: tuple[str, ...]) -> list[str]:
     """All of them before any is acted on, so that a slip changes nothing."""
-    return list(dict.fromkeys(reviewing.find(context.harness, each).id for each in ids))
+    return list(dict.fromkeys(find(context.harness, each).id for each in ids))
+
+
+def describe(proposal: Proposal) -> str:
+    """All of it: nothing is saved that the user has not seen."""
+    place = "everywhere" if proposal.scope == "global" else f"for {proposal.directory}"
+    what = f"skill {proposal.name}" if proposal.kind == "skill" else "memory"
+    tags = " ".join(f"#{tag}" for tag in proposal.tags)
+    body = "\n".join(filter(None, (proposal.description, proposal.text, tags)))
+    heading = f"{proposal.id}  {what}, {place}, from session {proposal.session[:8]}"
+    return "\n  ".join(printable(f"{heading}\n{body}").splitlines())
+
+
+def find(harness: Harness, proposal_id: str) -> Proposal:
+    waiting = {each.id: each for each in Ledger(harness).read().proposals}
+    if (found := waiting.get(proposal_id.strip().lower())) is None:
+        raise ConfigError(
+            f"No proposal {proposal_id!r:.80} is waiting.{did_you_mean(proposal_id, waiting)} "
+            "`harmless reflect list` shows the ids."
+        )
+    return found
+
+
+async def save(harness: Harness, proposal_id: str) -> str:
+    """Save a proposal and say where. If that fails, it goes on waiting."""
+    ledger = Ledger(harness)
+    with ledger.alone("saving a proposal"):
+        proposal = find(harness, proposal_id)
+        local = proposal.scope == "workspace" and proposal.directory
+        async with await harness.reopen(Path(local) if local else None) as own:
+            outcome = await _save(own, proposal)
+        ledger.remove(proposal.id)
+    return printable(outcome)
+
+
+async def _save(own: Harness, proposal: Proposal) -> str:
+    if proposal.kind == "skill":
+        path = await save_skill(
+            own,
+            proposal.name,
+            proposal.description,
+            proposal.text,
+            "user" if proposal.scope == "global" else "project",
+        )
+        return f"Saved {path}."
+    note = MemoryNote("", proposal.text, proposal.tags, scope=proposal.scope)
+    saved = await (await Notebook.of(own)).remember(note)
+    return f"Remembered [{saved.key}] {saved.title}"
+
+
+async def ask_about_each(context: CommandContext) -> None:
+    """Ask about each. With nobody to ask, list them."""
+    ledger = Ledger(context.harness)
+    waiting = ledger.read().proposals
+    for number, proposal in enumerate(waiting, 1):
+        question = Question(
+            f"Keep this {proposal.kind}? ({number} of {len(waiting)})",
+            (_KEEP, _DROP, _LATER, _STOP),
+            describe(proposal),
+            person_only=True,
+        )
+        answer = await context.ask(question)
+        if answer.by == "nobody":
+            context.print("\n".join(map(describe, waiting[number - 1 :])))
+        if answer.choice is None or answer.choice.key == _STOP.key:
+            break
+        if answer.choice.key == _DROP.key:
+            ledger.remove(proposal.id)
+        elif answer.choice.key == _KEEP.key:
+            try:
+                context.print(await save(context.harness, proposal.id))
+            except HarmlessError as error:
+                context.print(printable(f"It was not saved. {error}"))
+    if left := len(ledger.read().proposals):
+        advice = "Use `harmless reflect review`, or `reflect keep ID` and `reflect drop ID`."
+        context.print(f"Waiting for review: {left}. {context.harness.hint(advice)}")
+    elif not waiting:
+        context.print("No proposal is waiting.")

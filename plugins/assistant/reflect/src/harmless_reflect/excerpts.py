@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from harmless_hookspecs import Message, Reply, StoredSession, ToolResult, UserMessage, to_json
 
-from .briefing import PULSE_PROMPT
+from . import PULSE_PROMPT
 
 Scrub = Callable[[str], str]
 

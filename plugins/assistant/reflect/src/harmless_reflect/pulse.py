@@ -10,8 +10,7 @@ from harmless_plumbing import Shown, Verb
 from harmless_schedule import Job, add_job, describe_job, list_jobs, remove_job
 from harmless_tasks import check_target, restrictions_of
 
-from . import IS_PULSE
-from .briefing import PULSE_JOB, PULSE_PROMPT
+from . import IS_PULSE, PULSE_JOB, PULSE_PROMPT
 
 _USUAL_TIME = "daily 08:30"
 _EXAMPLE = "harmless pulse --deliver telegram:CHAT_ID"

@@ -1,16 +1,19 @@
-"""`chat.postMessage`, and the meaning of its errors."""
+"""Posting plain text with `chat.postMessage`, and the meaning of its errors."""
 
 import asyncio
+import html
+from typing import Annotated
 
 import httpx
 import msgspec
+from msgspec import Meta
 
-from harmless_hookspecs import HarmlessError, Harness, Value
-from harmless_plumbing import channel_name
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, Record, Value, printable
+from harmless_plumbing import EncryptedOrLocalUrl, channel_name, secret_variable
 
-from .settings import VARIABLE, SlackSettings, require_token
-from .text import messages_of
-
+VARIABLE = "SLACK_BOT_TOKEN"
+MOST_CHARACTERS = 40_000
+_MESSAGE_UNITS = 3_900
 _ATTEMPTS = 5
 _AS_TEXT = dict.fromkeys(("mrkdwn", "link_names", "unfurl_links", "unfurl_media"), False)
 _RENEW = f"Set {VARIABLE} to a working bot token."
@@ -22,6 +25,49 @@ _ADVICE = {
     **dict.fromkeys(("invalid_auth", "not_authed", "account_inactive"), _RENEW),
     **dict.fromkeys(("token_revoked", "token_expired"), _RENEW),
 }
+
+
+class SlackSettings(Record, frozen=True):
+    base_url: EncryptedOrLocalUrl = "https://slack.com/api"
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 60
+
+
+def find_token(harness: Harness) -> str:
+    """Also has it masked, and kept from commands. Empty if there is none."""
+    return secret_variable(harness, VARIABLE)
+
+
+def require_token(harness: Harness) -> str:
+    if not (token := find_token(harness)):
+        raise ConfigError(f"{VARIABLE} is not set. Set it to a bot token that has chat:write.")
+    if not all("!" <= character <= "~" for character in token):
+        raise ConfigError(f"{VARIABLE} has a space or an odd character. Copy the token again.")
+    return token
+
+
+def messages_of(text: str) -> list[str]:
+    """Escaped, so that it can mention nobody, and cut at line ends into what Slack shows whole."""
+    if not text.strip():
+        raise ConfigError("The message is blank. Give it some text.")
+    if len(text) > MOST_CHARACTERS:
+        raise ConfigError(
+            f"The message is over Slack's limit of {MOST_CHARACTERS:,} characters. Shorten it."
+        )
+    rest, messages = printable(text), []
+    while rest:
+        end = _fitting(rest)
+        messages.append(html.escape(rest[:end], quote=False))
+        rest = rest[end:]
+    return [message for message in messages if message.strip()]
+
+
+def _fitting(text: str) -> int:
+    units = 0
+    for index, character in enumerate(text):
+        units += len(html.escape(character, quote=False).encode("utf-16-le")) // 2
+        if units > _MESSAGE_UNITS:
+            return text.rfind("\n", index // 2, index) + 1 or index
+    return len(text)
 
 
 class Posted(Value, frozen=True):

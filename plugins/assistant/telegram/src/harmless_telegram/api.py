@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import httpx
 import msgspec
+from msgspec import field
 
 from harmless_hookspecs import HarmlessError, Harness, Value, printable
 
 from .settings import TOKEN_FORM, VARIABLE, TelegramSettings, require_token
-from .updates import Message, Update
 
 T = TypeVar("T")
 
@@ -25,6 +25,45 @@ _ADVICE = {
     404: f"Check {VARIABLE} and telegram.base_url.",
     409: "A bot has one reader. Stop the other program, or remove the bot's webhook.",
 }
+_MESSAGE_UNITS = 4096
+
+
+class UserOrChat(Value, frozen=True):
+    """A user, a bot or a chat."""
+
+    id: int
+    first_name: str = ""
+    username: str = ""
+
+    def __str__(self) -> str:
+        name = f"@{self.username}" if self.username else " ".join(self.first_name.split())
+        return printable(f"{self.id} ({name})")
+
+
+class Message(Value, frozen=True):
+    message_id: int
+    chat: UserOrChat
+    sender: UserOrChat | None = field(name="from", default=None)
+    text: str = ""
+    forward_origin: Any = None
+
+
+class ButtonPress(Value, frozen=True):
+    id: str
+    sender: UserOrChat = field(name="from")
+    message: Message | None = None
+    data: str = ""
+
+
+class Update(Value, frozen=True):
+    update_id: int
+    message: Message | None = None
+    callback_query: ButtonPress | None = None
+
+    @property
+    def sender(self) -> UserOrChat | None:
+        content = self.message or self.callback_query
+        return content.sender if content else None
 
 
 class Unavailable(HarmlessError):
@@ -126,3 +165,18 @@ async def insist(request: Callable[[], Awaitable[T]], say: Callable[[str], None]
                 say(f"{error} Harmless keeps trying.")
             await asyncio.sleep(error.wait if isinstance(error, RateLimited) else pause)
             pause = min(pause * 2, _LONGEST_PAUSE)
+
+
+def messages_of(text: str) -> list[str]:
+    """Cut at a line's end or a space if one is near. Telegram refuses a blank message."""
+    text, start, messages = printable(text), 0, []
+    while start < len(text):
+        # Telegram counts UTF-16 units. Half of a pair at the end is left for the next message.
+        units = text[start : start + _MESSAGE_UNITS].encode("utf-16-le")
+        piece = units[: 2 * _MESSAGE_UNITS].decode("utf-16-le", "ignore")
+        if start + len(piece) < len(text):
+            half = len(piece) // 2
+            piece = piece[: piece.rfind("\n", half) + 1 or piece.rfind(" ", half) + 1 or None]
+        messages.append(piece)
+        start += len(piece)
+    return [message for message in messages if message.strip()]

@@ -18,10 +18,9 @@ from harmless_hookspecs import (
     printable,
 )
 
-from .api import Api, insist
-from .outbox import Outbox
+from .api import Api, insist, messages_of
+from .ledger import Outbox
 from .settings import TelegramSettings
-from .text import messages_of
 
 Spawn = Callable[[Coroutine[Any, Any, None]], object]
 

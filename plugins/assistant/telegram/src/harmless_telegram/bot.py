@@ -10,11 +10,10 @@ from typing import Any
 from harmless_hookspecs import ConfigError, Harness, printable
 from harmless_identities import open_identity
 
-from .api import Api, insist
+from .api import Api, ButtonPress, Message, Update, UserOrChat, insist
 from .chat import NEW, Chat
 from .ledger import Incoming, Ledger, sole_ledger
 from .settings import TelegramSettings, require_token
-from .updates import ButtonPress, Message, Update, UserOrChat
 
 _POLL_SECONDS = 30
 _SECONDS_TO_FINISH = 5

@@ -17,8 +17,7 @@ from harmless_hookspecs import (
 
 from .api import Api
 from .asking import Asker, Spawn
-from .ledger import ChatRecord, Incoming, Ledger
-from .outbox import Outbox
+from .ledger import ChatRecord, Incoming, Ledger, Outbox
 from .settings import CHAT
 
 NEW = "/new"
