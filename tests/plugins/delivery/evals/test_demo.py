@@ -9,7 +9,7 @@ import venv
 import pytest
 
 from harmless_core.testing import COMMAND
-from harmless_evals.demo import performance, stage
+from harmless_evals import demo
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_python_may_have_spaces_in_its_path_and_be_on_no_path(tmp_path):
 async def test_it_fails_if_the_replay_only_claims_a_fix(kit, monkeypatch):
     kit.enable("evals")
     script = kit.write("script.toml", '[[reply]]\ntext = "All tests pass."')
-    monkeypatch.setattr(performance, "_SCRIPT", script)
+    monkeypatch.setattr(demo, "_SCRIPT", script)
     assert await (await kit.session()).run_command("/demo") == 1
     assert "did not pass after the fix" in kit.notices[-1]
 
@@ -86,7 +86,7 @@ async def test_it_fails_if_there_was_nothing_to_fix(kit, monkeypatch):
     passing = "import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n"
     checks = [{"name": "a", "run": "echo a", "expect": "a"}]
     task = {"version": 1, "prompt": "Go.", "files": {"test_a.py": passing}, "checks": checks}
-    monkeypatch.setattr(stage, "_TASK", str(kit.write("task.json", json.dumps(task))))
+    monkeypatch.setattr(demo, "_TASK", str(kit.write("task.json", json.dumps(task))))
     assert await (await kit.session()).run_command("/demo") == 1
     assert "did not fail before the fix" in kit.notices[-1]
 

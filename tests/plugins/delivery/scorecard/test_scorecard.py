@@ -6,9 +6,9 @@ import pytest
 
 from fakes.shipping import URL, Shipyard
 from harmless_hookspecs import Reply, Usage
-from harmless_scorecard.closing import grade
-from harmless_scorecard.entries import Evidence
+from harmless_scorecard.ledger import Evidence
 from harmless_scorecard.places import find_place
+from harmless_scorecard.tracking import grade
 from harmless_scorecard.views import grid
 
 

@@ -17,12 +17,10 @@ from harmless_hookspecs import (
 from harmless_plumbing import root_session
 
 from . import hooks
-from .discovery import find_checks
-from .reminding import expected_checks
-from .running import run_checks
-from .settings import ChecksSettings
-from .state import CONFIRMED, WRITTEN
-from .values import Check, CheckResult
+from .discovery import Check, configured, find_checks
+from .running import CheckResult, run_checks
+from .selecting import concerns
+from .settings import CONFIRMED, FIXING, USED, WRITTEN, ChecksSettings
 
 __all__ = ["Check", "CheckResult", "find_checks", "run_checks"]
 
@@ -53,7 +51,21 @@ def answer_question(session: Session, question: Question) -> Answer | None:
 
 @hookimpl(optionalhook=True)
 async def project_checks(session: Session) -> list[str]:
-    return await expected_checks(session)
+    """Those that the supervisor should expect after this turn's edits."""
+    remind = session.harness.settings(ChecksSettings).remind
+    if remind == "never" or session.state(FIXING).get():  # /fix runs them itself.
+        return []
+    if checks := configured(session.harness):
+        return [check.command for check in checks]
+    if remind == "used" and not session.state(USED).get():
+        return []
+    written = session.state(WRITTEN).get()
+    paths = [path for path, turn in written.items() if turn == len(session.turns)]
+    return [
+        check.runner if check.name == "pytest" else check.command
+        for check in await find_checks(session)
+        if any(concerns(check, path) for path in paths)
+    ]
 
 
 @hookimpl

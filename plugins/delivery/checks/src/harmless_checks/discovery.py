@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from harmless_hookspecs import Harness, Session
+from harmless_hookspecs import Harness, Session, Value
 from harmless_plumbing import text_or_empty
 from harmless_process import find_program
 
 from .settings import ChecksSettings
-from .values import Check
 
 _MOST_BYTES = 1_000_000
 _PYTEST_SETTINGS = {
@@ -27,6 +26,17 @@ _PYTEST_FILES = [
     for name in ("test_*.py", "*_test.py")
 ]
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run"}
+
+
+class Check(Value, frozen=True):
+    name: str
+    """One of "pytest", "npm", "cargo", "go" and "make", or a configured command itself."""
+    command: str
+    """A shell line, to run at the root of the workspace."""
+    source: str = "settings"
+    """Or the file that it was discovered by."""
+    runner: str = ""
+    """The start of a discovered command, to which the names of tests can be added."""
 
 
 async def find_checks(session: Session) -> list[Check]:

@@ -1,24 +1,83 @@
-"""Running checks through the gate, one after another, each to its end."""
+"""Running checks, and other calls that a command makes, through the gate."""
 
 import asyncio
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from harmless_hookspecs import Session
+from harmless_hookspecs import (
+    Answer,
+    Approval,
+    CommandContext,
+    Event,
+    HarmlessError,
+    QuestionAnswered,
+    Session,
+    ToolResult,
+    Unapproved,
+    Value,
+)
 from harmless_plumbing import root_session
 from harmless_shell import find_job, shell_directory
 
-from .calling import call_tool
-from .discovery import find_checks
-from .settings import ChecksSettings
-from .state import USED
-from .values import Check, CheckResult
+from .discovery import Check, find_checks
+from .settings import USED, ChecksSettings
 
+UNAPPROVED = Unapproved.exit_code
 _MOST_OUTPUT = 6000
 _LONGEST_TALLY = 160
 _TALLY = re.compile(r"^.*\b\d+ (?:passed|failed|passing|failing|errors?)\b.*$", re.MULTILINE)
 _SHELL_REMARKS = re.compile(r"(?:\A|\n)(?:\[.* in the background\. Use .*\]|Exit code: -?\d+)$")
+
+
+def failure(text: str, exit_code: int) -> HarmlessError:
+    error = HarmlessError(text)
+    error.exit_code = exit_code
+    return error
+
+
+async def session_for(context: CommandContext) -> Session:
+    context.require_project()
+    session = await context.ensure_session()
+    if session.busy:
+        raise HarmlessError("A turn is running. Wait for it or abort it, then try again.")
+    return session
+
+
+async def call_tool(
+    session: Session, name: str, arguments: Mapping[str, Any]
+) -> tuple[ToolResult, bool]:
+    """The result, and whether the call needed an approval that nobody was there to give."""
+    unanswered = False
+
+    def hear(speaker: Session, event: Event) -> None:
+        nonlocal unanswered
+        match event:
+            case QuestionAnswered(Approval(), Answer(by="nobody")) if speaker is session:
+                unanswered = True
+
+    stop_hearing = session.subscribe(hear)
+    try:
+        return await session.call(name, arguments), unanswered
+    finally:
+        stop_hearing()
+
+
+class CheckResult(Value, frozen=True):
+    check: Check
+    passed: bool
+    exit_code: int | None
+    """None if it did not run to an end."""
+    output: str
+    """The end of what it printed, or why it did not run."""
+    summary: str
+    """One line, such as "pytest failed with exit code 1: 1 failed, 2 passed in 0.1s"."""
+    refused: bool = False
+    """It did not start, since a guard or the user said no, or there is no shell."""
+    unapproved: bool = False
+    """It was refused because nobody was there to approve it."""
+    timed_out: bool = False
 
 
 async def run_checks(session: Session, checks: Sequence[Check] | None = None) -> list[CheckResult]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from harmless_hookspecs import Session, is_inside, replace
 from harmless_process import GitError, GitReader, repository_root
 
-from .state import WRITTEN
-from .values import Check
+from .discovery import Check
+from .settings import WRITTEN
 
 _PROSE = (".md", ".markdown", ".rst", ".adoc")
 _LANGUAGES = {

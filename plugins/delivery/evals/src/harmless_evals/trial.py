@@ -1,8 +1,13 @@
 """One attempt at one task: an ordinary session in a temporary copy, and then the checks."""
 
 import asyncio
+import difflib
+import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
 
 from harmless_hookspecs import (
     Event,
@@ -16,13 +21,15 @@ from harmless_hookspecs import (
 )
 from harmless_sandbox import isolate
 
-from .changes import changes, snapshot
+from . import BOUNDS, Bounds
 from .judge import Copy, temporary_copy
 from .results import Result, Status
-from .state import BOUNDS, Bounds
 from .task import Task
 
 Show = Callable[[str], None]
+_MOST_BYTES = 100_000
+_MOST_FILES = 10_000
+_MOST_LINES = 300
 
 
 async def attempt(
@@ -105,3 +112,26 @@ def _narrate(event: Event, show: Show) -> None:
         first = next((v for v in event.call.arguments.values() if isinstance(v, str)), "")
         mark = "  (failed)" if event.result.is_error else ""
         show(f"  > {event.call.name} {' '.join(first.split())[:80]}{mark}")
+
+
+def snapshot(folder: Path) -> dict[str, str]:
+    """The small text files. A link is passed over, since the agent chose where it leads."""
+    texts = {}
+    paths = (Path(place, name) for place, _, names in os.walk(folder) for name in names)
+    for path in islice(paths, _MOST_FILES):
+        name = path.relative_to(folder)
+        with suppress(OSError, UnicodeDecodeError):
+            plain = not path.is_symlink() and path.is_file() and ".git" not in name.parts
+            if plain and path.stat().st_size <= _MOST_BYTES:
+                texts[str(name)] = path.read_text("utf-8")
+    return texts
+
+
+def changes(before: dict[str, str], after: dict[str, str]) -> str:
+    lines: list[str] = []
+    for name in sorted(before.keys() | after.keys()):
+        old, new = before.get(name, "").splitlines(), after.get(name, "").splitlines()
+        lines += difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm="")
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"... and {len(lines) - _MOST_LINES:,} more lines"]
+    return "\n".join(lines or ["No file changed."]) + "\n"

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 
 from harmless_checks import Check, CheckResult, find_checks, run_checks
 from harmless_compaction import CompactionFailed, fullness, reset
@@ -10,17 +11,21 @@ from harmless_plumbing import timestamp
 
 from . import documents
 from .changes import Changes, changes_since, snapshot
-from .consulting import Interrupted
-from .critic import choose_critic, grade
+from .critic import Interrupted, choose_critic, grade
 from .grades import Finding
-from .prompts import round_prompt
-from .reports import save_report
-from .rubrics import load_rubric
-from .runs import Ending, Round, Run, Terms
+from .rubrics import Rubric, load_rubric
+from .runs import Ending, Round, Run, Terms, save_report
 from .settings import RUN_BUDGET, IterateSettings, RunBudget
 
 _STALL = 3
 _ALLOW = "Start Harmless with --permission-mode accept-edits, or --allow RULE."
+_TASK = (
+    "Work until this is achieved, then stop. An independent critic will read the files and judge "
+    "them by the terms given here. Editing the spec or the rubric changes nothing, and weakening a "
+    "test counts against you."
+)
+_REFINE = "Keep what works, and mend what the critic found."
+_PIVOT = "The last round gained nothing. Consider another approach before you polish this one."
 
 
 class _Stop(Exception):
@@ -180,3 +185,22 @@ def _require_done(turn: TurnResult) -> None:
     if turn.outcome != "done":
         kinds = {"aborted": Interrupted, "limit": LimitReached, "failed": HarmlessError}
         raise kinds[turn.outcome](turn.error or "The turn ended early.")
+
+
+def round_prompt(terms: Terms, rubric: Rubric, earlier: Sequence[Round]) -> str:
+    """Each prompt stands alone, so that it survives a reset."""
+    lines = "\n".join(f"- {each.name} (weight {each.weight:g}): {each.guidance}" for each in rubric)
+    blocks = [terms.spec.brief(), f"<rubric>\n{lines}\n</rubric>", _TASK]
+    graded = [each for each in earlier if each.grade.total is not None]
+    if graded:
+        blocks.append(_verdict(graded[-1], terms))
+        *before, last = [(each.grade.met, each.grade.total or 0) for each in graded]
+        blocks.append(_PIVOT if before and last <= max(before) else _REFINE)
+    if earlier and earlier[-1].grade.total is None:
+        blocks.append(_verdict(earlier[-1], terms))
+    return "\n\n".join(blocks)
+
+
+def _verdict(done: Round, terms: Terms) -> str:
+    text = f"Round {done.number}: {done.grade.headline(terms.threshold)}\n\n{done.grade.explain()}"
+    return f"<critique>\n{text.strip()}\n</critique>"

@@ -3,7 +3,7 @@
 from harmless_hookspecs import HarmlessError, Notice, Session, Settings, hookimpl, when
 
 from .conversations import warn_if_astray
-from .settings import VISITS, PathsSettings
+from .ledger import VISITS, PathsSettings
 
 
 @hookimpl

@@ -2,8 +2,7 @@
 
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Notice, OpenSession, Session
 
-from .ledger import Branch, Ledger, Workspace
-from .settings import VISITS
+from .ledger import VISITS, Branch, Ledger, Workspace
 
 
 def adopt(context: CommandContext, ledger: Ledger, current: Branch) -> None:

@@ -7,15 +7,25 @@ from contextlib import asynccontextmanager, suppress
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
-from harmless_hookspecs import ConfigError, HarmlessError, Harness, did_you_mean
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, Record, StateKey, did_you_mean
 from harmless_plumbing import JsonFile
 from harmless_undo import drop_snapshot, take_snapshot
 
 VERSION = 1
 _NAME = re.compile(r"\w[\w.-]{0,39}")
+
+
+class PathsSettings(Record, frozen=True):
+    max_paths: Annotated[int, Meta(ge=2, le=100)] = 5
+
+
+VISITS = StateKey[int]("paths.visits", int, int, "session")
+"""How often the session has been a path's. At 0, a prompt need not look at the paths."""
 
 
 class Branch(msgspec.Struct):

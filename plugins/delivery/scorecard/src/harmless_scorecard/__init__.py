@@ -5,9 +5,7 @@ from typing import Any
 from harmless_hookspecs import Session, Settings, ToolEnded, TurnEnded, TurnStarted, hookimpl, when
 
 from . import hookspecs
-from .closing import close_branch
-from .settings import ScorecardSettings
-from .tracking import track
+from .tracking import ScorecardSettings, close_branch, track
 from .views import closed_line
 
 

@@ -1,30 +1,36 @@
 """`/scorecard`."""
 
+import os
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Notice, Session
-from harmless_plumbing import Shown, Verb, json_option
+from harmless_core import write_private
+from harmless_hookspecs import (
+    CommandContext,
+    ConfigError,
+    HarmlessError,
+    Notice,
+    Question,
+    Session,
+    printable,
+)
+from harmless_plumbing import Shown, Verb, json_option, yes_option
 
-from . import upkeep, views
-from .closing import close_branch
-from .entries import Outcome, Verification
-from .ledger import Ledger, PullRequest, append, ledger_path
+from . import views
+from .ledger import Ledger, Outcome, PullRequest, Verification, append, ledger_path
 from .places import find_place, require_place
-from .settings import ScorecardSettings
+from .tracking import ScorecardSettings, close_branch
 
 _URL = re.compile(r"https://[\w.:-]+/[\w./~%#?=&-]+", re.ASCII)
 _GITHUB = re.compile(r"https://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+", re.ASCII)
 
 
-@click.group(
-    invoke_without_command=True, commands=[upkeep.doctor, upkeep.export, upkeep.path, upkeep.reset]
-)
+@click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
 def scorecard(parsed: click.Context, /, as_json: bool) -> None:
@@ -145,3 +151,63 @@ def _numbered(ledger: Ledger, number: int) -> PullRequest:
 
 def _cwd(context: CommandContext) -> Path:
     return context.session.cwd if context.session else context.harness.project
+
+
+@scorecard.command(cls=Verb)
+def path(context: CommandContext) -> Shown:
+    """Print where the ledger is."""
+    file = ledger_path(context.harness)
+    return Shown({"path": file}, str(file))
+
+
+@scorecard.command(cls=Verb)
+def doctor(context: CommandContext) -> Shown:
+    """Name the ledger's damaged lines. Exits with 1 if there are any."""
+    file = ledger_path(context.harness)
+    ledger = Ledger(file)
+    lines = [f"{file}: entries {ledger.entries}, damaged lines {len(ledger.damaged)}"]
+    lines += [f"  line {number}: {reason}" for number, reason in ledger.damaged.items()]
+    if ledger.damaged:
+        lines.append("They are skipped. Run `/scorecard export`, then mend or delete them.")
+    damaged = [{"line": number, "error": reason} for number, reason in ledger.damaged.items()]
+    data = {"path": file, "entries": ledger.entries, "damaged": damaged}
+    return Shown(data, "\n".join(lines), int(bool(damaged)))
+
+
+@scorecard.command(cls=Verb)
+@click.argument("destination", metavar="[PATH]", required=False)
+def export(context: CommandContext, destination: str | None) -> None:
+    """Copy the ledger as it is, to PATH or beside itself."""
+    file = _existing(context)
+    target = file.parent
+    if destination is not None:
+        cwd = context.session.cwd if context.session else Path.cwd()
+        target = cwd / os.path.expanduser(destination)
+    if target.is_dir():
+        target /= _stamped("export")
+    if os.path.lexists(target):
+        raise HarmlessError(printable(f"{target} exists already. Give another path."))
+    write_private(target, file.read_bytes())
+    context.print(printable(f"Copied the ledger to {target}"))
+
+
+@scorecard.command(cls=Verb)
+@yes_option
+async def reset(context: CommandContext, yes: bool) -> None:
+    """Start an empty ledger, and keep the old one as a backup."""
+    file = _existing(context)
+    question = Question("Empty the scorecard of every project? A backup is kept.")
+    if not yes:
+        await context.confirm(question, "The scorecard is unchanged.")
+    backup = file.rename(file.with_name(_stamped("backup")))
+    context.print(f"The scorecard is empty. Backup: {backup}")
+
+
+def _existing(context: CommandContext) -> Path:
+    if not (file := ledger_path(context.harness)).exists():
+        raise HarmlessError("There is no ledger yet. A turn in a git repository starts one.")
+    return file
+
+
+def _stamped(kind: str) -> str:
+    return f"scorecard-{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}.jsonl"

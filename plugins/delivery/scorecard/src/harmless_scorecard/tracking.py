@@ -1,9 +1,14 @@
-"""Counting each turn under its branch, and the reminder to close a long one."""
+"""Counting each turn under its branch, and closing the branch with a score for its evidence."""
 
 import time
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
 
 from harmless_hookspecs import (
     Notice,
+    Record,
     Session,
     StateKey,
     ToolEnded,
@@ -12,15 +17,21 @@ from harmless_hookspecs import (
     TurnStarted,
     printable,
 )
+from harmless_plumbing import each_text
 
-from .entries import Turn, Work
-from .ledger import Ledger, append, ledger_path
-from .places import Place, find_place
-from .settings import ScorecardSettings
+from .ledger import Close, Evidence, Ledger, PullRequest, Quality, Turn, Work, append, ledger_path
+from .places import Place, find_place, require_place
 
 _STARTED = StateKey[float]("scorecard.started", float, time.monotonic, "process")
 _CALLS = StateKey[int]("scorecard.calls", int, int, "process")
 REMINDED = StateKey[Place | None]("scorecard.reminded", object, lambda: None, "process")
+
+
+class ScorecardSettings(Record, frozen=True):
+    enabled: bool = True
+    quality_threshold: Annotated[int, Meta(ge=0, le=100)] = 80
+    nudge_min_turns: Annotated[int, Meta(ge=0)] = 3
+    """Turns on a feature branch before the reminder to close it. 0 is never."""
 
 
 def track(session: Session, event: TurnStarted | ToolEnded | TurnEnded) -> None:
@@ -58,3 +69,41 @@ def _remind(session: Session, place: Place) -> None:
         how = "/ship pr or /scorecard close LABEL"
         text = f"That was turn {turns} on {place.branch}. When it is ready, close it with {how}."
         session.emit(Notice(printable(text), "info"))
+
+
+def grade(evidence: Evidence, opened: bool, threshold: int) -> Quality:
+    required = {
+        "readiness was blocked": 40 * bool(evidence.blockers),
+        "the tests failed": 30 * (evidence.tests == "failed"),
+        "the tests were not run": 15 * (evidence.tests == "not run"),
+        "no pull request was opened or linked": 15 * (not opened),
+    }
+    deductions = {reason: points for reason, points in required.items() if points}
+    shortfalls = list(deductions)
+    if evidence.warnings:
+        deductions["warnings"] = min(25, 5 * len(evidence.warnings))
+    score = max(0, 100 - sum(deductions.values()))
+    if score < threshold:
+        shortfalls.append(f"the score is under {threshold}")
+    return Quality(score, deductions, tuple(shortfalls))
+
+
+def close_branch(
+    session: Session, label: str, url: str | None, created: bool, readiness: dict[str, Any] | None
+) -> PullRequest:
+    harness, place = session.harness, require_place(session.cwd)
+    key = place.repository, place.branch
+    evidence = None if readiness is None else msgspec.convert(_storable(readiness), Evidence)
+    earlier = Ledger(ledger_path(harness)).latest.get(key)
+    if earlier and evidence and (known := earlier.close.evidence) and known.head == evidence.head:
+        url = url or earlier.close.url
+    threshold = harness.settings(ScorecardSettings).quality_threshold
+    quality = grade(evidence, created or bool(url), threshold) if evidence else None
+    append(harness, Close(*key, _storable(harness.scrub(label)), url, evidence, quality))
+    session.state(REMINDED).set(None)
+    return Ledger(ledger_path(harness)).latest[key]
+
+
+def _storable(value: Any) -> Any:
+    """A name that is not UTF-8 would make a line that cannot be read back."""
+    return each_text(value, lambda text: text.encode(errors="replace").decode())

@@ -7,8 +7,7 @@ from typing import Any
 
 from harmless_hookspecs import counted, printable
 
-from .entries import Outcome, Work
-from .ledger import Ledger, PullRequest
+from .ledger import Ledger, Outcome, PullRequest, Work
 from .places import Place
 
 _WEEKS = 26

@@ -4,22 +4,13 @@ from typing import Any
 
 import msgspec
 
-from harmless_hookspecs import (
-    YES,
-    Answer,
-    Approval,
-    Question,
-    Run,
-    Session,
-    Settings,
-    hookimpl,
-)
+from harmless_hookspecs import YES, Answer, Approval, Question, Run, Session, Settings, hookimpl
 
 from . import hookspecs
+from .gate import AGREED, ShipSettings
 from .github import view
 from .readiness import assess
 from .repository import Repository
-from .state import AGREED, ShipSettings
 
 
 @hookimpl

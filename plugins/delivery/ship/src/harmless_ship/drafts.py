@@ -14,9 +14,9 @@ from harmless_hookspecs import (
     counted,
 )
 
+from .hazards import PATCH
 from .readiness import Readiness, bullets
 from .repository import Change, Repository
-from .scanning import PATCH
 
 _LONGEST_DIFF = 40_000
 _MOST_FILES = 200

@@ -2,22 +2,36 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from harmless_hookspecs import (
     HarmlessError,
+    Record,
     Run,
     Session,
+    StateKey,
     ToolCall,
     Unapproved,
     printable,
 )
 from harmless_process import find_program, run
 
-from .state import AGREED, AT_WORK, ShipSettings
-
 _SHIP = ToolCall("", "ship")
 _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GH_PROMPT_DISABLED": "1", "NO_COLOR": "1"}
+
+
+class ShipSettings(Record, frozen=True):
+    unscanned: tuple[str, ...] = ()
+    """Globs, from the repository's root, of files that may hold markers or sample keys."""
+    timeout: float = 600
+    """Seconds for one git or gh command, with its hooks."""
+
+
+AT_WORK = StateKey[bool]("ship.at_work", bool, bool, "process")
+
+AGREED: ContextVar[frozenset[str]] = ContextVar("ship.agreed", default=frozenset())
+"""The command lines that the user of this task has said yes to in advance."""
 
 
 class Refused(HarmlessError):

@@ -7,10 +7,9 @@ from harmless_checks import find_checks, run_checks
 from harmless_hookspecs import HarmlessError, Session, Value, counted, printable
 
 from .gate import agreed, unapproved
-from .hazards import EXEMPT, Hazard
+from .hazards import EXEMPT, Hazard, scan_staged, scan_unpushed, scan_work_tree
 from .records import Tests, record_path, recorded_tests, save_record
 from .repository import Change, Repository, unpushed
-from .scanning import scan_staged, scan_unpushed, scan_work_tree
 
 Part = Literal["work tree", "staged", "unpushed"]
 EVERYTHING: tuple[Part, ...] = ("work tree", "staged", "unpushed")
