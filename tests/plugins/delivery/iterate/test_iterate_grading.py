@@ -199,7 +199,7 @@ async def test_the_flag_has_each_weak_answer_revised_once(kit):
         ("/auto go", "## A (weight: 0)", "above 0"),
         ("/auto go", "## A (weight: 1)\n## a (weight: 2)", "twice"),
         ("/auto go", "", "nothing to score"),
-        ("/auto go", "x" * 40_001, "shorten it"),
+        ("/auto go", "x" * 40_001, "Shorten it"),
     ],
     ids=range(13),
 )
