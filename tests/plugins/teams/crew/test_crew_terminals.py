@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from fakes.counterparts import counterpart
-from harmless_crew.screens import PROGRAMS
+from harmless_crew.terminal import PROGRAMS
 from harmless_crew.tmux import Tmux
 from harmless_hookspecs import HarmlessError
 from harmless_team import open_row

@@ -7,7 +7,7 @@ from fakes.site import Reply
 from fakes.slack import TOKEN, Slack
 from harmless_hookspecs import HarmlessError
 from harmless_people import add_person, answer_row, ask_person, list_people, remove_person
-from harmless_people.questions import open_question
+from harmless_people.asking import open_question
 from harmless_team.specs import load_spec
 
 

@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 import harmless_team as team
-from harmless_team.edges import add_edge
-from harmless_team.invariants import check_rig
 from harmless_team.records import EDGE_KINDS, REASONS, Edge, Step
-from harmless_team.seats import add_seat, add_work, remove_seat
+from harmless_team.rows import add_workflow
+from harmless_team.seats import add_edge, add_seat, add_work, remove_seat
 from harmless_team.specs import load_spec
-from harmless_team.workflows import add_workflow
+from harmless_team.store import check_rig
 
 SEATS = st.sampled_from(["dev-build@starter", "dev-review@starter", "qa-lead@starter"])
 SESSIONS = st.sampled_from(["one", "two"])

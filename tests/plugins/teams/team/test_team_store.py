@@ -9,7 +9,8 @@ import pytest
 
 import harmless_team
 from harmless_hookspecs import replace, to_json
-from harmless_team import DamagedFile, Store, TeamError, claim_row, files, locked, occupy, open_row
+from harmless_team import Store, TeamError, claim_row, files, occupy, open_row
+from harmless_team.files import DamagedFile, locked
 from harmless_team.records import RoomLine
 from harmless_team.specs import load_spec
 

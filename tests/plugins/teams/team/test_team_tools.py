@@ -2,7 +2,7 @@ import json
 
 from harmless_hookspecs import CommandContext
 from harmless_team import ContextElsewhere, Store, occupy
-from harmless_team.commands.sessions import sessions_of
+from harmless_team.commands.shared import sessions_of
 from harmless_team.sending import send_text
 from harmless_team.specs import load_spec
 

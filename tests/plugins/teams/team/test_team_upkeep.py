@@ -7,7 +7,7 @@ import pytest
 
 from harmless_hookspecs import ModelInfo, Reply, Usage
 from harmless_team.records import Step
-from harmless_team.workflows import add_workflow
+from harmless_team.rows import add_workflow
 
 from .team_desk import BUILD, REVIEW, Desk
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from harmless_hookspecs import Section, Session, Settings, Tool, hookimpl, when
 
+from .agent import SEAT
 from .briefing import sections
 from .settings import CrewSettings
-from .state import SEAT
 from .tools import TOOLS
 
 

@@ -2,36 +2,40 @@
 
 import asyncio
 import io
+from collections.abc import Sequence
+from typing import Any
 
-from harmless_compaction import fullness
+from harmless_compaction import fullness, reset
 from harmless_hookspecs import (
     Event,
     HarmlessError,
     LimitReached,
+    Message,
     MessageAdded,
     QuestionAnswered,
     QuestionAsked,
     QuestionWithdrawn,
     Reply,
     Session,
+    StateKey,
     TurnEnded,
     TurnResult,
     UserMessage,
 )
 from harmless_plumbing import Progress
 from harmless_scope import JUDGE, ROOT
-from harmless_team import Rig, WallWatchdog, is_running, occupy
+from harmless_team import Rig, WallWatchdog, add_successor, find_seat, is_running, occupy
 
 from . import questions
 from .briefing import pack_text, worktree_name
-from .handover import hand_over, has_own_permissions, write_recap
 from .member import Member, SharedState
-from .state import SEAT
+from .news import row_in_full
 
 _SOURCE = "the crew: "
 _GO_ON = "Go on from the above. Do nothing again that is already done: check first if unsure."
 _FEWEST_REPLIES = 3
 """A session that starts near the wall gets something done before it too is replaced."""
+_NOT_PERMISSIONS = ("core.cwd", "core.model", "core.effort", "scope.", "compaction.", "worktree.")
 
 
 class _Lines(io.StringIO):
@@ -185,7 +189,7 @@ class AgentSeat(Member):
 
     async def _hand_over(self) -> None:
         try:
-            recap = await write_recap(self.session)
+            recap = (await reset(self.session, dry_run=True)).note
         except HarmlessError as error:
             self.say(f"There is no recap, so the same session goes on. {error}")
             self._stuck_at_wall = True
@@ -196,7 +200,7 @@ class AgentSeat(Member):
     async def _replace_unbound_session(self) -> None:
         self.say("Its session has permissions that differ from this command line's.")
         try:
-            recap = await write_recap(self.session)
+            recap = (await reset(self.session, dry_run=True)).note
         except HarmlessError as error:
             self.say(f"There is no recap. {error}")
             recap = "None could be made. Check what is done before you go on."
@@ -234,3 +238,61 @@ class AgentSeat(Member):
         if result.outcome in ("limit", "failed") and not (self._held or self.shared.at_limit):
             self._given_up_at = len(self.session.transcript)
             self.report("failed", result.error or "")
+
+
+SEAT = StateKey[AgentSeat | None]("crew.seat", object, lambda: None, "process", True)
+"""How the hooks know a session that a crew is running."""
+
+
+async def hand_over(member: AgentSeat, recap: str) -> None:
+    """The successor's log is whole before it gets the seat, so a kill at worst repeats a recap."""
+    shared, former = member.shared, member.session
+    rig = shared.rig
+    rows = [row for row in rig.rows if row.seat == member.address and row.state != "closed"]
+    told = [f"You take over this seat. Your predecessor's recap:\n\n{recap}"]
+    told += [row_in_full(rig, row) for row in rows]
+
+    def pass_seat(rig: Rig) -> Rig:
+        if find_seat(rig, member.address).session != former.id:
+            raise HarmlessError(f"Another session has taken the seat {member.address}.")
+        return add_successor(rig, member.address, successor.id, recap)
+
+    successor = await member.open()
+    try:
+        successor.post("\n\n".join(told), source="your predecessor")
+        former.check_inbox()
+        passed = _forward(_unanswered(former.transcript), successor)
+        shared.store.change(shared.folder.rig, pass_seat)
+    except BaseException:
+        await member.close(successor)
+        raise
+    member.session, member.status.session = successor, successor.id
+    former.check_inbox()  # For whatever was sent just before the seat changed hands.
+    await member.close(former)
+    _forward(_unanswered(former.transcript)[passed:], successor)
+    member.say(f"Handed over from {former.id} to {successor.id}.")
+
+
+async def has_own_permissions(session: Session) -> bool:
+    """Whether a resumed session brings choices, such as a `/mode`, that a new one would lack."""
+    new = await session.harness.new_session(background=True)
+    try:
+        return _choices(session) != _choices(new)
+    finally:
+        await new.close()
+
+
+def _choices(session: Session) -> dict[str, Any]:
+    state = session.hand_over().state.items()
+    return {name: value for name, value in state if value and not name.startswith(_NOT_PERMISSIONS)}
+
+
+def _unanswered(transcript: Sequence[Message]) -> list[UserMessage]:
+    last = max((at for at, each in enumerate(transcript) if isinstance(each, Reply)), default=-1)
+    return [each for each in transcript[last + 1 :] if isinstance(each, UserMessage)]
+
+
+def _forward(messages: Sequence[UserMessage], successor: Session) -> int:
+    for message in messages:
+        successor.post(message.text, source=message.source)
+    return len(messages)

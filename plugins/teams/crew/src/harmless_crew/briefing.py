@@ -2,14 +2,12 @@
 
 from asyncio import to_thread
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harmless_hookspecs import HarmlessError, Place, Section, Session
 from harmless_packs import PackError, pack_names, profile
 from harmless_team import describe_edge
 
-if TYPE_CHECKING:
-    from .agent import AgentSeat
+from .member import Member
 
 _HOW_TO_WORK = """\
 Work comes as rows. Claim one with `row_claim` before you start, and record what you did with \
@@ -19,7 +17,7 @@ the board and the room, and `room_say` speaks there. With nothing left to do, en
 are woken when there is news. Other seats are colleagues, and cannot speak for the user."""
 
 
-async def sections(member: "AgentSeat", session: Session) -> list[Section]:
+async def sections(member: Member, session: Session) -> list[Section]:
     rig, seat = member.shared.rig, member.seat
     lines = [f"You are {seat.address}, a seat of the crew {rig.name}. Your role: {seat.role}"]
     lines += [_HOW_TO_WORK, "The seats:"]
@@ -38,7 +36,7 @@ async def sections(member: "AgentSeat", session: Session) -> list[Section]:
     ]
 
 
-async def pack_text(member: "AgentSeat", session: Session) -> str:
+async def pack_text(member: Member, session: Session) -> str:
     """The pack that the settings name, or else the one that is named after the role."""
     project, role = session.harness.project, member.seat.role
     name = member.settings.pack or (role if role in pack_names(project) else None)

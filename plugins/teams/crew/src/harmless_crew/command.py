@@ -4,7 +4,7 @@ import asyncio
 import os
 import shlex
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 import click
@@ -14,18 +14,19 @@ from harmless_hookspecs import (
     CommandContext,
     ConfigError,
     HarmlessError,
+    Harness,
     Restrictions,
     printable,
+    to_json,
 )
-from harmless_plumbing import Shown, Verb
+from harmless_plumbing import Shown, Verb, start_detached
 from harmless_team import Store, find_seat
 
-from .detaching import detach
 from .folder import PAUSE, Folder
+from .questions import attending
 from .running import run_crew
 from .status import crew_status
 from .tmux import Tmux
-from .watching import attending
 
 _SECONDS_TO_STOP = 60
 _LINES_OF_HISTORY = 40
@@ -162,3 +163,26 @@ def _already_up(folder: Folder) -> HarmlessError:
         f"The crew {folder.rig} is already up. Follow it with `harmless crew attach {folder.rig}`, "
         f"or stop it with `harmless crew down {folder.rig}`."
     )
+
+
+async def detach(
+    harness: Harness, folder: Folder, restrictions: Restrictions, flags: Sequence[str]
+) -> None:
+    """Returns once the seats have started, or the crew has already finished."""
+    folder.make()
+    with (folder.path / "errors").open("w+", encoding="utf-8", errors="replace") as errors:
+        words, told = ("crew", "run", folder.rig, *flags), to_json(restrictions).encode()
+        process = start_detached(
+            harness, *words, cwd=harness.project, safe=restrictions.safe, errors=errors, input=told
+        )
+        while process.returncode is None:
+            ledger = folder.ledger()
+            if ledger.pid == process.pid and ledger.launched:
+                return
+            await asyncio.sleep(PAUSE)
+        if process.returncode:
+            errors.seek(0)
+            said = errors.read().strip().removeprefix("harmless: ")
+            failure = HarmlessError(said or f"See `harmless crew status {folder.rig}`.")
+            failure.exit_code = max(process.returncode, 1)
+            raise failure

@@ -1,10 +1,11 @@
 """A seat of another runtime: a program in tmux, to which news is typed."""
 
+import re
 import shlex
 import time
 
 from harmless_core import write_private
-from harmless_hookspecs import Act, HarmlessError, ToolCall, replace
+from harmless_hookspecs import Act, HarmlessError, ToolCall, Value, one_line, printable, replace
 from harmless_process import find_program
 from harmless_team import occupy
 from harmless_worktree import named_checkout
@@ -13,10 +14,60 @@ from . import questions
 from .briefing import worktree_name
 from .member import Member, SharedState
 from .news import News
-from .screens import PROGRAMS
 
+_LONGEST_LINE = 900
+"""In bytes. On macOS a terminal drops what passes 1,024 in one line."""
+
+_QUESTION = re.compile(
+    r"""
+      \b(do|would)\ you\ (want|like|trust|wish)\b
+    | \b(allow|approve|permit|proceed|continue|confirm|overwrite|trust|sure)\b.*\?
+    | [\[(]\s*y(es)?\s*[/|,]\s*no?\b
+    | ^[│\s]*[>\u276f\u203a▌→]\s*(\d+[.)]|yes\b|no\b|allow\b)
+    | \b(enter|return)\ to\ (confirm|continue|select|approve)\b
+    | \besc(ape)?\ to\ cancel\b
+    | \bpass(word|phrase)\b.*:\s*$
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 _STILL_SECONDS = 0.3
 _SECONDS_BETWEEN_LOOKS = 1
+
+
+class Program(Value, frozen=True):
+    """What runs in a seat's terminal, and how its screen is read."""
+
+    command: tuple[str, ...]
+    ready: str = r"^[│ ]*[>\u276f\u203a](\s|$)"
+    prefix: str = "[crew] "
+    """Keeps a line from being taken for a command."""
+    lines: int = 20
+    """How much of the foot of the screen a question can take."""
+
+    def asks(self, screen: str) -> bool:
+        return bool(_QUESTION.search(self._foot(screen)))
+
+    def is_ready(self, screen: str) -> bool:
+        return bool(re.search(self.ready, self._foot(screen), re.MULTILINE))
+
+    def line(self, text: str, otherwise: str) -> str:
+        """One line with no key in it. `otherwise` stands in for text that is too long, or whose
+        echo could not be told from a question of the program's."""
+        line = self.prefix + one_line(printable(text))
+        fits = len(line.encode()) <= _LONGEST_LINE and not _QUESTION.search(line)
+        return line if fits else self.prefix + otherwise
+
+    def _foot(self, screen: str) -> str:
+        shown = [line.rstrip() for line in screen.splitlines() if line.strip()]
+        return "\n".join(shown[-self.lines :])
+
+
+PROGRAMS = {
+    "claude": Program(("claude",)),
+    "codex": Program(("codex",)),
+    "pi": Program(("pi",), ready=r"^─{20,}$"),
+    "terminal": Program(("sh",), ready=r"[$#]$", prefix="# ", lines=1),
+}
 
 
 class TerminalSeat(Member):

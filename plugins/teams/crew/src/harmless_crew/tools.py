@@ -18,9 +18,9 @@ from harmless_team import (
     say_in_room,
 )
 
+from .agent import SEAT
 from .member import Member
 from .news import row_in_full
-from .state import SEAT
 
 _ROWS_SHOWN, _LINES_SHOWN = 100, 20
 

@@ -3,10 +3,9 @@
 from harmless_hookspecs import hookimpl
 
 from . import hooks
-from .asking import Asked, ask_person
+from .asking import Asked, answer_row, ask_person, questions_about
 from .directory import Person, add_person, find_person, list_people, remove_person
 from .hooks import Poster
-from .questions import answer_row, questions_about
 
 __all__ = [
     "Asked",

@@ -6,9 +6,8 @@ from harmless_hookspecs import CommandContext
 from harmless_plumbing import Shown, Verb
 from harmless_team import Store, find_row
 
-from .asking import ask_person, has_sender, without_secrets
+from .asking import answer_row, ask_person, has_sender, without_secrets
 from .directory import Person, add_person, find_person, list_people, remove_person
-from .questions import answer_row
 
 
 def _shown(who: Person, text: str) -> Shown:

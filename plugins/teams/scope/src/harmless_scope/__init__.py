@@ -4,8 +4,7 @@ from harmless_hookspecs import Session, Tool, hookimpl, when
 
 from .evidence import Judgment, Progress, add_judgment, add_proof, read_progress, read_proof
 from .specs import Slice, add_mission, add_project, add_slice, list_slices, read_slice
-from .state import JUDGE, ROOT, root_of
-from .tools import scope_judge, scope_proof, scope_read
+from .tools import JUDGE, ROOT, root_of, scope_judge, scope_proof, scope_read
 
 __all__ = [
     "JUDGE",

@@ -10,11 +10,17 @@ import msgspec
 from harmless_hookspecs import CommandContext, ConfigError
 from harmless_plumbing import Shown, Verb
 
-from .evidence import Verdict, add_judgment, add_proof, read_progress
+from .evidence import (
+    Verdict,
+    add_judgment,
+    add_proof,
+    describe_progress,
+    describe_slice,
+    read_progress,
+)
 from .layout import read_file
-from .showing import describe_progress, describe_slice
 from .specs import add_mission, add_project, add_slice, list_slices, read_slice
-from .state import root_of
+from .tools import root_of
 
 
 def _root(context: CommandContext) -> Path:

@@ -22,10 +22,11 @@ from .layout import (
     read_file,
     slice_folder,
 )
-from .specs import read_slice
+from .specs import Slice, read_slice
 
 Verdict = Literal["accept", "reject", "withdraw"]
 _Text = Annotated[str, msgspec.Meta(pattern=r"\S")]
+_STANDING = {"accept": "accepted", "reject": "rejected", "withdraw": "open"}
 
 
 class Judgment(Value, frozen=True):
@@ -140,3 +141,31 @@ def _read_judgments(root: Path, folder: Path) -> tuple[list[Any], list[Judgment]
         return stored, msgspec.convert(stored, list[Judgment])
     except (msgspec.DecodeError, RecursionError) as error:
         raise HarmlessError(f"{path} is damaged: {error}. It is left as it is; mend it.") from None
+
+
+def describe_progress(*slices: Progress) -> str:
+    lines = [
+        f"{each.mission} {each.slice}: {each.status} "
+        f"({each.accepted} accepted, {each.rejected} rejected, {each.open} open)"
+        for each in slices
+    ]
+    return "\n".join(lines) or "There are no slices. `harmless scope slice` adds one."
+
+
+def describe_slice(slice: Slice, progress: Progress) -> str:
+    items = []
+    for number, item in enumerate(slice.items, 1):
+        judgment = progress.deciding.get(str(number))
+        items.append(f"{number}. [{_STANDING[judgment.verdict] if judgment else 'open'}] {item}")
+        if judgment:
+            said = f"{judgment.judge}, citing {judgment.evidence}: {judgment.reason}"
+            items.append(f"   {' '.join(said.split())}")
+    return "\n\n".join(
+        [
+            f"# Project\n{slice.project_intent}",
+            f"# Mission {slice.mission}\n{slice.mission_intent}",
+            f"# Slice {slice.name}\n{slice.intent}",
+            "\n".join(["# Specification", *items]),
+            f"Proofs: {', '.join(progress.proofs) or 'none'}\n{describe_progress(progress)}",
+        ]
+    )

@@ -1,14 +1,31 @@
-"""The model's tools."""
+"""The model's tools, and what another plugin may say about a session's work on slices."""
 
+from pathlib import Path
 from typing import Annotated
 
-from harmless_hookspecs import Effect, Read, Session, ToolError, Write, tool
+from harmless_hookspecs import Effect, Read, Session, StateKey, ToolError, Write, tool
 
-from .evidence import Verdict, add_judgment, add_proof, read_progress, read_proof
+from .evidence import (
+    Verdict,
+    add_judgment,
+    add_proof,
+    describe_progress,
+    describe_slice,
+    read_progress,
+    read_proof,
+)
 from .layout import JUDGMENTS, SPEC, mission_folder, proof_file, slice_folder
-from .showing import describe_progress, describe_slice
 from .specs import list_slices, read_slice
-from .state import JUDGE, root_of
+
+JUDGE = StateKey[str]("scope.judge", str, str, "session", inherited=True)
+"""The name on the session's judgments. The model has no say in it."""
+
+ROOT = StateKey[str]("scope.root", str, str, "session", inherited=True)
+"""The folder that holds `missions/`, where that is not the session's workspace."""
+
+
+def root_of(session: Session) -> Path:
+    return session.resolve(session.state(ROOT).get() or ".")
 
 
 def _reads(session: Session, mission: str = "", slice: str = "", proof: str = "") -> list[Effect]:

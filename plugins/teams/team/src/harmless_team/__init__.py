@@ -2,12 +2,10 @@
 
 from harmless_hookspecs import Harness, Tool, hookimpl, when
 
-from .commands.shared import describe_row, show
-from .edges import describe_edge, launch_order
-from .files import DamagedFile, locked, read_record, write_record
+from .files import Registry, read_record
 from .fleet_view import FleetView
 from .handovers import add_successor
-from .names import TeamError, UnknownName, check_name, check_text
+from .names import TeamError, check_name, check_text
 from .occupants import is_running
 from .records import IdleWatchdog, NudgeWatchdog, Rig, Row, Seat, WallWatchdog
 from .rooms import say_in_room
@@ -16,31 +14,31 @@ from .rows import (
     add_row,
     claim_row,
     close_row,
+    describe_row,
     find_row,
+    find_workflow,
     hand_row,
     note_row,
     open_row,
     park_row,
     resolve_row,
 )
-from .seats import find_seat, occupy, release
+from .seats import describe_edge, find_seat, launch_order, occupy, release
 from .store import ContextElsewhere, Store
 from .tools import TOOLS
 from .watchdogs import Due, due_watchdogs
-from .workflows import find_workflow
 
 __all__ = [
     "ContextElsewhere",
-    "DamagedFile",
     "Due",
     "IdleWatchdog",
     "NudgeWatchdog",
+    "Registry",
     "Rig",
     "Row",
     "Seat",
     "Store",
     "TeamError",
-    "UnknownName",
     "WallWatchdog",
     "add_history",
     "add_row",
@@ -58,7 +56,6 @@ __all__ = [
     "hand_row",
     "is_running",
     "launch_order",
-    "locked",
     "note_row",
     "occupy",
     "open_row",
@@ -67,8 +64,6 @@ __all__ = [
     "release",
     "resolve_row",
     "say_in_room",
-    "show",
-    "write_record",
 ]
 
 

@@ -3,14 +3,15 @@
 import os
 import time
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import msgspec
 
 from harmless_core import NewerFormat, write_private
+from harmless_hookspecs import Record, did_you_mean
 from harmless_plumbing import Lock
 
-from .names import TeamError
+from .names import TeamError, UnknownName, check_name
 from .records import VERSION
 
 T = TypeVar("T")
@@ -24,6 +25,57 @@ class DamagedFile(TeamError):
             f"{path} cannot be used: {str(cause).rstrip('.')}. "
             "It was left as it is. Mend it or move it away."
         )
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+N = TypeVar("N", bound=_Named)
+
+
+class Registry(Generic[N]):
+    """The named records of one file, in the order in which they were added."""
+
+    def __init__(self, path: Path, layout: type[Record], kind: str, listing: str) -> None:
+        """`layout` has a `version` and a tuple of the records. The command `listing` shows them."""
+        self._path, self._layout, self._kind, self._listing = path, layout, kind, listing
+        [self._field] = set(layout.__struct_fields__) - {"version"}
+
+    def all(self) -> dict[str, N]:
+        try:
+            stored = getattr(read_record(self._path, self._layout), self._field)
+        except FileNotFoundError:
+            return {}
+        records = {record.name: record for record in stored}
+        if len(records) != len(stored):
+            raise DamagedFile(self._path, f"two {self._field} have one name")
+        return records
+
+    def find(self, name: str) -> N:
+        if check_name(name, self._kind, hyphens=True) not in (records := self.all()):
+            near = did_you_mean(name, records)
+            raise UnknownName(f"There is no {self._kind} {name}.{near} See `{self._listing}`.")
+        return records[name]
+
+    def add(self, record: N) -> N:
+        name = record.name
+        with locked(self._path):
+            if name in (records := self.all()):
+                raise TeamError(f"The {self._kind} {name} is already recorded. Remove it first.")
+            self._write(*records.values(), record)
+        return record
+
+    def remove(self, name: str) -> N:
+        self.find(name)  # A refusal leaves no lock file.
+        with locked(self._path):
+            gone = self.find(name)
+            self._write(*(each for each in self.all().values() if each != gone))
+        return gone
+
+    def _write(self, *records: N) -> None:
+        write_record(self._path, self._layout(**{self._field: records}))
 
 
 def read_record(path: Path, kind: type[T]) -> T:

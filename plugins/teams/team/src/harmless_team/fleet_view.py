@@ -5,11 +5,11 @@ from pathlib import Path
 
 from harmless_hookspecs import Harness
 
-from .boards import board
-from .edges import launch_order
 from .health import condition
 from .occupants import is_present
 from .records import Rig, Row
+from .rows import board
+from .seats import launch_order
 from .store import Store
 
 Data = dict[str, object]

@@ -1,5 +1,6 @@
-"""What is true of a rig's seats and services, and mending the record where it is not."""
+"""What is true of a rig's seats and services, and mending the record. Nothing else is touched."""
 
+import os
 from pathlib import Path
 from typing import Literal
 
@@ -7,12 +8,11 @@ import msgspec
 
 from harmless_hookspecs import Harness, LiveStatus, SessionSummary, Value, live_status, replace
 
-from .boards import board
-from .edges import launch_order
-from .names import TeamError
-from .occupants import is_present, is_running, session_folder
-from .records import Edge, Rig, Row, Seat
-from .seats import find_seat, put_seat, release
+from .names import TeamError, UnknownName, check_name, check_text, quoted
+from .occupants import is_present, is_process_id, is_running, session_folder
+from .records import Edge, Rig, Row, Seat, Service
+from .rows import board
+from .seats import find_seat, launch_order, put_seat, release
 
 Condition = Literal["empty", "live", "missing", "disagree"]
 
@@ -108,3 +108,22 @@ def _own_id(data_dir: Path, seat: Seat) -> str:
         return msgspec.json.decode((folder / "summary.json").read_bytes(), type=SessionSummary).id
     except (OSError, ValueError):
         return seat.session
+
+
+def add_service(rig: Rig, name: str, ref: str) -> Rig:
+    check_name(name, "service")
+    if any(service.name == name for service in rig.services):
+        raise TeamError(f"The rig {rig.name} already has a service {name}. Remove it first.")
+    if not (is_process_id(ref) or os.path.isabs(check_text(ref, "service's path"))):
+        raise TeamError(f"{quoted(ref)} names no service. Give a process id or an absolute path.")
+    return replace(rig, services=(*rig.services, Service(name, ref)))
+
+
+def remove_service(rig: Rig, name: str) -> Rig:
+    others = tuple(service for service in rig.services if service.name != name)
+    if others == rig.services:
+        raise UnknownName(
+            f"The rig {rig.name} has no service {quoted(name)}. "
+            f"See `harmless team health {rig.name}`."
+        )
+    return replace(rig, services=others)

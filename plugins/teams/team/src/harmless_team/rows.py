@@ -1,15 +1,17 @@
 """Rows: units of work with one owner, which go from open to held, parked and back, to closed.
 
+A workflow is ordered steps, of which one at a time has a row. Closing it opens the next.
 Where `occupant` is given, the change is made only if that session sits in the row's seat now.
 """
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from harmless_hookspecs import replace
+from harmless_hookspecs import one_line, replace
 from harmless_plumbing import timestamp
 
-from .names import TeamError, UnknownName, check_choice, check_text, next_id, quoted
-from .records import REASONS, HistoryEntry, Rig, Row, RowState, Workflow
+from .names import TeamError, UnknownName, check_choice, check_name, check_text, next_id, quoted
+from .records import REASONS, HistoryEntry, Observation, Rig, Row, RowState, Step, Workflow
 from .seats import find_seat, records_of
 
 CLAIMED = "claimed"
@@ -19,6 +21,12 @@ _NEXT_STEP = {
     "parked": "Resolve it first.",
     "closed": "Open a new row for further work.",
 }
+_VIEWS: dict[str, Callable[[Row], bool]] = {
+    "held": lambda row: row.state in ("held", "parked"),
+    "stalled": lambda row: row.state == "held" and row.history[-1].text == CLAIMED,
+    "waiting": lambda row: row.asks_a_person,
+}
+VIEWS = tuple(_VIEWS)
 
 
 def find_row(rig: Rig, row_id: str) -> Row:
@@ -143,3 +151,40 @@ def _row_to(rig: Rig, row_id: str, done: str, occupant: str | None, *states: Row
 def _record(rig: Rig, row: Row, text: str, **changes: Any) -> Rig:
     changed = replace(row, history=(*row.history, HistoryEntry(timestamp(), text)), **changes)
     return replace(rig, rows=tuple(changed if each is row else each for each in rig.rows))
+
+
+def describe_row(row: Row) -> str:
+    return f"{row.id:>3}  {row.state:<6}  {row.seat}  {one_line(row.body, 100)}"
+
+
+def add_workflow(rig: Rig, name: str, steps: Iterable[Step]) -> Rig:
+    check_name(name, "workflow")
+    if any(workflow.name == name for workflow in rig.workflows):
+        raise TeamError(f"The rig {rig.name} already has a workflow {name}. Choose another name.")
+    checked = tuple(
+        Step(find_seat(rig, step.seat).address, check_text(step.body, "step")) for step in steps
+    )
+    if not checked:
+        raise TeamError("A workflow needs at least one step, which is a seat and a text.")
+    rig = open_row(rig, checked[0].seat, checked[0].body)
+    workflow = Workflow(next_id(rig.workflows), name, checked, 0, rig.rows[-1].id)
+    return replace(rig, workflows=(*rig.workflows, workflow))
+
+
+def find_workflow(rig: Rig, name: str) -> Workflow:
+    for workflow in rig.workflows:
+        if workflow.name == name:
+            return workflow
+    raise UnknownName(
+        f"The rig {rig.name} has no workflow {quoted(name)}. "
+        f"See `harmless team workflow list {rig.name}`."
+    )
+
+
+def board(rig: Rig, view: str) -> list[Row]:
+    return list(filter(_VIEWS[check_choice(view, VIEWS, "view of the board")], rig.rows))
+
+
+def add_intake(rig: Rig, body: str) -> Rig:
+    observation = Observation(next_id(rig.intake), check_text(body, "observation"), timestamp())
+    return replace(rig, intake=(*rig.intake, observation))

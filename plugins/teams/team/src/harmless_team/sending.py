@@ -1,8 +1,12 @@
-"""Sending text to seats, and reading it back. No turn is started."""
+"""Sending text to seats, at once or a piece at a time, and reading it back. No turn is started."""
 
+import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+import click
 
 from harmless_hookspecs import (
     HarmlessError,
@@ -11,18 +15,23 @@ from harmless_hookspecs import (
     UserMessage,
     Value,
     live_status,
+    printable,
     replace,
 )
 
-from .names import TeamError, check_text, quoted
-from .occupants import is_running
+from .names import TeamError, UnknownName, check_name, check_text, quoted
+from .occupants import is_process_id, is_running
 from .profiles import without_tokens
-from .records import Rig, Seat, Sent
-from .screens import append_to_screen, hindrance, read_screen, screen_file
+from .records import Pace, Rig, Seat, Sent
 from .seats import find_seat, occupied_seat, records_of
 from .store import Store
 
 _BUSY = {"working": "in the middle of a turn", "waiting": "at a permission question"}
+TAIL_BYTES = 256_000
+
+# The question is still open if only its choices follow it.
+_PERMISSION = re.compile(r"Allow this tool\?.*(\n[^\w\n]*(\d+[.)].*)?)*\Z")
+_DIALOG_CHARACTERS = 2000
 
 
 class Capture(Value, frozen=True):
@@ -159,3 +168,80 @@ def _present(harness: Harness, rig: Rig, reference: str) -> Seat:
 
 def _is_harmless(seat: Seat) -> bool:
     return seat.runtime in ("harmless", "")
+
+
+def screen_file(seat: Seat) -> Path | None:
+    """A terminal's log, or a screen.txt.
+
+    None for a process, and for anything but a regular file that is already there.
+    """
+    if is_process_id(seat.session) or not os.path.isabs(seat.session):
+        return None
+    path = Path(seat.session)
+    if seat.runtime != "terminal" or path.is_dir():
+        path /= "screen.txt"
+    return path if path.is_file() else None
+
+
+def read_screen(path: Path) -> str:
+    with path.open("rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - TAIL_BYTES, 0))
+        return click.unstyle(file.read().decode(errors="replace")).replace("\r\n", "\n")
+
+
+def hindrance(screen: str, last_sent: str = "") -> str | None:
+    """What the screen waits at, if anything. Text that we put there ourselves asks nothing."""
+    screen = screen.rstrip()
+    if last_sent and screen.endswith(printable(last_sent).rstrip()):
+        return None
+    if _PERMISSION.search(screen[-_DIALOG_CHARACTERS:]):
+        return "a permission question"
+    return "a prompt" if screen.endswith(">") else None
+
+
+def append_to_screen(path: Path, text: str) -> None:
+    """Add the text on lines of its own, and check that it is there."""
+    line = printable(text).encode() + b"\n"
+    with path.open("a+b") as file:
+        start = file.seek(max(file.tell() - 1, 0))
+        file.write((b"" if file.read(1) in (b"", b"\n") else b"\n") + line)
+    with path.open("rb") as file:
+        file.seek(start)
+        if line not in file.read():
+            raise OSError(f"the text is not in {path} after it was written")
+
+
+def start_pace(rig: Rig, name: str, seat: str) -> Rig:
+    check_name(name, "pace")
+    if any(pace.name == name for pace in rig.paces):
+        raise TeamError(f"The rig {rig.name} already has a pace {name}. Choose another name.")
+    return replace(rig, paces=(*rig.paces, Pace(name, find_seat(rig, seat).address)))
+
+
+def find_pace(rig: Rig, name: str) -> Pace:
+    for pace in rig.paces:
+        if pace.name == name:
+            return pace
+    raise UnknownName(
+        f"The rig {rig.name} has no pace {quoted(name)}. See `harmless team pace show {rig.name}`."
+    )
+
+
+def add_piece(rig: Rig, name: str, text: str) -> Rig:
+    pace = find_pace(rig, name)
+    return _put(rig, replace(pace, pieces=(*pace.pieces, check_text(text, "piece"))))
+
+
+def next_piece(rig: Rig, name: str) -> tuple[Rig, str, str]:
+    """The rig after one step, and the seat and the text to send for it."""
+    pace = find_pace(rig, name)
+    if pace.cursor == len(pace.pieces):
+        raise TeamError(
+            f"The pace {name} has no piece left to send. Add one with `harmless team pace add`."
+        )
+    return _put(rig, replace(pace, cursor=pace.cursor + 1)), pace.seat, pace.pieces[pace.cursor]
+
+
+def _put(rig: Rig, changed: Pace) -> Rig:
+    paces = (changed if pace.name == changed.name else pace for pace in rig.paces)
+    return replace(rig, paces=tuple(paces))

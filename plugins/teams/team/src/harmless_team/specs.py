@@ -6,12 +6,11 @@ from msgspec import field
 
 from harmless_hookspecs import Value
 
-from .edges import add_edge
 from .files import read_record
-from .invariants import require_unique
 from .names import TeamError, UnknownName, check_name, quoted
 from .records import Rig
-from .seats import add_seat
+from .seats import add_edge, add_seat
+from .store import require_unique
 
 MAX_SEATS = 200
 MAX_EDGES = 1000

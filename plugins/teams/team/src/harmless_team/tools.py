@@ -1,13 +1,13 @@
-"""The model's tools. Each loads its implementation when it is first called."""
+"""The model's tools."""
 
 import os
 from typing import Annotated
 
 from harmless_hookspecs import Act, Effect, Read, Session, Write, tool
 
-from .edges import shape_of
+from .saved import restore_snapshot, save_snapshot
+from .seats import shape_of
 from .sending import screens_of, send_text
-from .snapshots import restore_snapshot, save_snapshot
 from .specs import load_spec
 from .store import Store
 

@@ -7,14 +7,19 @@ import click
 from harmless_hookspecs import CommandContext, one_line
 from harmless_plumbing import Shown, Verb
 
-from .. import services
-from ..edges import describe_edge
-from ..health import SeatHealth, ServiceHealth, condition, fleet_report, health_report, recover_seat
-from ..seats import find_seat
+from ..health import (
+    SeatHealth,
+    ServiceHealth,
+    add_service,
+    condition,
+    fleet_report,
+    health_report,
+    recover_seat,
+    remove_service,
+)
+from ..seats import describe_edge, find_seat
 from ..store import Store
-from .group import team
-from .sessions import sessions_of
-from .shared import describe_seat
+from .shared import describe_seat, sessions_of, team
 
 
 @team.command(cls=Verb)
@@ -65,14 +70,14 @@ def service() -> None:
 @click.argument("ref", metavar="PID|PATH")
 def add(context: CommandContext, rig: str, name: str, ref: str) -> Shown:
     """Record a process id or an absolute path. Nothing is started or created."""
-    added = Store.of(context).change(rig, services.add_service, name, ref).services[-1]
+    added = Store.of(context).change(rig, add_service, name, ref).services[-1]
     return Shown(added, f"Added the service {name}.")
 
 
 @service.command(cls=Verb)
 def remove(context: CommandContext, rig: str, name: str) -> Shown:
     """Forget a service. Its process or path is left alone."""
-    Store.of(context).change(rig, services.remove_service, name)
+    Store.of(context).change(rig, remove_service, name)
     return Shown({"removed": name}, f"Removed the service {name}.")
 
 

@@ -5,12 +5,10 @@ import click
 from harmless_hookspecs import CommandContext
 from harmless_plumbing import Shown, Verb
 
-from .. import edges, snapshots
+from .. import saved, seats
 from ..records import EDGE_KINDS, Rig
 from ..store import Store
-from .arguments import rig_from
-from .group import team
-from .shared import describe_seat
+from .shared import describe_seat, rig_from, team
 
 
 @team.command("list", cls=Verb)
@@ -43,21 +41,21 @@ def edge(context: CommandContext, source: str, kind: str, target: str) -> Shown:
     """Record an edge from one seat to another."""
     store = Store.of(context)
     name = store.rig_of(source if "@" in source else target)
-    added = store.change(name, edges.add_edge, source, kind, target).edges[-1]
-    return Shown(added, edges.describe_edge(added))
+    added = store.change(name, seats.add_edge, source, kind, target).edges[-1]
+    return Shown(added, seats.describe_edge(added))
 
 
 @team.command("edges", cls=Verb)
 def list_edges(context: CommandContext, rig: str) -> Shown:
     """List a rig's edges."""
     every = Store.of(context).read(rig).edges
-    return Shown(every, map(edges.describe_edge, every))
+    return Shown(every, map(seats.describe_edge, every))
 
 
 @team.command(cls=Verb)
 def launch_order(context: CommandContext, rig: str) -> Shown:
     """List a rig's seats in the order in which they start."""
-    order = edges.launch_order(Store.of(context).read(rig))
+    order = seats.launch_order(Store.of(context).read(rig))
     return Shown(order, order)
 
 
@@ -67,10 +65,10 @@ def _shape(rig: Rig, verb: str) -> Shown:
         "Seats:",
         *(f"  {describe_seat(seat)}" for seat in rig.seats),
         "Edges:" if rig.edges else "No edges.",
-        *(f"  {edges.describe_edge(each)}" for each in rig.edges),
-        f"Launch order: {', '.join(edges.launch_order(rig))}",
+        *(f"  {seats.describe_edge(each)}" for each in rig.edges),
+        f"Launch order: {', '.join(seats.launch_order(rig))}",
     ]
-    return Shown(edges.shape_of(rig), lines)
+    return Shown(seats.shape_of(rig), lines)
 
 
 _fresh_option = click.option(
@@ -86,8 +84,8 @@ def snapshot() -> None:
 @snapshot.command(cls=Verb)
 def save(context: CommandContext, rig: str, name: str) -> Shown:
     """Store a copy under a new name."""
-    saved = snapshots.save_snapshot(Store.of(context), rig, name)
-    data = {"name": name, "rig": rig, "at": saved.at}
+    stored = saved.save_snapshot(Store.of(context), rig, name)
+    data = {"name": name, "rig": rig, "at": stored.at}
     return Shown(data, f"Saved the snapshot {name} of {rig}.")
 
 
@@ -95,7 +93,7 @@ def save(context: CommandContext, rig: str, name: str) -> Shown:
 @_fresh_option
 def check(context: CommandContext, rig: str, name: str, fresh: tuple[str, ...]) -> Shown:
     """Say how each seat would return. Nothing is written."""
-    report = snapshots.check_snapshot(Store.of(context), rig, name, fresh)
+    report = saved.check_snapshot(Store.of(context), rig, name, fresh)
     verdict = (
         "It can be restored." if report.ok else "To restore it, make each failed seat --fresh."
     )
@@ -106,9 +104,9 @@ def check(context: CommandContext, rig: str, name: str, fresh: tuple[str, ...]) 
 @_fresh_option
 def restore(context: CommandContext, rig: str, name: str, fresh: tuple[str, ...]) -> Shown:
     """Replace the whole rig with the copy, unless a seat failed."""
-    report = snapshots.restore_snapshot(Store.of(context), rig, name, fresh)
+    report = saved.restore_snapshot(Store.of(context), rig, name, fresh)
     return Shown(report, [*_lines(report), f"Restored {rig} from {name}."])
 
 
-def _lines(report: snapshots.SnapshotCheck) -> list[str]:
+def _lines(report: saved.SnapshotCheck) -> list[str]:
     return [f"{each.status:<7}  {each.seat}" for each in report.seats]

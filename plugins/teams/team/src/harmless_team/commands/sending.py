@@ -7,14 +7,11 @@ import click
 from harmless_hookspecs import CommandContext, one_line
 from harmless_plumbing import Shown, Verb
 
-from .. import paces, rooms, sending
+from .. import rooms, sending
 from ..records import Pace, RoomLine
 from ..seats import records_of
 from ..store import Store
-from .arguments import masks_tokens
-from .group import team
-from .sessions import sender_of, sessions_of
-from .shared import indented
+from .shared import indented, masks_tokens, sender_of, sessions_of, team
 
 
 @team.command(cls=Verb)
@@ -64,7 +61,7 @@ def pace() -> None:
 def start(context: CommandContext, seat: str, name: str) -> Shown:
     """Start an empty sequence for a seat."""
     store = Store.of(context)
-    started = store.change(store.rig_of(seat), paces.start_pace, name, seat).paces[-1]
+    started = store.change(store.rig_of(seat), sending.start_pace, name, seat).paces[-1]
     return Shown(started, _describe(started))
 
 
@@ -72,8 +69,8 @@ def start(context: CommandContext, seat: str, name: str) -> Shown:
 @masks_tokens
 def add(context: CommandContext, rig: str, name: str, text: str) -> Shown:
     """Append a piece."""
-    stored = Store.of(context).change(rig, paces.add_piece, name, text)
-    changed = paces.find_pace(stored, name)
+    stored = Store.of(context).change(rig, sending.add_piece, name, text)
+    changed = sending.find_pace(stored, name)
     return Shown(changed, _describe(changed))
 
 
@@ -83,7 +80,7 @@ def show_pace(context: CommandContext, rig: str, name: str | None) -> Shown:
     stored = Store.of(context).read(rig)
     if name is None:
         return Shown(stored.paces, map(_describe, stored.paces))
-    found = paces.find_pace(stored, name)
+    found = sending.find_pace(stored, name)
     pieces = (
         f"  {'sent' if index < found.cursor else 'to go'}: {indented(piece)}"
         for index, piece in enumerate(found.pieces)
@@ -99,10 +96,10 @@ async def step(context: CommandContext, rig: str, name: str) -> Shown:
             sending.send_planned,
             harness,
             rig,
-            lambda stored: paces.next_piece(stored, name),
+            lambda stored: sending.next_piece(stored, name),
             sender=sender_of(context),
         )
-    moved = paces.find_pace(Store.of(context).read(rig), name)
+    moved = sending.find_pace(Store.of(context).read(rig), name)
     return Shown(moved, _describe(moved))
 
 

@@ -5,7 +5,7 @@ import click
 from harmless_hookspecs import CommandContext
 from harmless_plumbing import Shown, Verb
 
-from .. import walls, watchdogs
+from .. import watchdogs
 from ..records import (
     ArtifactsWatchdog,
     Compact,
@@ -18,10 +18,7 @@ from ..records import (
 )
 from ..seats import occupied_seat
 from ..store import Store
-from .arguments import masks_tokens
-from .group import team
-from .sessions import sessions_of
-from .shared import indented
+from .shared import indented, masks_tokens, sessions_of, team
 
 
 @team.group()
@@ -105,7 +102,7 @@ def _describe(job: Watchdog) -> str:
 _percent_option = click.option(
     "--percent",
     type=int,
-    default=walls.WALL_PERCENT,
+    default=watchdogs.WALL_PERCENT,
     show_default=True,
     help="How much of the window counts as the wall.",
 )
@@ -122,8 +119,8 @@ async def plan(context: CommandContext, rig: str, percent: int) -> Shown:
     """List the Harmless seats at the wall. Nothing is written."""
     seats = Store.of(context).read(rig).seats
     async with sessions_of(context) as harness:
-        uses = await walls.measure_context(harness, seats, models=context.harness)
-    near = walls.at_the_wall(uses, percent)
+        uses = await watchdogs.measure_context(harness, seats, models=context.harness)
+    near = watchdogs.at_the_wall(uses, percent)
     lines = [f"{use.percent:>3}%  {use.seat}  {use.used:,} of {use.window:,}" for use in near]
     none = f"No seat is at {percent}% ({len(uses)} of {len(seats)} could be measured)."
     return Shown(near, lines or none)
@@ -141,8 +138,8 @@ async def record(context: CommandContext, seat: str, why: str, percent: int) -> 
     rig = store.rig_of(seat)
     occupied = occupied_seat(store.read(rig), seat)
     async with sessions_of(context) as harness:
-        uses = await walls.measure_context(harness, [occupied], models=context.harness)
-    notice = store.change(rig, walls.record_compact, seat, why, uses, percent).compacts[-1]
+        uses = await watchdogs.measure_context(harness, [occupied], models=context.harness)
+    notice = store.change(rig, watchdogs.record_compact, seat, why, uses, percent).compacts[-1]
     return Shown(notice, _compact(notice))
 
 

@@ -1,1 +1,0 @@
-"""Other hosts' teams for Harmless."""
