@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
-from harmless_secrets.lines import find_unknown
+from harmless_secrets.teaching import find_unknown
 
 
 def versions(clone: str) -> Iterator[tuple[str, str]]:

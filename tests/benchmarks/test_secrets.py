@@ -17,7 +17,7 @@ def kit(kit):
 @pytest.mark.parametrize(("folders", "watched"), [(50, True), (5000, True), (5000, False)])
 async def test_withholding(kit, report, monkeypatch, folders, watched):
     if not watched:
-        monkeypatch.setattr("harmless_secrets.watching.Watcher.watch", lambda *_: False)
+        monkeypatch.setattr("harmless_secrets.tree.Watcher.watch", lambda *_: False)
     for number in range(folders):
         kit.write(f"src/{number % 70}/{number}/a.py", "")
     time.sleep(0.05)  # A folder that has only just changed is listed again each time.

@@ -7,7 +7,7 @@ import pytest
 from fakes.plugins import plugin
 from fakes.sandboxes import BACKENDS, use_backend
 from harmless_hookspecs import Ask, ConfigError
-from harmless_permissions.explaining import explained
+from harmless_permissions.commands import explained
 
 PRIVATE = "TODO private"
 SWEEP = "grep -rn TODO ."

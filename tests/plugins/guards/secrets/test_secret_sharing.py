@@ -154,7 +154,7 @@ async def test_in_a_large_project_a_new_file_is_withheld_from_the_next_command(
     kit, monkeypatch, watched
 ):
     if not watched:
-        monkeypatch.setattr("harmless_secrets.watching._LOCAL", ())
+        monkeypatch.setattr("harmless_secrets.tree._LOCAL", ())
     folders = [kit.write(f"src/{n % 20}/{n}/a", "").parent for n in range(400)]
     chance = random.Random(3)
     for step in range(40):

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harmless_secrets import shapes
-from harmless_secrets.lines import mask_unknown
+from harmless_secrets.teaching import mask_unknown
 
 RANDOM = random.Random(5)
 VALUE = "q7Zr2xLp9Wm4Tk8v"

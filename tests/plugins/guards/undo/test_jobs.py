@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from harmless_undo import replaying
+from harmless_undo import journal
 
 WAIT = "until [ -e {0} ]; do sleep 0.01; done"
 
@@ -67,7 +67,7 @@ async def test_a_file_tool_follows_a_job(turn, undo, tree):
 
 
 async def test_a_log_that_the_turn_removed_does_not_come_back(turn, undo, tree, monkeypatch):
-    monkeypatch.setattr(replaying, "_SOON", 0)
+    monkeypatch.setattr(journal, "_SOON", 0)
     before = tree()
     server = "exec > log; sleep 0.1; echo up; touch $TMPDIR/one; sleep 60"
     await turn(server, WAIT.format("$TMPDIR/one"), ("shell_kill", {"id": "job1"}), "rm log; : > z")

@@ -5,7 +5,10 @@ from pathlib import Path
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS
 from harmless_hookspecs import (
+    Allow,
     Approval,
+    Ask,
+    Deny,
     Effect,
     Event,
     LimitReached,
@@ -30,10 +33,10 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 
+from .allowances import allowance
 from .answers import remember, with_lasting_answers
-from .case import allows_host_by_name, rule_applies
+from .case import Case, allows_host_by_name, rule_applies
 from .grants import GRANTS, is_from_command, note_command, wider_grants
-from .judging import is_held_back, judge, judge_approved
 from .modes import (
     CHOSEN,
     PRESETS,
@@ -44,9 +47,9 @@ from .modes import (
     set_mode,
 )
 from .protected import PROTECTED_NAMES, protect, protected_paths
-from .rulebook import PROJECT_RULES, rulebook_of
+from .restrictions import refusal_unconfined, restriction
+from .rulebook import PROJECT_RULES, BaseMode, PermissionSettings, rulebook_of
 from .rules import check_server_tool, check_tool_name, names_a_stranger, parse_rule
-from .settings import BaseMode, PermissionSettings
 from .shell import refine
 from .tool_lists import ToolList, split_item
 from .withholding import withheld
@@ -126,7 +129,8 @@ def list_added_folders(session: Session) -> list[Path]:
 
 @hookimpl(optionalhook=True)
 def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
-    return is_held_back(session, call, effects)
+    """Whether a rule, a protected path or a risk stands against the call, in every mode."""
+    return restriction(Case.of(session, call, effects)) is not None
 
 
 @hookimpl(optionalhook=True)
@@ -175,14 +179,17 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
     rules = rulebook_of(session).rules
     if not call.name and all(rule.kind != "read" for rule in (*rules["deny"], *rules["ask"])):
         return None  # One of a search's many hits, and no rule is about reading.
-    return judge(session, call, effects)
+    case = Case.of(session, call, effects)
+    verdict = _verdict(case)
+    return verdict if isinstance(verdict, Allow | Deny) else refusal_unconfined(case) or verdict
 
 
 @hookimpl
 def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect]) -> None:
     if call.id in (approved := session.state(_APPROVED).get()):
         approved.remove(call.id)
-        if refusal := judge_approved(session, call, effects):
+        # Another guard may have put to a person a call that we allowed because it was confined.
+        if refusal := refusal_unconfined(Case.of(session, call, effects)):
             raise ToolError(refusal.reason)
 
 
@@ -211,3 +218,15 @@ def on_event(session: Session, event: Event) -> None:
         remember(session, event.question, event.answer)
         if event.answer.accepted and any(isinstance(e, Run) for e in event.question.effects):
             session.state(_APPROVED).get().add(event.question.call.id)
+
+
+def _verdict(case: Case) -> Verdict | None:
+    if (held := restriction(case)) or not case.call.name:
+        return held
+    found = allowance(case)
+    if not found.missing:
+        return Allow("; ".join(found.reasons))
+    # With no verdict, the gate would run it because it is confined.
+    if PRESETS[case.preset].refuses and any(r.confined and not r.read_only for r, _ in case.runs):
+        return Ask(f"The mode {case.preset} refuses edits, and this command could make some.")
+    return None

@@ -24,11 +24,11 @@ from harmless_hookspecs import (
 )
 
 from . import paths, shell
-from .git_aliases import aliased
 from .grants import GRANTS, Grant, is_from_command
 from .modes import preset_name
 from .rulebook import Rulebook, rulebook_of
 from .rules import SUBJECTS, Rule
+from .run_by_git import aliased
 
 
 class Case(Struct, dict=True):

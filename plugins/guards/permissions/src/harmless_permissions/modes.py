@@ -5,8 +5,7 @@ from typing import Literal
 
 from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean, in_mode
 
-from .rulebook import load_rulebook, rulebook_of
-from .settings import BaseMode
+from .rulebook import BaseMode, load_rulebook, rulebook_of
 
 
 class Preset(Value, frozen=True):

@@ -10,8 +10,7 @@ from pathlib import Path, PurePath
 
 from harmless_hookspecs import Harness, Session, StateKey, Write, is_inside, workspace_folders
 
-from .hook_managers import MANAGER_FILES
-from .run_by_git import repository_of, run_by_git
+from .run_by_git import MANAGER_FILES, repository_of, run_by_git
 from .watching import Watch, kept
 
 _SETTINGS = "It holds settings, hooks or plugins that govern an agent."

@@ -15,13 +15,13 @@ from harmless_hookspecs import (
     only_reads,
 )
 
-from . import reach, shell
+from . import shell, withholding
 from .case import Case
 from .dangerous import emptied, why_dangerous, why_risky
 from .modes import PRESETS
 from .protected import why_protected
+from .rulebook import PermissionSettings
 from .rules import cite
-from .settings import PermissionSettings
 
 _HIDDEN_BY = {None: ("command", "read", "edit"), "read": ("read",), "write": ("edit",)}
 """The kinds of rule that a doubt could defeat. A redirect hides only its file."""
@@ -61,8 +61,8 @@ def _breach(case: Case, action: Literal["deny", "ask"], *, walled: bool = True) 
         if subject := case.restricted(rule):
             return f"{cite(rule)} {verb} {subject}."
     # A command that names a file under an ask rule wants it, and a yes can give it that.
-    found = reach.named(case, rules, verb, walled=walled and action == "deny")
-    return found or reach.swept(case, rules, verb, walled=walled)
+    found = withholding.named(case, rules, verb, walled=walled and action == "deny")
+    return found or withholding.swept(case, rules, verb, walled=walled)
 
 
 def _removes_workspace(case: Case) -> bool:

@@ -1,4 +1,4 @@
-"""The rules of every source, read when a session opens."""
+"""The `[permissions]` table, and the rules of every source, read when a session opens."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,12 @@ from typing import Any, Literal
 import msgspec
 
 from harmless_assets import SettingsFile, claude_settings, read_settings_file
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean
+from harmless_hookspecs import ConfigError, Harness, Record, Session, StateKey, Value, did_you_mean
 
 from .rules import Rule, parse_rule, refuse_typography
 from .saved import saved_file, saved_rules
-from .settings import BaseMode, settings_of
 
+BaseMode = Literal["ask", "accept-edits", "auto", "always-approve"]
 Action = Literal["deny", "ask", "allow"]
 
 ACTIONS: tuple[Action, ...] = ("deny", "ask", "allow")
@@ -24,6 +24,25 @@ _CLAUDE_MODES: dict[str, BaseMode] = {
     "acceptEdits": "accept-edits",
     "auto": "auto",
 }
+
+
+class PermissionSettings(Record, frozen=True):
+    mode: BaseMode = "ask"
+    allow: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    dangerous: tuple[str, ...] = ()
+    add_dirs: tuple[str, ...] = ()
+    claude_settings: bool = True
+
+
+def settings_of(harness: Harness) -> PermissionSettings:
+    """Other guards ask for the workspace and the mode even when this plugin is disabled."""
+    try:
+        return harness.settings(PermissionSettings)
+    except ConfigError:
+        harness.require_valid_settings()
+        return PermissionSettings(claude_settings=False)
 
 
 class _ClaudePermissions(Value, frozen=True, rename="camel"):

@@ -1,16 +1,21 @@
-"""The files that tell git what to run, and those that it then runs."""
+"""What git runs: its settings, the user's aliases, and pre-commit, lefthook and lint-staged."""
 
 import os
 import re
 import shlex
 import subprocess
+import tomllib
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
-from harmless_cmdline import scripts_run
-from harmless_hookspecs import HarmlessError, is_inside
+from harmless_assets import AssetError, read_disk_text
+from harmless_cmdline import Command, Line, analyse, scripts_run
+from harmless_hookspecs import HarmlessError, Session, is_inside, replace
 
-from .hook_managers import managed
-from .watching import Watch
+from .shell import shown
+from .watching import Watch, kept
 
 _INCLUDE = re.compile(r"include(?:if\..*)?\.path")
 _COMMAND = re.compile(
@@ -25,6 +30,22 @@ _USUAL_HOOKS = (
 )
 # Installing replaces these, and a hook such as `npm test` runs what they hold in any case.
 _INSTALLED = re.compile(r"/(?:node_modules|\.?venv|\.tox|site-packages)/")
+_LONGEST = 200_000
+_PRE_COMMIT = (".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml")
+_LEFTHOOK = tuple(
+    f"{dot}lefthook{local}.{form}"
+    for dot in ("", ".")
+    for local in ("", "-local")
+    for form in ("yml", "yaml", "toml", "json", "jsonc")
+)
+_LINT_STAGED = tuple(f".lintstagedrc{end}" for end in ("", ".json", ".yaml", ".yml"))
+_LINT_STAGED_CODE = tuple(
+    f"{stem}.{form}"
+    for stem in (".lintstagedrc", "lint-staged.config")
+    for form in ("js", "cjs", "mjs", "ts", "cts", "mts")
+)
+MANAGER_FILES = (*_PRE_COMMIT, *_LEFTHOOK, *_LINT_STAGED, *_LINT_STAGED_CODE)
+_DEEPEST = 5
 
 
 def repository_of(path: str) -> str | None:
@@ -123,3 +144,104 @@ def _listed(top: str, watch: Watch, *source: str) -> list[tuple[str, str, str]]:
         watch.add(file := os.path.join(top, origin.partition(":")[2] or ".git/config"))
         settings.append((file, key, value))
     return settings
+
+
+def managed(top: str, watch: Watch) -> tuple[list[str], list[str]]:
+    """The shell lines, and the other files and folders that lefthook takes its hooks from."""
+    lines: list[str] = []
+    places: list[str] = []
+    for name in _PRE_COMMIT:
+        lines += map(_entry, _tables(f"{top}/{name}", watch))
+    for name in _LINT_STAGED:
+        for table in _tables(f"{top}/{name}", watch):
+            lines += [line for value in table.values() for line in _texts(value)]
+    files = [f"{top}/{folder}{name}" for folder in ("", ".config/") for name in _LEFTHOOK]
+    for file in files:  # It grows.
+        for table in _tables(file, watch):
+            move = "".join(
+                f"cd {shlex.quote(root)} || exit; " for root in _texts(table.get("root"))
+            )
+            lines += [move + line for key in ("run", "files") for line in _texts(table.get(key))]
+            lines += [f". {path}" for path in _texts(table.get("rc"))]
+            extended = _paths(top, table.get("extends"))
+            files += [path for path in extended if path not in files]
+            places += extended + _paths(
+                top, [table.get("source_dir"), table.get("source_dir_local")]
+            )
+    return lines, places
+
+
+def _entry(hook: dict[str, Any]) -> str:
+    entry = "".join(_texts(hook.get("entry"))).strip()
+    if not entry or hook.get("language") in ("pygrep", "fail"):
+        return ""
+    is_script = hook.get("language") in ("script", "unsupported_script") and entry[0] != "/"
+    return f"{'./' * is_script}{entry} {shlex.join(_texts(hook.get('args')))}"
+
+
+def _texts(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str) and item and "\0" not in item]
+
+
+def _paths(top: str, value: object) -> list[str]:
+    found = (os.path.normpath(os.path.join(top, name)) for name in _texts(value))
+    return [path for path in found if not f"{top}/".startswith(os.path.join(path, ""))]
+
+
+def _tables(file: str, watch: Watch) -> Iterator[dict[str, Any]]:
+    """Every mapping in a file, at any depth. Aliases in YAML can repeat one many times."""
+    watch.add(file)
+    waiting, seen = [_loaded(file)] if os.path.isfile(file) else [], set()
+    for value in waiting:
+        if isinstance(value, dict | list) and id(value) not in seen:
+            seen.add(id(value))
+            waiting += value.values() if isinstance(value, dict) else value
+            yield from [value] if isinstance(value, dict) else []
+
+
+def _loaded(file: str) -> object:
+    """A file that its own program cannot read runs nothing."""
+    import yaml  # noqa: PLC0415
+
+    try:
+        text = read_disk_text(file, _LONGEST)[0]
+        if file.endswith(".toml"):
+            return tomllib.loads(text)
+        if text.lstrip().startswith(("{", "/")):  # JSON is YAML, but for its tabs and comments.
+            text = re.sub(r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|\t', r"\1 ", text)
+        return yaml.load(text, yaml.BaseLoader)
+    except (AssetError, ValueError, yaml.YAMLError, RecursionError):
+        return None
+
+
+def aliased(session: Session, line: Line, depth: int = 0) -> Iterator[Line]:
+    """The meaning of each alias in the line, with its arguments."""
+    for command in line.commands:
+        if command.program != "git" or not command.operands:
+            continue
+        folder = _folder(command, command.cwd or str(session.cwd))
+        if not (text := _aliases(session, folder).get(command.operands[0].lower())):
+            continue
+        if depth == _DEEPEST:
+            yield Line(doubts=("its git aliases are nested too deeply",))
+            continue
+        start = len(command.words) - len(command.operands) + 1
+        unknown = frozenset(at - start for at in command.unknown)
+        arguments = shown(
+            replace(command, words=command.words[start:], unknown=unknown, assignments=())
+        )
+        meant = analyse(f"{text[1:] if text[0] == '!' else f'git {text}'} {arguments}", folder)
+        yield meant
+        yield from aliased(session, meant, depth + 1)
+
+
+def _folder(command: Command, cwd: str) -> str:
+    options = command.words[: len(command.words) - len(command.operands)]
+    return os.path.join(cwd, *(value for option, value in pairwise(options) if option == "-C"))
+
+
+def _aliases(session: Session, folder: str) -> dict[str, str]:
+    top = repository_of(os.path.realpath(folder)) or "/"
+    settings = kept(session, ("settings", top), lambda watch: git_settings(top, watch))
+    return {key[6:].lower(): value for _, key, value in settings if key.startswith("alias.")}

@@ -6,8 +6,7 @@ from pathlib import Path
 from harmless_hookspecs import ConfigError, Harness, Session, StateKey
 from harmless_plumbing import real_path
 
-from .rulebook import Rulebook, load_rulebook, rulebook_of
-from .settings import settings_of
+from .rulebook import Rulebook, load_rulebook, rulebook_of, settings_of
 
 # Each is resolved once, so that replacing one with a link later cannot widen the workspace.
 _CONFIGURED = StateKey[list[Path] | None](

@@ -3,16 +3,14 @@
 import click
 
 from harmless_hookspecs import CommandContext
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .state import current_plan, is_planning, set_planning
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument("action", type=click.Choice(["on", "off", "show"], False), default="on")
-@json_option
-@click.pass_obj
-def plan(context: CommandContext, action: str, as_json: bool) -> None:
+def plan(context: CommandContext, action: str) -> Shown:
     """Turn plan mode on or off, or show the plan."""
     session = context.require_session()
     if action != "show":
@@ -22,4 +20,4 @@ def plan(context: CommandContext, action: str, as_json: bool) -> None:
     shown = (
         f"{text.rstrip() or 'There is no plan yet.'}\n\n{status}" if action == "show" else status
     )
-    context.show({"on": on, "plan": text}, shown, as_json=as_json)
+    return Shown({"on": on, "plan": text}, shown)

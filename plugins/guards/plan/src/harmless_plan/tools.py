@@ -1,13 +1,23 @@
-"""The model's side of plan mode."""
+"""The model's side of plan mode, and telling it what the user made of its plan."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Question, Session, ToolError, tool
+from harmless_hookspecs import Choice, PlanReview, Question, Session, ToolError, tool
 
-from .review import review
-from .state import is_planning, plan_file, save_plan, set_planning
+from .state import current_plan, is_planning, plan_file, save_plan, set_planning, written_plan
+
+_CHOICES = (
+    Choice("approve", "Approve, and start the work"),
+    Choice("comment", "Comment on lines", accepts=False),
+    Choice("revise", "Send notes for a revision", accepts=False),
+    Choice("quit", "Stop here, still in plan mode", accepts=False),
+)
+_COMMENT = re.compile(r"(?:lines?\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?\s*:\s*(\S.*)", re.I | re.S)
+_HOW_TO_COMMENT = 'Comment as "4: text" or "4-9: text". An empty answer sends the comments.'
+_AGAIN = "Revise the plan with write_plan, then call exit_plan_mode again."
 
 
 @tool(effects=[])
@@ -38,9 +48,63 @@ async def exit_plan_mode(session: Session) -> str:
     if not is_planning(session):
         raise ToolError("plan mode is not on. Go on with the work.")
     _require_user(session)
-    return await review(session)
+    if not current_plan(session).strip():
+        raise ToolError("there is no plan yet. Write one with write_plan first.")
+    while True:
+        plan, path = current_plan(session), str(plan_file(session))
+        question = PlanReview("Start work on this plan?", _CHOICES, plan, True, path=path)
+        answer = await session.ask(question)
+        if answer.by == "nobody":
+            return (
+                f"Nobody is here to review the plan, so plan mode stays on. It is saved as {path}. "
+                "Give it in full as your reply, and stop."
+            )
+        key, notes = answer.choice.key if answer.choice else "revise", answer.text.strip()
+        if key == "approve":
+            return _approve(session, notes)
+        if key == "quit":
+            session.abort()
+            return "The user stopped here without approving. Plan mode is still on."
+        if key == "comment" and (comments := await _comments(session, plan, notes)):
+            return "\n".join(["The user commented on the plan:", *comments, _AGAIN])
+        if key == "revise" and (notes := notes or await _text(session, "What should change?")):
+            return f"The user wants a revision: {notes}\n{_AGAIN}"
 
 
 def _require_user(session: Session) -> None:
     if session.parent:
         raise ToolError("only the main agent can change plan mode. Report what you found.")
+
+
+def _approve(session: Session, remark: str) -> str:
+    set_planning(session, False)
+    text = "The user approved the plan, and plan mode is off. Carry it out now."
+    if (plan := current_plan(session)).splitlines() != written_plan(session).splitlines():
+        text += f"\nThey edited it, and it now reads:\n{plan}"
+    return f"{text}\nThey added: {remark}" if remark else text
+
+
+async def _comments(session: Session, plan: str, given: str) -> list[str]:
+    lines = plan.removesuffix("\n").split("\n")
+    numbered = "\n".join(f"{number:>4}  {line}" for number, line in enumerate(lines, 1))
+    comments: list[str] = []
+    pending, prompt = [line for line in given.split("\n") if line.strip()], _HOW_TO_COMMENT
+    complete = bool(pending)
+    while pending or not complete:
+        typed = pending.pop(0).strip() if pending else await _text(session, prompt, numbered)
+        if not typed:
+            break
+        found = _COMMENT.fullmatch(typed)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if found and 1 <= first <= last <= len(lines):
+            place = f"Line {first}" if first == last else f"Lines {first}-{last}"
+            comments.append(f"{place}: {found[3]}")
+            prompt, numbered = prompt if pending else _HOW_TO_COMMENT, ""
+        else:
+            prompt = f"{typed!r} names none of the lines 1 to {len(lines)}. {_HOW_TO_COMMENT}"
+            complete = False
+    return comments
+
+
+async def _text(session: Session, prompt: str, detail: str = "") -> str:
+    return (await session.ask(Question(prompt, (), detail, person_only=True))).text.strip()

@@ -32,9 +32,8 @@ from harmless_process import Invocation, Process
 from .choosing import choose_backend
 from .deciding import is_traced, judged, mark, with_consequence
 from .isolation import enclosure, isolate
-from .levels import CHOSEN, named_level, restrict_sandbox, sandbox_level
+from .levels import CHOSEN, SandboxSettings, named_level, restrict_sandbox, sandbox_level
 from .policy import extra_folders
-from .settings import SandboxSettings
 from .state import APPROVED, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP
 
 __all__ = ["enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]

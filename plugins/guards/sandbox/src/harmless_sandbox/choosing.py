@@ -7,7 +7,7 @@ from functools import cache
 from harmless_hookspecs import ConfigError, Harness
 
 from .backend import Backend
-from .settings import SandboxSettings
+from .levels import SandboxSettings
 
 
 async def choose_backend(harness: Harness) -> Backend:

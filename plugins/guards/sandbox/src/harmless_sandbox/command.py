@@ -2,14 +2,24 @@
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside, printable
+from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside
 from harmless_permissions import configured_mode, project_folders
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from .choosing import choose_backend
-from .levels import BY_MODE, CHOSEN, LEVELS, Choice, held_to, named_level, sandbox_level, strictest
+from .levels import (
+    BY_MODE,
+    CHOSEN,
+    LEVELS,
+    Choice,
+    Level,
+    SandboxSettings,
+    held_to,
+    named_level,
+    sandbox_level,
+    strictest,
+)
 from .policy import configured_folders, session_policy
-from .settings import Level, SandboxSettings
 
 _NEVER_ENFORCED = (
     "What is sent to a host that you have allowed",
@@ -35,16 +45,14 @@ class Status(Value, frozen=True):
     not_enforced: tuple[str, ...] = ()
 
 
-@click.command()
+@click.command(cls=Verb)
 @click.argument(
     "level",
     required=False,
     type=click.Choice(["auto", *LEVELS], case_sensitive=False),
     metavar="[LEVEL]",
 )
-@json_option
-@click.pass_obj
-async def sandbox(context: CommandContext, level: Choice, as_json: bool) -> int:
+async def sandbox(context: CommandContext, level: Choice) -> Shown:
     """Show how shell commands are confined, or change this session's level.
 
     LEVEL is auto, off, workspace-write or read-only.
@@ -52,8 +60,7 @@ async def sandbox(context: CommandContext, level: Choice, as_json: bool) -> int:
     if level:
         await _change(context, level)
     status = await _status(context)
-    context.show(status, printable(_describe(status)), as_json=as_json)
-    return 1 if status.problem and status.level != "off" else 0
+    return Shown(status, _describe(status), 1 if status.problem and status.level != "off" else 0)
 
 
 async def _change(context: CommandContext, level: Choice) -> None:

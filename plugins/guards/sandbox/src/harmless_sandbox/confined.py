@@ -16,7 +16,7 @@ from .advice import Advice
 from .keeper.wire import Unpacker, pack
 from .keepers import Keeper
 from .levels import held_to
-from .network import Network
+from .proxy import Network
 from .state import LEAVES, RUNNING
 
 _CREDENTIALS = struct.Struct("iII")

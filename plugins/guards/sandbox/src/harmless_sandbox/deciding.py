@@ -22,8 +22,7 @@ from harmless_hookspecs import (
 )
 
 from .choosing import choose_backend
-from .levels import held_to, named_level, sandbox_level
-from .settings import Level
+from .levels import Level, held_to, named_level, sandbox_level
 from .state import APPROVED
 
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from harmless_hookspecs import Session
 
 from .backend import Backend
+from .levels import Level
 from .policy import Policy
-from .settings import Level
 from .state import KEEPERS
 
 _PATIENCE = 5

@@ -1,12 +1,12 @@
-"""A session's level: the one that was named, or else the one that goes with its mode."""
+"""The `[sandbox]` table, and a session's level: the one that was named, or else its mode's."""
 
 from typing import Literal, get_args
 
-from harmless_hookspecs import ConfigError, Session, StateKey, did_you_mean
+from harmless_hookspecs import ConfigError, Record, Session, StateKey, did_you_mean
 from harmless_permissions import BaseMode, current_mode
 
-from .settings import Level, SandboxSettings
-
+Level = Literal["off", "workspace-write", "read-only"]
+"""From the loosest to the strictest."""
 LEVELS: tuple[Level, ...] = get_args(Level)
 BY_MODE: dict[BaseMode, Level] = {
     "ask": "read-only",
@@ -20,6 +20,15 @@ Choice = Level | Literal["auto"] | None
 # Neither follows a rewind, which would loosen the sandbox unasked.
 CHOSEN = StateKey[Choice]("sandbox.level", Choice, lambda: None, "session", True)
 _FLOOR = StateKey[Level]("sandbox.floor", Level, lambda: "off", "session", True)
+
+
+class SandboxSettings(Record, frozen=True):
+    level: Literal["auto", "off", "workspace-write", "read-only"] = "auto"
+    """With "auto", the permission mode decides."""
+    backend: Literal["auto", "bubblewrap", "landlock", "sandbox-exec"] = "auto"
+    writable: tuple[str, ...] = ()
+    # Not looked up on PATH, which often holds a folder that confined commands can write to.
+    bwrap: str = "/usr/bin/bwrap"
 
 
 def sandbox_level(session: Session) -> Level:

@@ -1,4 +1,4 @@
-"""What a confined command may read and write, whatever enforces it."""
+"""What a confined command may read and write, whatever enforces it, and the variables it gets."""
 
 import os
 import re
@@ -16,12 +16,10 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 from harmless_permissions import PROTECTED_NAMES, protected_paths
-from harmless_plumbing import real_path
+from harmless_plumbing import git_text, real_path
 
-from .environment import cache_folder
 from .keeper.rules import deepest
-from .repositories import repository_outside
-from .settings import Level, SandboxSettings
+from .levels import Level, SandboxSettings
 from .state import ISOLATION, WRITTEN_IN_TMP
 
 # Resolved once, so that replacing one with a link later cannot widen the sandbox.
@@ -31,6 +29,27 @@ PYTHON = os.path.realpath(sys.executable)
 PACKAGE = os.path.dirname(os.path.realpath(__file__))
 _PYTHON_HOME = os.path.realpath(sys.base_prefix)
 _IN_TEMPORARY = re.compile(r"/(tmp|var/tmp|dev/shm)/[^/]+")
+_CACHES = {
+    "XDG_CACHE_HOME": "xdg",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "npm_config_cache": "npm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "YARN_GLOBAL_FOLDER": "yarn-global",
+    "PNPM_HOME": "pnpm",
+    "BUN_INSTALL_CACHE_DIR": "bun",
+    "CARGO_HOME": "cargo",
+    "GOCACHE": "go-build",
+    "GOMODCACHE": "go/pkg/mod",
+    "GOPATH": "go",
+}
+# Settings and installed programs that lie beside a cache. Through a link they stay read-only.
+_BORROWED = {
+    ("CARGO_HOME", ".cargo"): ("bin", "config", "config.toml"),
+    ("XDG_CACHE_HOME", ".cache"): ("Cypress", "ms-playwright", "puppeteer"),
+}
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy")
+_LOOPBACK = "localhost,127.0.0.1,::1,0.0.0.0"
 
 
 class Policy(Value, frozen=True):
@@ -139,3 +158,54 @@ def _outermost(folders: Sequence[str], hidden: Sequence[str]) -> tuple[str, ...]
         if deepest(folder, {*hidden, *kept}) not in kept:
             kept.append(folder)
     return tuple(kept)
+
+
+def repository_outside(folder: Path) -> Path | None:
+    """The `.git` of the repository that it is a subfolder, a submodule or a linked worktree of."""
+    for place in (folder, *folder.parents):
+        if place == Path.home():  # A repository of dotfiles is no project's.
+            return None
+        if os.path.isdir(git := place / ".git"):
+            return None if place == folder else git
+        if not (own := _pointed_at(git)):
+            continue
+        # Only a repository that links back, or that holds the folder, is believed.
+        if own.parent.name == "worktrees" and _pointed_at(own / "gitdir") == git:
+            return own.parent.parent
+        above = (parent / ".git" for parent in place.parents)
+        return next((git for git in above if own.is_relative_to(git / "modules")), None)
+    return None
+
+
+def _pointed_at(pointer: Path) -> Path | None:
+    target = git_text(pointer).removeprefix("gitdir:").strip()
+    return real_path(pointer.parent / target) if os.path.isfile(pointer) else None
+
+
+def cache_folder(harness: Harness) -> str:
+    """One for each project, which nothing outside the sandbox uses."""
+    folder = harness.data_dir / "sandbox" / "caches" / harness.project_key
+    try:
+        folder.mkdir(mode=0o700, parents=True)
+    except FileExistsError:
+        return str(folder)  # By now a command may have put links in it.
+    for (variable, usual), names in _BORROWED.items():
+        (ours := folder / _CACHES[variable]).mkdir()
+        theirs = Path(os.environ.get(variable) or Path.home() / usual)
+        for name in names:
+            if name == "config.toml" or (theirs / name).exists():
+                (ours / name).symlink_to(theirs / name)
+    return str(folder)
+
+
+def confined_environment(given: dict[str, str], policy: Policy, port: int) -> dict[str, str]:
+    ours = {name: f"{policy.cache}/{folder}" for name, folder in _CACHES.items()}
+    network = dict.fromkeys(_PROXIES, f"http://127.0.0.1:{port}") | {"no_proxy": _LOOPBACK}
+    ours |= network | {name.upper(): value for name, value in network.items()}
+    ours |= {"TMPDIR": f"{policy.temp}/tmp", "NODE_USE_ENV_PROXY": "1", "UV_LINK_MODE": "copy"}
+    # Looking for a newer version of itself would make a question of `npm test`.
+    ours |= {"npm_config_update_notifier": "false", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
+    if os.geteuid() == 0:  # Root has no power here to give files away.
+        ours["TAR_OPTIONS"] = f"--no-same-owner {given.get('TAR_OPTIONS', '')}".strip()
+    taken = {name.lower() for name in ours}
+    return {name: value for name, value in given.items() if name.lower() not in taken} | ours

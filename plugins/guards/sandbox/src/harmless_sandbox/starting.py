@@ -10,9 +10,8 @@ from .advice import Advice
 from .choosing import choose_backend
 from .confined import Confined
 from .deciding import terms_for
-from .environment import confined_environment
 from .keepers import keepers_of
-from .policy import extra_folders, session_policy
+from .policy import confined_environment, extra_folders, session_policy
 
 # Linux's limit on one argument.
 _LONGEST_ARGUMENT = 128 * 1024

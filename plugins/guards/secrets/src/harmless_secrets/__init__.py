@@ -36,9 +36,7 @@ __all__: list[str] = []
 
 _Runner = Callable[[], Awaitable[ToolResult]]
 
-_INVENTORY: "StateKey[Inventory | None]" = StateKey(
-    "secrets.inventory", object, lambda: None, "process"
-)
+_INVENTORY = StateKey[Inventory | None]("secrets.inventory", object, lambda: None, "process")
 _SHARING = "share with this project's commands: "
 _ASKS = {
     _SHARING: "As with `harmless secrets share`, a yes is remembered and output is masked.",
@@ -47,7 +45,7 @@ _ASKS = {
 }
 
 
-def inventory_of(session: Session) -> "Inventory":
+def inventory_of(session: Session) -> Inventory:
     session = root_session(session)
     if (inventory := session.state(_INVENTORY).get()) is None:
         session.state(_INVENTORY).set(inventory := Inventory(session.harness))

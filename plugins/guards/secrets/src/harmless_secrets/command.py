@@ -6,7 +6,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, ToolError, columns, did_you_mean
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb
 
 from . import inventory_of
 from .requesting import share, shown, wanted
@@ -18,10 +18,8 @@ def secrets() -> None:
     """See which secrets commands go without, and share some."""
 
 
-@secrets.command("list")
-@json_option
-@click.pass_obj
-async def list_secrets(context: CommandContext, as_json: bool) -> None:
+@secrets.command("list", cls=Verb)
+async def list_secrets(context: CommandContext) -> Shown:
     """List what is withheld and what is shared. No value is shown."""
     session = await context.ensure_session()
     inventory = inventory_of(session)
@@ -44,12 +42,11 @@ async def list_secrets(context: CommandContext, as_json: bool) -> None:
         rows.append((state, shown(session, [name]), ", ".join(inside) + remark))
     advice = "To let this project's commands have one: harmless secrets share NAME"
     text = f"{columns(rows)}\n\n{context.harness.hint(advice)}" if rows else "No secret was found."
-    context.show(data, text, as_json=as_json)
+    return Shown(data, text)
 
 
-@secrets.command("share")
+@secrets.command("share", cls=Verb)
 @click.argument("names", nargs=-1, required=True)
-@click.pass_obj
 async def share_secrets(context: CommandContext, names: tuple[str, ...]) -> None:
     """Let this project's commands have these variables and files. Output stays masked."""
     session = await context.ensure_session()
@@ -61,10 +58,8 @@ async def share_secrets(context: CommandContext, names: tuple[str, ...]) -> None
     context.print(f"Shared with this project: {shown(session, new)}" if new else "Already shared.")
 
 
-@secrets.command()
-@click.argument("names", nargs=-1)
+@secrets.command(cls=Verb)
 @click.option("--all", "everything", is_flag=True, help="Withhold all that was shared.")
-@click.pass_obj
 async def forget(context: CommandContext, names: tuple[str, ...], everything: bool) -> None:
     """Withhold shared variables and files again."""
     if everything == bool(names):

@@ -9,8 +9,7 @@ from urllib.parse import quote
 
 from harmless_hookspecs import Value
 
-from .judging import is_placeholder, looks_random, sound_of
-from .shapes import PRIVATE_KEY, find_shapes, masked
+from .shapes import PRIVATE_KEY, find_shapes, is_placeholder, looks_random, masked, sound_of
 from .values import Secret, secrets_in_file
 
 Kind = Literal["env", "registry", "settings", "key"]

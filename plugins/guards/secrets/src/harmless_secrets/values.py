@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from harmless_hookspecs import Value
 
-from .judging import is_distinctive, is_placeholder, looks_random, sound_of
-from .shapes import find_shapes
+from .shapes import find_shapes, is_distinctive, is_placeholder, looks_random, sound_of
 
 _USER = r"://([^\s/:@]*)(?::([^\s/]*|[^\s@]*?))?@(?![^\s/?#,]*@)"
 _PARAMETER = r"(?:^|[?&;, ])([A-Za-z_][\w.-]*+)=([^\s&;,\"']+)"

@@ -1,6 +1,10 @@
 """Undo for the files that a Harmless turn changed."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+import os
+import stat
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import BinaryIO
 
 from harmless_hookspecs import (
@@ -21,10 +25,10 @@ from harmless_hookspecs import (
     in_mode,
     only_reads,
     when,
+    workspace_folders,
 )
 from harmless_plumbing import root_session
 
-from .links import other_names
 from .locks import hold
 from .recording import Recorder
 from .settings import UNSAVED, UndoSettings
@@ -47,8 +51,8 @@ __all__ = [
 ]
 
 
-_RECORDER: "StateKey[Recorder | None]" = StateKey("undo.recorder", object, lambda: None, "process")
-_CLAIM: "StateKey[BinaryIO | None]" = StateKey("undo.claim", object, lambda: None, "process")
+_RECORDER = StateKey[Recorder | None]("undo.recorder", object, lambda: None, "process")
+_CLAIM = StateKey[BinaryIO | None]("undo.claim", object, lambda: None, "process")
 
 
 @hookimpl
@@ -68,10 +72,23 @@ def session_opened(session: Session) -> None:
 @hookimpl
 @when(effect=Write)
 async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
+    """A write to a file with several hard links changes it under all of its names.
+
+    Those that the workspace does not hold may be in a package cache, beyond undo.
+    """
     written = [each.path for each in effects if isinstance(each, Write)]
     if any(isinstance(each, Run) for each in effects):
         return None
-    more = await other_names(session, written)
+    more: list[Effect] = []
+    for path in written:
+        with suppress(OSError):
+            status = os.lstat(path)
+            if stat.S_ISREG(status.st_mode) and status.st_nlink > 1:
+                found = (n for top in workspace_folders(session) for n in _named(str(top), status))
+                names = {path, *await asyncio.to_thread(list, found)}
+                more += map(Write, sorted(names.difference(written)))
+                if len(names) < status.st_nlink:
+                    more.append(Act(f"change the hard links of {path} outside the workspace"))
     return [*effects, *more] if more else None
 
 
@@ -130,8 +147,19 @@ def _may_change_files(effect: Effect) -> bool:
     return not (only_reads(effect) or isinstance(effect, Fetch) or delegates)
 
 
-def _recorder(session: Session) -> "Recorder":
+def _recorder(session: Session) -> Recorder:
     session = root_session(session)
     if not (recorder := session.state(_RECORDER).get()):
         session.state(_RECORDER).set(recorder := Recorder(session))
     return recorder
+
+
+def _named(folder: str, status: os.stat_result) -> Iterator[str]:
+    waiting = [folder]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(entry.path)
+                elif entry.inode() == status.st_ino and os.path.samestat(entry.stat(), status):
+                    yield entry.path

@@ -1,4 +1,4 @@
-"""`undo` and `redo`, in a shell and in a session."""
+"""`undo`, `redo` and `checkpoints`, in a shell and in a session."""
 
 import asyncio
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
 from harmless_hookspecs import (
     NO,
@@ -19,19 +20,22 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
-from harmless_plumbing import escaped_line, json_option, stacked, yes_option
+from harmless_plumbing import Shown, Verb, escaped_line, json_option, stacked, yes_option
 
-from .history import Scope, UndoRequest, carry_out, propose
+from .history import Scope, UndoRequest, carry_out, find, listed, propose, settled
 from .planning import Plan
 from .records import Checkpoint
+from .settings import ENABLED
 from .showing import (
     MOST_LINES,
+    Summary,
     action_rows,
     headline,
     left_lines,
     left_rows,
     lines,
     name_of,
+    patch,
     summarise,
 )
 from .store import Store
@@ -52,6 +56,7 @@ _options = stacked(
     click.option("--project", is_flag=True, help="In a session, take other sessions' turns too."),
     json_option,
 )
+_FILES_IN_A_LIST = 5
 
 
 @click.command()
@@ -227,3 +232,64 @@ def _tell_model(
         else:
             with suppress(HarmlessError):  # The session has been deleted.
                 harness.send(session_id, UserMessage(text, source="undo"))
+
+
+@click.command(cls=Verb)
+@click.argument("what", required=False, metavar="[TURN|on|off]")
+@click.option("--project", is_flag=True, help="In a session, list other sessions' turns too.")
+async def checkpoints(context: CommandContext, what: str | None, project: bool) -> Shown:
+    """List the turns that changed files, show the diff of one, or turn checkpoints on or off."""
+    if what is None:
+        return await _list(context, project)
+    if what.lower() in ("on", "off"):
+        return _switch(context, what.lower())
+    return await _show(context, what)
+
+
+async def _list(context: CommandContext, project: bool) -> Shown:
+    store, root, scope = Store(context.harness), root_of(context), scope_of(context, project)
+
+    def read() -> list[Summary]:
+        with settled(store):
+            found = listed(store, scope)
+            return [summarise(each, root, running=store.is_running(each.name)) for each in found]
+
+    summaries = await asyncio.to_thread(read) if store.folder.exists() else []
+    text = [_describe_turn(summary, _FILES_IN_A_LIST) for summary in summaries]
+    text = text or [f"No turn of this {'session' if scope else 'project'} has changed a file."]
+    chosen = context.session.state(ENABLED).get() if context.session else None
+    if not (store.settings.enabled if chosen is None else chosen):
+        text.append("Checkpoints are off. `checkpoints on` turns them on.")
+    return Shown(summaries, "\n".join(text))
+
+
+async def _show(context: CommandContext, turn: str) -> Shown:
+    store, root = Store(context.harness), root_of(context)
+
+    def read() -> tuple[Summary, str]:
+        with settled(store) as contents:
+            checkpoint = find(store, turn)
+            patches = (patch(contents, it, name_of(it.path, root)) for it in checkpoint.changes)
+            summary = summarise(checkpoint, root, running=store.is_running(checkpoint.name))
+            return summary, "\n".join(filter(None, patches))
+
+    summary, diff = await asyncio.to_thread(read)
+    diff = context.harness.scrub(diff)
+    text = f"{_describe_turn(summary, None)}\n\n{diff}".rstrip("\n")
+    return Shown(asdict(summary) | {"diff": diff}, text)
+
+
+def _switch(context: CommandContext, word: str) -> Shown:
+    if context.session:
+        context.session.state(ENABLED).set(word == "on")
+        text = f"Checkpoints are {word} for this session."
+    else:
+        path = context.harness.save_setting("undo.enabled", word == "on")
+        text = f"Checkpoints are {word} for all projects, as saved in {path}."
+    return Shown({"enabled": word == "on"}, text)
+
+
+def _describe_turn(summary: Summary, most: int | None) -> str:
+    state = "" if summary.state == "saved" else f"  [{summary.state}]"
+    gaps = (f"  not saved: {printable(gap)}" for gap in summary.gaps)
+    return "\n".join([headline(summary) + state, *lines(summary.files, most=most), *gaps])

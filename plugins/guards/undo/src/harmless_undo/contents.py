@@ -9,16 +9,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
 
 from .files import LargeFiles, digest_file, digest_of
 from .records import Damaged, Entry
 from .repositories import same_index, split
-
-if TYPE_CHECKING:
-    from .watching import Watcher
+from .watching import Watcher
 
 Stamp = tuple[int, int, int]
 Tree = dict[bytes, Entry]

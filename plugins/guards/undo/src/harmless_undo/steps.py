@@ -11,9 +11,9 @@ from harmless_hookspecs import replace
 
 from .comparing import covers, differences, joined, with_moves
 from .contents import Contents
+from .journal import BACKGROUND, JOB, KILLED, Replay
 from .locks import is_held
 from .records import Change, Checkpoint, Damaged, Entry, Step, Target, is_a, is_under
-from .replaying import BACKGROUND, JOB, KILLED, Replay
 from .repositories import linked_worktrees, repository_of
 from .scanning import OverLimit, Scanner
 from .store import Store
