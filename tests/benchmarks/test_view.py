@@ -5,7 +5,7 @@ import time
 import pytest
 
 from harmless_hookspecs import TextDelta
-from harmless_tui.view import Transcript, warm
+from harmless_tui.view import Transcript
 
 TOKENS, TOKENS_A_SECOND, FRAMES_A_SECOND = 20_000, 200, 20
 SHAPES = {
@@ -22,7 +22,6 @@ async def test_a_long_reply(kit, report, shape):
     text = start + unit * (TOKENS * 4 // len(unit))
     session, written = await kit.session(), []
     view = Transcript(session, written.append, lambda: 80, colour=True, ascii_only=False)
-    warm()
     began = time.process_time()
     for token, place in enumerate(range(0, len(text), 4)):
         view.hear(session, TextDelta(text[place : place + 4]))

@@ -33,8 +33,8 @@ from harmless_mcp.definitions import parse_entry
 from harmless_media.notebooks import parse as parse_notebook
 from harmless_memory.markdown.formats import parse_observation, parse_topic
 from harmless_mock.script import read_script
+from harmless_packs.composing import Document
 from harmless_packs.manifest import PackError, parse_manifest
-from harmless_packs.sections import Document
 from harmless_permissions import paths, shell
 from harmless_permissions.rules import parse_rule
 from harmless_repomap.languages import language_of

@@ -12,8 +12,7 @@ from harmless_daemon.running import find_posts
 from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hookimpl
 from harmless_people.asking import has_sender
 from harmless_subagents import run_agent
-from harmless_tui.commands import browse
-from harmless_tui.helping import show_help
+from harmless_tui.commands import browse, show_help
 
 DECLARED = {
     hook.name: [argument.arg for argument in hook.args.args if argument.arg != "self"]

@@ -6,7 +6,7 @@ import pytest
 
 from harmless_hookspecs import ConfigError, HarmlessError, Restrictions
 from harmless_tasks import find_runner, queue_task
-from harmless_temporal.converting import limits_of, narrowed
+from harmless_temporal.payloads import limits_of, narrowed
 
 
 @pytest.fixture(autouse=True)

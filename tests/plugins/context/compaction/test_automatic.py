@@ -7,7 +7,7 @@ import pytest
 
 from fakes.plugins import allow_all, file_tools, plugin
 from harmless_compaction import fullness
-from harmless_compaction.overflow import stated_sizes
+from harmless_compaction.meter import stated_sizes
 from harmless_hookspecs import ModelInfo, Note, ProviderError, Reply, UserMessage
 
 FIRST = "Read all the output. Do not push, and keep «café» as it is."

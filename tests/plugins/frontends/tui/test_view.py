@@ -301,10 +301,9 @@ async def test_every_text_is_literal_at_any_width(kit, watch, width, colour, ver
 
 def test_nothing_heavy_loads_before_there_is_something_to_show():
     code = (
-        "import sys; from harmless_tui.view import Transcript, warm\n"
+        "import sys, harmless_tui.frontend\n"
         "heavy = lambda: len({'rich', 'pygments', 'markdown_it'} & set(sys.modules))\n"
-        "Transcript(None, print, int, colour=True, ascii_only=False).live(5)\n"
-        "print(heavy()); warm(); print(heavy())"
+        "print(heavy()); import harmless_tui.view; print(heavy())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "3"]
 

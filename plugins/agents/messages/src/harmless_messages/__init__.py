@@ -4,9 +4,7 @@ import asyncio
 
 from harmless_hookspecs import HarmlessError, Session, StateKey, Tool, hookimpl
 
-from .directory import LiveSession, live_sessions
-from .sending import Receipt, send
-from .tools import list_sessions, send_message
+from .sending import LiveSession, Receipt, list_sessions, live_sessions, send, send_message
 
 __all__ = ["LiveSession", "Receipt", "live_sessions", "send"]
 

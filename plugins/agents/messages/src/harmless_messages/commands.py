@@ -8,7 +8,7 @@ from harmless_hookspecs import CommandContext, printable
 from harmless_plumbing import Shown, Verb
 
 from . import sending
-from .directory import LiveSession, live_sessions
+from .sending import LiveSession, live_sessions
 
 
 @click.command(cls=Verb)

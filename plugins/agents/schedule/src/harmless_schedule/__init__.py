@@ -3,12 +3,10 @@
 from harmless_hookspecs import Session, Tool, hookimpl, when
 
 from .firing import Firing
-from .jobs import add_job, list_jobs, remove_job
-from .reminders import REMINDERS, TIMER, disarm, rearm
+from .reminders import REMINDERS, TIMER, disarm, rearm, schedule, schedule_cancel
 from .scheduler import run_due, run_scheduler, serve
 from .showing import describe_job
-from .store import Job
-from .tools import schedule, schedule_cancel
+from .store import Job, add_job, list_jobs, remove_job
 
 __all__ = [
     "Firing",

@@ -12,8 +12,8 @@ from harmless_tasks import until_stopped
 
 from . import reminders, scheduler
 from .firing import Firing
-from .jobs import add_job, list_jobs, remove_job
 from .showing import describe_firing, describe_job, describe_reminder
+from .store import add_job, list_jobs, remove_job
 
 _EXAMPLE = 'harmless schedule add "daily 08:00" "brief me on my day"'
 

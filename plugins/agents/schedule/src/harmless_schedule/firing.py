@@ -7,9 +7,8 @@ from harmless_hookspecs import HarmlessError, Harness, Value, replace
 from harmless_plumbing import reopened
 from harmless_tasks import Task, deliver, find_runner, new_task_id, queue_task, restrictions_of
 
-from .jobs import list_jobs
 from .spec import parse_spec
-from .store import Job, Store
+from .store import Job, Store, list_jobs
 from .timing import find_zone
 
 

@@ -19,10 +19,8 @@ from harmless_hookspecs import (
 
 from .finding import find_agents
 from .limits import check_steps, judge, withheld
-from .roles import become_main, settle_main_model
-from .running import run_agent, run_as_hook
-from .telling import sections_for
-from .tools import spawn_tool
+from .running import become_main, run_agent, run_as_hook, settle_main_model
+from .tools import sections_for, spawn_tool
 from .values import (
     OPENED_ON,
     ROLE,

@@ -7,7 +7,7 @@ from harmless_hookspecs import CommandContext, ConfigError, columns
 from harmless_plumbing import Shown, Verb
 
 from .finding import agents_of, check_tools, pick
-from .telling import each_once
+from .tools import each_once
 from .values import Agent
 
 

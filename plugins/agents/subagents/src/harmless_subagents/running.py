@@ -1,4 +1,4 @@
-"""Running one subagent to its end."""
+"""Making a session into an agent, and running a subagent to its end."""
 
 import asyncio
 import os
@@ -10,20 +10,24 @@ from msgspec import Struct
 
 from harmless_assets import Hook, HookReply, hook_prompt
 from harmless_hookspecs import (
+    ROLES,
+    TIERS,
     HarmlessError,
+    Notice,
     Session,
     StateKey,
     one_line,
     replace,
     require_plugin,
+    routed_model,
 )
 
 from .finding import BUILD, named_agent
 from .limits import NO_NESTING
-from .roles import model_for, take_role
-from .values import Agent, AgentResult, Role, SubagentSettings, is_subagent
+from .values import OPENED_ON, ROLE, Agent, AgentResult, Role, SubagentSettings, is_subagent
 
 _LONGEST_TITLE = 60
+_CLAUDE_TIERS = {"haiku": "fast", "sonnet": "balanced", "opus": "reasoning", "fable": "reasoning"}
 
 
 class _Queue(Struct):
@@ -128,3 +132,58 @@ def _queue_of(session: Session) -> _Queue:
         queue = _Queue(asyncio.Semaphore(session.harness.settings(SubagentSettings).max_parallel))
         session.state(_QUEUE).set(queue)
     return queue
+
+
+async def take_role(session: Session, role: Role) -> None:
+    instructions = session.harness.scrub(role.agent.instructions)  # The role goes in the log.
+    session.state(ROLE).set(replace(role, agent=replace(role.agent, instructions=instructions)))
+    if role.agent.sandbox == "read-only":
+        await session.harness.hooks.strict.collect("hold_to_reading", session=session)
+    chosen_by_user = session.parent is None and session.harness.source_of("effort") == "flag"
+    if role.agent.effort and not chosen_by_user:
+        await session.use(effort=role.agent.effort)
+    session.refresh()
+
+
+async def become_main(session: Session, name: str) -> None:
+    agent = await named_agent(session, name)
+    await take_role(session, Role(agent))
+    if agent.model and session.harness.source_of("model") != "flag":
+        session.state(OPENED_ON).set(str(await session.model()))
+
+
+async def settle_main_model(session: Session) -> None:
+    """Left until the first prompt, when there is somebody to consent to another connection."""
+    opened_on, role = session.state(OPENED_ON).get(), session.state(ROLE).get()
+    session.state(OPENED_ON).set(None)
+    if role and role.agent.model and opened_on == str(await session.model()):
+        await session.use(await model_for(session, role.agent.model))
+
+
+async def model_for(session: Session, name: str) -> str | None:
+    """The CONNECTION/MODEL that a definition means, or None for the session's own."""
+    word = _CLAUDE_TIERS.get(name.lower(), name.lower())
+    if word == "inherit":
+        return None
+    if word in (*TIERS, *ROLES):
+        return await routed_model(session, word)
+    connection, _, model = name.partition("/")
+    if connection in await session.harness.connections():
+        return await routed_model(session, f"{connection}/{model}")
+    own = await session.model()
+    if name == own.name or name in await _offered(session, own.connection):
+        return f"{own.connection}/{name}"
+    session.emit(
+        Notice(
+            f"{own} stands in for the model {name!r}, which {own.connection} does not list. "
+            f"Write CONNECTION/MODEL, or one of {', '.join(TIERS)}."
+        )
+    )
+    return None
+
+
+async def _offered(session: Session, connection: str) -> list[str]:
+    try:
+        return [model.name for model in await session.harness.list_models(connection)]
+    except HarmlessError:
+        return []

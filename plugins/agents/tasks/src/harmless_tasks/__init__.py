@@ -15,8 +15,7 @@ from harmless_hookspecs import (
 )
 
 from . import hooks
-from .channels import FileChannel, SessionChannel
-from .delivery import check_target, deliver, deliver_result
+from .delivery import FileChannel, SessionChannel, check_target, deliver, deliver_result
 from .hooks import Channel, TaskRunner
 from .local import LocalRunner
 from .queueing import find_runner, queue_task, restrictions_of

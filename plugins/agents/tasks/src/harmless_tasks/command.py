@@ -8,14 +8,12 @@ import click
 
 from harmless_core import ListingGroup, on_stop_signal
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
-from harmless_plumbing import json_option, stacked
+from harmless_plumbing import Shown, Verb, stacked
 
-from .attempt import attempt
+from .local import Store
 from .queueing import LONGEST_PROMPT, find_runner, queue_task, refuse_nesting
-from .record import Task
-from .showing import details, listing
-from .store import Store
-from .worker import until_stopped, work
+from .record import Task, details, listing
+from .worker import attempt, until_stopped, work
 
 _runner = click.option("--runner", metavar="NAME", help="Who runs tasks, if not [tasks] runner.")
 _id = click.argument("task_id", metavar="ID")
@@ -27,8 +25,6 @@ _submitting = stacked(
     click.option("--repo", "repository", metavar="URL", help="By default, origin."),
     click.option("--commit", metavar="ID", help="For a remote runner. By default, HEAD."),
     _runner,
-    json_option,
-    click.pass_obj,
 )
 
 
@@ -40,30 +36,30 @@ def task() -> None:
     """
 
 
-@task.command()
+@task.command(cls=Verb)
 @_submitting
-async def start(context: CommandContext, /, **given: Any) -> None:
+async def start(context: CommandContext, words: tuple[str, ...], **given: Any) -> Shown:
     """Run a prompt in a process that outlives the terminal. - reads it from stdin."""
-    await _submit(context, start=True, **given)
+    return await _submit(context, words, start=True, **given)
 
 
-@task.command()
+@task.command(cls=Verb)
 @_submitting
-async def add(context: CommandContext, /, **given: Any) -> None:
+async def add(context: CommandContext, words: tuple[str, ...], **given: Any) -> Shown:
     """Queue a prompt for `drain` or a worker. - reads it from stdin."""
-    await _submit(context, start=False, **given)
+    return await _submit(context, words, start=False, **given)
 
 
 async def _submit(
-    context: CommandContext, *, words: tuple[str, ...], as_json: bool, start: bool, **given: Any
-) -> None:
+    context: CommandContext, words: tuple[str, ...], *, start: bool, **given: Any
+) -> Shown:
     prompt = " ".join(words)
     if prompt == "-":
         if context.typed:
             raise ConfigError("A session has no stdin to read. Type the prompt itself.")
         prompt = sys.stdin.buffer.read(LONGEST_PROMPT * 4 + 4).decode("utf-8-sig", "replace")
     made = await queue_task(context.harness, prompt, session=context.session, start=start, **given)
-    context.show(made, context.harness.hint(_submitted(made, start=start)), as_json=as_json)
+    return Shown(made, context.harness.hint(_submitted(made, start=start)))
 
 
 def _submitted(made: Task, *, start: bool) -> str:
@@ -76,24 +72,20 @@ def _submitted(made: Task, *, start: bool) -> str:
     return f"Queued task {made.id}. `harmless task drain` runs it."
 
 
-@task.command("list")
+@task.command("list", cls=Verb)
 @_runner
-@json_option
-@click.pass_obj
-async def list_tasks(context: CommandContext, runner: str | None, as_json: bool) -> None:
+async def list_tasks(context: CommandContext, runner: str | None) -> Shown:
     """List the tasks of every project, newest first."""
     tasks = await (await find_runner(context.harness, runner)).tasks()
     none = context.harness.hint('There are no tasks. Try: harmless task start "PROMPT"')
-    context.show(tasks, listing(tasks) or none, as_json=as_json)
+    return Shown(tasks, listing(tasks) or none)
 
 
-@task.command()
+@task.command(cls=Verb)
 @_id
 @click.option("--wait", is_flag=True, help="Wait until it ends, and exit with its code.")
 @click.option("--patch", is_flag=True, help="Print only the patch of a remote task.")
 @_runner
-@json_option
-@click.pass_obj
 async def status(
     context: CommandContext,
     task_id: str,
@@ -118,53 +110,43 @@ async def status(
     return (found.exit_code or int(found.status != "done")) if wait else 0
 
 
-@task.command()
+@task.command(cls=Verb)
 @_id
 @_runner
-@json_option
-@click.pass_obj
-async def logs(context: CommandContext, task_id: str, runner: str | None, as_json: bool) -> None:
+async def logs(context: CommandContext, task_id: str, runner: str | None) -> Shown:
     """Show what a task has done so far."""
     chosen = await find_runner(context.harness, runner)
     found = await chosen.get(task_id)
     log = await chosen.logs(found.id)
     text = log.rstrip() or f"Task {found.id} is {found.status}, and has logged nothing."
-    context.show({"id": found.id, "log": log}, text, as_json=as_json)
+    return Shown({"id": found.id, "log": log}, text)
 
 
-@task.command()
+@task.command(cls=Verb)
 @_id
 @_runner
-@json_option
-@click.pass_obj
-async def cancel(context: CommandContext, task_id: str, runner: str | None, as_json: bool) -> None:
+async def cancel(context: CommandContext, task_id: str, runner: str | None) -> Shown:
     """Stop a task. What it has changed stays."""
     found = await (await find_runner(context.harness, runner)).cancel(task_id)
     state = f"is {found.status}" if found.ended else "has been told to stop"
-    context.show(found, f"Task {found.id} {state}.", as_json=as_json)
+    return Shown(found, f"Task {found.id} {state}.")
 
 
-@task.command()
+@task.command(cls=Verb)
 @_id
 @click.option("--queue", is_flag=True, help="Leave it for `drain` or a worker.")
 @_runner
-@json_option
-@click.pass_obj
-async def retry(
-    context: CommandContext, task_id: str, *, queue: bool, runner: str | None, as_json: bool
-) -> None:
+async def retry(context: CommandContext, task_id: str, *, queue: bool, runner: str | None) -> Shown:
     """Start a task again. One that died, failed or was cancelled goes on in its session."""
     refuse_nesting(context.session)
     found = await (await find_runner(context.harness, runner)).retry(task_id, start=not queue)
     text = context.harness.hint(_submitted(found, start=not queue))
-    context.show(found, text, as_json=as_json)
+    return Shown(found, text)
 
 
-@task.command()
+@task.command(cls=Verb)
 @click.option("--watch", is_flag=True, help="Wait for more, and take up tasks that died.")
 @_runner
-@json_option
-@click.pass_obj
 async def drain(context: CommandContext, watch: bool, runner: str | None, as_json: bool) -> int:
     """Run the queued tasks here. Each keeps the permissions that it was queued with."""
     refuse_nesting(context.session)

@@ -1,6 +1,8 @@
 """Checking a task and handing it to a runner."""
 
 import os
+import re
+from pathlib import Path
 from typing import cast
 
 from msgspec import to_builtins
@@ -15,14 +17,15 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
+from harmless_process import GitError, GitFailed, run_git
 
 from .delivery import check_target
 from .hooks import TaskRunner
 from .record import Task, new_task_id
-from .revision import find_revision
 from .settings import MARK, UNATTENDED, TaskSettings
 
 LONGEST_PROMPT = 1_000_000
+_WITH_CREDENTIAL = re.compile(r"(https?://[^/]*|[\w+]+://[^/]*:[^/]*)@", re.IGNORECASE)
 
 
 async def find_runner(harness: Harness, name: str | None = None) -> TaskRunner:
@@ -94,7 +97,7 @@ async def queue_task(
     chosen = await find_runner(harness, runner)
     if chosen.remote:
         folder = session.cwd if session else harness.project
-        repository, commit = await find_revision(harness, folder, repository, commit)
+        repository, commit = await _find_revision(harness, folder, repository, commit)
     elif repository or commit:
         raise ConfigError(
             f"The runner {chosen.name} works in this folder. --repo and --commit are for a "
@@ -114,3 +117,40 @@ async def queue_task(
         restrictions=restrictions,
     )
     return await chosen.submit(task, start=start)
+
+
+async def _find_revision(
+    harness: Harness, folder: Path, repository: str | None, commit: str | None
+) -> tuple[str, str]:
+    """Where a remote task starts: by default, the folder's `origin` and its HEAD."""
+    for given in filter(None, (repository, commit)):
+        if given.startswith("-") or not given.isprintable():
+            raise ConfigError(f"{given!r:.100} is neither a git URL nor a commit.")
+    if repository and not commit:
+        raise ConfigError("--repo needs --commit, to say where in it the task starts.")
+    if not repository:
+        repository = await _git(harness, folder, "remote", "get-url", "origin")
+        commit = await _git(
+            harness, folder, "rev-parse", "--verify", f"{commit or 'HEAD'}^{{commit}}"
+        )
+    if not (repository and commit):
+        raise ConfigError(
+            f"A remote task starts from a commit that workers can fetch, and {folder} has no "
+            f"{'such commit' if repository else 'remote called origin'}. "
+            "Pass --repo URL --commit ID."
+        )
+    if _WITH_CREDENTIAL.match(repository) or harness.scrub(repository) != repository:
+        raise ConfigError(
+            "The repository's URL holds a credential, which a task must not store. Pass --repo "
+            "with a plain URL, and give the workers their own access."
+        )
+    return repository, commit
+
+
+async def _git(harness: Harness, folder: Path, *arguments: str) -> str | None:
+    try:
+        return (await run_git(harness, folder, *arguments)).decode(errors="replace").strip()
+    except GitFailed:
+        return None
+    except (GitError, FileNotFoundError):
+        raise ConfigError("git is not installed. Pass --repo URL --commit ID.") from None

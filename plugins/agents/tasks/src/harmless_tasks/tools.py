@@ -5,8 +5,8 @@ from typing import Annotated
 from harmless_hookspecs import Act, Session, StateKey, ToolError, tool
 
 from .queueing import find_runner, queue_task
+from .record import details, listing
 from .settings import TaskSettings
-from .showing import details, listing
 
 _STARTED = StateKey[dict[str, str]]("tasks.started", dict[str, str], dict, "session")
 """The runner of each task that the model started."""

@@ -1,15 +1,23 @@
-"""Working through the local queue."""
+"""Working through the local queue. An attempt claims a task, runs it, records and delivers it."""
 
 import asyncio
+import traceback
 from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Literal
 
-from harmless_hookspecs import HarmlessError, Harness
+from harmless_hookspecs import HarmlessError, Harness, Session, TurnResult
+from harmless_plumbing import Progress, private
 
-from .attempt import attempt
+from .delivery import deliver_result
+from .local import Store
 from .queueing import refuse_nesting
-from .record import Task
+from .record import Status, Task
+from .running import finished, run_task
 from .settings import TaskSettings
-from .store import Store
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+_MOST_ATTEMPTS = 3
 
 
 async def work(
@@ -81,3 +89,103 @@ async def until_stopped(endless: Coroutine[object, object, None], stop: asyncio.
         await asyncio.wait([running])
     if not running.cancelled():
         running.result()
+
+
+async def attempt(
+    harness: Harness,
+    store: Store,
+    task_id: str,
+    *,
+    if_stopped: Literal["queued", "died"],
+    revive: bool = False,
+) -> Task | None:
+    """Return the ended task, or None if it was not there to be taken.
+
+    With `revive`, one that died is taken too, unless it seems to be what kills its workers.
+    """
+    wanted: list[Status] = ["queued", "died"] if revive else ["queued"]
+    with store.claim(task_id, wanted) as task:
+        if task is None:
+            return None
+        if task.error and task.attempts > _MOST_ATTEMPTS:
+            made = task.attempts - 1
+            error = f"{task.error} That was attempt {made}."
+            return await conclude(
+                harness, store, task.changed(status="error", error=error, attempts=made)
+            )
+        task = task.changed(error=None)
+        path = store.path(task_id, "log")
+        with open(path, "a", encoding="utf-8", errors="replace", opener=private) as log:
+            progress = Progress(log)
+            progress.say(f"Attempt {task.attempts} began at {task.updated_at} on {task.worker}.")
+            running = asyncio.create_task(_run(harness, store, task, progress))
+            try:
+                while not running.done() and not store.path(task_id, "cancel").exists():
+                    await asyncio.wait([running], timeout=_SECONDS_BETWEEN_LOOKS)
+            finally:
+                running.cancel()
+                await asyncio.wait([running])
+                task = _ending(store, task_id, running, if_stopped)
+                if said := "\n".join(filter(None, (task.result, task.error))):
+                    progress.say(said)
+                progress.say(f"The task is {task.status}.")
+                task = await conclude(harness, store, task)
+        return task
+
+
+async def conclude(harness: Harness, store: Store, task: Task) -> Task:
+    """Deliver, and only then show the task as ended: a kill in between loses no delivery."""
+    if not task.deliver or task.status not in ("done", "error"):
+        return store.save(task)
+    store.save(task.changed(status="running"))
+    ended = task.changed(delivery_error="Its process was stopped while it was delivering.")
+    sending = asyncio.create_task(_deliver(harness, task))
+    try:
+        ended = await asyncio.shield(sending)
+    except asyncio.CancelledError:
+        # Nothing would send it later, so only a second cancellation cuts a delivery short.
+        ended = await sending
+        raise
+    finally:
+        store.save(ended)
+    return ended
+
+
+async def _deliver(harness: Harness, task: Task) -> Task:
+    """With the plugins of the task's own project, if that can still be opened."""
+    try:
+        own = await harness.reopen(Path(task.directory) if task.directory else None)
+    except HarmlessError:
+        return await deliver_result(harness, task)
+    try:
+        await own.connections()  # Learns which variables a program must not inherit.
+        return await deliver_result(own, task)
+    except HarmlessError as error:
+        return task.changed(delivery_error=str(error))
+    finally:
+        await own.close()
+
+
+async def _run(harness: Harness, store: Store, task: Task, progress: Progress) -> Task:
+    def opened(session: Session) -> None:
+        nonlocal task
+        task = store.save(task.changed(session_id=session.id))
+        session.subscribe(progress)
+
+    try:
+        return await run_task(harness, task, opened)
+    except Exception as error:  # One task's crash must not end a worker that has others.
+        harness.log(traceback.format_exc())
+        crash = TurnResult("failed", error=f"Unexpected {error!r}", exit_code=1)
+        return finished(harness, task, crash)
+
+
+def _ending(store: Store, task_id: str, running: asyncio.Task[Task], if_stopped: str) -> Task:
+    # A signal aborts a turn, or cancels it. Neither is the task's own failure.
+    if not running.cancelled() and running.result().exit_code != 130:
+        return running.result()
+    task = store.get(task_id)
+    if store.path(task_id, "cancel").exists():
+        return task.changed(status="cancelled")
+    error = "Its process was told to stop." if if_stopped == "died" else None
+    return task.changed(status=if_stopped, error=error)

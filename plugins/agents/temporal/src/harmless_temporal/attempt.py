@@ -14,8 +14,7 @@ from harmless_plumbing import Progress
 from harmless_tasks import run_task
 
 from .checkout import Checkout
-from .converting import narrowed, task_of
-from .payloads import Order, Report
+from .payloads import Order, Report, narrowed, task_of
 from .settings import TemporalSettings
 from .sources import check_allowed, check_commit, check_url
 

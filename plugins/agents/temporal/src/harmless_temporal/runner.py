@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import HarmlessError, Harness
 from harmless_tasks import Task
 
-from .converting import CARRIED, limits_of
-from .payloads import Order
+from .payloads import CARRIED, Order, limits_of
 from .settings import TemporalSettings
 from .sources import check_commit, check_url
 
@@ -81,8 +80,7 @@ class TemporalRunner:
     async def _queue(self) -> AsyncIterator["Queue"]:
         from temporalio.exceptions import TemporalError  # noqa: PLC0415
 
-        from .connecting import connect  # noqa: PLC0415
-        from .queue import Queue  # noqa: PLC0415
+        from .queue import Queue, connect  # noqa: PLC0415
 
         if self._connected is None:
             name = self._harness.settings(TemporalSettings).queue

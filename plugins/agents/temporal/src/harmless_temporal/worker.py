@@ -17,9 +17,8 @@ from harmless_hookspecs import ConfigError, HarmlessError, Harness, Restrictions
 from harmless_tasks import check_target, deliver_result, restrictions_of
 
 from .attempt import attempt
-from .connecting import connect
-from .converting import task_of
-from .payloads import DELIVER, RUN, VERSION, Order, Report
+from .payloads import DELIVER, RUN, VERSION, Order, Report, task_of
+from .queue import connect
 from .settings import TemporalSettings
 from .workflow import TaskWorkflow
 

@@ -5,9 +5,7 @@ from functools import partial
 from harmless_assets import AssetHooks
 from harmless_hookspecs import Place, Section, Session, Settings, Tool, hookimpl, printable, when
 
-from .catalog import with_errors
-from .saved import find_saved
-from .settings import WorkflowSettings
+from .saved import WorkflowSettings, find_saved, with_errors
 from .tools import run_workflow
 
 _MOST_LISTED = 50

@@ -7,9 +7,9 @@ from harmless_assets import AssetError, parse_document
 from harmless_hookspecs import Value, did_you_mean, replace
 from harmless_subagents import Agent
 
-from .program import LONGEST_VALUE, Child, Expression, Join, Parallel, Program, Variable
 from .syntax import LONGEST_SCRIPT, NAME, Mistake, Node, ScriptError, read
 
+LONGEST_VALUE = 1_000_000
 _NAME_RULE = "up to 64 letters, digits, - and _, starting with a letter or a digit"
 _EXAMPLES = {
     "let": '(let notes (agent "List slow queries"))',
@@ -19,6 +19,48 @@ _EXAMPLES = {
     "join": r'(join "\n" "Fix these:" notes)',
 }
 _KEYS = (":agent", ":sandbox", ":worktree", ":label", ":description")
+
+
+class Variable(Value, frozen=True):
+    name: str
+
+
+class Child(Value, frozen=True):
+    prompt: "Expression"
+    agent: Agent
+    """With the script's own `:sandbox` applied."""
+    title: str
+    worktree: str | None = None
+
+
+class Parallel(Value, frozen=True):
+    children: tuple[Child, ...]
+
+
+class Join(Value, frozen=True):
+    separator: str
+    operands: tuple["Expression", ...]
+
+
+Expression = str | Variable | Child | Parallel | Join
+
+
+class Program(Value, frozen=True):
+    source: str
+    bindings: dict[str, Expression]
+    result: Expression
+    children: tuple[Child, ...]
+
+    @property
+    def worktrees(self) -> list[str]:
+        return list(dict.fromkeys(child.worktree for child in self.children if child.worktree))
+
+    @property
+    def read_only(self) -> bool:
+        return all(
+            child.agent.sandbox == "read-only" and not (child.worktree or child.agent.isolated)
+            for child in self.children
+        )
 
 
 class _Shape(Value, frozen=True):

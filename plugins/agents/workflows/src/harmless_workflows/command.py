@@ -20,8 +20,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import Shown, Verb
 from harmless_subagents import is_subagent
 
-from .catalog import check_script, with_errors
-from .saved import find_saved, read_script, saved_script
+from .saved import check_script, find_saved, read_script, saved_script, with_errors
 
 
 @click.group(cls=ListingGroup)

@@ -1,14 +1,34 @@
-"""Finding and reading the scripts that are saved as `NAME.hw`."""
+"""Finding, reading and checking the scripts that are saved as `NAME.hw`."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
 
+from msgspec import Meta
+
+import harmless_subagents
 from harmless_assets import AssetError, asset_sources, files_of, parse_document, read_disk_text
-from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean, printable
+from harmless_hookspecs import (
+    ConfigError,
+    HarmlessError,
+    Harness,
+    Record,
+    Session,
+    Value,
+    did_you_mean,
+    printable,
+    replace,
+)
 
+from .checking import Program, check
 from .syntax import LONGEST_SCRIPT, NAME
 
 _LONGEST_DESCRIPTION = 200
+
+
+class WorkflowSettings(Record, frozen=True):
+    max_agents: Annotated[int, Meta(ge=1, le=100)] = 8
 
 
 class Saved(Value, frozen=True):
@@ -57,3 +77,20 @@ def read_script(path: str | Path) -> str:
         return read_disk_text(path, LONGEST_SCRIPT + 1)[0]
     except AssetError as error:
         raise ConfigError(printable(f"{path}: {error}.")) from None
+
+
+async def check_script(session: Session, text: str, origin: str) -> Program:
+    agents = await harmless_subagents.find_agents(session)
+    return check(text, origin, agents, session.harness.settings(WorkflowSettings).max_agents)
+
+
+async def with_errors(session: Session, saved: Iterable[Saved]) -> list[Saved]:
+    entries = []
+    for entry in saved:
+        try:
+            await check_script(session, read_script(entry.path), entry.path)
+        except HarmlessError as error:
+            entries.append(replace(entry, error=str(error)))
+        else:
+            entries.append(entry)
+    return entries

@@ -4,11 +4,9 @@ from pathlib import Path
 
 from harmless_hookspecs import Place, Section, Session, Tool, hookimpl, when
 
-from .moving import settle
+from .moving import CLAIM, ORIGIN, enter_worktree, exit_worktree, settle
 from .places import checkout_at
 from .repository import named_checkout
-from .state import CLAIM, ORIGIN
-from .tools import enter_worktree, exit_worktree
 
 __all__ = ["named_checkout"]
 

@@ -1,14 +1,17 @@
 """Taking a session into a checkout and out again."""
 
 from pathlib import Path
+from typing import Annotated
 
-from harmless_hookspecs import HarmlessError, Notice, Session
+from harmless_hookspecs import Act, HarmlessError, Notice, Session, StateKey, tool
 from harmless_plumbing import Lock
 
-from .locks import claim, exclusively
-from .places import Checkout, checkout_at
+from .places import Checkout, checkout_at, claim, exclusively
 from .repository import Repository
-from .state import CLAIM, ORIGIN
+
+# Kept just as the session's folder is, so that rewind and fork cannot part the two.
+ORIGIN = StateKey[str | None]("worktree.origin", str | None, lambda: None, "session", True)
+CLAIM = StateKey[Lock | None]("worktree.claim", object, lambda: None, "process")
 
 
 async def enter(session: Session, name: str) -> str:
@@ -75,3 +78,22 @@ def _keep(session: Session, lock: Lock | None) -> None:
     if previous := session.state(CLAIM).get():
         previous.release()
     session.state(CLAIM).set(lock)
+
+
+@tool(effects=lambda name: [Act(f"work in the worktree {name}", like="edit")])
+async def enter_worktree(
+    session: Session, name: Annotated[str, "Letters, digits, - and _, such as fix-login."]
+) -> str:
+    """Move this session to a separate git checkout, so that edits leave the project alone.
+
+    A new one starts at HEAD on the branch harmless/NAME, without uncommitted files. The same
+    name gives the same checkout again.
+    """
+    return await enter(session, name)
+
+
+# It ends an isolation that the user may be relying on, so it is judged as an edit is.
+@tool(effects=[Act("leave the worktree and work in the project", like="edit")])
+async def exit_worktree(session: Session) -> str:
+    """Return to the folder that enter_worktree left. Nothing is merged or deleted."""
+    return await leave(session)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from harmless_hookspecs import ConfigError, Value, counted, did_you_mean, replace
 from harmless_process import GitError
 
-from .locks import exclusively, owners
-from .places import BRANCH_PREFIX, Checkout
+from .places import BRANCH_PREFIX, Checkout, exclusively, owners
 from .repository import Registration, Repository, git_in
 
 _MOST_NAMED = 3

@@ -11,8 +11,7 @@ from typing import Self
 from harmless_hookspecs import HarmlessError, Harness, Value
 from harmless_process import GitError, GitReader, repository_root
 
-from .locks import exclusively
-from .places import Checkout, store_of
+from .places import Checkout, exclusively, store_of
 
 Git = Callable[..., Awaitable[str]]
 Registration = dict[str, str]

@@ -1,24 +1,40 @@
-"""`harmless plugin inspect|install|remove|restore`. Each imports its work when it runs."""
+"""`harmless plugin inspect|install|remove|restore`"""
 
 import os
+import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, did_you_mean
-from harmless_plumbing import json_option
+from harmless_hookspecs import (
+    CommandContext,
+    ConfigError,
+    HarmlessError,
+    Harness,
+    Question,
+    did_you_mean,
+)
+from harmless_plumbing import Verb, escaped_line
 
-from .files import delete
-from .installing import install_source, look_at
-from .packages import lost_packages, package_named, remove_package, restore_package
-from .sources import local_path, opened
+from .describing import contents, describe
+from .files import copy_folder, delete, read_file, replacing
+from .packages import (
+    install_package,
+    lost_packages,
+    package_named,
+    read_wheel,
+    remove_package,
+    restore_package,
+)
+from .reading import ENTRY_FILE
+from .sources import BundleSource, PythonSource, declared_plugins, local_path, opened
 from .values import Scope, checked_name, plugins_folder, scopes
 
+_LARGEST_FILE = 1_000_000
 
-@click.command()
-@click.argument("source")
-@json_option
-@click.pass_obj
+
+@click.command(cls=Verb)
 async def inspect(context: CommandContext, source: str, as_json: bool) -> None:
     """Show what a plugin holds. Nothing is installed or run.
 
@@ -31,13 +47,11 @@ async def inspect(context: CommandContext, source: str, as_json: bool) -> None:
         context.show(*look_at(harness, found), as_json=as_json)
 
 
-@click.command()
-@click.argument("source")
+@click.command(cls=Verb)
 @click.option("--user", is_flag=True, help="For all your projects.")
 @click.option("--project", is_flag=True, help="For this project. The default, but for packages.")
 @click.option("--update", is_flag=True, help="Replace the copy that is installed.")
 @click.option("-y", "--yes", is_flag=True, help="Install it without a question.")
-@click.pass_obj
 async def install(
     context: CommandContext, source: str, user: bool, project: bool, update: bool, yes: bool
 ) -> None:
@@ -51,11 +65,9 @@ async def install(
         await install_source(context, found, scope, update=update, yes=yes)
 
 
-@click.command()
-@click.argument("name")
+@click.command(cls=Verb)
 @click.option("--user", is_flag=True, help="Your own copy.")
 @click.option("--project", is_flag=True, help="This project's copy.")
-@click.pass_obj
 async def remove(context: CommandContext, name: str, user: bool, project: bool) -> None:
     """Delete a plugin that was installed."""
     harness = context.harness
@@ -113,3 +125,83 @@ def _copies(harness: Harness, name: str, only: Scope | None) -> list[Path]:
     """The project's first."""
     folders = [plugins_folder(harness, s) for s in reversed(scopes(harness)) if only in (None, s)]
     return [p for f in folders for p in (f / name, f / f"{name}.py") if os.path.lexists(p)]
+
+
+def look_at(harness: Harness, source: BundleSource | PythonSource) -> tuple[dict[str, Any], str]:
+    """As data and as text."""
+    if isinstance(source, BundleSource):
+        return contents(source.bundle), describe(source.bundle)
+    path, name, plugins = Path(source.target), source.target, list[str]()
+    if source.kind == "file":
+        name, plugins = path.stem, [path.stem]
+    elif source.kind == "wheel":
+        name, found = read_wheel(path)
+        plugins = list(found)
+    elif source.kind == "folder" and (project := read_file(harness, path, "pyproject.toml")):
+        name, plugins = declared_plugins(project)
+    origin = "your package index" if source.kind == "requirement" else source.origin or path
+    lines = [f"{name or path.name}, from {origin}", "It is Python code, which runs as you."]
+    lines += [f"Plugins: {', '.join(plugins)}"] if plugins else []
+    return {"name": name, "kind": "python", "plugins": plugins}, "\n".join(map(escaped_line, lines))
+
+
+async def install_source(
+    context: CommandContext,
+    source: BundleSource | PythonSource,
+    scope: Scope | None,
+    *,
+    update: bool,
+    yes: bool,
+) -> None:
+    harness = context.harness
+    shown = look_at(harness, source)[1]
+    if isinstance(source, PythonSource) and source.kind != "file":
+        if scope == "project":
+            raise ConfigError("A Python package serves every project. Leave out --project.")
+        await _confirm(context, shown, sys.prefix, yes)
+        name = await install_package(harness, source, update=update)
+        context.print(f"Installed {name}. It loads from the next start on.")
+        return
+    scope = scope or scopes(harness)[-1]
+    if scope not in scopes(harness):
+        raise ConfigError("There is no project here. Use --user.")
+    if isinstance(source, BundleSource):
+        name = source.bundle.name
+    else:
+        name = checked_name(Path(source.target).name, "a plugin")
+        code = _checked_code(Path(source.target))
+    target = plugins_folder(harness, scope) / name
+    if scope == "project" and target.parent.resolve() != target.parent:
+        raise ConfigError(f"{target.parent} is reached through a link. Make it a folder.")
+    if os.path.lexists(target) and not update:
+        raise ConfigError(f"{name} is already installed in {target}. To replace it, add --update.")
+    await _confirm(context, shown, target, yes)
+    with replacing(target) as draft:
+        if isinstance(source, BundleSource):
+            copy_folder(source.bundle.root, source.paths, draft)
+            if source.entry:
+                (draft / ENTRY_FILE).write_text(source.entry.text, "utf-8")
+        else:
+            draft.write_bytes(code)
+    when = "It loads from the next start on."
+    if scope == "project":
+        when = "The project has changed: run `harmless trust`, and it loads from then on."
+    context.print(f"Installed {name} in {target}.\n{when}")
+
+
+async def _confirm(context: CommandContext, shown: str, place: str | Path, yes: bool) -> None:
+    context.print(shown + "\n")
+    if not yes:
+        question = Question(f"Install it in {place}?", person_only=True)
+        await context.confirm(question, "Nothing was installed.")
+
+
+def _checked_code(path: Path) -> bytes:
+    """A loose file that does not load stops every change, so it is not let in."""
+    if path.stat().st_size > _LARGEST_FILE:
+        raise ConfigError(f"{path} is over 1 MB. Make it a package.")
+    try:
+        compile(code := path.read_bytes(), path, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError) as error:
+        raise ConfigError(f"{path} is not valid Python: {error}") from None
+    return code

@@ -5,6 +5,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, PluginInfo, Value, replace
+from harmless_plumbing import each_text
 
 from .reading import read_bundle
 from .values import Bundle, McpServer, Scope, data_folder, plugins_folder, scopes
@@ -100,12 +101,9 @@ def _require_trusted(harness: Harness, folder: Path) -> None:
             raise ConfigError(f"{path} is not as you trusted it. See `harmless trust`.")
 
 
-def _filled(value: Any, bundle: Bundle, data: Path) -> Any:
-    if isinstance(value, dict):
-        return {key: _filled(item, bundle, data) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, bundle, data) for item in value]
-    if isinstance(value, str):
-        value = value.replace("${CLAUDE_PLUGIN_ROOT}", str(bundle.root))
-        return value.replace("${CLAUDE_PLUGIN_DATA}", str(data))
-    return value
+def _filled(definition: dict[str, Any], bundle: Bundle, data: Path) -> Any:
+    def fill(text: str) -> str:
+        text = text.replace("${CLAUDE_PLUGIN_ROOT}", str(bundle.root))
+        return text.replace("${CLAUDE_PLUGIN_DATA}", str(data))
+
+    return each_text(definition, fill)

@@ -10,7 +10,7 @@ import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, did_you_mean
-from harmless_plumbing import escaped_line, json_option
+from harmless_plumbing import Shown, Verb, escaped_line
 
 from .files import delete, replacing
 from .marketplaces import clone_folder, known_marketplace, read_marketplace
@@ -25,11 +25,9 @@ def marketplace() -> None:
     """Add, list and remove collections of plugins."""
 
 
-@marketplace.command()
-@click.argument("source")
+@marketplace.command(cls=Verb)
 @click.option("--name", help="What to call it, in place of its own name.")
 @click.option("--update", is_flag=True, help="Replace the one of that name, fetching it again.")
-@click.pass_obj
 async def add(context: CommandContext, source: str, name: str | None, update: bool) -> None:
     """Add a marketplace from a folder or a git URL."""
     harness = context.harness
@@ -57,20 +55,16 @@ async def add(context: CommandContext, source: str, name: str | None, update: bo
     context.print(f"\nAdded. Install one with `harmless plugin install NAME@{name}`.")
 
 
-@marketplace.command("list")
-@json_option
-@click.pass_obj
-def list_marketplaces(context: CommandContext, as_json: bool) -> None:
+@marketplace.command("list", cls=Verb)
+def list_marketplaces(context: CommandContext) -> Shown:
     """Show each marketplace and its plugins."""
     known = read_record(marketplaces_record(context.harness))
     rows = [_row(context.harness, name, added.source) for name, added in known.items()]
     nothing = "There are none. Add one with `harmless plugin marketplace add FOLDER-OR-URL`."
-    context.show(rows, "\n\n".join(map(_lines, rows)) or nothing, as_json=as_json)
+    return Shown(rows, "\n\n".join(map(_lines, rows)) or nothing)
 
 
-@marketplace.command()
-@click.argument("name")
-@click.pass_obj
+@marketplace.command(cls=Verb)
 def remove(context: CommandContext, name: str) -> None:
     """Forget a marketplace. What was installed from it stays."""
     with changing(marketplaces_record(context.harness)) as known:

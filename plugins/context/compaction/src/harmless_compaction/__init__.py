@@ -29,8 +29,7 @@ from harmless_hookspecs import (
 )
 
 from . import hooks, recalling
-from .automatic import make_room, recover
-from .compacting import Compacted, CompactionFailed, Handoff, compact, reset
+from .compacting import Compacted, CompactionFailed, Handoff, compact, make_room, recover, reset
 from .meter import METER, window_of
 from .state import CARRIED, CHANGED, CompactionSettings
 

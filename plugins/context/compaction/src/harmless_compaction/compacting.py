@@ -3,9 +3,18 @@
 from pathlib import Path
 
 from harmless_core import write_private
-from harmless_hookspecs import HarmlessError, Notice, Request, Session, Value
+from harmless_hookspecs import (
+    HarmlessError,
+    Notice,
+    ProviderError,
+    Reply,
+    Request,
+    Retry,
+    Session,
+    Value,
+)
 
-from .meter import METER, weight, window_of
+from .meter import METER, learn, weight, window_of
 from .planning import Plan, make_plan
 from .state import SUMMARY, CompactionSettings
 from .summarising import HANDOFF_TASK, SUMMARY_TASK, Summariser, SummaryFailed
@@ -17,6 +26,7 @@ _OPTIONS = (
     "The conversation is unchanged. Try again, go on with /compact --no-summary, "
     "pick a larger model with /model, or start afresh with /new."
 )
+_MOST_OVERFLOWS = 3
 
 
 class CompactionFailed(HarmlessError):
@@ -150,3 +160,35 @@ def _commit(session: Session, plan: Plan, summary: str, epoch: int) -> None:
     if plan.shortened:
         text = "A message of yours is too long for the window, so the model now sees its start and "
         session.emit(Notice(f"{text}end, and can fetch the rest."))
+
+
+async def make_room(session: Session, window: int) -> bool:
+    """Unasked, before a request that would fill the window.
+
+    If it cannot, the request goes out as it is: the server has the last word on what fits.
+    """
+    meter = session.state(METER).get()
+    if meter.tokens < window and not any(isinstance(m, Reply) for m in session.messages):
+        return False
+    try:
+        done = await shrink(session, "auto")
+    except CompactionFailed as error:
+        meter.failure = str(error)
+        session.emit(Notice(meter.failure))
+        return False
+    meter.quiet_below = (meter.tokens + window) // 2
+    return done is not None
+
+
+async def recover(session: Session, request: Request, error: ProviderError) -> Retry | None:
+    assert request.model
+    meter = session.state(METER).get()
+    estimate = meter.read(session, request)
+    count = learn(session, request.model, error, estimate)
+    meter.calibrate(count or max(estimate, window_of(session, request.model) or 0))
+    meter.overflows += 1
+    if meter.failure:
+        raise CompactionFailed(f"The conversation no longer fits the window. {meter.failure}")
+    if meter.overflows > _MOST_OVERFLOWS:
+        return None
+    return Retry() if await shrink(session, "auto", overflowed=True) else None

@@ -1,6 +1,7 @@
-"""How full the window is. Each step looks only at the messages that are new."""
+"""How full the window is, and what a refusal says of its size. Each step reads only what is new."""
 
 import asyncio
+import re
 
 from msgspec import Struct, field
 
@@ -8,6 +9,7 @@ from harmless_hookspecs import (
     Message,
     Model,
     Note,
+    ProviderError,
     Reply,
     Request,
     Session,
@@ -24,6 +26,14 @@ _FRAMING = 24
 _IMAGE = 1200 * _BYTES_PER_TOKEN
 # No tokeniser lies outside these, so a count that does is about something else.
 _LEAST_RATE, _MOST_RATE = 0.1, 1.0
+_COUNT = r"(?<![\d,])(\d{1,3}(?:,\d{3}){1,2}|\d{3,9})(?!\d)"
+_WINDOW = (
+    rf"(?:context (?:length|size|window)|(?:prompt|input) length|token limit|tokens allowed)"
+    rf"(?: is| of)?(?: only)?:? \(?{_COUNT}",
+    rf"{_COUNT} maximum",
+    rf"input length should be \[1, {_COUNT}",
+    rf"window of \S+ \({_COUNT}",
+)
 
 
 def weight(text: str) -> int:
@@ -115,3 +125,27 @@ def window_of(session: Session, model: Model) -> int | None:
 def note_in_force(session: Session) -> str | None:
     first = session.messages[0] if session.state(CARRIED).get() else None
     return first.text if isinstance(first, Note) else None
+
+
+def stated_sizes(text: str) -> tuple[int | None, int | None]:
+    """The window and the size of the request, as far as the text gives them."""
+    window = min(_numbers(text, *_WINDOW), default=None)
+    counts = _numbers(text, rf"{_COUNT}(?: input)? tokens")
+    return window, min((count for count in counts if window and count > window), default=None)
+
+
+def learn(session: Session, model: Model, error: ProviderError, estimate: int) -> int | None:
+    """Note the window of a model that refused `estimate` tokens. Returns the server's own count."""
+    window, count = stated_sizes(str(error))
+    if window and window != model.info.context_window:
+        windows = session.state(WINDOWS)
+        windows.set(windows.get() | {window_key(model): window})
+    elif not window and not model.info.context_window:
+        guess = min(estimate, window_of(session, model) or estimate)
+        session.state(METER).get().guesses[window_key(model)] = guess * 9 // 10
+    return count
+
+
+def _numbers(text: str, *patterns: str) -> list[int]:
+    found = (number for pattern in patterns for number in re.findall(pattern, text, re.IGNORECASE))
+    return [int(number.replace(",", "")) for number in found]

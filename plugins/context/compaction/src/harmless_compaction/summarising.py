@@ -12,8 +12,7 @@ from harmless_hookspecs import (
     replace,
 )
 
-from .meter import METER, weight, window_of
-from .overflow import learn
+from .meter import METER, learn, weight, window_of
 from .planning import Plan
 from .rendering import body, clipped, speaker
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from harmless_hookspecs import Effect, Section, Session, Settings, ToolResult, hookimpl
 
-from .settings import InstructionSettings
+from .loading import InstructionSettings
 from .tracking import Tracker
 
 

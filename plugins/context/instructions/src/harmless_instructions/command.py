@@ -8,8 +8,7 @@ import click
 from harmless_hookspecs import CommandContext, Session, replace
 from harmless_plumbing import Shown, Verb
 
-from .entries import Entry
-from .loading import Loader
+from .loading import Entry, Loader
 from .places import NAMES, folders_down_to
 from .tracking import glob_problem, load
 

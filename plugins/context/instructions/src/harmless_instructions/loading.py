@@ -6,15 +6,24 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
 from harmless_assets import AssetError, Document, parse_document, read_text, string_list
-from harmless_hookspecs import HarmlessError, Place, Section, Session, is_inside, printable, replace
+from harmless_hookspecs import (
+    HarmlessError,
+    Place,
+    Record,
+    Section,
+    Session,
+    Value,
+    is_inside,
+    printable,
+    replace,
+)
 from harmless_plumbing import real_path
 
-from .entries import Entry
 from .includes import mentioned_paths
 from .places import CLAUDE_MD, RULES, files_in, folders_down_to, home, may_lead_to, rule_files
-from .settings import InstructionSettings
 
 _LONGEST_FILE = 40_000
 _LONGEST_TOTAL = 120_000
@@ -23,6 +32,21 @@ _MOST_RULES = 500
 
 _TOO_LONG = f"it is cut at {_LONGEST_FILE:,} characters; shorten or split it"
 _TOO_MUCH = f"all instructions together are over {_LONGEST_TOTAL:,} characters"
+
+
+class InstructionSettings(Record, frozen=True):
+    claude_md: Literal["never", "always", "claude-models"] = "claude-models"
+
+
+class Entry(Value, frozen=True):
+    path: str
+    status: Literal["loaded", "truncated", "waiting", "unused", "skipped"] = "loaded"
+    detail: str = ""
+    """What it applies to, or why it is unused."""
+    characters: int = 0
+    globs: tuple[str, ...] = ()
+    problem: str = ""
+    """Something that the user should mend."""
 
 
 class Loader:

@@ -1,11 +1,12 @@
 """Following tool calls into nested folders and the paths of rules."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from harmless_hookspecs import Effect, Notice, Read, Section, Session, StateKey, Write
 
-from .globs import matches, unusable
 from .loading import Loader
 from .places import NAMES, RULES, files_in
 
@@ -14,6 +15,10 @@ _RULES = StateKey[list[str]]("instructions.rules", list[str], list)
 _TRACKER = StateKey["Tracker | None"]("instructions.tracker", object, lambda: None, "process")
 
 _MOST_NOTICES = 5
+_MOST_EXPANSIONS = 1000
+_LONGEST_SPELT_OUT = 50_000
+# Matching takes time to the power of this.
+_MOST_WILDCARDS = 7
 
 
 async def load(session: Session) -> Loader:
@@ -111,3 +116,29 @@ class Tracker:
 
 def _is_instruction_file(path: str) -> bool:
     return os.path.basename(path) in NAMES or f"/{RULES}/" in path
+
+
+def matches(globs: Iterable[str], path: str) -> bool:
+    return any(pattern.match(path) for glob in globs for pattern in _compiled(glob))
+
+
+def unusable(globs: Iterable[str]) -> list[str]:
+    """Those that are invalid or too complex. They match nothing, and the others still work."""
+    return [glob for glob in globs if not _compiled(glob)]
+
+
+@lru_cache(maxsize=4096)
+def _compiled(text: str) -> tuple[re.Pattern[str], ...]:
+    from wcmatch import glob  # noqa: PLC0415
+
+    text = text.removeprefix("./").lstrip("/") + "**" * text.endswith("/")
+    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB
+    if not (limit := min(_MOST_EXPANSIONS, _LONGEST_SPELT_OUT // max(len(text), 1))):
+        return ()
+    try:
+        sources, _ = glob.translate(text, flags=flags, limit=limit)
+        if any(source.count("*?") > _MOST_WILDCARDS for source in sources):
+            return ()
+        return tuple(map(re.compile, sources))
+    except Exception:  # wcmatch does not export the exception for its limit.
+        return ()

@@ -16,11 +16,9 @@ from harmless_hookspecs import (
 )
 
 from . import observer
-from .digest import digest
 from .markdown import MarkdownMemory
-from .notebook import Notebook, masked
-from .settings import MemorySettings
-from .tools import TOOLS
+from .notebook import MemorySettings, Notebook, masked
+from .tools import TOOLS, digest
 
 __all__ = ["Notebook", "masked"]
 

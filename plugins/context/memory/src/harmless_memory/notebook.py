@@ -3,6 +3,9 @@
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from msgspec import Meta
 
 from harmless_hookspecs import (
     ConfigError,
@@ -10,6 +13,7 @@ from harmless_hookspecs import (
     Memory,
     MemoryNote,
     MemoryScope,
+    Record,
     ToolError,
     one_line,
     printable,
@@ -17,7 +21,6 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import timestamp
 
-from .settings import MemorySettings
 from .words import is_profile, tag_list
 
 LONGEST_NOTE = 8_000
@@ -29,6 +32,12 @@ _KEY_SHAPES = (
     r"|\b(?:sk-|xai-|gh[pousr]_|github_pat_|glpat-|xox[abprs]-)(?=[\w-]{0,99}\d)[\w-]{24,}"
     r"|\bAKIA[A-Z0-9]{16}\b"
 )
+
+
+class MemorySettings(Record, frozen=True):
+    store: str = "markdown"
+    index_tokens: Annotated[int, Meta(ge=0)] = 600
+    resurface_days: Annotated[int, Meta(ge=0, le=36_500)] = 14
 
 
 class Notebook:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from harmless_hookspecs import Place, Read, Section, Session, Settings, Tool, hookimpl, tool, when
 
-from .settings import RepomapSettings, Tokens
+from .records import RepomapSettings, Tokens
 from .views import prompt_text, view
 
 _BRIEF = "The repo_map tool shows this project's files and symbols."

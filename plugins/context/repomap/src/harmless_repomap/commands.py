@@ -15,7 +15,7 @@ from harmless_plumbing import Shown, Verb
 
 from . import records
 from .indexing import Index
-from .settings import FEWEST_TOKENS, MOST_TOKENS
+from .records import FEWEST_TOKENS, MOST_TOKENS
 from .views import view
 
 _ACTIONS = click.Choice(("refresh", "status", "clear"), case_sensitive=False)

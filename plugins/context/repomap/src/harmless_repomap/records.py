@@ -1,16 +1,31 @@
-"""What is kept about each file, and the cache that keeps it."""
+"""The `[repomap]` table, what is kept about each file, and the cache that keeps it."""
 
 import hashlib
 import os
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
 from harmless_core import write_private
-from harmless_hookspecs import Session, Value
+from harmless_hookspecs import Record, Session, Value
 
+FEWEST_TOKENS, MOST_TOKENS = 100, 25_000
+Tokens = Annotated[int, Meta(ge=FEWEST_TOKENS, le=MOST_TOKENS)]
 # Raise it when the format changes, and when the same file would be outlined differently.
 VERSION = 1
+
+
+class RepomapSettings(Record, frozen=True):
+    tokens: Tokens = 2000
+    prompt: bool = False
+    prompt_tokens: Tokens = 1000
+    prompt_timeout: Annotated[float, Meta(gt=0, le=60)] = 2
+    exclude: list[str] = []
+    max_files: Annotated[int, Meta(ge=1)] = 20_000
+    max_file_bytes: Annotated[int, Meta(ge=1, le=5_000_000)] = 500_000
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
 
 
 class Symbol(msgspec.Struct, frozen=True, array_like=True, gc=False):

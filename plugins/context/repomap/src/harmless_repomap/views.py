@@ -9,8 +9,7 @@ from harmless_hookspecs import Session, ToolError, Value, counted, is_inside, pr
 
 from .indexing import Index
 from .ranking import Ranked, by_importance, by_query
-from .records import Entry
-from .settings import RepomapSettings
+from .records import Entry, RepomapSettings
 
 _CHARACTERS_PER_TOKEN = 4
 _LONGEST_QUERY = 500

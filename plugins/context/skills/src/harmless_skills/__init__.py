@@ -23,11 +23,10 @@ from harmless_hookspecs import (
 )
 
 from .catalogue import sections_for
-from .guard import judge
+from .loading import judge
 from .slash import invoke, skill_commands
 from .state import ATTENDED, LOADED, STARTER_LIMITS, TURN_LIMITS, SkillSettings, limits_of
-from .tools import tools_for
-from .writing import save_skill, skill_names
+from .tools import save_skill, skill_names, tools_for
 
 __all__ = ["save_skill", "skill_names"]
 

@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, is_inside, printable
-from harmless_plumbing import json_option
+from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, is_inside
+from harmless_plumbing import Shown, Verb
 
 from . import loading, registry
 from .expansion import inline_commands
@@ -23,11 +23,8 @@ def skill() -> None:
     """List, load and add skills."""
 
 
-@skill.command("list")
-@click.argument("query", nargs=-1)
+@skill.command("list", cls=Verb)
 @click.option("--commands", is_flag=True, help="List Markdown commands instead.")
-@json_option
-@click.pass_obj
 async def list_skills(
     context: CommandContext, query: tuple[str, ...], commands: bool, as_json: bool
 ) -> None:
@@ -47,11 +44,8 @@ async def list_skills(
         context.harness.warn(problem)
 
 
-@skill.command()
-@click.argument("name")
-@json_option
-@click.pass_obj
-async def show(context: CommandContext, name: str, as_json: bool) -> None:
+@skill.command(cls=Verb)
+async def show(context: CommandContext, name: str) -> Shown:
     """Show a skill or a command as it is written. Nothing in it runs."""
     library = await library_of(context.harness)
     found = library.find(name)
@@ -60,13 +54,10 @@ async def show(context: CommandContext, name: str, as_json: bool) -> None:
     if found.allowed is not None:
         lines.append(f"Limits tools to: {', '.join(found.allowed) or 'none'}")
     text = "\n".join([*lines, "", body.rstrip()])
-    context.show(_facts(library, found) | {"body": body}, text, as_json=as_json)
+    return Shown(_facts(library, found) | {"body": body}, text)
 
 
-@skill.command()
-@click.argument("name")
-@click.argument("arguments", nargs=-1)
-@click.pass_obj
+@skill.command(cls=Verb)
 async def load(context: CommandContext, name: str, arguments: tuple[str, ...]) -> None:
     """Load a skill into the session, without starting a turn."""
     session, found = context.require_session(), (await library_of(context.harness)).find(name)
@@ -77,20 +68,16 @@ async def load(context: CommandContext, name: str, arguments: tuple[str, ...]) -
     context.print(f"Loaded {found.name}.")
 
 
-@skill.command()
-@click.argument("name", required=False)
-@click.pass_obj
+@skill.command(cls=Verb)
 def unload(context: CommandContext, name: str | None) -> None:
     """Unload a skill, or all of them, and lift their limits."""
     names = loading.unload(context.require_session(), name, by_user=True)
     context.print(f"Unloaded {', '.join(names)}." if names else "No skill is loaded.")
 
 
-@skill.command()
+@skill.command(cls=Verb)
 @click.option("--write", is_flag=True, help="Save the present names in .harmless/loadout.managed.")
-@json_option
-@click.pass_obj
-async def loadout(context: CommandContext, write: bool, as_json: bool) -> None:
+async def loadout(context: CommandContext, write: bool) -> Shown:
     """Compare .harmless/loadout with the skills in this folder."""
     context.require_project()
     found = await reconcile(context.harness)
@@ -98,31 +85,25 @@ async def loadout(context: CommandContext, write: bool, as_json: bool) -> None:
     lines = [f"{title}: {', '.join(names) or 'none'}" for title, names in groups.items()]
     if write:
         lines.append(f"Wrote {write_managed(context.harness, found)}.")
-    context.show(found, "\n".join(lines), as_json=as_json)
+    return Shown(found, "\n".join(lines))
 
 
-@skill.command("search")
-@click.argument("query", nargs=-1)
-@json_option
-@click.pass_obj
-async def search_registry(context: CommandContext, query: tuple[str, ...], as_json: bool) -> None:
+@skill.command("search", cls=Verb)
+async def search_registry(context: CommandContext, query: tuple[str, ...]) -> Shown:
     """Find skills in the registry."""
     async with registry.opened(context.harness) as library:
         found = search(library.skills, " ".join(query))
     rows = [{"name": s.name, "description": s.description} for s in found]
-    context.show(rows, _table(found) or "Nothing in the registry matches.", as_json=as_json)
+    return Shown(rows, _table(found) or "Nothing in the registry matches.")
 
 
-@skill.command()
-@click.argument("name")
+@skill.command(cls=Verb)
 @click.option("--project", is_flag=True, help="Add it to this project, not for you.")
 @click.option("--update", is_flag=True, help="Replace the copy that is there.")
 @click.option("--dry-run", is_flag=True, help="Only show what would be added.")
-@json_option
-@click.pass_obj
 async def add(
-    context: CommandContext, name: str, project: bool, update: bool, dry_run: bool, as_json: bool
-) -> None:
+    context: CommandContext, name: str, project: bool, update: bool, dry_run: bool
+) -> Shown:
     """Copy a skill from the registry."""
     harness = context.harness
     folder = (harness.project / ".harmless" if project else harness.config_dir) / "skills"
@@ -146,7 +127,7 @@ async def add(
     if found.allowed is not None:
         lines.append(f"While loaded, it limits tools to: {', '.join(found.allowed) or 'none'}")
     facts = {"name": found.name, "path": str(target), "files": list(files), "commands": runs}
-    context.show(facts | {"added": not dry_run}, printable("\n".join(lines)), as_json=as_json)
+    return Shown(facts | {"added": not dry_run}, "\n".join(lines))
 
 
 def _facts(library: Library, found: Skill) -> dict[str, Any]:

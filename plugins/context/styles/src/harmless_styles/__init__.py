@@ -17,8 +17,7 @@ from harmless_hookspecs import (
     when,
 )
 
-from .choosing import STYLE, choose, find_style
-from .files import read_styles
+from .choosing import STYLE, choose, find_style, read_styles
 
 __all__ = ["choose", "find_style"]
 

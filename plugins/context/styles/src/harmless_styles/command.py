@@ -4,8 +4,7 @@ import click
 
 from harmless_hookspecs import Choice, CommandContext, OutputStyle, Question, printable
 
-from .choosing import DEFAULT, STYLE, all_styles, choose, find_style
-from .files import FOLDER
+from .choosing import DEFAULT, FOLDER, STYLE, all_styles, choose, find_style
 
 
 @click.command()

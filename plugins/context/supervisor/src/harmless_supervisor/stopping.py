@@ -4,17 +4,25 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from harmless_hookspecs import TODOS, Notice, Reply, Session, in_mode
+from msgspec import Struct
 
-from .checks import Check, checks_since_edit, report
+from harmless_cmdline import Command, analyse
+from harmless_hookspecs import TODOS, Notice, Reply, Session, background_jobs, in_mode
+
 from .settings import SupervisorSettings
-from .watch import Watch, has_live_job
+from .watch import Ran, Watch, has_live_job
 
 _ASKS = (
     r"[?\uff1f\u061f](?:[\s*_\"')]|$)|\uff1f"
     r"|(?i:let me know|please (?:confirm|provide|tell|choose))"
 )
 _ENDING = 600
+
+
+class Check(Struct, frozen=True):
+    command: str
+    ran: Ran | None
+    """Its latest run."""
 
 
 class _Nudge(NamedTuple):
@@ -46,7 +54,7 @@ async def review(session: Session, watch: Watch, reply: Reply) -> str | None:
 
 
 def _nudges(
-    session: Session, watch: Watch, reply: Reply, checks: "list[Check]", mute: bool
+    session: Session, watch: Watch, reply: Reply, checks: list[Check], mute: bool
 ) -> Iterator[_Nudge]:
     if watch.refused or re.search(_ASKS, reply.text[-_ENDING:]):
         return
@@ -67,3 +75,45 @@ def _nudges(
     if missing := ", ".join(f"`{check.command}`" for check in checks if not check.ran):
         text = f"Not run since your last edit: {missing}. Run that now, or tell the user why not."
         yield _Nudge("checks", "unchecked edits", text)
+
+
+async def checks_since_edit(session: Session, watch: Watch) -> list[Check]:
+    named = await session.harness.hooks.collect("project_checks", session=session)
+    own = session.harness.settings(SupervisorSettings).checks
+    return [
+        Check(command, next((r for r in reversed(watch.since_edit) if _covers(r, command)), None))
+        for command in dict.fromkeys([*own, *(command for answer in named for command in answer)])
+    ]
+
+
+def report(session: Session, checks: list[Check]) -> tuple[str, bool]:
+    """A line for the user, and whether every check passed."""
+    jobs = {job.id: job.exit_code for job in background_jobs(session)}
+    parts, passed = [], True
+    for check in checks:
+        if (ran := check.ran) is None:
+            code = None
+            parts.append(f"`{check.command}` did not run")
+        else:
+            code = jobs.get(ran.job or "", ran.exit_code)
+            ending = "has not finished" if code is None else f"exited with {code}"
+            # The whole line, since the exit code of `pytest | tail` is not pytest's.
+            parts.append(f"`{' '.join(ran.run.command.split())}` {ending}")
+        passed &= code == 0
+    return f"Checks after the last edit: {'; '.join(dict.fromkeys(parts))}.", passed
+
+
+def _covers(ran: Ran, check: str) -> bool:
+    """Whether the line runs each program of the check, perhaps with more arguments."""
+    found = list(_programs(ran.run.command, ran.run.cwd))
+    wanted = _programs(check, ran.run.cwd)
+    return all(any(words[: len(start)] == start for words in found) for start in wanted)
+
+
+def _programs(line: str, cwd: str) -> Iterator[tuple[str, ...]]:
+    return (_words(c) for c in analyse(line, cwd).commands if c.words and not c.launches)
+
+
+def _words(command: Command) -> tuple[str, ...]:
+    program, rest = command.program or command.words[0], command.words[1:]
+    return rest[1:] if program.startswith("python") and rest[:1] == ("-m",) else (program, *rest)

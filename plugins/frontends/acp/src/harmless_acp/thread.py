@@ -10,10 +10,12 @@ from acp import schema
 
 from harmless_hookspecs import (
     Attended,
+    ConfigError,
     Event,
     HarmlessError,
     MessageAdded,
     ModelChanged,
+    Notice,
     OpenSession,
     Reply,
     Session,
@@ -22,6 +24,7 @@ from harmless_hookspecs import (
     TurnResult,
     UserMessage,
 )
+from harmless_mcp import add_servers
 from harmless_plumbing import fenced
 
 from . import HAS_EDITOR
@@ -30,7 +33,6 @@ from .buffers import EditorFiles
 from .options import Options
 from .outbox import Outbox
 from .prompts import refuse_unknown_command
-from .servers import add_editors_servers
 from .view import View
 
 _GREETING_DELAY = 0.05
@@ -67,7 +69,7 @@ class Thread:
             session.files = EditorFiles(session, self.outbox, writes=writes)
             session.state(HAS_EDITOR).set(True)
         session.subscribe(self._hear)
-        await add_editors_servers(session, self._servers)
+        await _add_editors_servers(session, self._servers)
 
     def attend(self) -> None:
         """Go on once the request that is opening the session has been answered."""
@@ -203,3 +205,24 @@ class Thread:
             task.cancel()
         group.add(task)
         task.add_done_callback(done)
+
+
+async def _add_editors_servers(session: Session, servers: Sequence[Any]) -> None:
+    """One that cannot be used is named, and the session opens without it."""
+    for server in servers:
+        try:
+            await add_servers(
+                session, {server.name: _entry(server)}, source="the editor", literal=True
+            )
+        except ConfigError as error:
+            session.emit(Notice(str(error)))
+
+
+def _entry(server: Any) -> dict[str, Any]:
+    if isinstance(server, schema.McpServerStdio):
+        variables = {each.name: each.value for each in server.env}
+        return {"command": server.command, "args": server.args, "env": variables}
+    if isinstance(server, schema.HttpMcpServer | schema.SseMcpServer):
+        headers = {each.name: each.value for each in server.headers}
+        return {"type": server.type, "url": server.url, "headers": headers}
+    raise ConfigError(f"The MCP server {server.name!r} must use stdio, HTTP or SSE.")

@@ -5,18 +5,14 @@ from importlib.resources import files
 import click
 
 from harmless_hookspecs import CommandContext, to_json
-from harmless_plumbing import json_option
+from harmless_plumbing import Verb
 
 from .completing import complete
 from .display import display
-from .pages import index, page
-from .sources import find_parts
+from .pages import find_parts, index, page
 
 
-@click.command("help")
-@click.argument("topic", nargs=-1)
-@json_option
-@click.pass_obj
+@click.command("help", cls=Verb)
 async def help_command(context: CommandContext, topic: tuple[str, ...], as_json: bool) -> None:
     """Show the manual's page on a guide, a plugin or a command.
 

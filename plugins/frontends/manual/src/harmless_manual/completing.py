@@ -12,7 +12,7 @@ from click.shell_completion import CompletionItem, ShellComplete, split_arg_stri
 from harmless_core import root_flags
 from harmless_hookspecs import HarmlessError, Harness, one_line
 
-from .sources import Commands, find_parts
+from .pages import Commands, find_parts
 
 Values = Callable[[], Mapping[str, str]]
 """Gives words, each with a description."""

@@ -2,8 +2,7 @@
 
 from harmless_hookspecs import Frontend, Option, Settings, hookimpl
 
-from .frontend import run
-from .settings import PrintSettings
+from .frontend import PrintSettings, run
 
 
 @hookimpl

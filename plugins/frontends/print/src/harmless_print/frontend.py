@@ -1,7 +1,7 @@
 """Running the turn, and writing stdout in the format that was asked for."""
 
 import time
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -11,6 +11,7 @@ from harmless_hookspecs import (
     HarmlessError,
     Launch,
     Output,
+    Record,
     Session,
     TurnEnded,
     TurnResult,
@@ -22,7 +23,11 @@ from harmless_hookspecs import (
 from harmless_plumbing import Progress
 
 from .piped import Piped
-from .settings import PrintSettings
+
+
+class PrintSettings(Record, frozen=True):
+    format: Literal["text", "json", "stream-json"] = "text"
+    quiet: bool = False
 
 
 async def run(launch: Launch) -> int:

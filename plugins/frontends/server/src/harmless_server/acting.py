@@ -9,10 +9,9 @@ from harmless_hookspecs import ConfigError, HarmlessError, Harness, TurnResult
 
 from .conversation import Conversation
 from .errors import Json, Refused
-from .hub import Hub
+from .hub import Hub, Profile
 from .listing import Chosen
 from .models import Aborted, Answer, Chat, Status, Text
-from .profile import Profile
 from .slash import is_command, run_command
 from .streaming import EventStream
 

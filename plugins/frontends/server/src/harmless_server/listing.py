@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Query, Request
 from harmless_hookspecs import NOBODY, Answer, CommandContext, HarmlessError, Question
 from harmless_identities import list_identities
 
-from .hub import Hub
+from .hub import Hub, Profile
 from .models import (
     Command,
     Commands,
@@ -23,7 +23,6 @@ from .models import (
     Snapshot,
     shown,
 )
-from .profile import Profile
 from .slash import remote_commands
 
 router = APIRouter(prefix="/v1")

@@ -21,10 +21,8 @@ from harmless_hookspecs import (
     when,
 )
 
-from .naming import take_flag
-from .settings import SessionSettings
+from .naming import SessionSettings, give_title, take_flag
 from .status import STATUS_FILE, StatusFile, live_status
-from .titles import give_title
 
 __all__ = ["live_status"]
 

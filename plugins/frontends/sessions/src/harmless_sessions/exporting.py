@@ -1,17 +1,38 @@
-"""`session show`, `session export` and `export`."""
+"""Showing and exporting a session as plain text, Markdown, JSON or its log, with keys masked."""
 
+import json
 import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
 from harmless_core import write_private
-from harmless_hookspecs import CommandContext, HarmlessError, Question, counted, printable, to_json
-from harmless_plumbing import Shown, Verb
+from harmless_hookspecs import (
+    CommandContext,
+    HarmlessError,
+    Harness,
+    Message,
+    Question,
+    Reply,
+    StoredSession,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+    counted,
+    one_line,
+    printable,
+    replace,
+    to_json,
+)
+from harmless_plumbing import Shown, Verb, each_text, fenced
 
-from .finding import in_frontend
-from .reading import as_data, as_events, as_markdown, as_text, read_masked
-from .words import short_id
+from .finding import find, in_frontend
+from .words import place, short_id, title_of
 
 _SUFFIXES = {"markdown": ".md", "json": ".json", "events": ".jsonl"}
 _KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()}
@@ -23,6 +44,8 @@ format_option = click.option(
     help="The default follows the file's ending (.md, .json, .jsonl), and is otherwise markdown.",
 )
 force_option = click.option("--force", is_flag=True, help="Replace the file without asking.")
+_FORMAT_VERSION = 1
+_LINE = 100
 
 
 @click.command(cls=Verb)
@@ -89,3 +112,126 @@ def _resolve(context: CommandContext, file: str) -> Path:
     if context.session and context.harness.has_project:
         return context.session.resolve(file)
     return Path(os.path.expanduser(file)).absolute()
+
+
+async def learn_secrets(harness: Harness) -> None:
+    await harness.connections()
+    await harness.hooks.strict.collect("learn_secrets", harness=harness, opening=False)
+
+
+async def read_masked(context: CommandContext, reference: str | None) -> StoredSession:
+    """With no key, and none of the vendors' own data, which means nothing to anyone else."""
+    harness = context.harness
+    await learn_secrets(harness)
+    stored = find(context, reference)
+
+    def mask(value: Any, kind: Any) -> Any:
+        return msgspec.convert(
+            each_text(msgspec.to_builtins(value), harness.scrub, keys=True), kind
+        )
+
+    messages = [replace(m, payload=None) if isinstance(m, Reply) else m for m in stored.transcript]
+    return replace(
+        stored,
+        summary=mask(stored.summary, type(stored.summary)),
+        transcript=mask(messages, tuple[Message, ...]),
+        turns=tuple(replace(turn, prompt=harness.scrub(turn.prompt)) for turn in stored.turns),
+    )
+
+
+def speaker(message: Message) -> str:
+    if isinstance(message, ToolResult):
+        return one_line(message.name, 64)
+    return one_line(message.source, 64) if isinstance(message, UserMessage) else "assistant"
+
+
+def call_line(call: ToolCall) -> str:
+    return " ".join([call.name, *(f"{name}={value}" for name, value in call.arguments.items())])
+
+
+def as_text(stored: StoredSession) -> str:
+    """Prompts and replies in full, and a line for each call."""
+    numbers = {turn.start: number for number, turn in enumerate(stored.turns, 1)}
+    lines = [title_of(stored.summary), *(f"{name}: {value}" for name, value in _facts(stored))]
+    for index, message in enumerate(stored.transcript):
+        if index in numbers:
+            lines += ["", f"Turn {numbers[index]}"]
+        if isinstance(message, UserMessage):
+            source = "" if message.source == "user" else f"({speaker(message)}) "
+            text = source + message.text + _images(message, " ")
+            lines += [f"> {line}" for line in text.splitlines()]
+        elif isinstance(message, Reply):
+            lines += [message.text] if message.text else []
+            lines += [f"  - {one_line(call_line(call), _LINE)}" for call in message.calls]
+        elif isinstance(message, ToolResult) and message.is_error:
+            lines.append(f"    {one_line(message.text, _LINE)}")
+    return printable("\n".join(lines))
+
+
+def as_markdown(stored: StoredSession) -> str:
+    """All that anyone wrote is fenced, so a viewer runs and fetches nothing."""
+    facts = "\n".join(f"- {name}: {_escaped(value)}" for name, value in _facts(stored))
+    blocks = [f"# {_escaped(title_of(stored.summary))}", facts]
+    for message in stored.transcript:
+        blocks += _blocks(message)
+    return "\n\n".join(blocks)
+
+
+def as_data(stored: StoredSession) -> dict[str, Any]:
+    return {
+        "version": _FORMAT_VERSION,
+        "session": stored.summary,
+        "turns": stored.turns,
+        "messages": stored.transcript,
+        "spending": stored.spending,
+    }
+
+
+def as_events(harness: Harness, stored: StoredSession) -> str:
+    """The log's intact records."""
+    lines = []
+    for line in (stored.folder / "messages.jsonl").read_bytes().splitlines():
+        with suppress(ValueError, RecursionError):
+            lines.append(to_json(each_text(json.loads(line), harness.scrub, keys=True)))
+    return "\n".join(lines)
+
+
+def _facts(stored: StoredSession) -> list[tuple[str, str]]:
+    summary = stored.summary
+    facts = {
+        "Session": summary.id,
+        "Project": place(summary),
+        "Model": one_line(summary.model or ""),
+        "Started": summary.created_at,
+        "Length": counted(summary.turns, "turn"),
+    }
+    return [(name, value) for name, value in facts.items() if value]
+
+
+def _blocks(message: Message) -> Iterator[str]:
+    if isinstance(message, ToolResult):
+        kind = "Error from" if message.is_error else "Result of"
+        yield f"### {kind} {_escaped(speaker(message))}"
+    else:
+        yield f"## {_escaped(speaker(message).capitalize())}"
+    if message.text:
+        yield _fenced(message.text, "markdown" if isinstance(message, Reply) else "text")
+    if isinstance(message, Reply):
+        for call in message.calls:
+            yield f"### Call to {_escaped(one_line(call.name))}"
+            arguments = json.dumps(call.arguments, indent=2, ensure_ascii=False)
+            yield _fenced(call.malformed or arguments, "json")
+    elif isinstance(message, UserMessage | ToolResult) and message.images:
+        yield _images(message)
+
+
+def _images(message: UserMessage | ToolResult, gap: str = "") -> str:
+    return f"{gap}({counted(len(message.images), 'image')})" if message.images else ""
+
+
+def _fenced(text: str, language: str) -> str:
+    return fenced(printable(text).rstrip(), language)
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*\[\]<>&#~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)

@@ -23,8 +23,8 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import Shown, Verb
 
+from .exporting import call_line, learn_secrets, speaker
 from .finding import own_sessions
-from .reading import call_line, learn_secrets, speaker
 from .status import live_status
 from .words import age, place, short_id, title_of
 

@@ -1,16 +1,123 @@
 """The commands that are about the terminal itself, and so exist only in it."""
 
+import asyncio
 import os
+import textwrap
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from harmless_hookspecs import Choice, HarmlessError, OpenSession, Question
+from harmless_hookspecs import (
+    Choice,
+    HarmlessError,
+    OpenSession,
+    Question,
+    modes_of,
+    pick_mode,
+    shown_mode,
+)
 
 from .clipboard import copy
-from .helping import show_help, show_menu
-from .reloading import reload
 from .tab import Tab, place_of
+
+_KEYS = {
+    "Enter": "Send. During a turn, steer it at its next step",
+    "Tab": "Complete. During a turn, queue for after it",
+    "Ctrl-J": "New line; so is Alt-Enter, or \\ before Enter",
+    "Esc": "Stop the turn or the command",
+    "Up": "Edit what waits to be sent, or go back in the history",
+    "Ctrl-R": "Search the history",
+    "Ctrl-G": "Write in $EDITOR",
+    "Ctrl-O": "Expand the pastes in the input",
+    "Ctrl-T": "Browse the transcript",
+    "Ctrl-S": "Show the next session",
+    "Shift-Tab": "Change mode: ask, accept-edits, plan",
+    "Ctrl-C": "Clear the input, stop the turn, or, twice, leave",
+    "Ctrl-D": "Leave",
+    "@PATH": "Attach a file or a folder's listing",
+    "!COMMAND": "Run a shell command, and tell the model its output",
+}
+EVERYDAY = ("help", "model", "new", "resume", "switch", "mode", "plan", "undo", "usage", "effort")
+_PLAIN_KEYS = ("Enter", "Ctrl-D", "@PATH", "!COMMAND")
+
+
+async def reload(tab: Tab, _: str = "") -> None:
+    manager, old = tab.manager, tab.session
+    if old.busy or tab.outbox.sending or len(tab.jobs) > 1:
+        raise HarmlessError("The session is working. Type /reload once it has finished.")
+    harness = await old.harness.reopen(old.harness.project)
+    try:
+        # A mistake in the settings shows here, while the old session is still open.
+        await (await harness.new_session()).close()
+    except BaseException:
+        await harness.close()
+        raise
+    manager.harnesses.append(harness)
+    mode = shown.name if (shown := shown_mode(old)) else ""
+    model, effort, kept = tab.status.model, old.effort, bool(old.transcript)
+    await old.close()
+    session = await (harness.resume_session(old.id) if kept else harness.new_session())
+    fresh = manager.adopt(session)
+    manager.tabs.remove(tab)
+    fresh.draft, fresh.outbox.queue = tab.draft, tab.outbox.queue
+    if tab.shown:
+        manager.tab = fresh
+    fresh.view.options = tab.view.options
+    # Opening a session applies the flags again, and an empty one had no log to keep its choices.
+    if model and tab.chose_model:
+        with suppress(HarmlessError):
+            await session.use(str(model), effort)
+    fresh.chose_model = tab.chose_model
+    flags = {held.key for held in harness.restrictions().settings if held.source == "flag"}
+    is_lost = flags & {"permissions.mode", "plan.start"} or (not kept and mode != "ask")
+    if is_lost and mode in modes_of(session):
+        pick_mode(session, mode)
+    fresh.watch(replay=False)
+    count = sum(plugin.status == "loaded" for plugin in harness.plugins)
+    fresh.print(f"Reloaded the settings and {count} plugins.")
+    manager.greet(fresh)
+    fresh.outbox.advance()
+
+
+async def _help(tab: Tab, topic: str) -> None:
+
+    display, name = tab.manager.display, topic.removeprefix("/")
+    commands = await tab.session.harness.commands()
+    if name in BUILT_IN:
+        tab.print(f"/{name}  {BUILT_IN[name].help}")
+    elif topic:
+        await _show_topic(tab, topic, is_command=name in commands)
+    else:
+        keys = {k: v for k, v in _KEYS.items() if display.colour or k in _PLAIN_KEYS}
+        names = " ".join(f"/{name}" for name in sorted({*commands, *BUILT_IN}))
+        lines = [f"{key:<10} {meaning}" for key, meaning in keys.items()]
+        lines += ["", *textwrap.wrap(names, max(display.width() - 4, 20), break_on_hyphens=False)]
+        lines += ["", "/menu describes the commands. /help TOPIC shows a page of the manual."]
+        tab.print("\n".join(lines))
+
+
+async def _show_topic(tab: Tab, topic: str, *, is_command: bool) -> None:
+    hooks, command = tab.session.harness.hooks, f"/{topic.removeprefix('/')}"
+    wants_page = not (is_command and topic == command)
+    if wants_page and (page := await hooks.first("find_page", topic=topic, exact=is_command)):
+        tab.view.document(page)
+    elif is_command:
+        await tab.session.run_command(f"{command} --help")
+    else:
+        raise HarmlessError("This needs the manual. Run `harmless plugin enable manual`.")
+
+
+async def _menu(tab: Tab, _: str) -> None:
+    commands = await tab.session.harness.commands()
+    summaries = await asyncio.to_thread(lambda: {n: c.summary() for n, c in commands.items()})
+    summaries |= {name: command.help for name, command in BUILT_IN.items()}
+    names = dict.fromkeys([*(name for name in EVERYDAY if name in summaries), *sorted(summaries)])
+    choices = tuple(Choice(n, f"/{n}", note=summaries[n]) for n in names if n != "menu")
+    if choice := (await tab.ask(Question("Which command?", choices), quietly=True)).choice:
+        tab.outbox.queue.insert(0, choice.label)
+        if tab.session.busy:
+            tab.manager.perform(tab, tab.outbox.queue.pop(0))
 
 
 class Command(NamedTuple):
@@ -97,10 +204,6 @@ async def _toggle(name: str, tab: Tab, word: str) -> None:
     tab.print(f"{name.title()} is {'on' if on else 'off'}.")
 
 
-def _summaries() -> dict[str, str]:
-    return {name: command.help for name, command in BUILT_IN.items()}
-
-
 def _switching(name: str, what: str) -> Command:
     return Command(partial(_toggle, name), f"Show or hide {what}.", ("on", "off"))
 
@@ -116,11 +219,8 @@ BUILT_IN: dict[str, Command] = {
     "verbose": _switching("verbose", "each call's arguments and result"),
     "trace": _switching("trace", "what child sessions do"),
     "copy": Command(copy, "Copy the last reply, or its last code block.", ("code",)),
-    "help": Command(
-        lambda tab, topic: show_help(tab, topic, _summaries()),
-        "Show the keys and commands, or the manual on TOPIC.",
-    ),
-    "menu": Command(lambda tab, _: show_menu(tab, _summaries()), "Pick a command from a list."),
+    "help": Command(_help, "Show the keys and commands, or the manual on TOPIC."),
+    "menu": Command(_menu, "Pick a command from a list."),
     "quit": Command(leave, "Leave Harmless."),
     "exit": Command(leave, "Leave Harmless."),
 }

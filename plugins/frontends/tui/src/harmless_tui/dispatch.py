@@ -5,8 +5,7 @@ import re
 
 from harmless_hookspecs import did_you_mean, one_line
 
-from .commands import BUILT_IN
-from .reloading import reload
+from .commands import BUILT_IN, reload
 from .sending import run_shell
 from .tab import Tab
 

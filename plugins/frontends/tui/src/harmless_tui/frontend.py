@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from harmless_core import __version__, find_frontend
@@ -70,16 +71,10 @@ async def _without_terminal(launch: Launch) -> int:
     return await headless.run(launch)
 
 
-def _load_view() -> None:
-    from .view import warm  # noqa: PLC0415
-
-    warm()
-
-
 async def _begin(manager: TabManager, prompt: str | None, in_use: SessionInUse | None) -> None:
     tab = manager.tab
     # In a thread, so that keys are taken meanwhile.
-    await asyncio.to_thread(_load_view)
+    await asyncio.to_thread(import_module, ".view", __package__)
     tab.watch()
     manager.greet(tab)
     if in_use:

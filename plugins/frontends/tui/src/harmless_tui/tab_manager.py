@@ -20,7 +20,7 @@ from harmless_hookspecs import (
 
 from .dispatch import perform
 from .display import Display
-from .pastes import Pastes
+from .sending import Pastes
 from .settings import TuiSettings
 from .tab import Tab, place_of
 

@@ -12,8 +12,7 @@ from prompt_toolkit.document import Document
 
 from harmless_hookspecs import CommandLoader, HarmlessError
 
-from ..commands import BUILT_IN
-from ..helping import EVERYDAY
+from ..commands import BUILT_IN, EVERYDAY
 from ..tab_manager import TabManager
 from .files import beside, matching, project_files
 from .rows import Entry, Row, listing, window

@@ -19,12 +19,11 @@ from prompt_toolkit.styles import Style
 
 from ..display import Display
 from ..tab_manager import TabManager
-from .focus import Focus
-from .frame import compose
 from .keys import bindings
-from .layout import Region
+from .layout import Region, compose
 from .menu import Menu
 from .output import FrameOutput, rows_gained
+from .panel import Focus
 from .rows import STYLES
 
 _FRAME_SECONDS = 0.06

@@ -1,6 +1,5 @@
 """What a session looks like in the terminal."""
 
-from .options import Options
-from .transcript import Transcript, warm
+from .transcript import Transcript
 
-__all__ = ["Options", "Transcript", "warm"]
+__all__ = ["Transcript"]

@@ -1,9 +1,9 @@
-"""The scrollback: its width, its colours and glyphs, and the space between blocks."""
+"""The scrollback: what it shows, its width, colours and glyphs, and the space between blocks."""
 
 import io
 from collections.abc import Callable, Iterable
 
-from attrs import frozen
+from attrs import define, frozen
 from rich.cells import cell_len
 from rich.color import ColorSystem
 from rich.console import Console
@@ -16,6 +16,16 @@ _CONSOLE = Console(file=io.StringIO(), color_system="standard")
 
 _WIDEST_PROSE = 120
 _NARROWEST_TEXT = 8
+
+
+@define
+class Options:
+    reasoning: bool = False
+    """The model's reasoning, in full."""
+    verbose: bool = False
+    """Each call's arguments and result."""
+    trace: bool = False
+    """The calls of child sessions."""
 
 
 @frozen

@@ -22,6 +22,7 @@ from harmless_hookspecs import (
 )
 
 from .diffs import Diff, is_diff
+from .markdown import Markdown
 from .page import Page, indented, literal
 from .wording import all_arguments, child_label, paths, short_path
 
@@ -33,8 +34,6 @@ def asking(page: Page, session: Session, question: Question) -> list[Text]:
     if not question.detail:
         return head
     if str(getattr(question, "path", "")).endswith(".md"):
-        from .markdown import Markdown  # noqa: PLC0415
-
         markdown = Markdown(page)
         return [*markdown.feed(question.detail), *markdown.finish(), Text(), *head]
     return head + _detail(page, question.detail)

@@ -2,19 +2,42 @@
 
 import math
 import time
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from harmless_hookspecs import Reply, Retrying
 
-from .options import Options
-from .page import Page, literal
-
-if TYPE_CHECKING:
-    from .stream import Stream
+from .markdown import Markdown
+from .page import Options, Page, literal
 
 _REASONING = "dim italic"
+
+
+class Stream:
+    def __init__(self, page: Page, style: str = "") -> None:
+        self._page, self._style = page, style
+        self._markdown = Markdown(page)
+        self._preview: tuple[int, list[Text]] | None = None
+
+    def feed(self, text: str) -> None:
+        self._preview = None
+        self._page.add(self, self._styled(self._markdown.feed(text)))
+
+    def finish(self) -> None:
+        self._page.add(self, self._styled(self._markdown.finish()))
+
+    def live(self) -> list[Text]:
+        if self._preview is None or self._preview[0] != self._page.width:
+            self._preview = self._page.width, self._styled(self._markdown.preview())
+        rows = self._preview[1]
+        return [Text(), *rows] if rows and self._page.starts(self) else rows
+
+    def _styled(self, rows: list[Text]) -> list[Text]:
+        if self._style:
+            rows = [row.copy() for row in rows]
+            for row in rows:
+                row.stylize(self._style)
+        return rows
 
 
 class Replies:
@@ -79,7 +102,6 @@ class Replies:
         return [Text(), literal(f"Thinking{self._page.glyphs.more}", _REASONING)] * thinking
 
     def _feed(self, text: str, style: str) -> None:
-        from .stream import Stream  # noqa: PLC0415
 
         if style != self._style:
             self.flush()

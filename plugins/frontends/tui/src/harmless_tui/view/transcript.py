@@ -1,22 +1,48 @@
-"""A session as lines for the scrollback. It loads what draws them when there is first a need."""
+"""A session as lines for the scrollback. Each event goes to the part that shows it."""
 
-from collections.abc import Callable
-from functools import cached_property
-from importlib import import_module
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
-from harmless_hookspecs import Answer, Attended, Event, ModelChanged, Question, Reply, Session
+from rich.text import Text
 
-from .options import Options
+from harmless_hookspecs import (
+    Answer,
+    Approval,
+    Event,
+    HistoryChanged,
+    Message,
+    MessageAdded,
+    Notice,
+    Output,
+    Question,
+    QuestionAnswered,
+    QuestionAsked,
+    ReasoningDelta,
+    Reply,
+    RequestStarted,
+    Retrying,
+    Session,
+    TextDelta,
+    ToolCall,
+    ToolEnded,
+    ToolResult,
+    ToolStarted,
+    TurnEnded,
+    TurnStarted,
+    UserMessage,
+    counted,
+)
 
-if TYPE_CHECKING:
-    from .renderer import Renderer
+from .calls import Calls
+from .footer import Meter, early_end
+from .markdown import Markdown
+from .page import Options, Page, literal
+from .questions import answering, approving, asking
+from .replies import Replies
 
-
-def warm() -> None:
-    """Load what the first reply needs. Any thread may call it."""
-    for module in (".renderer", ".stream"):
-        import_module(module, __package__)
+_PROMPT_LINES = 12
+_LONGEST_PROMPT = 4000
+_MOST_REPLAYED = 100
+_HISTORY = {"rewind": "Went back to an earlier turn.", "compaction": "Summarised the older turns."}
 
 
 class Transcript:
@@ -31,51 +57,158 @@ class Transcript:
         colour: bool,
         ascii_only: bool,
     ) -> None:
-        self.options = Options()
-        self._session, self._write, self._width = session, write, width
-        self._colour, self._ascii_only = colour, ascii_only
+        self.options, self._session = Options(), session
+        self._page = Page(write, width, colour=colour, ascii_only=ascii_only)
+        self._calls = Calls(session, self._page, self.options)
+        self._replies = Replies(self._page, self.options)
+        self._meter = Meter(session)
+        self._asked = object()
+        self._askers: dict[int, Session] = {}
+        """Who asked each waiting question, by the question's identity."""
 
     def hear(self, session: Session, event: Event) -> None:
         """A listener for `session.subscribe`."""
-        if not isinstance(event, Attended | ModelChanged):
-            self._renderer.hear(session, event)
+        match event:
+            case MessageAdded(Reply() as reply):
+                if session is self._session:
+                    self._message(reply)
+                    self._meter.enter("tools" if reply.calls else "")
+                self._calls.expect(session, reply)
+            case ToolStarted(call, effects):
+                self._calls.start(session, call, effects)
+            case ToolEnded(call, result):
+                self._calls.end(session, call, result)
+            case QuestionAsked(question):
+                self._askers = {id(question): session}
+                self._meter.enter("you")
+            case QuestionAnswered():
+                self._meter.enter("tools")
+            case Notice(text, level):
+                self._notice(text, level)
+            case Output(text):
+                self._add("output", self._page.verbatim(text) or [Text()])
+            case _ if session is self._session:
+                self._hear_own(event)
+
+    def _hear_own(self, event: Event) -> None:
+        match event:
+            case TextDelta(text):
+                self._meter.token()
+                if text.strip():
+                    self._calls.flush()
+                self._replies.say(text)
+            case ReasoningDelta(text):
+                self._meter.token()
+                if self.options.reasoning:
+                    self._calls.flush()
+                self._replies.reason(text)
+            case MessageAdded(message):
+                self._message(message)
+            case TurnStarted():
+                self._meter = Meter(self._session)
+            case RequestStarted():
+                self._meter.enter("model")
+                self._replies.begin()
+            case Retrying():
+                self._notice(self._replies.retry(event), "warning")
+            case HistoryChanged(cause):
+                self._notice(_HISTORY[cause], "info")
+            case TurnEnded(_, result):
+                self._replies.begin()
+                footer = self._meter.footer(self._page, result, verbose=self.options.verbose)
+                self._add(object(), early_end(self._page, result) + footer)
 
     def live(self, height: int) -> list[str]:
         """The last rows of what is not finished."""
-        return self._renderer.live(height) if self._loaded else []
+        rows = (self._calls.live() + self._replies.live())[-height:] if height > 0 else []
+        return [self._page.paint(self._page.fit(row)) for row in rows]
 
     def flush(self) -> None:
         """Write what is not finished, as it stands."""
-        if self._loaded:
-            self._renderer.flush()
+        self._calls.flush()
+        self._replies.flush()
 
     def replay(self, last_turns: int = 10) -> None:
         """Write the end of the history again, with any reply that is on its way."""
-        if self._session.transcript:
-            self._renderer.replay(last_turns)
+        transcript, turns = self._session.transcript, self._session.turns
+        start = 0 if last_turns >= len(turns) else len(transcript)
+        if 0 < last_turns < len(turns):
+            start = turns[-last_turns].start
+        start = max(start, len(transcript) - _MOST_REPLAYED)
+        unfinished = self._replies.drop()
+        self._calls.forget_explored()
+        if start:
+            earlier = f"{self._page.glyphs.more} {counted(start, 'earlier message')}"
+            self._add(object(), [self._page.fit(literal(earlier, "dim"))])
+        self._replay(transcript[start:])
+        if unfinished:
+            self._replies.say(unfinished)
 
     def question(self, question: Question) -> None:
-        self._renderer.question(question)
+        self._asked = object()
+        asker = self._askers.get(id(question), self._session)
+        if isinstance(question, Approval):
+            call = self._calls.asked(asker, question)
+            call.reviewed = True
+            self._add(self._asked, approving(self._page, call.session, question))
+            self._calls.continue_block(self._asked)
+        else:
+            self._calls.quoted(question)
+            self._add(self._asked, asking(self._page, asker, question))
+
+    def document(self, text: str) -> None:
+
+        markdown = Markdown(self._page)
+        self._add(object(), [*markdown.feed(text), *markdown.finish()])
 
     def answered(self, question: Question, answer: Answer) -> None:
-        self._renderer.answered(question, answer)
-
-    def document(self, markdown: str) -> None:
-        self._renderer.document(markdown)
+        if isinstance(question, Approval) and not answer.accepted:
+            self._calls.declined(question)
+        self._add(self._asked, answering(self._page, question, answer))
 
     def last_reply(self) -> str:
         """The source text of the model's last words."""
         said = (m.text for m in reversed(self._session.transcript) if isinstance(m, Reply))
         return next(filter(str.strip, said), "")
 
-    @property
-    def _loaded(self) -> bool:
-        return "_renderer" in vars(self)
+    def _replay(self, messages: Sequence[Message]) -> None:
+        calls: dict[str, ToolCall] = {}
+        for message in messages:
+            if isinstance(message, Reply):
+                calls |= {call.id: call for call in message.calls}
+            if isinstance(message, ToolResult) and message.call_id in calls:
+                self._calls.replay(calls[message.call_id], message)
+            self._message(message)
+        self._calls.flush()
 
-    @cached_property
-    def _renderer(self) -> "Renderer":
-        from .page import Page  # noqa: PLC0415
-        from .renderer import Renderer  # noqa: PLC0415
+    def _message(self, message: Message) -> None:
+        if isinstance(message, UserMessage):
+            self._add(object(), self._prompt(message))
+        elif isinstance(message, Reply):
+            if message.text.strip() or (message.reasoning and self.options.reasoning):
+                self._calls.flush()
+            self._replies.end(message)
 
-        page = Page(self._write, self._width, colour=self._colour, ascii_only=self._ascii_only)
-        return Renderer(self._session, page, self.options)
+    def _prompt(self, message: UserMessage) -> list[Text]:
+        page, own = self._page, message.source == "user"
+        text = Text() if own else literal(f"From {message.source}: ", "bold")
+        lines = page.verbatim(message.text, "bold" if own else "", _PROMPT_LINES)
+        clipped = (
+            line if len(line) <= _LONGEST_PROMPT else line[:_LONGEST_PROMPT] + page.glyphs.more
+            for line in lines
+        )
+        text += Text("\n").join(clipped)
+        if message.images:
+            text += literal(f" [{counted(len(message.images), 'image')}]", "dim")
+        return page.hanging(literal(f"{page.glyphs.prompt} ", "bold cyan" if own else "dim"), text)
+
+    def _notice(self, text: str, level: str) -> None:
+        mark, style = {
+            "error": (literal(f"{self._page.glyphs.failed} ", "red"), "red"),
+            "warning": (literal("! ", "bold yellow"), ""),
+        }.get(level, (Text(), "dim"))
+        self._add("notice", self._page.hanging(mark, literal(text.rstrip(), style)))
+
+    def _add(self, block: object, lines: list[Text]) -> None:
+        self._calls.flush()
+        self._page.add(block, lines)
