@@ -24,7 +24,7 @@ from harmless_hookspecs import (
     replace,
     to_json,
 )
-from harmless_instructions import globs
+from harmless_instructions import tracking
 from harmless_instructions.includes import mentioned_paths
 from harmless_iterate.documents import RUBRIC, SPEC
 from harmless_iterate.rubrics import load_rubric
@@ -111,7 +111,7 @@ def test_permission_rules(text):
 
 @fuzzed("src/**/*.{py,md}", "./[a-c]?/", "**/*a*a*", hard=["{a,b}" * 9 + "/a" * 900])
 def test_globs_of_path_rules(text):
-    globs.matches([text], DEEP_PATH)
+    tracking.matches([text], DEEP_PATH)
 
 
 @fuzzed("See @docs/a\\ b.md, not `@c`.\n\n- ```sh\n  @d\n  ```\n(@~/e.md#f)\n")

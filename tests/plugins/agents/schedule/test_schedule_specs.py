@@ -6,8 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import pytest
 
 from harmless_hookspecs import ConfigError
-from harmless_schedule.spec import parse_spec
-from harmless_schedule.timing import find_zone
+from harmless_schedule.spec import find_zone, parse_spec
 
 NEW_YORK = ZoneInfo("America/New_York")
 DAY, MINUTE = timedelta(days=1), timedelta(minutes=1)

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 
 from harmless_hookspecs import ConfigError, HarmlessError, printable
-from harmless_temporal.checkout import Checkout
-from harmless_temporal.sources import check_allowed, check_commit, check_url
+from harmless_temporal.attempt import Checkout
+from harmless_temporal.payloads import check_allowed, check_commit, check_url
 
 
 def git(folder, *words, **options):

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from harmless_bundles.scaffold import making
+from harmless_bundles.scaffold import command
 
 
 @pytest.fixture(autouse=True)
@@ -44,7 +44,7 @@ async def test_the_package_is_a_plugin_that_asks_no_index_for_harmless(kit, type
     ids=["pip", "uv"],
 )
 async def test_it_says_how_to_get_pytest(kit, monkeypatch, present, installer):
-    monkeypatch.setattr(making, "find_spec", lambda name: name in present or None)
+    monkeypatch.setattr(command, "find_spec", lambda name: name in present or None)
     assert f"\n  {installer}\n" in await kit.command("/plugin new words")
 
 

@@ -8,7 +8,7 @@ import socket
 import weakref
 
 from harmless_hookspecs import UserMessage
-from harmless_server import feed, hub, streaming
+from harmless_server import acting, feed, hub
 
 
 async def test_a_turn_outlives_its_client_who_catches_up_with_nothing_lost(served):
@@ -48,7 +48,7 @@ async def test_a_client_that_stops_reading_holds_nothing_up_and_is_dropped(
     start = feed.Feed.__init__
     monkeypatch.setattr(feed.Feed, "__init__", lambda self: (start(self), feeds.append(self))[0])
     monkeypatch.setattr(feed, "MOST_KEPT", 500_000)
-    monkeypatch.setattr(streaming, "STALL_SECONDS", 0.3)
+    monkeypatch.setattr(acting, "STALL_SECONDS", 0.3)
     await served.start()
     kit.model.says("Ready.")
     session = (await served.turn()).session

@@ -2,11 +2,9 @@
 
 from harmless_hookspecs import Session, Tool, hookimpl, when
 
-from .firing import Firing
+from .firing import Firing, run_due, run_scheduler, serve
 from .reminders import REMINDERS, TIMER, disarm, rearm, schedule, schedule_cancel
-from .scheduler import run_due, run_scheduler, serve
-from .showing import describe_job
-from .store import Job, add_job, list_jobs, remove_job
+from .store import Job, add_job, describe_job, list_jobs, remove_job
 
 __all__ = [
     "Firing",

@@ -10,10 +10,9 @@ from harmless_hookspecs import CommandContext, ConfigError, did_you_mean, to_jso
 from harmless_plumbing import Shown, Verb
 from harmless_tasks import until_stopped
 
-from . import reminders, scheduler
-from .firing import Firing
-from .showing import describe_firing, describe_job, describe_reminder
-from .store import add_job, list_jobs, remove_job
+from . import reminders
+from .firing import Firing, describe_firing, run_due, run_scheduler
+from .store import add_job, describe_job, list_jobs, remove_job
 
 _EXAMPLE = 'harmless schedule add "daily 08:00" "brief me on my day"'
 
@@ -64,7 +63,7 @@ def list_all(context: CommandContext) -> Shown:
     """List the jobs of every project, and what this session has scheduled."""
     jobs = list_jobs(context.harness)
     own = context.session.state(reminders.REMINDERS).get() if context.session else []
-    text = "\n".join([*map(describe_reminder, own), *map(describe_job, jobs)])
+    text = "\n".join([*map(reminders.describe_reminder, own), *map(describe_job, jobs)])
     none = context.harness.hint(f"Nothing is scheduled. Try: {_EXAMPLE}")
     return Shown([*own, *jobs], text or none)
 
@@ -83,13 +82,13 @@ def remove(context: CommandContext, job_id: str) -> Shown:
 
 
 @schedule.command("run-due", cls=Verb)
-async def run_due(context: CommandContext, as_json: bool) -> int:
+async def run_those_due(context: CommandContext, as_json: bool) -> int:
     """Run the jobs that are due, and print their results. Call it each minute from cron."""
 
     def show(firing: Firing) -> None:
         context.print(describe_firing(firing))
 
-    firings = await scheduler.run_due(context.harness, on_end=None if as_json else show)
+    firings = await run_due(context.harness, on_end=None if as_json else show)
     # cron mails whatever is printed.
     if as_json or (not firings and (context.terminal or context.session)):
         context.show(firings, "Nothing is due.", as_json=as_json)
@@ -110,6 +109,4 @@ async def daemon(context: CommandContext, as_json: bool) -> None:
         context.print(f"Jobs: {len(list_jobs(context.harness))}. Waiting until one is due.")
     stop = asyncio.Event()
     with on_stop_signal(context, stop.set):
-        await until_stopped(
-            scheduler.run_scheduler(context.harness, on_end=show, on_warning=warn), stop
-        )
+        await until_stopped(run_scheduler(context.harness, on_end=show, on_warning=warn), stop)

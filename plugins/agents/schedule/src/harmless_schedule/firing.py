@@ -1,15 +1,27 @@
-"""Starting a task for each job that is due."""
+"""Starting a task for each job that is due, once or for ever, and following it to its end."""
 
+import asyncio
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from harmless_hookspecs import HarmlessError, Harness, Value, replace
+from harmless_hookspecs import HarmlessError, Harness, Value, printable, replace
 from harmless_plumbing import reopened
-from harmless_tasks import Task, deliver, find_runner, new_task_id, queue_task, restrictions_of
+from harmless_tasks import (
+    Task,
+    deliver,
+    find_runner,
+    new_task_id,
+    queue_task,
+    restrictions_of,
+    until_stopped,
+)
 
-from .spec import parse_spec
+from .spec import find_zone, parse_spec
 from .store import Job, Store, list_jobs
-from .timing import find_zone
+
+_SECONDS_TO_BEGIN = 120
 
 
 class Firing(Value, frozen=True):
@@ -23,6 +35,9 @@ class Firing(Value, frozen=True):
     def failed(self) -> bool:
         task = self.task
         return bool(self.error or (task and (task.error or task.delivery_error)))
+
+
+Report = Callable[[Firing], None]
 
 
 async def fire_due(harness: Harness) -> list[Firing]:
@@ -119,3 +134,84 @@ def _record(store: Store, firing: Firing) -> None:
         else:
             last_task = firing.task.id if firing.task else job.last_task
             store.save(replace(job, last_task=last_task, last_error=firing.error, starting=None))
+
+
+def describe_firing(firing: Firing) -> str:
+    if (task := firing.task) is None:
+        outcome = firing.error or "Its last run has not ended."
+        return printable(f"{firing.job}: not started. {outcome}")
+    refused = task.unapproved and f"Nobody could approve: {', '.join(task.unapproved)}."
+    details = (task.result, task.error, refused, task.delivery_error, firing.error)
+    heading = f"{firing.job}: task {task.id} is {task.status}."
+    return printable("\n".join([heading, *(text for text in details if text)]))
+
+
+async def run_due(harness: Harness, *, on_end: Report | None = None) -> list[Firing]:
+    """Fire what is due, and wait for it to end."""
+    firings = await _fire_whole(harness)
+    return list(await asyncio.gather(*(_follow(harness, each, on_end) for each in firings)))
+
+
+async def run_scheduler(
+    harness: Harness,
+    *,
+    interval: float = 2,
+    on_end: Report | None = None,
+    on_warning: Callable[[str], None] | None = None,
+) -> None:
+    """Fire jobs as they fall due, until cancelled. The tasks that it has started then go on."""
+    following: set[asyncio.Task[Firing]] = set()
+    told = 0
+    try:
+        while True:
+            try:
+                for firing in await _fire_whole(harness):
+                    following.add(follower := asyncio.create_task(_follow(harness, firing, on_end)))
+                    follower.add_done_callback(following.discard)
+            except (HarmlessError, OSError) as error:
+                harness.warn(f"The scheduler cannot fire jobs, and keeps trying. {error}")
+            while on_warning and told < len(harness.warnings):
+                on_warning(harness.warnings[told])
+                told += 1
+            await asyncio.sleep(interval)
+    finally:
+        for follower in following:
+            follower.cancel()
+        await asyncio.gather(*following, return_exceptions=True)
+
+
+async def serve(harness: Harness, stop: asyncio.Event, say: Callable[[str], None]) -> None:
+    """The scheduler as a service of the daemon. Results stay out of its log."""
+
+    def note(firing: Firing) -> None:
+        say(describe_firing(replace(firing, task=firing.task and firing.task.changed(result=None))))
+
+    await until_stopped(run_scheduler(harness, on_end=note), stop)
+
+
+async def _fire_whole(harness: Harness) -> list[Firing]:
+    """A cancellation waits, so that no job is left claimed and not started."""
+    firing = asyncio.create_task(fire_due(harness))
+    try:
+        return await asyncio.shield(firing)
+    except asyncio.CancelledError:
+        with suppress(HarmlessError, OSError):
+            await firing
+        raise
+
+
+async def _follow(harness: Harness, firing: Firing, on_end: Report | None) -> Firing:
+    if task := firing.task:
+        deadline = time.monotonic() + _SECONDS_TO_BEGIN
+        try:
+            runner = await find_runner(harness, task.runner)
+            while task.status == "running" or (not task.ended and time.monotonic() < deadline):
+                await asyncio.sleep(0.25)
+                task = await runner.get(task.id)
+            problem = None if task.ended else f"Task {task.id} has not begun. It stays queued."
+        except HarmlessError as error:
+            problem = str(error)
+        firing = replace(firing, task=task, error=problem)
+    if on_end:
+        on_end(firing)
+    return firing

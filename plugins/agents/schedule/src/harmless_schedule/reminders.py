@@ -5,7 +5,18 @@ import os
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
-from harmless_hookspecs import Act, HarmlessError, Notice, Session, StateKey, ToolError, Value, tool
+from harmless_hookspecs import (
+    Act,
+    HarmlessError,
+    Notice,
+    Session,
+    StateKey,
+    ToolError,
+    Value,
+    one_line,
+    printable,
+    tool,
+)
 from harmless_plumbing import timestamp
 
 LONGEST_PROMPT = 50_000
@@ -129,3 +140,8 @@ def _read_time(text: str) -> datetime:
 def _list(session: Session) -> str:
     waiting = (f"{r.id} at {timestamp(r.at)}" for r in session.state(REMINDERS).get())
     return f"Waiting: {', '.join(waiting) or 'none'}."
+
+
+def describe_reminder(reminder: Reminder) -> str:
+    heading = f"{reminder.id}  in this session  at {timestamp(reminder.at)}"
+    return printable(f"{heading}\n  {one_line(reminder.prompt, 90)}")

@@ -16,14 +16,15 @@ from harmless_hookspecs import (
     Restrictions,
     Session,
     Value,
+    one_line,
+    printable,
     replace,
 )
 from harmless_plumbing import JsonFile, Lock
 from harmless_tasks import QUIET, check_target, find_runner, restrictions_of
 
 from .reminders import LONGEST_PROMPT
-from .spec import parse_spec
-from .timing import find_zone
+from .spec import find_zone, parse_spec
 
 FORMAT_VERSION = 1
 
@@ -183,3 +184,21 @@ def remove_job(harness: Harness, job_id: str) -> bool:
     store = Store(harness)
     with store.locked():
         return store.remove(checked_id(job_id))
+
+
+def describe_job(job: Job) -> str:
+    place = job.directory or "a chat"
+    lines = [
+        f"{job.id}  {job.spec}  "
+        + (f"next {_local_time(job, job.next_at)}" if job.next_at else ""),
+        one_line(job.prompt, 90),
+        f"in {place}" + (f", delivered to {job.deliver}" if job.deliver else ""),
+    ]
+    if job.last_at:
+        outcome = "starting" if job.starting else job.last_error or f"task {job.last_task}"
+        lines.append(f"last due {_local_time(job, job.last_at)}: {outcome}")
+    return printable("\n  ".join(line.rstrip() for line in lines))
+
+
+def _local_time(job: Job, moment: datetime) -> str:
+    return f"{moment.astimezone(find_zone(job.timezone)):%a %Y-%m-%d %H:%M} {job.timezone}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harmless_assets import AssetHooks, Hook, HookKind, HookReply
+from harmless_assets import AssetHooks, HookKind
 from harmless_hookspecs import (
     Deny,
     Effect,
@@ -52,10 +52,7 @@ def register_options() -> list[Option]:
 @hookimpl(optionalhook=True)
 def register_hook_kinds() -> list[HookKind]:
 
-    async def run(session: Session, hook: Hook, payload: dict[str, object]) -> HookReply:
-        return await run_as_hook(session, hook, payload)
-
-    return [HookKind("agent", run, required=("prompt",))]
+    return [HookKind("agent", run_as_hook, required=("prompt",))]
 
 
 @hookimpl

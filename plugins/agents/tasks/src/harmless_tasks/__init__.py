@@ -18,11 +18,10 @@ from . import hooks
 from .delivery import FileChannel, SessionChannel, check_target, deliver, deliver_result
 from .hooks import Channel, TaskRunner
 from .local import LocalRunner
-from .queueing import find_runner, queue_task, restrictions_of
+from .queueing import background_task, find_runner, queue_task, restrictions_of, task_status
 from .record import Status, Task, new_task_id
 from .running import finished, run_prompt, run_task
 from .settings import MARK, QUIET, SILENCE, UNATTENDED, TaskSettings, is_quiet
-from .tools import background_task, task_status
 from .worker import serve, until_stopped, work
 
 __all__ = [

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import HarmlessError, Harness
 from harmless_tasks import Task
 
-from .payloads import CARRIED, Order, limits_of
+from .payloads import CARRIED, Order, check_commit, check_url, limits_of
 from .settings import TemporalSettings
-from .sources import check_commit, check_url
 
 if TYPE_CHECKING:
     from .queue import Queue

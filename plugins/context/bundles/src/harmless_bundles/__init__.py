@@ -9,7 +9,7 @@ from harmless_hookspecs import Harness, PluginInfo, Session, hookimpl, when
 
 from .installed import active_bundles, installed_bundles, mcp_servers
 from .records import missing_plugins
-from .values import McpServer, packages_record
+from .values import McpServer
 
 __all__ = ["McpServer", "mcp_servers"]
 
@@ -19,7 +19,7 @@ _FOLDERS = "plugins/[!._]*/"
 
 @hookimpl
 async def list_plugins(harness: Harness) -> list[PluginInfo]:
-    return [found.info for found in await installed_bundles(harness)] + _missing(harness)
+    return [found.info for found in await installed_bundles(harness)] + missing_plugins(harness)
 
 
 @hookimpl
@@ -33,7 +33,7 @@ async def session_opened(session: Session) -> None:
 @hookimpl(optionalhook=True)
 @when(file=f".harmless/{_FOLDERS}")
 @when(user_file=_FOLDERS)
-async def register_asset_folders(harness: Harness, kind: str) -> "list[AssetFolder]":
+async def register_asset_folders(harness: Harness, kind: str) -> list[AssetFolder]:
     return [
         AssetFolder(path, found.scope, bundle.name, bundle.root, found.data, bundle.claude)
         for found, bundle in await active_bundles(harness)
@@ -44,7 +44,7 @@ async def register_asset_folders(harness: Harness, kind: str) -> "list[AssetFold
 @hookimpl(optionalhook=True)
 @when(file=f".harmless/{_FOLDERS}")
 @when(user_file=_FOLDERS)
-async def register_hook_files(harness: Harness) -> "list[HookFile]":
+async def register_hook_files(harness: Harness) -> list[HookFile]:
     return [
         HookFile(source.path, found.scope == "project", bundle.root, found.data, source.text)
         for found, bundle in await active_bundles(harness)
@@ -58,9 +58,3 @@ async def register_hook_files(harness: Harness) -> "list[HookFile]":
 async def register_mcp_servers(harness: Harness) -> list[tuple[str, dict[str, Any], Path]]:
     found = await mcp_servers(harness)
     return [(f"plugin_{one.bundle}_{one.name}", one.definition, one.file) for one in found]
-
-
-def _missing(harness: Harness) -> list[PluginInfo]:
-    if not packages_record(harness).exists():
-        return []
-    return missing_plugins(harness)

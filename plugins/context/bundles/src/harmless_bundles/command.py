@@ -17,7 +17,6 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import Verb, escaped_line
 
-from .describing import contents, describe
 from .files import copy_folder, delete, read_file, replacing
 from .packages import (
     install_package,
@@ -28,7 +27,15 @@ from .packages import (
     restore_package,
 )
 from .reading import ENTRY_FILE
-from .sources import BundleSource, PythonSource, declared_plugins, local_path, opened
+from .sources import (
+    BundleSource,
+    PythonSource,
+    contents,
+    declared_plugins,
+    describe,
+    local_path,
+    opened,
+)
 from .values import Scope, checked_name, plugins_folder, scopes
 
 _LARGEST_FILE = 1_000_000

@@ -11,11 +11,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from harmless_core import __version__, write_private
-from harmless_hookspecs import HarmlessError, Harness
-
-from .programs import run_installer
+from harmless_hookspecs import HarmlessError, Harness, printable
+from harmless_process import run
 
 OURS = ("harmless", "harmless-core", "harmless-hookspecs")
+
+
+_SECONDS = 600
 
 
 class Environment:
@@ -75,12 +77,30 @@ class Environment:
         # No plugin may pull another version of Harmless over the one that is running.
         pins = self._scratch / "constraints.txt"
         pins.write_text("".join(f"{name}=={__version__}\n" for name in OURS))
-        extra = {}
+        environment = self._harness.child_environment()
+        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+            environment.pop(name, None)
         if "install" in words:
-            inherited = self._harness.child_environment()
             for name in ("PIP_CONSTRAINT", "UV_CONSTRAINT"):
-                extra[name] = f"{inherited.get(name, '')} {pins}".strip()
-        await run_installer(self._harness, *words, cwd=self._scratch, extra=extra)
+                environment[name] = f"{environment.get(name, '')} {pins}".strip()
+        folder = self._scratch  # Never the project, whose own files could redirect an installer.
+        try:
+            done = await run(
+                *words,
+                cwd=folder,
+                env=environment,
+                timeout=_SECONDS,
+                limit=None,
+                leave_running=True,
+            )
+        except FileNotFoundError:
+            problem = f"This needs {words[0]}, which is not on PATH. Install it."
+            raise HarmlessError(problem) from None
+        if done.timed_out:
+            raise HarmlessError(f"{words[0]} was stopped after {_SECONDS} seconds.")
+        if done.code:
+            said = printable((done.output + done.errors).decode(errors="replace").strip()[-2000:])
+            raise HarmlessError(f"{Path(words[0]).name} failed:\n{self._harness.scrub(said)}")
 
     def _note(self, name: str, fields: dict[str, object] | None) -> None:
         """`uv tool upgrade` keeps only what the receipt lists, and uv has no verb to add to it."""

@@ -1,6 +1,7 @@
-"""Reading and copying a stranger's folder without leaving it."""
+"""Fetching, reading and copying a stranger's folder without leaving it."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -11,10 +12,13 @@ from typing import Any
 from harmless_assets import SettingsFile, read_settings_file
 from harmless_hookspecs import ConfigError, Harness
 from harmless_plumbing import real_path
+from harmless_process import run_git
 
 MOST_ENTRIES = 10_000
 MOST_BYTES = 100_000_000
 _LEFT_OUT = (".git", "__pycache__", ".venv")
+_SECONDS = 600
+_GIT_URL = r"(?:(?:https?|ssh)://\w|file:///|\w[\w.-]*@\w[\w.-]*:(?![-:]))[^\s]+"
 
 
 def inside(root: Path, relative: object, named_in: object) -> Path:
@@ -99,3 +103,24 @@ def delete(path: Path) -> None:
             path.rename(Path(folder, "old"))
     else:
         path.unlink(missing_ok=True)
+
+
+def looks_like_git(text: str) -> bool:
+    return bool(re.match(r"[\w+.-]+(://|::)|[\w.-]+@[\w.-]+:(?!//)", text))
+
+
+async def clone(harness: Harness, url: object, target: Path, ref: object = None) -> None:
+    """Fetch one commit's files. The URL may end in `#REF`."""
+    address, _, fragment = str(url).removeprefix("git+").partition("#")
+    ref = ref or fragment or "HEAD"
+    if not (re.fullmatch(_GIT_URL, address) and address.isprintable()) or "@-" in address:
+        raise ConfigError(f"{url!r:.200} is not an https, http, ssh or file URL for git.")
+    if not (isinstance(ref, str) and re.fullmatch(r"\w[\w./+-]*", ref)):
+        raise ConfigError(f"{ref!r:.200} is not the name of a branch, a tag or a commit.")
+    target.mkdir()
+    for words in (
+        ("init", "--quiet", "--template="),
+        ("fetch", "--quiet", "--depth=1", "--no-recurse-submodules", "--", address, ref),
+        ("checkout", "--quiet", "FETCH_HEAD"),
+    ):
+        await run_git(harness, target, *words, timeout=_SECONDS)

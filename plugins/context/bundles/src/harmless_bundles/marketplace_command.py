@@ -1,4 +1,4 @@
-"""`harmless plugin marketplace`. Each verb imports its work when it runs."""
+"""`harmless plugin marketplace`"""
 
 import re
 import shutil
@@ -12,9 +12,8 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, did_you_mean
 from harmless_plumbing import Shown, Verb, escaped_line
 
-from .files import delete, replacing
+from .files import clone, delete, looks_like_git, replacing
 from .marketplaces import clone_folder, known_marketplace, read_marketplace
-from .programs import clone, looks_like_git
 from .records import Added, changing, marketplaces_record, read_record
 from .sources import local_path, repository_name
 from .values import checked_name

@@ -6,8 +6,7 @@ from typing import Any
 
 from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean
 
-from .files import inside, json_object, read_file
-from .programs import clone, looks_like_git
+from .files import clone, inside, json_object, looks_like_git, read_file
 from .reading import MANIFESTS
 from .records import marketplaces_record, read_record
 from .values import checked_name, store

@@ -30,8 +30,7 @@ from harmless_hookspecs import (
 
 from . import hooks, recalling
 from .compacting import Compacted, CompactionFailed, Handoff, compact, make_room, recover, reset
-from .meter import METER, window_of
-from .state import CARRIED, CHANGED, CompactionSettings
+from .meter import CARRIED, CHANGED, METER, CompactionSettings, window_of
 
 __all__ = ["Compacted", "CompactionFailed", "Handoff", "compact", "fullness", "reset"]
 

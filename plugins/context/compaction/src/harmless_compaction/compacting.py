@@ -14,9 +14,8 @@ from harmless_hookspecs import (
     Value,
 )
 
-from .meter import METER, learn, weight, window_of
+from .meter import METER, SUMMARY, CompactionSettings, learn, weight, window_of
 from .planning import Plan, make_plan
-from .state import SUMMARY, CompactionSettings
 from .summarising import HANDOFF_TASK, SUMMARY_TASK, Summariser, SummaryFailed
 
 _LEAST_ROOM = 1500

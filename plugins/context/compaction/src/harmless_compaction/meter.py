@@ -1,15 +1,20 @@
-"""How full the window is, and what a refusal says of its size. Each step reads only what is new."""
+"""The settings, what a session remembers, and how full its window is.
+
+Each step looks only at the messages that are new.
+"""
 
 import asyncio
 import re
+from typing import Annotated
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from harmless_hookspecs import (
     Message,
     Model,
     Note,
     ProviderError,
+    Record,
     Reply,
     Request,
     Session,
@@ -18,8 +23,6 @@ from harmless_hookspecs import (
     UserMessage,
     to_json,
 )
-
-from .state import CARRIED, WINDOWS
 
 _BYTES_PER_TOKEN = 4
 _FRAMING = 24
@@ -34,6 +37,25 @@ _WINDOW = (
     rf"input length should be \[1, {_COUNT}",
     rf"window of \S+ \({_COUNT}",
 )
+
+
+class CompactionSettings(Record, frozen=True):
+    auto: bool = True
+    threshold: Annotated[float, Meta(ge=0.1, le=0.95)] = 0.8
+    keep_turns: Annotated[int, Meta(ge=0)] = 2
+
+
+CARRIED = StateKey[int]("compaction.carried", int, int)
+"""How many messages the latest compaction left, with its note. 0 if there has been none."""
+
+SUMMARY = StateKey[str]("compaction.summary", str, str)
+"""The part of that note which the model wrote."""
+
+CHANGED = StateKey[list[str]]("compaction.changed", list[str], list)
+"""The files that tools have written."""
+
+WINDOWS = StateKey[dict[str, int]]("compaction.windows", dict[str, int], dict, "session", True)
+"""The windows that servers have named in their refusals, by model."""
 
 
 def weight(text: str) -> int:

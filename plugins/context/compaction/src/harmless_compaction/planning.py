@@ -6,9 +6,8 @@ from msgspec import Struct
 
 from harmless_hookspecs import Message, Note, Reply, Session, ToolResult, UserMessage
 
-from .meter import weigh, weight
+from .meter import CHANGED, weigh, weight
 from .rendering import body, clipped, speaker
-from .state import CHANGED
 
 # Shares of the room, each with its limit in bytes.
 _RECENT = 0.25, 120_000

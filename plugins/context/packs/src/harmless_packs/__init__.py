@@ -1,7 +1,6 @@
 """Context packs: named sets of a project's documents, composed for a situation."""
 
 from .composing import profile
-from .manifest import PackError
-from .store import pack_names
+from .manifest import PackError, pack_names
 
 __all__ = ["PackError", "pack_names", "profile"]

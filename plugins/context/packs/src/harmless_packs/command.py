@@ -10,8 +10,7 @@ from harmless_hookspecs import CommandContext, Value, columns, counted
 from harmless_plumbing import Shown, Verb
 
 from . import composing
-from .manifest import SITUATIONS, PackError
-from .store import Pack, pack_names
+from .manifest import SITUATIONS, Pack, PackError, pack_names
 
 
 class Listed(Value, frozen=True):

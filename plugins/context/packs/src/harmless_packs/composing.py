@@ -10,8 +10,7 @@ from markdown_it import MarkdownIt
 
 from harmless_hookspecs import Value, did_you_mean
 
-from .manifest import SITUATIONS, Entry, PackError, parse_entry
-from .store import MOST_CHARACTERS, Pack
+from .manifest import MOST_CHARACTERS, SITUATIONS, Entry, Pack, PackError, parse_entry
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 

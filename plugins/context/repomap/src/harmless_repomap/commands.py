@@ -5,12 +5,7 @@ import time
 
 import click
 
-from harmless_hookspecs import (
-    CommandContext,
-    HarmlessError,
-    Session,
-    counted,
-)
+from harmless_hookspecs import CommandContext, HarmlessError, Session, counted
 from harmless_plumbing import Shown, Verb
 
 from . import records

@@ -52,7 +52,7 @@ async def register_context(session: Session) -> list[Section]:
 
 
 @hookimpl
-async def register_commands(harness: Harness) -> list["click.Command"]:
+async def register_commands(harness: Harness) -> list[click.Command]:
     """With no menu, `/name` can stay a prompt, for `before_prompt`, unless a command has it."""
     if not (sessions := harness.live_sessions.values()):
         return []

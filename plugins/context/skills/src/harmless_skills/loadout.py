@@ -2,12 +2,7 @@
 
 import os
 
-from harmless_assets import (
-    AssetError,
-    added_sources,
-    level_sources,
-    read_whole_text,
-)
+from harmless_assets import AssetError, added_sources, level_sources, read_whole_text
 from harmless_hookspecs import ConfigError, Harness, Value, is_inside
 
 from .library import Library

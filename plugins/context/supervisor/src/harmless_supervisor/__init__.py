@@ -18,10 +18,9 @@ from harmless_hookspecs import (
     when,
 )
 
-from .repeats import REPEATS, Repeats, count
 from .settings import Specifications, SupervisorSettings
 from .stopping import review
-from .watch import WATCH, Watch
+from .watch import REPEATS, WATCH, Repeats, Watch, count
 
 
 @hookimpl

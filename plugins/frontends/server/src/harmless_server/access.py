@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harmless_hookspecs import ConfigError
 
-from .errors import Json, Refused
+from .models import Json, Refused
 from .settings import ServerSettings
 
 _DEFAULT_HEADERS = {

@@ -13,9 +13,8 @@ from harmless_hookspecs import HarmlessError
 from harmless_identities import workspace
 
 from . import acting, listing
-from .errors import Json, Refused, status_of
 from .hub import Hub
-from .models import Failure
+from .models import Failure, Json, Refused, status_of
 
 _CLIENT = StaticFiles(directory=Path(__file__).with_name("client"))
 

@@ -39,9 +39,8 @@ from harmless_hookspecs import (
     shown_mode,
 )
 
-from .errors import Refused
 from .feed import Feed
-from .models import Snapshot, Status, child_field, event_data, plain, shown
+from .models import Refused, Snapshot, Status, child_field, event_data, plain, shown
 
 Job = asyncio.Task[TurnResult]
 

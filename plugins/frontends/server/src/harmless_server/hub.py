@@ -21,7 +21,7 @@ from harmless_identities import current_identity, list_identities, open_identity
 from harmless_plumbing import root_session, secret_variable
 
 from .conversation import Conversation
-from .errors import Refused
+from .models import Refused
 from .settings import TOKEN_VARIABLE, ServerSettings
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)

@@ -4,17 +4,22 @@ from typing import Annotated, Any
 
 import msgspec
 from pydantic import AfterValidator, BaseModel
+from starlette.responses import JSONResponse
 
 from harmless_hookspecs import (
+    ConfigError,
     Event,
+    HarmlessError,
     Harness,
     Message,
     MessageAdded,
     Reply,
     Session,
+    SessionInUse,
     SessionSummary,
     Usage,
     replace,
+    to_json,
 )
 
 
@@ -129,3 +134,22 @@ def event_data(speaker: Session, event: Event) -> dict[str, Any]:
     if isinstance(event, MessageAdded):
         event = MessageAdded(shown(speaker.harness, event.message))
     return plain(event) | child_field(speaker)
+
+
+class Refused(HarmlessError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def status_of(error: HarmlessError) -> int:
+    if isinstance(error, Refused):
+        return error.status
+    return (
+        409 if isinstance(error, SessionInUse) else 400 if isinstance(error, ConfigError) else 422
+    )
+
+
+class Json(JSONResponse):
+    def render(self, content: object) -> bytes:
+        return to_json(content).encode()

@@ -5,7 +5,7 @@ import re
 from harmless_hookspecs import CommandLoader, Event, Harness, Output, Session, TurnResult
 
 from .conversation import Conversation
-from .errors import Refused
+from .models import Refused
 from .settings import ServerSettings
 
 # A command does not pass the gate. One such as /config, /mcp or /export would undo the workspace's

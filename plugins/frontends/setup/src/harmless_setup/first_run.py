@@ -20,16 +20,17 @@ from harmless_hookspecs import (
 )
 
 from .picking import (
+    Readiness,
     Unanswered,
     current_model,
     facts,
     listed_models,
     pick,
     pick_model,
+    readiness_of_all,
     save_default,
     typed,
 )
-from .readiness import Readiness, readiness_of_all
 
 _SIGN_IN = Choice("sign-in", "Sign in", note="with a subscription")
 _KEY = Choice("key", "Enter an API key", note="of any vendor")

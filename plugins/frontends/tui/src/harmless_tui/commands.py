@@ -1,7 +1,8 @@
-"""The commands that are about the terminal itself, and so exist only in it."""
+"""Telling a prompt from a `/` or `!` command, and the commands that only the terminal has."""
 
 import asyncio
 import os
+import re
 import textwrap
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,12 +14,15 @@ from harmless_hookspecs import (
     HarmlessError,
     OpenSession,
     Question,
+    did_you_mean,
     modes_of,
+    one_line,
     pick_mode,
     shown_mode,
 )
 
 from .clipboard import copy
+from .sending import run_shell
 from .tab import Tab, place_of
 
 _KEYS = {
@@ -40,6 +44,7 @@ _KEYS = {
 }
 EVERYDAY = ("help", "model", "new", "resume", "switch", "mode", "plan", "undo", "usage", "effort")
 _PLAIN_KEYS = ("Enter", "Ctrl-D", "@PATH", "!COMMAND")
+_COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.S)
 
 
 async def reload(tab: Tab, _: str = "") -> None:
@@ -224,3 +229,43 @@ BUILT_IN: dict[str, Command] = {
     "quit": Command(leave, "Leave Harmless."),
     "exit": Command(leave, "Leave Harmless."),
 }
+
+
+def perform(tab: Tab, typed: str) -> None:
+    line = typed.strip()
+    if line.startswith("!") and line[1:].strip():
+        tab.echo(line)
+        tab.start(
+            one_line(line[:1000]),
+            run_shell(tab.session, tab.manager.pastes.expand(line[1:].strip())),
+        )
+    elif found := _COMMAND.fullmatch(line):
+        tab.start(f"/{found[1]}", _command(tab, found[1], found[2] or "", line))
+    else:
+        tab.outbox.send(typed.strip("\n").rstrip())
+
+
+async def _command(tab: Tab, name: str, argument: str, typed: str) -> None:
+    session, expand = tab.session, tab.manager.pastes.expand
+    known = [*BUILT_IN, *await session.harness.commands()]
+    if name not in known:
+        _unknown(tab, name, typed, known)
+        return
+    tab.echo(typed)
+    if name in BUILT_IN:
+        await BUILT_IN[name].run(tab, expand(argument))
+        return
+    code = await session.run_command(expand(typed))
+    if name == "trust" and code == 0 and not {"--json", "--help"} & set(argument.split()):
+        await reload(tab)
+
+
+def _unknown(tab: Tab, name: str, typed: str, known: list[str]) -> None:
+    """It may be a path, or mean something to a plugin, so it is sent unless it looks mistyped."""
+    nearest = did_you_mean(f"/{name}", [f"/{other}" for other in known], 0.75)
+    if nearest and tab.doubted != typed and not os.path.exists(f"/{name}"):
+        tab.doubted = typed
+        tab.say(f"There is no command /{name}.{nearest} Enter it again to send it as it is.", "33")
+        tab.give_back(typed)
+    else:
+        tab.outbox.send(typed, ahead=True)

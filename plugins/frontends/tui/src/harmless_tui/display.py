@@ -3,7 +3,7 @@
 import locale
 import os
 from abc import ABC, abstractmethod
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING, TextIO
 
 from harmless_hookspecs import printable
@@ -42,9 +42,9 @@ class Display(ABC):
     def signal(self, sequence: str) -> None:
         """Send a control sequence that draws nothing."""
 
-    @abstractmethod
     def handed_over(self) -> AbstractAsyncContextManager[None]:
         """Let another program have the terminal."""
+        return nullcontext()
 
     def has_echoed(self, text: str) -> bool:
         """Whether this was the last input, and still stands where it was typed."""

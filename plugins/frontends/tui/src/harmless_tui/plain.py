@@ -6,8 +6,7 @@ import signal
 import sys
 import termios
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from typing import TextIO
 
 from harmless_hookspecs import one_line
@@ -80,10 +79,6 @@ class Plain(Display):
         if self._manager and not self._due:
             self._due = True
             asyncio.get_running_loop().call_later(0.02, self._offer, self._manager)
-
-    @asynccontextmanager
-    async def handed_over(self) -> AsyncIterator[None]:
-        yield
 
     def _offer(self, manager: TabManager) -> None:
         if self._manager is None:

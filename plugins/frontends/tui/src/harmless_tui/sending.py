@@ -4,14 +4,7 @@ import os
 import re
 from contextvars import ContextVar
 
-from harmless_hookspecs import (
-    Approval,
-    HarmlessError,
-    Output,
-    Question,
-    Session,
-    UserMessage,
-)
+from harmless_hookspecs import Approval, HarmlessError, Output, Question, Session, UserMessage
 
 _LABEL = re.compile(r"\[Paste #\d+: [\d,]+ (?:lines|characters)\]")
 _MOST_LINES, _MOST_CHARACTERS = 5, 800

@@ -18,7 +18,7 @@ from harmless_hookspecs import (
     one_line,
 )
 
-from .dispatch import perform
+from .commands import perform
 from .display import Display
 from .sending import Pastes
 from .settings import TuiSettings

@@ -9,9 +9,8 @@ import click
 from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Session, Value
 from harmless_plumbing import Shown, Verb, last_reply
 
-from .sizes import estimate, estimate_messages, pieces
 from .table import table
-from .watch import Break, watch_of
+from .watch import Break, estimate, estimate_messages, pieces, watch_of
 
 _HEADINGS = {
     "plugin": "Plugins",

@@ -6,15 +6,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 from harmless_hookspecs import CommandContext, Session, Spend, Usage, Value, printable
-from harmless_plumbing import (
-    Shown,
-    Verb,
-    age_text,
-    context_used,
-    cost_text,
-    known_cost,
-    last_reply,
-)
+from harmless_plumbing import Shown, Verb, age_text, context_used, cost_text, known_cost, last_reply
 
 from .limits import Limits, latest
 from .table import table

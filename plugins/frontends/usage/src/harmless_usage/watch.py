@@ -1,17 +1,30 @@
 """Following a session's requests, to tell what broke the cache. It is saved once in a turn."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from harmless_hookspecs import Reply, Request, Session, StateKey, Usage, Value, replace, to_json
+from harmless_hookspecs import (
+    Message,
+    Note,
+    Reply,
+    Request,
+    Session,
+    StateKey,
+    ToolResult,
+    Usage,
+    UserMessage,
+    Value,
+    replace,
+    to_json,
+)
 from harmless_plumbing import COMPACTED
-
-from .sizes import estimate, estimate_messages
 
 _CACHE_SECONDS = 300
 _SLACK = 256
 """Vendors cache in blocks, so a few tokens are billed again even when all is well."""
 _LEAST_UNEXPLAINED = 2048
+_CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_IMAGE = 1000
 
 
 class Sent(Value, frozen=True):
@@ -145,3 +158,33 @@ def _new_tokens(request: Request) -> int:
         if isinstance(message, Reply):
             break
     return round(tokens)
+
+
+def estimate(text: str) -> float:
+    """Tokens from the length of text, for when no server has counted them."""
+    return len(text) / _CHARACTERS_PER_TOKEN
+
+
+def estimate_messages(messages: Iterable[Message]) -> float:
+    return sum(tokens for message in messages for _, tokens in pieces(message))
+
+
+def pieces(message: Message) -> Iterator[tuple[str, float]]:
+    """Each kind of thing in a message, with its tokens."""
+    match message:
+        case UserMessage(source="user"):
+            yield "your messages", estimate(message.text)
+        case UserMessage():
+            yield f"messages from {message.source}", estimate(message.text)
+        case Note():
+            yield "notes and summaries", estimate(message.text)
+        case ToolResult():
+            yield f"results of {message.name}", estimate(message.text)
+        case Reply():
+            yield "replies", estimate(message.text)
+            yield "tool calls", sum(estimate(f"{c.name}{c.arguments}") for c in message.calls)
+            if message.payload is not None:  # Otherwise the reasoning is not sent back.
+                counted = message.usage.reasoning if message.usage else 0
+                yield "reasoning", counted or estimate(message.reasoning)
+    if isinstance(message, UserMessage | ToolResult):
+        yield "images", _TOKENS_PER_IMAGE * len(message.images)
