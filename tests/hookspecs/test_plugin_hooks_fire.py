@@ -12,7 +12,7 @@ from harmless_daemon.running import find_posts
 from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hookimpl
 from harmless_people.asking import has_sender
 from harmless_subagents import run_agent
-from harmless_tui.commands import browse, show_help
+from harmless_tui.commands import BUILT_IN, browse
 
 DECLARED = {
     hook.name: [argument.arg for argument in hook.args.args if argument.arg != "self"]
@@ -175,7 +175,7 @@ async def the_daemon_looking_for_identities(kit, _):
 async def asking_the_terminal_for_what_is_absent(kit, _):
     manager = SimpleNamespace(display=SimpleNamespace(colour=True))
     tab = SimpleNamespace(session=await kit.session(), manager=manager)
-    for asking in (show_help(tab, "security", {}), browse(tab)):
+    for asking in (BUILT_IN["help"].run(tab, "security"), browse(tab)):
         with pytest.raises(HarmlessError, match="harmless plugin enable"):
             await asking
 

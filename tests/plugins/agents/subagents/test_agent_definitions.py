@@ -110,7 +110,7 @@ async def test_codex_toml(kit):
         ("a.md", "---\ntools: Read\nGo.", "closing"),
         ("a.md", "", "empty"),
         ("a.md", "Go.".encode("utf-16"), "UTF-8"),
-        pytest.param("a.md", "x" * 100_001, "shorten", id="long"),
+        pytest.param("a.md", "x" * 100_001, "Shorten", id="long"),
         ("a.toml", 'name = "a', "TOML"),
         ("a.toml", 'name = "a"', "developer_instructions"),
     ],
