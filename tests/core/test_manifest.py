@@ -26,6 +26,7 @@ async def main():
             "flags": [flag for flag in harness.startup.options if "shop" in flag],
             "imported": "outside_shop" in sys.modules,
             "result": (await session.call("price", {"n": 2})).text,
+            "settings": len(harness.config.in_force()),
             "warnings": harness.warnings,
         }))
 
@@ -93,6 +94,7 @@ def test_a_plugin_is_imported_when_it_has_work_and_a_bad_manifest_only_costs_tim
     assert (first["result"], first["help"]) == ("6", "Count the stock.")
     assert start() == first | {"imported": False}
     assert start({"shop.each": 5}) == first | {"result": "10"}
+    assert start(HARMLESS_PLUGINS_DISABLED="shop")["tools"] == {}
     [manifest] = (kit.home / "cache").glob("manifest-*")
     manifest.write_bytes(manifest.read_bytes()[:-9])
     assert start() == first

@@ -18,7 +18,8 @@ pathlib.Path("../modules.json").write_text(json.dumps(list(sys.modules)))
 sys.exit(code)
 """
 SLOW = """acp attr authlib dotenv fastapi importlib.metadata jsonschema markdown_it mcp PIL
-prompt_toolkit psutil pydantic temporalio textual tomlkit tree_sitter wcmatch yaml"""
+prompt_toolkit psutil pydantic filelock pathspec
+rich sqlite3 temporalio textual tomlkit tree_sitter wcmatch yaml"""
 
 
 def test_a_turn_is_the_same_with_the_manifest_and_imports_little(kit):

@@ -1,5 +1,4 @@
 import inspect
-import subprocess
 import sys
 from pathlib import Path
 
@@ -85,14 +84,3 @@ def test_printable_spells_out_what_a_terminal_would_obey():
         contract.printable("a\r\n\tb\x1b[2J\r\x9b\u202e\udc80é")
         == "a\n\tb\\x1b[2J\\r\\x9b\\u202e\\udc80é"
     )
-
-
-def test_starting_imports_no_heavy_library(kit):
-    program = """
-import sys, harmless_core
-harmless_core.Harness()
-print(*sys.modules)
-"""
-    loaded = subprocess.check_output([sys.executable, "-c", program], cwd=kit.project, text=True)
-    heavy = {"httpx", "yaml", "wcmatch", "pathspec", "tomlkit", "filelock", "rich", "tree_sitter"}
-    assert heavy.isdisjoint(loaded.split())

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from operator import eq
+from contextlib import suppress
 from typing import Any, Literal, TypeVar
 
 from harmless_hookspecs import ConfigError, HeldSetting, Value
@@ -174,8 +175,9 @@ class Config:
         for name, table in self.schema.tables.items():
             if name and tables is not None and name not in tables:
                 continue
-            for key, value in flatten(_by_key(table.model()()), (name,) if name else ()):
-                yield Setting(key, value, "default")
+            with suppress(NotLoaded):
+                for key, value in flatten(_by_key(table.model()()), (name,) if name else ()):
+                    yield Setting(key, value, "default")
 
     def _merged(self) -> dict[Key, Any]:
         merged: dict[Key, Any] = {}

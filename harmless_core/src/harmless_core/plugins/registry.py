@@ -86,7 +86,7 @@ class Registry:
             self._hooks[name] = [each for each in found if each.plugin is not plugin]
 
     def imported(self, plugin: Plugin) -> object:
-        if plugin.imported is None and plugin.status == "loaded":
+        if plugin.imported is None and plugin.status != "failed":
             with self.attempt(plugin):
                 plugin.imported = plugin.load()
             if plugin.imported is None:
@@ -158,6 +158,10 @@ class Registry:
         if entry and not known:
             known = recording().recorded(plugin.imported)
             self._manifest.keep(entry, known, None)
+        if module := entry.module if entry else getattr(plugin.imported, "__name__", ""):
+            self._journal.homes[module] = plugin.name
+        if entry:
+            self._journal.homes.setdefault(module.partition(".")[0], plugin.name)
         plugin.declaration = (
             known if known and not known.varies else declaration_of(plugin.imported)
         )
