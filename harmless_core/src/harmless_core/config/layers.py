@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from operator import eq
 from contextlib import suppress
+from operator import eq
 from typing import Any, Literal, TypeVar
 
 from harmless_hookspecs import ConfigError, HeldSetting, Value

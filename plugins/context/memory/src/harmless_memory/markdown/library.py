@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from harmless_assets import AssetError
-from harmless_hookspecs import MemoryNote, MemoryScope, ToolError, replace
+from harmless_hookspecs import MemoryNote, MemoryScope, ToolError, Value, replace
 from harmless_plumbing import JsonFile, Lock
 
 from . import formats
