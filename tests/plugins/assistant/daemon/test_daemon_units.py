@@ -8,8 +8,7 @@ import sys
 import pytest
 
 from fakes.counterparts import counterpart
-from harmless_daemon.command import _flags_before_daemon
-from harmless_daemon.units import launch_of, launchd_unit, systemd_unit
+from harmless_daemon.command import _flags_before_daemon, launch_of, launchd_unit, systemd_unit
 from harmless_hookspecs import ConfigError, replace
 
 AWKWARD = 'a b%h$HOME"<&>--é\\'

@@ -10,8 +10,8 @@ from harmless_hookspecs import ModelInfo, ProviderError, Reply, Usage
 from harmless_identities import open_identity
 from harmless_memory import Notebook
 from harmless_reflect import PULSE_PROMPT
-from harmless_reflect.excerpts import batches
 from harmless_reflect.ledger import Ledger
+from harmless_reflect.reflecting import batches
 from harmless_skills import skill_names
 
 FACT = {"text": "Deploys use the blue cluster.", "tags": ["ops"]}

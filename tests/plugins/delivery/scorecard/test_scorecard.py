@@ -7,8 +7,7 @@ import pytest
 from fakes.shipping import URL, Shipyard
 from harmless_hookspecs import Reply, Usage
 from harmless_scorecard.ledger import Evidence
-from harmless_scorecard.places import find_place
-from harmless_scorecard.tracking import grade
+from harmless_scorecard.tracking import find_place, grade
 from harmless_scorecard.views import grid
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from harmless_hookspecs import NOBODY, Question, Reply, UserMessage
 from harmless_team import sending
-from harmless_team.rooms import wait_in_room
+from harmless_team.sending import wait_in_room
 
 from .team_desk import BUILD, REVIEW, Desk
 

@@ -17,10 +17,9 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import secret_variable
 
-from .api import Api, messages_of
+from .api import CHAT, VARIABLE, Api, TelegramSettings, messages_of, require_token
 from .bot import run_bot
 from .ledger import Ledger
-from .settings import CHAT, VARIABLE, TelegramSettings, require_token
 
 __all__ = ["run_bot"]
 

@@ -5,16 +5,28 @@ import logging
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import httpx
 import msgspec
-from msgspec import field
+from msgspec import Meta, field
 
-from harmless_hookspecs import HarmlessError, Harness, Value, printable
+from harmless_hookspecs import (
+    ConfigError,
+    HarmlessError,
+    Harness,
+    Record,
+    StateKey,
+    Value,
+    printable,
+)
+from harmless_plumbing import EncryptedOrLocalUrl, secret_variable
 
-from .settings import TOKEN_FORM, VARIABLE, TelegramSettings, require_token
+VARIABLE = "TELEGRAM_BOT_TOKEN"
+TOKEN_FORM = r"[0-9]+:[A-Za-z0-9_-]{8,}"
 
+CHAT = StateKey[int]("telegram.chat", int, int, "process")
+"""0 unless the bot has the session open."""
 T = TypeVar("T")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30
@@ -26,6 +38,22 @@ _ADVICE = {
     409: "A bot has one reader. Stop the other program, or remove the bot's webhook.",
 }
 _MESSAGE_UNITS = 4096
+
+
+class TelegramSettings(Record, frozen=True):
+    allow: tuple[Annotated[int, Meta(gt=0)], ...] = ()
+    identity: str | None = None
+    question_timeout: Annotated[float, Meta(gt=0, le=604_800)] = 3600
+    base_url: EncryptedOrLocalUrl = "https://api.telegram.org"
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 60
+
+
+def require_token(harness: Harness) -> str:
+    if not (token := secret_variable(harness, VARIABLE)):
+        raise ConfigError(f"{VARIABLE} is not set. Set it to the token that @BotFather gave you.")
+    if not re.fullmatch(TOKEN_FORM, token):
+        raise ConfigError(f"{VARIABLE} is not of the form NUMBER:SECRET. Copy the token again.")
+    return token
 
 
 class UserOrChat(Value, frozen=True):

@@ -10,10 +10,18 @@ from typing import Any
 from harmless_hookspecs import ConfigError, Harness, printable
 from harmless_identities import open_identity
 
-from .api import Api, ButtonPress, Message, Update, UserOrChat, insist
+from .api import (
+    Api,
+    ButtonPress,
+    Message,
+    TelegramSettings,
+    Update,
+    UserOrChat,
+    insist,
+    require_token,
+)
 from .chat import NEW, Chat
 from .ledger import Incoming, Ledger, sole_ledger
-from .settings import TelegramSettings, require_token
 
 _POLL_SECONDS = 30
 _SECONDS_TO_FINISH = 5

@@ -10,8 +10,7 @@ import msgspec
 from harmless_hookspecs import HarmlessError, Harness
 from harmless_plumbing import JsonFile
 
-from .api import Api, insist, messages_of
-from .settings import require_token
+from .api import Api, insist, messages_of, require_token
 
 
 class Incoming(msgspec.Struct, eq=False):

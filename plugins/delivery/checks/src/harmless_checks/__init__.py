@@ -17,9 +17,8 @@ from harmless_hookspecs import (
 from harmless_plumbing import root_session
 
 from . import hooks
-from .discovery import Check, configured, find_checks
+from .discovery import Check, concerns, configured, find_checks
 from .running import CheckResult, run_checks
-from .selecting import concerns
 from .settings import CONFIRMED, FIXING, USED, WRITTEN, ChecksSettings
 
 __all__ = ["Check", "CheckResult", "find_checks", "run_checks"]

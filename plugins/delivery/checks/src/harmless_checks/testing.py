@@ -18,9 +18,8 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import Shown, Verb
 
-from .discovery import Check, checks_in, find_checks
+from .discovery import Check, changed_files, checks_in, find_checks, narrowed
 from .running import UNAPPROVED, CheckResult, failure, run_checks, session_for
-from .selecting import changed_files, narrowed
 from .settings import FIXING, MOST_ROUNDS, ChecksSettings
 
 NO_CHECKS = (

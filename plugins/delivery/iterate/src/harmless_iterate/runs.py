@@ -9,7 +9,7 @@ from msgspec import Struct
 from harmless_hookspecs import HarmlessError, Notice, Session, Usage, Value, printable
 
 from . import documents
-from .grades import Finding, Grade, checklist
+from .critic import Finding, Grade, checklist
 from .specs import Spec
 
 Ending = Literal[

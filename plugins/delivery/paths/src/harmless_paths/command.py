@@ -21,8 +21,19 @@ from harmless_plumbing import Shown, Verb, yes_option
 from harmless_undo import Carried
 
 from .conversations import adopt, go_to, join, open_session
-from .files import compare, rehearse, require_quiet, rows, running_jobs, save_current, swap
-from .ledger import Branch, Ledger, PathsSettings, Workspace
+from .ledger import (
+    Branch,
+    Ledger,
+    PathsSettings,
+    Workspace,
+    compare,
+    rehearse,
+    require_quiet,
+    rows,
+    running_jobs,
+    save_current,
+    swap,
+)
 
 force_option = click.option(
     "--force", is_flag=True, help="Keep as they are the files that cannot be put in place."

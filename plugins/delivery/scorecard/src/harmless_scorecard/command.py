@@ -23,8 +23,7 @@ from harmless_plumbing import Shown, Verb, json_option, yes_option
 
 from . import views
 from .ledger import Ledger, Outcome, PullRequest, Verification, append, ledger_path
-from .places import find_place, require_place
-from .tracking import ScorecardSettings, close_branch
+from .tracking import ScorecardSettings, close_branch, find_place, require_place
 
 _URL = re.compile(r"https://[\w.:-]+/[\w./~%#?=&-]+", re.ASCII)
 _GITHUB = re.compile(r"https://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+", re.ASCII)

@@ -1,12 +1,15 @@
 """Counting each turn under its branch, and closing the branch with a score for its evidence."""
 
+import os
 import time
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta
 
 from harmless_hookspecs import (
+    ConfigError,
     Notice,
     Record,
     Session,
@@ -15,15 +18,44 @@ from harmless_hookspecs import (
     TurnEnded,
     TurnResult,
     TurnStarted,
+    Value,
     printable,
 )
-from harmless_plumbing import each_text
+from harmless_plumbing import common_git_folder, each_text, git_folder, git_text
+from harmless_process import repository_root
 
 from .ledger import Close, Evidence, Ledger, PullRequest, Quality, Turn, Work, append, ledger_path
-from .places import Place, find_place, require_place
 
+_USUAL_BASES = ("main", "master", "trunk", "develop")
 _STARTED = StateKey[float]("scorecard.started", float, time.monotonic, "process")
 _CALLS = StateKey[int]("scorecard.calls", int, int, "process")
+
+
+class Place(Value, frozen=True):
+    repository: str
+    """The main checkout, which its worktrees share."""
+    branch: str
+    is_feature: bool
+
+
+def find_place(cwd: Path) -> Place | None:
+    """Git is not started, since this runs after every turn."""
+    if not (root := repository_root(cwd)):
+        return None
+    own, shared = git_folder(root), common_git_folder(root)
+    branch = git_text(own / "HEAD").partition("ref: refs/heads/")[2]
+    base = git_text(shared / "refs/remotes/origin/HEAD").partition("/origin/")[2]
+    repository = shared.parent if shared.name == ".git" else shared
+    name = os.fsencode(repository).decode(errors="replace")
+    return Place(name, branch or "(detached)", branch not in ("", base, *_USUAL_BASES))
+
+
+def require_place(cwd: Path) -> Place:
+    if place := find_place(cwd):
+        return place
+    raise ConfigError("The scorecard counts by branch, and this folder is in no git repository.")
+
+
 REMINDED = StateKey[Place | None]("scorecard.reminded", object, lambda: None, "process")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from harmless_hookspecs import counted, printable
 
 from .ledger import Ledger, Outcome, PullRequest, Work
-from .places import Place
+from .tracking import Place
 
 _WEEKS = 26
 _SHADES = "·░▒▓█"

@@ -12,7 +12,7 @@ from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, count
 from harmless_plumbing import Shown, Verb, json_option
 from harmless_process import find_program
 
-from . import github
+from . import gate
 from .drafts import commit_message, draft_handoff
 from .gate import Refused, execute, through_gate
 from .hazards import find_hazards, lines_of, scan_staged
@@ -210,7 +210,7 @@ async def status(context: CommandContext) -> Shown:
     repository = await _repository(context)
     if not (branch := await repository.branch()):
         raise HarmlessError("HEAD is on no branch. Switch to the pull request's branch.")
-    found = await github.open_for(repository.session, branch)
+    found = await gate.open_for(repository.session, branch)
     missing = printable(f"{branch} has no open pull request. `/ship pr` opens one.")
     return Shown(found, str(found or missing))
 

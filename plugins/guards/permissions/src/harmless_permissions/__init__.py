@@ -33,10 +33,10 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 
-from .allowances import allowance
 from .answers import remember, with_lasting_answers
 from .case import Case, allows_host_by_name, rule_applies
 from .grants import GRANTS, is_from_command, note_command, wider_grants
+from .judging import allowance, refusal_unconfined, restriction
 from .modes import (
     CHOSEN,
     PRESETS,
@@ -47,7 +47,6 @@ from .modes import (
     set_mode,
 )
 from .protected import PROTECTED_NAMES, protect, protected_paths
-from .restrictions import refusal_unconfined, restriction
 from .rulebook import PROJECT_RULES, BaseMode, PermissionSettings, rulebook_of
 from .rules import check_server_tool, check_tool_name, names_a_stranger, parse_rule
 from .shell import refine

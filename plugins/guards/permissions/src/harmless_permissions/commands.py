@@ -28,15 +28,14 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import Shown, Verb
 
-from .allowances import allowance
-from .answers import not_yet_allowed
+from .answers import not_yet_allowed, suggest
 from .case import Case
 from .grants import GRANTS
+from .judging import allowance
 from .modes import PRESETS, current_mode, preset_name, set_mode
 from .rulebook import Rulebook, load_rulebook, rulebook_of
 from .rules import SUBJECTS, parse_rule
 from .saved import change_saved, saved_file, saved_rules
-from .suggestions import suggest
 from .workspace import ADDED, add_folder, checked_folder
 
 _LIMIT = "Rules judge what a command says. Only the sandbox holds what a program then does."

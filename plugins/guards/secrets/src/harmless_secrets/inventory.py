@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from harmless_hookspecs import ConfigError, Harness, Withheld, is_inside
 
-from .changes import Changes
+from .changes import Changes, Tracking
 from .files import NAMES, FileSecrets, Kind, examine, kind_of
 from .locations import CREDENTIALS, REGISTRY_SETTINGS, START_UP_FILES, expand
 from .sharing import Shared, read_shared
 from .teaching import masker_of, teach
-from .tracking import Tracking
 from .tree import MOST_FOLDERS, SETTLED_NS, Tree
 from .values import secrets_in_value
 

@@ -11,7 +11,7 @@ from harmless_team import Seat, find_seat, launch_order
 from .agent import AgentSeat
 from .folder import PAUSE, Folder, SeatStatus
 from .member import Member, SharedState
-from .parked import Parked
+from .questions import Parked
 from .terminal import TerminalSeat
 
 

@@ -10,6 +10,7 @@ import msgspec
 from harmless_hookspecs import CommandContext, ConfigError
 from harmless_plumbing import Shown, Verb
 
+from . import root_of
 from .evidence import (
     Verdict,
     add_judgment,
@@ -18,9 +19,7 @@ from .evidence import (
     describe_slice,
     read_progress,
 )
-from .layout import read_file
-from .specs import add_mission, add_project, add_slice, list_slices, read_slice
-from .tools import root_of
+from .specs import add_mission, add_project, add_slice, list_slices, read_file, read_slice
 
 
 def _root(context: CommandContext) -> Path:

@@ -10,9 +10,10 @@ from harmless_core import NewerFormat, write_whole
 from harmless_hookspecs import ConfigError, HarmlessError, Value, did_you_mean
 from harmless_plumbing import timestamp
 
-from .layout import (
+from .specs import (
     JUDGMENTS,
     MOST_CHARACTERS,
+    Slice,
     checked_text,
     confined,
     create,
@@ -20,9 +21,9 @@ from .layout import (
     proof_file,
     proofs_in,
     read_file,
+    read_slice,
     slice_folder,
 )
-from .specs import Slice, read_slice
 
 Verdict = Literal["accept", "reject", "withdraw"]
 _Text = Annotated[str, msgspec.Meta(pattern=r"\S")]

@@ -6,10 +6,9 @@ from pathlib import Path
 from harmless_hookspecs import Harness
 
 from .health import condition
-from .occupants import is_present
 from .records import Rig, Row
 from .rows import board
-from .seats import launch_order
+from .seats import is_present, launch_order
 from .store import Store
 
 Data = dict[str, object]

@@ -9,10 +9,18 @@ import msgspec
 from harmless_hookspecs import Harness, LiveStatus, SessionSummary, Value, live_status, replace
 
 from .names import TeamError, UnknownName, check_name, check_text, quoted
-from .occupants import is_present, is_process_id, is_running, session_folder
 from .records import Edge, Rig, Row, Seat, Service
 from .rows import board
-from .seats import find_seat, launch_order, put_seat, release
+from .seats import (
+    find_seat,
+    is_present,
+    is_process_id,
+    is_running,
+    launch_order,
+    put_seat,
+    release,
+    session_folder,
+)
 
 Condition = Literal["empty", "live", "missing", "disagree"]
 

@@ -12,10 +12,9 @@ from harmless_plumbing import timestamp
 
 from .files import DamagedFile, locked, read_record, write_record
 from .names import TeamError, UnknownName, check_name
-from .occupants import is_running
 from .records import VERSION, Rig, Seat
 from .rows import board
-from .seats import find_seat, release
+from .seats import find_seat, is_running, release
 from .store import Store, check_rig
 
 Return = Literal["fresh", "waiting", "rebuilt", "resumed", "failed"]

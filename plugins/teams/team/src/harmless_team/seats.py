@@ -3,24 +3,34 @@
 Edges join them, and two kinds of edge decide the launch order.
 """
 
+import os
+import re
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import TypeVar
 
 from harmless_hookspecs import did_you_mean, replace
 
 from .names import (
+    MAX_NAME,
+    WORDS,
     TeamError,
     UnknownName,
     check_choice,
     check_name,
     check_text,
     full_address,
+    quoted,
     split_address,
 )
 from .records import EDGE_KINDS, RUNTIMES, Boundary, Edge, Pod, Rig, Row, Seat, Sent
 
 R = TypeVar("R", Boundary, Row, Sent)
+_NEEDS = {
+    "harmless": "the id of a stored session, or the start of one",
+    "terminal": "a path that exists, or the id of a live process",
+}
 
 
 def find_seat(rig: Rig, reference: str) -> Seat:
@@ -149,3 +159,38 @@ def describe_edge(edge: Edge) -> str:
 
 def shape_of(rig: Rig) -> dict[str, object]:
     return {"name": rig.name, "seats": rig.seats, "edges": rig.edges, "order": launch_order(rig)}
+
+
+def session_folder(data_dir: Path, session_id: str) -> Path | None:
+    """The folder of a Harmless session of any project."""
+    if len(session_id) > MAX_NAME or not re.fullmatch(WORDS, session_id):
+        return None
+    return next(filter(Path.is_dir, data_dir.glob(f"sessions/*/{session_id}")), None)
+
+
+def is_process_id(reference: str) -> bool:
+    return bool(re.fullmatch("[1-9][0-9]{0,8}", reference))
+
+
+def is_present(reference: str) -> bool:
+    """Whether this is the id of a live process, or an absolute path that exists."""
+    if not is_process_id(reference):
+        return os.path.isabs(reference) and os.path.exists(reference)
+    try:
+        os.kill(int(reference), 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def is_running(data_dir: Path, runtime: str, session: str) -> bool:
+    """Whether what a seat names is really there. Nothing is opened, started or disturbed."""
+    if runtime in ("harmless", ""):
+        return session_folder(data_dir, session) is not None
+    return (runtime == "terminal" or not is_process_id(session)) and is_present(session)
+
+
+def check_running(data_dir: Path, runtime: str, session: str) -> None:
+    if not is_running(data_dir, check_choice(runtime, RUNTIMES, "runtime"), session):
+        needed = _NEEDS.get(runtime, "a path that exists")
+        raise UnknownName(f"There is no {runtime} session {quoted(session)}. Give {needed}.")

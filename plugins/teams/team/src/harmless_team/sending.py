@@ -1,5 +1,6 @@
-"""Sending text to seats, at once or a piece at a time, and reading it back. No turn is started."""
+"""Sending text to seats or to the rig's chatroom, and reading it back. No turn is started."""
 
+import asyncio
 import os
 import re
 from collections.abc import Callable
@@ -18,12 +19,12 @@ from harmless_hookspecs import (
     printable,
     replace,
 )
+from harmless_plumbing import timestamp
 
 from .names import TeamError, UnknownName, check_name, check_text, quoted
-from .occupants import is_process_id, is_running
 from .profiles import without_tokens
-from .records import Pace, Rig, Seat, Sent
-from .seats import find_seat, occupied_seat, records_of
+from .records import Pace, Rig, RoomLine, Seat, Sent
+from .seats import find_seat, is_process_id, is_running, occupied_seat, records_of
 from .store import Store
 
 _BUSY = {"working": "in the middle of a turn", "waiting": "at a permission question"}
@@ -32,6 +33,7 @@ TAIL_BYTES = 256_000
 # The question is still open if only its choices follow it.
 _PERMISSION = re.compile(r"Allow this tool\?.*(\n[^\w\n]*(\d+[.)].*)?)*\Z")
 _DIALOG_CHARACTERS = 2000
+_POLL_SECONDS = 0.05
 
 
 class Capture(Value, frozen=True):
@@ -245,3 +247,39 @@ def next_piece(rig: Rig, name: str) -> tuple[Rig, str, str]:
 def _put(rig: Rig, changed: Pace) -> Rig:
     paces = (changed if pace.name == changed.name else pace for pace in rig.paces)
     return replace(rig, paces=tuple(paces))
+
+
+def say_in_room(rig: Rig, topic: str, speaker: str, text: str) -> Rig:
+    line = RoomLine(
+        check_name(topic, "topic"),
+        check_text(speaker, "speaker"),
+        check_text(text, "line"),
+        timestamp(),
+    )
+    return replace(rig, room=(*rig.room, line))
+
+
+def room_history(rig: Rig, topic: str | None = None) -> list[RoomLine]:
+    if topic is None:
+        return list(rig.room)
+    check_name(topic, "topic")
+    return [line for line in rig.room if line.topic == topic]
+
+
+async def wait_in_room(store: Store, name: str, topic: str, seconds: float) -> RoomLine:
+    """The first line that is said in a topic from now on."""
+    stamp = store.stamp(name)
+    heard = room_history(store.read(name), topic)
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + seconds
+    while clock() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
+        if stamp == (stamp := store.stamp(name)):
+            continue
+        lines = room_history(store.read(name), topic)
+        # Compared line by line, because a restore may have shortened the room meanwhile.
+        for index, line in enumerate(lines):
+            if heard[index : index + 1] != [line]:
+                return line
+        heard = lines
+    raise TeamError(f"Nobody spoke in {topic} within {seconds:g} s. Wait longer with --seconds.")

@@ -23,9 +23,9 @@ from .records import (
     WallWatchdog,
     Watchdog,
 )
-from .rooms import say_in_room
 from .rows import find_row, find_workflow
 from .seats import find_seat, occupied_seat
+from .sending import say_in_room
 
 WALL_PERCENT = 80
 

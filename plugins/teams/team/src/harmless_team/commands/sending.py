@@ -7,7 +7,7 @@ import click
 from harmless_hookspecs import CommandContext, one_line
 from harmless_plumbing import Shown, Verb
 
-from .. import rooms, sending
+from .. import sending
 from ..records import Pace, RoomLine
 from ..seats import records_of
 from ..store import Store
@@ -116,14 +116,14 @@ def room() -> None:
 @masks_tokens
 def say(context: CommandContext, rig: str, topic: str, speaker: str, text: str) -> Shown:
     """Add a line to a topic."""
-    line = Store.of(context).change(rig, rooms.say_in_room, topic, speaker, text).room[-1]
+    line = Store.of(context).change(rig, sending.say_in_room, topic, speaker, text).room[-1]
     return Shown(line, _room_line(line))
 
 
 @room.command(cls=Verb)
 def history(context: CommandContext, rig: str, topic: str | None) -> Shown:
     """Read the room or one topic, oldest first."""
-    lines = rooms.room_history(Store.of(context).read(rig), topic)
+    lines = sending.room_history(Store.of(context).read(rig), topic)
     return Shown(lines, map(_room_line, lines))
 
 
@@ -133,7 +133,7 @@ def history(context: CommandContext, rig: str, topic: str | None) -> Shown:
 )
 async def wait(context: CommandContext, rig: str, topic: str, seconds: float) -> Shown:
     """Wait for a new line in a topic, and show it. Silence is a failure."""
-    line = await rooms.wait_in_room(Store.of(context), rig, topic, seconds)
+    line = await sending.wait_in_room(Store.of(context), rig, topic, seconds)
     return Shown(line, _room_line(line))
 
 

@@ -17,9 +17,9 @@ from harmless_hookspecs import CommandContext, Harness, one_line
 from harmless_plumbing import Shown
 
 from ..names import WORDS, TeamError, quoted
-from ..occupants import check_running, is_process_id, session_folder
 from ..profiles import without_tokens
 from ..records import RUNTIMES, Rig, Row, Seat
+from ..seats import check_running, is_process_id, session_folder
 from ..specs import STARTER, load_spec
 from ..store import ContextElsewhere, Store
 
