@@ -34,11 +34,19 @@ from .firing import fire, fire_for_subagent
 from .lifecycle import admit, end, notify, object_to_stop, start, start_after_compaction
 from .loading import find_hooks, read_hooks
 from .matching import warn_of_unknown_tools
-from .outcomes import HookOutcome
 from .scripts import needing_trust, protect_scripts
-from .settings import LEFTOVERS, PROJECT_FILE, SCRIPT_FOLDERS, HookSettings
-from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, hooks_for
-from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS, HookFile, Specifications
+from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome, hooks_for
+from .values import (
+    CLAUDE_EVENTS,
+    LEFTOVERS,
+    OWN_EVENTS,
+    PROJECT_FILE,
+    SCRIPT_FOLDERS,
+    TOOL_EVENTS,
+    HookFile,
+    HookSettings,
+    Specifications,
+)
 from .views import views_of
 
 __all__ = [

@@ -25,8 +25,8 @@ from harmless_permissions import parse_rule, rule_applies
 
 from .firing import run_together
 from .matching import matches
-from .outcomes import HookOutcome, combine
-from .state import PROGRESS, hooks_for
+from .outcomes import combine
+from .state import PROGRESS, HookOutcome, hooks_for
 from .views import View, file_views, link_views, own_arguments, response, result_text, whole_view
 
 

@@ -10,8 +10,7 @@ from harmless_plumbing import json_option
 
 from .loading import find_hooks
 from .scripts import untrusted_script
-from .settings import PROJECT_FILE
-from .values import SUPPLIERS
+from .values import PROJECT_FILE, SUPPLIERS
 
 
 @click.command()

@@ -9,9 +9,9 @@ from harmless_hookspecs import HarmlessError, Notice, Session, did_you_mean, rep
 from harmless_permissions import claude_mode
 
 from .matching import matches
-from .outcomes import HookOutcome, combine, failed, interpret
+from .outcomes import combine, failed, interpret
 from .running import HookFailed, run_hook
-from .state import PROGRESS, hooks_for
+from .state import PROGRESS, HookOutcome, hooks_for
 from .values import CLAUDE_EVENTS
 
 _MOST_REFUSED_STOPS = 8

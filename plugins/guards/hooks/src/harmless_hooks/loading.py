@@ -8,8 +8,7 @@ from harmless_assets import Hook, HookKind, SettingsFile, claude_settings, read_
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean, replace
 
 from .parsing import Parser
-from .settings import PROJECT_FILE, HookSettings
-from .values import CLAUDE_EVENTS, OWN_EVENTS, HookFile
+from .values import CLAUDE_EVENTS, OWN_EVENTS, PROJECT_FILE, HookFile, HookSettings
 
 T = TypeVar("T")
 

@@ -10,6 +10,7 @@ from harmless_assets import Hook, HookReply
 from harmless_hookspecs import Notice, Session, Value
 
 from .running import MODEL_KINDS, HookFailed, capped, json_in, name_of, report, sentence
+from .state import HookOutcome
 
 _TEXT_IS_CONTEXT = ("UserPromptSubmit", "SessionStart")
 # `grep -q x && exit 2` ends with 1 whenever all is well, so that code alone is no sign of a crash.
@@ -19,21 +20,6 @@ _CRASH = re.compile(
     re.MULTILINE,
 )
 _CANNOT_START = 126
-
-
-class HookOutcome(Value, frozen=True):
-    objection: str = ""
-    """Why a hook blocks what the event announced. Empty if none does."""
-    halt: str = ""
-    """Why a hook ends the turn, which it then does before the next request."""
-    context: str = ""
-    """Text for the model."""
-    ask: str = ""
-    """Why a person must approve the call."""
-    allowed: tuple[dict[str, Any], ...] = ()
-    """Each `tool_input` that a hook allowed."""
-    updated_input: dict[str, Any] | None = None
-    updated_output: Any = None
 
 
 class _Specific(Value, frozen=True, rename="camel"):

@@ -9,8 +9,7 @@ from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, replace, to_json
 from harmless_plumbing import each_text
 
-from .kinds import run_function, run_http, run_prompt
-from .processes import run_command
+from .kinds import run_command, run_function, run_http, run_prompt
 from .scripts import require_trusted_scripts
 from .state import CATALOGUE, RUNNING
 from .values import SUPPLIERS

@@ -11,8 +11,8 @@ from harmless_cmdline import scripts_run
 from harmless_hookspecs import HarmlessError, Harness, Session, is_inside
 from harmless_permissions import protect
 
-from .processes import command_words
-from .settings import LEFTOVERS, SCRIPT_FOLDERS
+from .kinds import command_words
+from .values import LEFTOVERS, SCRIPT_FOLDERS
 
 _NOWHERE = "/dev/null/project"
 _INSTALLED = re.compile(r"/(?:node_modules|\.?venv|\.tox|site-packages)/")

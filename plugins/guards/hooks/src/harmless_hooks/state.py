@@ -3,15 +3,27 @@
 import asyncio
 from collections.abc import Coroutine
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
 from harmless_assets import Hook, HookKind
-from harmless_hookspecs import Session, StateKey, ToolCall
+from harmless_hookspecs import Session, StateKey, ToolCall, Value
 
-if TYPE_CHECKING:
-    from .outcomes import HookOutcome
+
+class HookOutcome(Value, frozen=True):
+    objection: str = ""
+    """Why a hook blocks what the event announced. Empty if none does."""
+    halt: str = ""
+    """Why a hook ends the turn, which it then does before the next request."""
+    context: str = ""
+    """Text for the model."""
+    ask: str = ""
+    """Why a person must approve the call."""
+    allowed: tuple[dict[str, Any], ...] = ()
+    """Each `tool_input` that a hook allowed."""
+    updated_input: dict[str, Any] | None = None
+    updated_output: Any = None
 
 
 class Catalogue(Struct):
@@ -29,7 +41,7 @@ class Progress(Struct):
     stops_refused: int = 0
     halt: str = ""
     """Why a hook wants the turn to end."""
-    heard: dict[str, "tuple[ToolCall, HookOutcome]"] = {}
+    heard: dict[str, tuple[ToolCall, HookOutcome]] = {}
     """By id: a call as PreToolUse hooks left it, and what they said."""
     tasks: set[asyncio.Task[Any]] = set()
 

@@ -1,4 +1,4 @@
-"""What a hook is, and the points at which other plugins add to them."""
+"""The `[hooks]` table, the events, and the points at which other plugins add hooks."""
 
 # mypy: disable-error-code="empty-body"
 
@@ -6,8 +6,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from harmless_assets import Hook, HookKind
-from harmless_hookspecs import Harness, Value, hookspec
+from harmless_hookspecs import Harness, Record, Value, hookspec
 
+PROJECT_FILE = ".harmless/hooks.json"
+SCRIPT_FOLDERS = (".claude/hooks", ".harmless/hooks")
+# What scripts write beside themselves. Hooks never load this bytecode: see `kinds`.
+LEFTOVERS = ("**/__pycache__/*", "**/*.log", "**/*.jsonl", "logs/**/*.json", "logs/**/*.txt")
 OWN_EVENTS = ("pre", "post")
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 CLAUDE_EVENTS = (
@@ -16,6 +20,11 @@ CLAUDE_EVENTS = (
     *("SubagentStart", "SubagentStop", "PreCompact", "Notification"),
 )
 SUPPLIERS = {"mcp": "the mcp plugin", "agent": "the subagents plugin"}
+
+
+class HookSettings(Record, frozen=True):
+    enabled: bool = True
+    claude_settings: bool = True
 
 
 class HookFile(Value, frozen=True):

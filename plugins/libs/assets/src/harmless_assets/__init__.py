@@ -1,10 +1,20 @@
 """Reading the files that users write for Harmless and for other agents."""
 
 from .definitions import check_keys, parse_definition, plain_key
-from .folders import AssetFolder, AssetHooks, AssetKind, added_folders
 from .frontmatter import Document, boolean, parse_document, string_list, tool_list
 from .hook_kinds import Hook, HookKind, HookReply, Payload, hook_prompt
-from .places import VENDORS, Source, added_sources, asset_sources, files_of, level_sources
+from .places import (
+    VENDORS,
+    AssetFolder,
+    AssetHooks,
+    AssetKind,
+    Source,
+    added_folders,
+    added_sources,
+    asset_sources,
+    files_of,
+    level_sources,
+)
 from .settings_files import (
     CLAUDE_PROJECT_SETTINGS,
     SettingsFile,

@@ -83,8 +83,6 @@ class WireClient(ABC):
         self.harness, self.name, self.connection = harness, name, connection
         self.endpoint = Endpoint(name, connection)
         self._adviser = Adviser(harness, name, connection, self.endpoint)
-        from .transport import Transport  # noqa: PLC0415
-
         self._transport: Transport | None = None
         self._transcripts: dict[str, Transcript] = {}
         self._refused: dict[str, list[str]] = {}

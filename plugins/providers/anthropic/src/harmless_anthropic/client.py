@@ -1,12 +1,14 @@
 """Requests to Messages."""
 
-from typing import Annotated, Any
+import re
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from harmless_hookspecs import (
     Connection,
     Credential,
+    Effort,
     Harness,
     Message,
     Model,
@@ -18,12 +20,16 @@ from harmless_wire import Encoded, Json, Refusal, Rendered, WireClient, encode, 
 
 from . import blocks
 from .reader import MessagesReader
-from .thinking import Style, thinking_fields
 
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 _UNREADABLE = "invalid `?(signature|data)`? in `?(redacted_)?thinking|thinking.{0,80}be modified"
 _MARK = b'{"type":"ephemeral"}'
 _CLAUDE_CAP, _OTHER_CAP = 32_000, 8192
+Style = Literal["auto", "adaptive", "budget", "off"]
+
+_BEFORE_ADAPTIVE = r"claude-(3|\w+-4(-[015])?(-\d{8}|-latest|$))"
+_BUDGETS = {"low": 2048, "medium": 8192, "high": 16_384, "xhigh": 32_768, "max": 60_000}
+_SMALLEST_BUDGET = 1024
 
 
 class MessagesOptions(Record, frozen=True):
@@ -54,7 +60,7 @@ class MessagesClient(WireClient):
         usual_cap = _CLAUDE_CAP if "claude-" in model.name else _OTHER_CAP
         cap = request.max_output or model.info.max_output or usual_cap
         body: Json = {"model": model.name, "stream": True, "max_tokens": cap}
-        body |= thinking_fields(self.options.thinking, model.name, request.effort, cap)
+        body |= _thinking_fields(self.options.thinking, model.name, request.effort, cap)
         if _conversation(request) in self._unbound and "thinking" in body:
             body["thinking"]["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
         if tools := self.encoded_tools(request):
@@ -101,3 +107,22 @@ class MessagesClient(WireClient):
 
 def _conversation(request: Request) -> tuple[str, str]:
     return request.conversation, str(request.model)
+
+
+def _thinking_fields(style: Style, model: str, effort: Effort | None, cap: int) -> Json:
+    if style == "auto":
+        # Other servers that speak this dialect know the older form.
+        recent = "claude-" in model and not re.search(_BEFORE_ADAPTIVE, model)
+        style = "adaptive" if recent else "budget"
+    if style == "adaptive":
+        # Several models refuse to have thinking disabled.
+        level = "low" if effort == "none" else effort
+        return {
+            "thinking": {"type": "adaptive", "display": "summarized"},
+            "output_config": {"effort": level} if level else None,
+        }
+    # Thinking spends the same cap as the answer, which keeps a quarter.
+    budget = min(_BUDGETS.get(effort or "", 0), cap * 3 // 4)
+    if style == "off" or budget < _SMALLEST_BUDGET:
+        return {}
+    return {"thinking": {"type": "enabled", "budget_tokens": budget}}

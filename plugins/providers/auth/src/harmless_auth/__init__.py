@@ -4,11 +4,10 @@ from collections.abc import Iterable
 
 from harmless_hookspecs import Connection, Credential, Harness, Settings, hookimpl, when
 
-from . import hooks
-from .flows import Device, Flow, OtherProgram
+from . import vendors
+from .flows import AuthSettings, Device, Flow, OtherProgram
 from .report import Status, sign_in_choices, status, statuses
 from .services import Account
-from .settings import AuthSettings
 from .signin import log_in
 from .sources import credential, default_connection
 from .store import Login, Store, stored_names
@@ -30,7 +29,7 @@ __all__ = [
 
 @hookimpl
 def register_hookspecs() -> Iterable[object]:
-    return [hooks]
+    return [vendors]
 
 
 @hookimpl
@@ -39,7 +38,7 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl(trylast=True)
-def register_logins() -> "Iterable[Flow]":
+def register_logins() -> Iterable[Flow]:
     return BUILT_IN
 
 

@@ -1,20 +1,84 @@
-"""The authorization code flow, with PKCE."""
+"""The authorization code flow, with PKCE. The code comes to a loopback listener, or is pasted."""
 
 import asyncio
 import secrets
 import uuid
+from contextlib import suppress
+from hmac import compare_digest
+from urllib.parse import parse_qsl, urlsplit
 
 from harmless_core import write_private
 from harmless_hookspecs import CommandContext, HarmlessError, Harness, replace
 
-from .callback import Fields, Listener, belongs, parse_pasted
 from .flows import Flow
 from .issuer import Issuer
 from .person import Cancelled, ask_secret, open_if_private, read_piped
-from .store import Login, Store, folder
+from .store import Login, Store
 from .tokens import Tokens, claims, with_tokens
 
+Fields = dict[str, str]
+
+_PAGE = (
+    "HTTP/1.1 {}\r\nContent-Type: text/plain; charset=utf-8\r\nCache-Control: no-store\r\n"
+    "Connection: close\r\n\r\n{}\n"
+)
 _WAIT_MINUTES = 10
+
+
+def belongs(fields: Fields, state: str) -> bool:
+    """Whether this is the answer to our own request."""
+    answered = bool(fields.get("code") or fields.get("error"))
+    return answered and compare_digest(ascii(fields.get("state", "")), ascii(state))
+
+
+def parse_pasted(text: str) -> Fields:
+    """A whole address, its query, or CODE#STATE."""
+    text = "".join(text.split()).strip("'\"<>")
+    if "state=" in text:
+        return dict(parse_qsl(text.split("?", 1)[-1].partition("#")[0]))
+    code, _, state = text.partition("#")
+    return {"code": code, "state": state}
+
+
+class Listener:
+    """Waits for one callback with the right state. Nothing else ends the wait."""
+
+    def __init__(self, redirect_uri: str, state: str) -> None:
+        self.redirect_uri, self._state = redirect_uri, state
+        self.arrived: asyncio.Future[Fields] = asyncio.get_running_loop().create_future()
+        self._visitors: set[asyncio.StreamWriter] = set()
+
+    async def start(self) -> None:
+        """Raises `OSError` if the port is taken."""
+        parts = urlsplit(self.redirect_uri)
+        port = 80 if parts.port is None else parts.port
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", port)
+        if port == 0:
+            chosen = self._server.sockets[0].getsockname()[1]
+            self.redirect_uri = parts._replace(netloc=f"{parts.hostname}:{chosen}").geturl()
+
+    def close(self) -> None:
+        self._server.close()
+        for visitor in self._visitors:
+            visitor.close()
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._visitors.add(writer)
+        with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
+            _, target, _ = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split(" ", 2)
+            writer.write(_PAGE.format(*self._answer(target)).encode())
+        self._visitors.discard(writer)
+        writer.close()
+
+    def _answer(self, target: str) -> tuple[str, str]:
+        path, _, query = target.partition("?")
+        if path != (urlsplit(self.redirect_uri).path or "/"):
+            return "404 Not Found", "There is nothing here."
+        if not belongs(fields := dict(parse_qsl(query)), self._state):
+            return "400 Bad Request", "This is not the sign-in that Harmless is waiting for."
+        if not self.arrived.done():
+            self.arrived.set_result(fields)
+        return "200 OK", "You can close this page and go back to Harmless."
 
 
 class PortBusy(HarmlessError):
@@ -108,7 +172,7 @@ def _check(flow: Flow, login: Login, tokens: Tokens, nonce: str) -> None:
 
 
 def _host_id(harness: Harness) -> str:
-    path = folder(harness) / "host-id"
+    path = harness.data_dir / "auth" / "host-id"
     with Store(harness, path.name).locked():
         if not path.exists():
             write_private(path, uuid.uuid4().urn.encode())

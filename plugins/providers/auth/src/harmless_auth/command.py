@@ -154,7 +154,7 @@ async def _forget(context: CommandContext, name: str, what: str) -> None:
         context.print(printable(f"It now uses: {_described(row)}"))
 
 
-def _described(row: "Status") -> str:
+def _described(row: Status) -> str:
     parts = [_SOURCES.get(row.source, ""), row.place, row.account]
     if row.expires_at:
         parts.append(f"{'renews by itself, next by' if row.renews else 'until'} {row.expires_at}")

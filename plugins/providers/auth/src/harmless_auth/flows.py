@@ -1,10 +1,10 @@
-"""A vendor's way to sign in, as data."""
+"""A vendor's way to sign in, as data, and the `[auth]` table that is laid over it."""
 
 from collections.abc import Callable
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from harmless_hookspecs import Value
+from harmless_hookspecs import Record, Value
 
 Method = Literal["browser", "device", "paste", "borrow", "key"]
 
@@ -101,3 +101,25 @@ def is_loopback(url: str) -> bool:
 def is_private(url: str) -> bool:
     """Whether what is sent there is safe from other machines."""
     return origin(url).startswith("https://") or is_loopback(url)
+
+
+class FlowSettings(Record, frozen=True, omit_defaults=True):
+    """`[auth.flows.NAME]`, laid over the `Flow` of that name."""
+
+    client_id: str | None = None
+    scope: str | None = None
+    issuer: str | None = None
+    authorize_url: str | None = None
+    token_url: str | None = None
+    redirect_uri: str | None = None
+    api: str | None = None
+
+
+class AuthSettings(Record, frozen=True):
+    """Every key can redirect a secret or run a program, so all need trust."""
+
+    commands: dict[str, str] = {}
+    """For a connection's name, a shell line that prints its key."""
+    dotenv: bool = False
+    """Look for keys in the `.env` of a trusted project."""
+    flows: dict[str, FlowSettings] = {}

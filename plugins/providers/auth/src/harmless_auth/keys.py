@@ -8,8 +8,7 @@ from harmless_hookspecs import ConfigError, Connection, Harness
 from harmless_plumbing import netrc_entries, text_or_empty
 from harmless_process import run
 
-from .flows import is_private
-from .settings import AuthSettings
+from .flows import AuthSettings, is_private
 
 LONGEST_KEY = 16_384
 

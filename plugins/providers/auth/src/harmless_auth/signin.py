@@ -1,6 +1,7 @@
-"""Signing a connection in, by whichever way it has."""
+"""Signing a connection in, by whichever way it has. One more account is one more connection."""
 
 import asyncio
+import re
 from contextlib import suppress
 
 from harmless_hookspecs import (
@@ -14,7 +15,6 @@ from harmless_hookspecs import (
     replace,
 )
 
-from .accounts import add_connection, check_new_name
 from .flows import Flow, Method, is_private, origin
 from .keys import LONGEST_KEY
 from .person import Cancelled, ask_secret, read_piped
@@ -40,7 +40,7 @@ async def log_in(
     harness.require_valid_settings()
     connection = (await harness.connections())[await known_name(harness, name)]
     if save_as is not None:
-        await check_new_name(harness, save_as)
+        await _check_new_name(harness, save_as)
     if not origin(connection.base_url):
         raise ConfigError(f"Set connections.{name}.base_url to an http(s):// address first.")
     store, flow = Store(harness, save_as or name), await flow_for(harness, connection)
@@ -60,7 +60,7 @@ async def log_in(
             again = f"harmless login {name}" + (f" --as {save_as}" if save_as else "")
             raise HarmlessError(f"{error} Nothing was stored. To retry: `{again}`.") from None
     if save_as:
-        await add_connection(context, save_as, name)
+        await _add_connection(context, save_as, name)
     await asyncio.to_thread(store.change, **held)
     await _confirm(context, store, is_key="key" in held)
 
@@ -189,3 +189,46 @@ async def _confirm(context: CommandContext, store: Store, *, is_key: bool) -> No
             picks = not context.in_shell and "backend" in await context.harness.commands()
             how = f"/backend {name}" if picks else f"--model {name}"
             context.print(f"The model is still {model}. To use this connection: {how}")
+
+
+async def _check_new_name(harness: Harness, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][\w-]{0,63}", name, re.ASCII):
+        raise ConfigError("A name starts with a letter, and has up to 64 letters, digits, - and _.")
+    # Some file systems would give names that differ in case the same file.
+    for taken in await harness.connections():
+        if taken.lower() == name.lower():
+            raise ConfigError(
+                f"{taken} exists. Run `harmless login {taken}`, or pick another name."
+            )
+
+
+async def _add_connection(context: CommandContext, name: str, like: str) -> None:
+    harness = context.harness
+    connection, default = (await harness.connections())[like], await _guessed_default(harness)
+    # With a variable of its own, it never falls back on the first account's key.
+    fields: dict[str, object] = {
+        "provider": connection.provider,
+        "api_key_env": f"{name.upper().replace('-', '_')}_API_KEY",
+    }
+    for field in ("base_url", "default_model", "context_window", "idle_timeout"):
+        if like != connection.provider or _is_set(harness, f"connections.{like}.{field}"):
+            fields[field] = getattr(connection, field)
+    fields |= {f"options.{key}": value for key, value in connection.options.items()}
+    for key, value in fields.items():
+        if value is not None:
+            path = harness.save_setting(f"connections.{name}.{key}", value)
+    context.print(f"Added the connection {name} to {path}.")
+    if default and default != await _guessed_default(harness):
+        harness.save_setting("model", default)
+        context.print(f"Set model = {default!r} there, so that it stays the default.")
+
+
+def _is_set(harness: Harness, key: str) -> bool:
+    return harness.source_of(key) != "default"
+
+
+async def _guessed_default(harness: Harness) -> str | None:
+    with suppress(HarmlessError):
+        if not _is_set(harness, "model"):
+            return (await harness.find_model()).connection
+    return None

@@ -10,9 +10,8 @@ from weakref import WeakKeyDictionary
 from harmless_hookspecs import ConfigError, Connection, Credential, Harness, Value
 
 from . import keys
-from .flows import origin
+from .flows import AuthSettings, origin
 from .logins import LoginRefresher
-from .settings import AuthSettings
 from .store import Login, Store, Stored
 
 Kind = Literal["login", "environment", "store", "command", "dotenv", "netrc"]
@@ -36,7 +35,7 @@ class _Memory:
 
     def __init__(self, harness: Harness, name: str) -> None:
         self.store = Store(harness, name)
-        self.keeper: LoginRefresher | None = None
+        self.refresher = LoginRefresher(name)
         self.one_command = asyncio.Lock()
         self.printed: dict[str, str] = {}
         self.filed: Source | None = None
@@ -105,8 +104,7 @@ async def credential(
     if source is None or source.kind == "environment":
         return None
     if source.login:
-        memory.keeper = memory.keeper or LoginRefresher(name)
-        login = await memory.keeper.current(harness, source.login, renew=renew)
+        login = await memory.refresher.current(harness, source.login, renew=renew)
         return Credential(login.access_token, "token", login.account_id, login.flow)
     if source.kind != "command":
         return Credential(source.key)

@@ -134,10 +134,6 @@ def mask(harness: Harness, name: str, login: Login) -> None:
     harness.add_secret(f"{name} refresh token", login.refresh_token)
 
 
-def folder(harness: Harness) -> Path:
-    return harness.data_dir / "auth"
-
-
 def stored_names(harness: Harness) -> list[str]:
     paths = (path for top in harness.data_dirs for path in top.glob("auth/*.json"))
     return sorted({unquote(path.stem) for path in paths})

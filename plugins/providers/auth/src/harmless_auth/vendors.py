@@ -1,16 +1,23 @@
-"""The built-in flows, and finding the one for a connection."""
+"""The built-in flows, the hook that adds more, and finding the one for a connection."""
 
+# mypy: disable-error-code="empty-body"
+
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from harmless_hookspecs import ConfigError, Connection, Harness, did_you_mean, replace
+from harmless_hookspecs import ConfigError, Connection, Harness, did_you_mean, hookspec, replace
 
-from .flows import Device, Flow, OtherProgram, origin
-from .settings import AuthSettings
+from .flows import AuthSettings, Device, Flow, OtherProgram, origin
 
 _GROK_CLIENT = "b1a00492-073a-47ea-816f-4c329264a828"
+
+
+@hookspec
+def register_logins(harness: Harness) -> Iterable[Flow]:
+    """Add ways to sign in. Yours wins over a built-in one of the same name."""
 
 
 def _grok_tokens(file: Any) -> dict[str, Any]:
@@ -111,10 +118,8 @@ async def all_flows(harness: Harness) -> dict[str, Flow]:
     return flows
 
 
-def serves(flow: Flow, connection: Connection) -> bool:
-    return flow.provider == connection.provider and origin(flow.api) == origin(connection.base_url)
-
-
 async def flow_for(harness: Harness, connection: Connection) -> Flow | None:
-    flows = (await all_flows(harness)).values()
-    return next((flow for flow in flows if serves(flow, connection)), None)
+    for flow in (await all_flows(harness)).values():
+        if flow.provider == connection.provider and origin(flow.api) == origin(connection.base_url):
+            return flow
+    return None

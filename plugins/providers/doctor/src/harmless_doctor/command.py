@@ -1,19 +1,20 @@
 """`harmless doctor`"""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 
 import click
 
-from harmless_hookspecs import CommandContext, HarmlessError, Model, printable
+from harmless_hookspecs import CommandContext, HarmlessError, Model, columns, printable
 from harmless_plumbing import json_option
 
 from .examining import Result, describe, examine, results_of
 from .probing import measure, probe
-from .ranking import memory, rank
-from .records import load_records
-from .tables import gibibytes, ranking_table, records_table
+from .ranking import Candidate, memory, rank
+from .records import Abilities, ModelRecord, load_records
 
 _MOST_TRIED = 3
+
+_WORDS = {True: "yes", False: "no", None: "?"}
 
 
 @click.group(invoke_without_command=True)
@@ -44,7 +45,7 @@ async def bench(context: CommandContext, models: tuple[str, ...], runs: int, as_
         await measure(harness, model, runs)
     records = load_records(harness)
     found = [records[str(model)] for model in chosen]
-    context.show(found, records_table(found), as_json=as_json)
+    context.show(found, _records_table(found), as_json=as_json)
 
 
 @doctor.command("models")
@@ -54,7 +55,7 @@ def show_models(context: CommandContext, as_json: bool) -> None:
     """Show what earlier probes and benchmarks found."""
     records = list(load_records(context.harness).values())
     nothing = "No model has been tried. Run `harmless doctor --deep` or `harmless doctor bench`."
-    context.show(records, records_table(records) if records else nothing, as_json=as_json)
+    context.show(records, _records_table(records) if records else nothing, as_json=as_json)
 
 
 @doctor.command()
@@ -69,8 +70,8 @@ async def recommend(context: CommandContext, as_json: bool) -> None:
         if best
         else "None both fits and calls tools. Download a smaller model that calls tools."
     )
-    heading = f"This machine has {gibibytes(memory())} of memory, not counting a graphics card's."
-    text = f"{heading}\n\n{ranking_table(ranked)}\n\n{printable(verdict)}"
+    heading = f"This machine has {_gibibytes(memory())} of memory, not counting a graphics card's."
+    text = f"{heading}\n\n{_ranking_table(ranked)}\n\n{printable(verdict)}"
     context.show({"memory": memory(), "best": best, "models": ranked}, text, as_json=as_json)
 
 
@@ -136,3 +137,42 @@ async def _best_proven(context: CommandContext, *, quiet: bool) -> str:
 
 async def _in_use(context: CommandContext) -> Model:
     return await (context.session.model() if context.session else context.harness.find_model())
+
+
+def _gibibytes(size: int | None) -> str:
+    return f"{size / 2**30:.1f} GiB" if size else "?"
+
+
+def _records_table(records: Sequence[ModelRecord]) -> str:
+    rows = [
+        ["MODEL", "STREAMS", "USAGE", "TOOLS", "WARM-UP", "FIRST", "TOTAL", "TOKENS/S", "UPDATED"]
+    ]
+    for record in records:
+        can, speed = record.abilities or Abilities(), record.speed
+        times = (speed.warm_up, speed.first_token, speed.total) if speed else (None,) * 3
+        rows.append(
+            [
+                record.model,
+                *(_WORDS[able] for able in (can.streaming, can.usage, can.tool_calls)),
+                *("?" if seconds is None else f"{seconds:.2f} s" for seconds in times),
+                str((speed and speed.tokens_per_second) or "?"),
+                record.updated_at[:10],
+            ]
+        )
+    return printable(columns(rows))
+
+
+def _ranking_table(candidates: Sequence[Candidate]) -> str:
+    rows = [["MODEL", "WEIGHTS", "FITS", "WINDOW", "TOOLS", "TOKENS/S"]]
+    rows += [
+        [
+            model.model,
+            _gibibytes(model.size),
+            _WORDS[model.fits],
+            str(model.window or "?"),
+            _WORDS[model.tool_calls] + (" (probed)" if model.probed else ""),
+            str(model.tokens_per_second or "?"),
+        ]
+        for model in candidates
+    ]
+    return printable(columns(rows))

@@ -10,9 +10,16 @@ from functools import partial
 
 from harmless_hookspecs import HarmlessError, Harness, Session, Value, counted, printable
 
-from .configuration import check_session, check_settings, check_trust
 from .connections import check_connection, models_in_use
-from .installation import check_folders, check_plugins, check_program, check_versions
+from .installation import (
+    check_folders,
+    check_plugins,
+    check_program,
+    check_session,
+    check_settings,
+    check_trust,
+    check_versions,
+)
 from .updates import check_release
 from .values import Check, DoctorSettings, Finding
 

@@ -62,14 +62,12 @@ def _is_newer(latest: str) -> bool:
     return Version(latest) > Version(__version__)
 
 
-def _new_client(seconds: float) -> "httpx.AsyncClient":
-    return httpx.AsyncClient(timeout=seconds, follow_redirects=True)
-
-
 async def _latest(harness: Harness) -> str:
     settings = harness.settings(DoctorSettings)
-    # Importing httpx and loading certificates would hold up the frontend.
-    client = await asyncio.to_thread(_new_client, settings.timeout / 2)
+    # Loading certificates would hold up the frontend.
+    client = await asyncio.to_thread(
+        httpx.AsyncClient, timeout=settings.timeout / 2, follow_redirects=True
+    )
     data = b""
     try:
         async with client, client.stream("GET", settings.release_url or "") as response:

@@ -20,15 +20,15 @@ from harmless_hookspecs import (
     TurnStarted,
     hookimpl,
     printable,
+    replace,
     when,
 )
 
+from .client import Found, ModelReport
 from .discovery import default_model, discover, report
 from .ollama import OllamaClient
-from .reports import Found, ModelReport
 from .servers import LlamaCppClient, LmStudioClient, MlxClient, VllmClient
 from .settings import PRESETS, LocalSettings
-from .small import shrunk
 from .warming import Preloader
 
 __all__ = ["Found", "ModelReport", "discover", "report"]
@@ -40,9 +40,12 @@ _CLIENTS: dict[str, Callable[[Harness, str, Connection], Client]] = {
     "mlx": MlxClient,
     "vllm": VllmClient,
 }
-_PRELOADER: "StateKey[Preloader | None]" = StateKey("local.warmer", object, lambda: None, "process")
+_PRELOADER = StateKey[Preloader | None]("local.warmer", object, lambda: None, "process")
 _TOLD_SMALL = StateKey[bool]("local.told_small", bool, bool, "process", inherited=True)
-_defaults: "WeakKeyDictionary[Harness, str]" = WeakKeyDictionary()
+_defaults: WeakKeyDictionary[Harness, str] = WeakKeyDictionary()
+_DISPATCH = {"describe_tools", "call_tool"}
+_MOST_NEEDED = ("read_file", "run_shell", "replace", "write_file", "grep", "glob")
+_KEPT = 4
 
 
 @hookimpl
@@ -82,7 +85,7 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
         client = await session.harness.client(model.connection)
         text = f"{model} has a window of only {window} tokens, so it gets a smaller prompt."
         session.emit(Notice(printable(f"{text} {getattr(client, 'how_to_widen', '')}".strip())))
-    return shrunk(prompt)
+    return _shrunk(prompt)
 
 
 @hookimpl
@@ -102,3 +105,13 @@ def on_event(session: Session, event: Event) -> None:
 async def session_closing(session: Session) -> None:
     if preloader := session.state(_PRELOADER).get():
         await preloader.close()
+
+
+def _shrunk(prompt: Prompt) -> Prompt:
+    sections = tuple(s if s.brief is None else replace(s, text=s.brief) for s in prompt.sections)
+    names = [tool.name for tool in prompt.tools]
+    if not _DISPATCH.issubset(names):
+        return Prompt(sections, prompt.tools)  # A tool that is left out could not be looked up.
+    ranked = [name for name in dict.fromkeys([*_MOST_NEEDED, *names]) if name in names]
+    kept = _DISPATCH.union([name for name in ranked if name not in _DISPATCH][:_KEPT])
+    return Prompt(sections, tuple(tool for tool in prompt.tools if tool.name in kept))

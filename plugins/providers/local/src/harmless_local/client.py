@@ -1,8 +1,8 @@
-"""What all local servers have in common."""
+"""What all local servers have in common, and what they say of their models."""
 
 import time
 from abc import abstractmethod
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing
 from typing import Any
 
@@ -16,6 +16,7 @@ from harmless_hookspecs import (
     ProviderError,
     Reply,
     Request,
+    Value,
     printable,
     replace,
 )
@@ -23,13 +24,46 @@ from harmless_openai_compat import ChatClient
 from harmless_wire import Delta, Json
 
 from . import truncation
-from .recovery import Recovery, enabled_for
-from .reports import ModelReport, best
+from .recovery import Recovery, enabled_for, without_tools
 from .settings import PRESETS, LocalSettings
-from .untooled import without_tools
 
 _FRESH_SECONDS = 5
 _ASKING_SECONDS = 5
+
+
+class ModelReport(Value, frozen=True):
+    """None means that the server does not say."""
+
+    name: str
+    window: int | None = None
+    """The tokens that a request from Harmless gets."""
+    trained_window: int | None = None
+    tools: bool | None = None
+    """Whether its chat template can offer tools."""
+    vision: bool | None = None
+    reasons: bool | None = None
+    size: int | None = None
+    """Bytes of weights."""
+    parameters: int | None = None
+    loaded: bool | None = None
+
+
+class Found(Value, frozen=True):
+    """A server that answered."""
+
+    connection: str
+    address: str
+    models: tuple[ModelReport, ...]
+
+
+def fitness(model: ModelReport) -> tuple[bool, ...]:
+    """Orders models for coding. One that is loaded is known to fit in memory."""
+    for_code = "cod" in model.name.lower() or "devstral" in model.name.lower()
+    return model.tools is not False, bool(model.loaded), bool(model.tools), for_code
+
+
+def best(models: Iterable[ModelReport]) -> ModelReport:
+    return max(models, key=fitness)
 
 
 class LocalClient(ChatClient):

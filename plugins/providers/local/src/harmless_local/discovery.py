@@ -4,8 +4,7 @@ import asyncio
 
 from harmless_hookspecs import HarmlessError, Harness, Model, printable
 
-from .client import LocalClient
-from .reports import Found, ModelReport, best, fitness
+from .client import Found, LocalClient, ModelReport, best, fitness
 from .settings import PRESETS, LocalSettings
 
 _SECONDS = 3

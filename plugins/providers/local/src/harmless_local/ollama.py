@@ -18,8 +18,7 @@ from harmless_hookspecs import (
 from harmless_openai_compat import ChatReader
 from harmless_wire import Delta, Json, Rendered, safe_name, user_content
 
-from .client import LocalClient
-from .reports import ModelReport
+from .client import LocalClient, ModelReport
 from .settings import LocalSettings
 
 

@@ -5,8 +5,7 @@ import asyncio
 from harmless_hookspecs import Connection, Harness, Model, ProviderError, Request, replace
 from harmless_wire import Json
 
-from .client import LocalClient
-from .reports import ModelReport
+from .client import LocalClient, ModelReport
 from .settings import LocalSettings
 
 _MLX_MAX_OUTPUT = 8192

@@ -2,8 +2,7 @@
 
 from harmless_hookspecs import Connection, Option, Provider, Settings, hookimpl
 
-from .client import Replay
-from .settings import MockSettings
+from .client import MockSettings, Replay
 
 
 @hookimpl
@@ -19,10 +18,4 @@ def register_options() -> list[Option]:
 @hookimpl
 def register_providers() -> list[Provider]:
     # A preset with no key is never chosen as the default.
-    return [
-        Provider(
-            "mock",
-            lambda harness, name, _: Replay(harness, name),
-            {"mock": Connection(default_model="replay")},
-        )
-    ]
+    return [Provider("mock", Replay, {"mock": Connection(default_model="replay")})]

@@ -3,8 +3,7 @@
 from harmless_hookspecs import Provider, hookimpl
 
 from .client import ChatClient
-from .options import ChatOptions
-from .presets import presets
+from .presets import ChatOptions, presets
 from .reader import ChatReader
 
 __all__ = ["ChatClient", "ChatOptions", "ChatReader"]

@@ -18,7 +18,7 @@ from harmless_hookspecs import (
 from harmless_wire import Delta, Encoded, Json, Refusal, Rendered, WireClient, encode, read_options
 
 from . import messages
-from .options import ChatOptions
+from .presets import ChatOptions
 from .reader import ChatReader
 
 _FULL_WINDOW = 0.99

@@ -3,7 +3,7 @@
 from harmless_hookspecs import Image, Message, Model, Reply, ToolResult
 from harmless_wire import Json, Rendered, encode, own_payload, safe_id, safe_name, user_content
 
-from .options import ChatOptions
+from .presets import ChatOptions
 
 DIALECT = "chat"
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from harmless_hookspecs import Connection, Harness, Provider, hookimpl
 from harmless_wire import image_routes
 
-from .client import ResponsesClient
-from .codex import CodexClient
+from .client import CodexClient, ResponsesClient
 
 _PRESET = Connection(
     base_url="https://api.openai.com/v1",

@@ -1,16 +1,20 @@
-"""Requests to Responses. Nothing is stored at the vendor."""
+"""Requests to Responses, at OpenAI and at the Codex backend. Nothing is stored at the vendor."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from harmless_hookspecs import (
+    ConfigError,
     Connection,
     Credential,
     Harness,
     Message,
     Model,
+    ModelInfo,
     Record,
     Request,
     ToolSpec,
+    replace,
 )
 from harmless_wire import (
     Encoded,
@@ -40,6 +44,7 @@ _NOT_WITH_CHATGPT = (
     "background",
     "max_tool_calls",
 )
+_CODEX_WINDOW = 272_000
 
 
 class ResponsesOptions(Record, frozen=True):
@@ -114,3 +119,38 @@ class ResponsesClient(WireClient):
             return False
         self.tell(request, f"{model} could not read its earlier reasoning, and goes on without it.")
         return True
+
+
+class CodexClient(ResponsesClient):
+    """The backend that serves Responses to a ChatGPT login."""
+
+    def __init__(self, harness: Harness, name: str, connection: Connection) -> None:
+        super().__init__(harness, name, connection)
+        if self.endpoint.base.endswith("/backend-api"):
+            self.path = "/codex/responses"
+
+    def fitted(self, body: Json, credential: Credential | None) -> Json:
+        if not (credential or self.endpoint.has_key_header):
+            raise ConfigError(f"{self.name} is not signed in. Run `harmless login {self.name}`.")
+        return body | {"max_output_tokens": None}
+
+    def headers(self, request: Request, credential: Credential | None) -> dict[str, str]:
+        headers = super().headers(request, credential) | {
+            "originator": "harmless",
+            "openai-beta": "responses=experimental",
+            "accept": "text/event-stream",
+        }
+        if credential and credential.account:
+            headers["chatgpt-account-id"] = safe_id(credential.account, "[!-~]{1,128}")
+        if request.conversation:
+            headers["session-id"] = safe_id(request.conversation, "[!-~]{1,128}")
+        return headers
+
+    async def describe(self, model: str) -> ModelInfo:
+        info = await super().describe(model)
+        return replace(
+            info, context_window=min(info.context_window or _CODEX_WINDOW, _CODEX_WINDOW)
+        )
+
+    async def list_models(self) -> Mapping[str, ModelInfo]:
+        return {}  # The backend documents no list.

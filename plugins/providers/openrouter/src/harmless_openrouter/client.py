@@ -4,6 +4,8 @@ from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from typing import Any
 
+import msgspec
+
 from harmless_hookspecs import (
     Connection,
     Harness,
@@ -11,15 +13,29 @@ from harmless_hookspecs import (
     ModelInfo,
     Reply,
     Request,
+    StateKey,
     Usage,
+    Value,
     replace,
 )
 from harmless_openai_compat import ChatClient, ChatReader
-from harmless_wire import Delta, Json
+from harmless_wire import Delta, Json, encode
 
 from .catalogue import SavedCatalogue
-from .marks import mark_for_caching
-from .state import FUSION
+
+_REPLY = b'{"role":"assistant"'
+
+
+class Fusion(Value, frozen=True):
+    model: str
+    """The CONNECTION/MODEL that `/fusion` chose. On any other, Fusion is off."""
+    before: str
+    """The one to go back to."""
+    plugin: dict[str, Any] | None = None
+    """The entry for a request's `plugins`."""
+
+
+FUSION = StateKey[Fusion | None]("openrouter.fusion", Fusion | None, lambda: None)
 
 
 class OpenRouterReader(ChatReader):
@@ -46,7 +62,7 @@ class OpenRouterClient(ChatClient):
     def body(self, request: Request, model: Model) -> Json:
         body = super().body(request, model)
         if model.name.removeprefix("~").startswith("anthropic/"):
-            mark_for_caching(body["messages"])
+            _mark_for_caching(body["messages"])
         session = self.harness.live_sessions.get(request.conversation)
         fusion = session.state(FUSION).get() if session else None
         if fusion and fusion.plugin and fusion.model == str(model):
@@ -70,3 +86,26 @@ class OpenRouterClient(ChatClient):
 
 def _dollars(value: Any) -> float | None:
     return float(value) if type(value) in (int, float) and 0 <= value < float("inf") else None
+
+
+def _mark_for_caching(messages: list[bytes]) -> None:
+    """Mark the system prompt, the end, and the end of the request before.
+
+    Claude caches a prefix only up to a mark, which looks back only twenty blocks for an entry.
+    """
+    places = {len(messages) - 1}
+    if messages and messages[0].startswith(b'{"role":"system"'):
+        places.add(0)
+    replies = (i for i in reversed(range(len(messages))) if messages[i].startswith(_REPLY))
+    places.add(next(replies, 0) - 1)
+    for place in places:
+        if place >= 0 and not messages[place].startswith(_REPLY):
+            messages[place] = _marked(messages[place])
+
+
+def _marked(data: bytes) -> bytes:
+    message = msgspec.json.decode(data)
+    if isinstance(message["content"], str):
+        message["content"] = [{"type": "text", "text": message["content"]}]
+    message["content"][0]["cache_control"] = {"type": "ephemeral"}  # Text precedes any images.
+    return encode(message)

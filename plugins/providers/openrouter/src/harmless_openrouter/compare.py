@@ -14,6 +14,7 @@ from harmless_hookspecs import (
     Question,
     Reply,
     Session,
+    StateKey,
     ToolResult,
     Usage,
     UserMessage,
@@ -23,9 +24,10 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import json_option
 
-from .state import CONSENTED
 from .target import openrouter_model
 
+_CONSENTED = StateKey[list[str]]("openrouter.consented", list[str], list, scope="session")
+"""The connections that `/compare` may send this conversation to."""
 _ENDINGS = {"length": "The output limit cut it short.", "refusal": "It refused."}
 
 
@@ -65,7 +67,7 @@ def _before_the_answer(messages: Sequence[Message]) -> Sequence[Message]:
 
 
 async def _require_consent(context: CommandContext, session: Session, other: Model) -> None:
-    consented = session.state(CONSENTED)
+    consented = session.state(_CONSENTED)
     if other.connection in (*consented.get(), (await session.model()).connection):
         return
     question = Question(

@@ -7,7 +7,7 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, Session
 from harmless_plumbing import json_option
 
-from .state import FUSION, Fusion
+from .client import FUSION, Fusion
 from .target import openrouter_model
 
 _ALIAS = "openrouter/fusion"

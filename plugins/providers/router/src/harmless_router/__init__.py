@@ -18,12 +18,9 @@ from harmless_hookspecs import (
     when,
 )
 
-from .consent import may_send
-from .fumbles import fumble_in
-from .moving import go_back, route_prompt
-from .resolving import resolve
-from .settings import RouterSettings, routes
-from .state import BAD_CALLS, HELD, MOVE, PROGRESS
+from .consent import may_send, resolve
+from .moving import fumble_in, go_back, route_prompt
+from .settings import BAD_CALLS, HELD, MOVE, PROGRESS, RouterSettings, routes
 
 __all__ = ["may_send", "resolve", "routes"]
 
@@ -39,8 +36,6 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def choose_model(session: Session, role: str) -> str | None:
-    if "/" not in role and session.harness.settings(RouterSettings).reference(role) is None:
-        return None
     # For a CONNECTION/MODEL, no answer would mean that nobody can ask for consent.
     return await resolve(session, role) or (str(await session.model()) if "/" in role else None)
 

@@ -10,21 +10,20 @@ from harmless_hookspecs import (
     TIERS,
     CommandContext,
     ConfigError,
+    Effort,
     HarmlessError,
     Session,
     Tier,
     UserMessage,
+    Value,
     did_you_mean,
 )
 from harmless_plumbing import json_option
 
-from .consent import allowed, may_send, save_consent
-from .moving import current_tier, require_fit, seat_of
-from .resolving import find
+from .consent import allowed, find, may_send, needs_no_question, save_consent
+from .moving import current_tier, origin_of, require_fit, seat_of
 from .selecting import select_tier
-from .settings import routes, settings_of
-from .state import HELD, MOVE, ModelAndEffort, Move
-from .status import describe, status_of
+from .settings import HELD, MOVE, ModelAndEffort, Move, is_held, routes, settings_of
 
 _TEMPLATE = """\
 [router]
@@ -56,8 +55,8 @@ def route() -> None:
 @click.pass_obj
 async def status(context: CommandContext, as_json: bool) -> None:
     """Show the model of each tier and role."""
-    found = await status_of(context)
-    context.show(found, describe(found), as_json=as_json)
+    found = await _status_of(context)
+    context.show(found, _describe(found), as_json=as_json)
 
 
 @route.command()
@@ -162,7 +161,87 @@ async def allow(context: CommandContext, connection: str, revoke: bool) -> None:
 
 async def _choose(session: Session, seat: ModelAndEffort, tier: Tier | None) -> None:
     """Change the model as the user's own choice, remembering what an unset tier stands for."""
-    move = session.state(MOVE).get()
-    origin = move.origin if move else ModelAndEffort(str(await session.model()), session.effort)
+    origin = await origin_of(session)
     await session.use(seat.model, seat.effort)
     session.state(MOVE).set(Move(tier or "balanced", origin))
+
+
+class Route(Value, frozen=True):
+    name: str
+    setting: str | None
+    model: str | None = None
+    """None is the session's own."""
+    effort: Effort | None = None
+    asks: bool = False
+    """The user would be asked before the project's text goes there."""
+    problem: str | None = None
+
+
+class Status(Value, frozen=True):
+    model: str | None
+    auto: bool
+    escalate: bool
+    held: bool
+    tiers: list[Route]
+    roles: list[Route]
+    allowed_connections: list[str]
+
+
+async def _status_of(context: CommandContext) -> Status:
+    harness, session = context.harness, context.session
+    settings = settings_of(harness)
+    try:
+        own = await (session.model() if session else harness.find_model())
+    except HarmlessError:
+        own = None
+
+    async def route(name: str, setting: str | None, effort: Effort | None = None) -> Route:
+        guess = "" if name in (*TIERS, *ROLES) else did_you_mean(name, ROLES, 0.8)
+        problem = f"This may be a misspelt role.{guess}" if guess else None
+        if (reference := settings.reference(name)) is None:
+            return Route(name, setting, effort=effort, problem=problem)
+        try:
+            model = await find(harness, reference)
+        except HarmlessError as error:
+            return Route(name, setting, problem=str(error))
+        if session:
+            free = await needs_no_question(session, model.connection)
+        else:
+            free = model.connection in (own and own.connection, *allowed(harness))
+        return Route(name, setting, str(model), effort, not free, problem)
+
+    roles = dict.fromkeys(ROLES) | {name.lower(): target for name, target in settings.roles.items()}
+    return Status(
+        str(own) if own else None,
+        settings.auto,
+        settings.escalate,
+        is_held(session) if session else harness.source_of("model") == "flag",
+        [await route(t, getattr(settings.tiers, t), getattr(settings.efforts, t)) for t in TIERS],
+        [await route(name, target) for name, target in roles.items()],
+        allowed(harness),
+    )
+
+
+def _describe(status: Status) -> str:
+    switch = {True: "on", False: "off"}
+    lines = [
+        f"Model: {status.model or 'none is chosen'}",
+        f"A tier for each task: {switch[status.auto]}. Escalation: {switch[status.escalate]}.",
+    ]
+    if status.held and (status.auto or status.escalate):
+        lines.append("You chose this model, so it stays until `/route auto`.")
+    lines += ["", "Tiers", *map(_line, status.tiers), "", "Roles", *map(_line, status.roles)]
+    if status.allowed_connections:
+        lines += ["", f"Allowed to see this project: {', '.join(status.allowed_connections)}"]
+    if not any(route.setting for route in (*status.tiers, *status.roles)):
+        lines += ["", "Nothing is routed. `harmless route template` prints settings to start from."]
+    return "\n".join(lines)
+
+
+def _line(route: Route) -> str:
+    tier = route.setting if (route.setting or "").lower() in TIERS else None
+    remarks = (tier, route.effort and f"{route.effort} effort", route.asks and "asks first")
+    aside = ", ".join(remark for remark in remarks if remark)
+    line = f"  {route.name:<10} {route.model or 'the session model'}"
+    line += f" ({aside})" if aside else ""
+    return f"{line}\n{'':13}{route.problem}" if route.problem else line

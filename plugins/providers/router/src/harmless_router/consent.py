@@ -1,4 +1,4 @@
-"""A project's text goes to another connection than the session's only if the user agrees."""
+"""From a tier or a role to a model. Another connection sees the project only with consent."""
 
 import asyncio
 from typing import Any
@@ -7,19 +7,22 @@ from msgspec import Struct, field
 
 from harmless_hookspecs import (
     NO,
+    TIERS,
     Choice,
     ConfigError,
+    HarmlessError,
     Harness,
+    Model,
     Notice,
     Question,
     Session,
     StateKey,
     Value,
+    did_you_mean,
 )
 from harmless_plumbing import JsonFile
 
-from .settings import settings_of
-from .state import MOVE
+from .settings import MOVE, settings_of
 
 _THIS_RUN = Choice("yes", "Yes, until this session closes")
 _ALWAYS = Choice("always", "Yes, always in this project")
@@ -99,3 +102,26 @@ def _file(harness: Harness) -> JsonFile[_Saved]:
 
 def _saved(harness: Harness) -> list[str]:
     return (_file(harness).read(harness.warn) or _Saved([])).connections
+
+
+async def resolve(session: Session, name: str) -> str | None:
+    """The CONNECTION/MODEL for a tier, a role or a CONNECTION/MODEL. None means the session's own.
+
+    That is also the answer, with a notice, if the model cannot be found or may not see the project.
+    """
+    reference = name.strip() if "/" in name else settings_of(session.harness).reference(name)
+    if reference is None:
+        return None
+    try:
+        model = await find(session.harness, reference)
+        return str(model) if await may_send(session, model.connection, repr(name)) else None
+    except HarmlessError as error:
+        session.harness.warn(f"The session's own model stands in for {name!r}. {error}")
+        return None
+
+
+async def find(harness: Harness, reference: str) -> Model:
+    guess = "" if "/" in reference else did_you_mean(reference, TIERS)
+    if guess and reference not in await harness.connections():
+        raise ConfigError(f"{reference!r} is neither a tier nor a connection.{guess}")
+    return await harness.find_model(reference)

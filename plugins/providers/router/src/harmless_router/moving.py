@@ -1,5 +1,7 @@
 """Moving a session between tiers."""
 
+from itertools import islice, takewhile
+
 from harmless_hookspecs import (
     TIERS,
     HarmlessError,
@@ -10,16 +12,16 @@ from harmless_hookspecs import (
     Session,
     Tier,
     ToolResult,
+    TurnResult,
     UserMessage,
 )
 
-from .consent import may_send
-from .resolving import find
+from .consent import find, may_send
 from .selecting import select_tier
-from .settings import settings_of
-from .state import BAD_CALLS, MOVE, PROGRESS, ModelAndEffort, Move, is_held
+from .settings import BAD_CALLS, MOVE, PROGRESS, ModelAndEffort, Move, is_held, settings_of
 
 _CHARACTERS_PER_TOKEN = 4
+_FAILED_CALLS = 3
 
 
 async def route_prompt(session: Session, message: UserMessage) -> None:
@@ -54,7 +56,7 @@ async def current_seat(session: Session) -> ModelAndEffort:
 
 async def seat_of(session: Session, tier: Tier) -> ModelAndEffort:
     """What a tier leaves unset is as the user had it."""
-    settings, origin = settings_of(session.harness), await _origin(session)
+    settings, origin = settings_of(session.harness), await origin_of(session)
     reference = settings.reference(tier)
     model = str(await find(session.harness, reference)) if reference else origin.model
     return ModelAndEffort(model, getattr(settings.efforts, tier) or origin.effort or session.effort)
@@ -108,7 +110,7 @@ async def _move(session: Session, tier: Tier, message: UserMessage, reason: str)
     if not agreed or is_held(session):  # The user may have chosen a model meanwhile.
         return
     fallback = await current_seat(session), session.state(MOVE).get()
-    await _take(session, seat, Move(tier, await _origin(session)))
+    await _take(session, seat, Move(tier, await origin_of(session)))
     session.state(PROGRESS).get().fallback = fallback
     because = f": {reason}" if reason else ""
     session.emit(Notice(f"Routed to {seat} ({tier}){because}.", "info"))
@@ -124,7 +126,7 @@ async def _take(session: Session, seat: ModelAndEffort, move: Move | None) -> No
     session.state(MOVE).set(move)
 
 
-async def _origin(session: Session) -> ModelAndEffort:
+async def origin_of(session: Session) -> ModelAndEffort:
     move = session.state(MOVE).get()
     return move.origin if move else await current_seat(session)
 
@@ -139,3 +141,19 @@ def _tokens(session: Session) -> int:
 
 def _has_images(message: Message) -> bool:
     return isinstance(message, UserMessage | ToolResult) and bool(message.images)
+
+
+def fumble_in(session: Session, result: TurnResult) -> str:
+    """What went wrong in the turn that has just ended, or "" if nothing did."""
+    if result.outcome in ("aborted", "failed") or not result.steps:
+        return ""
+    refused = {call.id for call in (*result.denied, *result.unapproved)}
+    latest_first = takewhile(lambda m: not isinstance(m, UserMessage), reversed(session.messages))
+    messages = list(latest_first)
+    results = (m for m in messages if isinstance(m, ToolResult) and m.call_id not in refused)
+    if sum(last.is_error for last in islice(results, _FAILED_CALLS)) == _FAILED_CALLS:
+        return f"the last {_FAILED_CALLS} tool calls failed"
+    reply = next((m for m in messages if isinstance(m, Reply)), None)
+    if reply and not reply.calls and not result.text.strip():
+        return "the model gave no answer"
+    return ""

@@ -14,7 +14,7 @@ from harmless_hookspecs import (
     replace,
 )
 
-from .resolving import resolve
+from .consent import resolve
 from .settings import settings_of
 
 _LONGEST_TASK = 6000

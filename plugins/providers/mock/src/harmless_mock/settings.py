@@ -1,7 +1,0 @@
-"""The `[mock]` table."""
-
-from harmless_hookspecs import Record
-
-
-class MockSettings(Record, frozen=True):
-    script: str | None = None
