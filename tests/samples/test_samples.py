@@ -13,7 +13,7 @@ from fakes.telegram import OWNER, TOKEN
 from harmless_auth.store import Store as Credentials
 from harmless_bundles.records import read_record
 from harmless_crew.status import crew_status
-from harmless_doctor.records import load_records, update_record
+from harmless_doctor.probing import load_records, update_record
 from harmless_google.account import account_of
 from harmless_hookspecs import HarmlessError, Reply, shown_mode
 from harmless_router.consent import allowed

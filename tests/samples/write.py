@@ -25,7 +25,7 @@ from harmless_core import __version__
 from harmless_core.testing import Kit
 from harmless_crew.folder import Folder
 from harmless_crew.running import run_crew
-from harmless_doctor.records import Abilities, Speed, update_record
+from harmless_doctor.probing import Abilities, Speed, update_record
 from harmless_google.account import account_of
 from harmless_hookspecs import Reply, Usage, UserMessage, to_json
 from harmless_mcp.oauth import Tokens

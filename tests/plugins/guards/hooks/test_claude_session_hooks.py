@@ -104,7 +104,7 @@ async def test_an_async_hook_holds_nothing_up_and_may_wake_the_model(kit, rig):
 
 
 async def test_an_async_hook_ends_with_the_session(kit, rig, monkeypatch):
-    monkeypatch.setattr("harmless_hooks.lifecycle._GRACE_SECONDS", 0)
+    monkeypatch.setattr("harmless_hooks._GRACE_SECONDS", 0)
     rig.claude("Stop", {"command": "echo $$ > p; mv p pid; sleep 60", "async": True})
     await chat(kit)
     await rig.until((kit.project / "pid").exists)

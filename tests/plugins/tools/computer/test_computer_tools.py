@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from harmless_computer.actions import key_symbols
 from harmless_computer.browser import host_of
-from harmless_computer.keys import key_symbols
 from harmless_computer.screen import Frame
 from harmless_hookspecs import ToolError
 

@@ -4,8 +4,7 @@ import random
 import pytest
 
 from harmless_hookspecs import Note, ToolError
-from harmless_todo import all_todos, open_todos, status_items
-from harmless_todo.items import Change, changed
+from harmless_todo import Change, all_todos, changed, open_todos, status_items
 
 PLAN = [
     {"id": "read", "content": "Read the parser", "status": "completed"},

@@ -6,13 +6,16 @@ from pathlib import Path
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS, Hook, HookKind, HookReply, hook_prompt
 from harmless_hookspecs import (
+    Approval,
     Deny,
     Effect,
     HarmlessError,
     Harness,
     HistoryChanged,
+    Notice,
     Opening,
     Place,
+    Question,
     QuestionAsked,
     Reply,
     Section,
@@ -28,10 +31,9 @@ from harmless_hookspecs import (
 )
 from harmless_permissions import is_from_command
 
-from . import calls, own
+from . import calls, own, values
 from .calls import rewrite
 from .firing import fire, fire_for_subagent
-from .lifecycle import admit, end, notify, object_to_stop, start, start_after_compaction
 from .loading import find_hooks, read_hooks
 from .matching import warn_of_unknown_tools
 from .scripts import needing_trust, protect_scripts
@@ -45,7 +47,6 @@ from .values import (
     TOOL_EVENTS,
     HookFile,
     HookSettings,
-    Specifications,
 )
 from .views import views_of
 
@@ -59,11 +60,12 @@ __all__ = [
     "hook_prompt",
     "read_hooks",
 ]
+_GRACE_SECONDS = 3
 
 
 @hookimpl
-def register_hookspecs() -> list[type]:
-    return [Specifications]
+def register_hookspecs() -> list[object]:
+    return [values]
 
 
 @hookimpl
@@ -101,15 +103,23 @@ async def session_opened(session: Session, how: Opening) -> None:
 @hookimpl
 async def session_closing(session: Session) -> None:
     progress = session.state(PROGRESS).get()
-    if progress.started or progress.tasks:
-        await end(session)
+    try:
+        if progress.started:
+            await fire(session, "SessionEnd", "other", reason="other")
+        if progress.tasks:
+            await asyncio.wait(progress.tasks, timeout=_GRACE_SECONDS)
+    finally:
+        for task in progress.tasks:
+            task.cancel()
+        await asyncio.gather(*progress.tasks, return_exceptions=True)
 
 
 @hookimpl
 async def register_context(session: Session) -> list[Section]:
     # The prompt is renewed after a compaction, so what hooks add is in the very next request.
-    if session.state(PROGRESS).get().compacted:
-        await start_after_compaction(session)
+    if (progress := session.state(PROGRESS).get()).compacted:
+        progress.compacted = False
+        session.state(AFTER_COMPACTION).set(await _session_start(session, "compact"))
     text = session.state(AFTER_COMPACTION).get()
     return [Section("hooks", text, Place.MEMORY + 50)] if text else []
 
@@ -120,17 +130,21 @@ async def before_prompt(session: Session, message: UserMessage) -> None:
         return
     if hooks := hooks_for(session, *OWN_EVENTS, *TOOL_EVENTS):
         await warn_of_unknown_tools(session, hooks)
-    if hooks_for(session, "SessionStart", "SessionEnd", "UserPromptSubmit"):
-        await start(session)
-        if message.source == "user":
-            await admit(session, message.text)
+    if not hooks_for(session, "SessionStart", "SessionEnd", "UserPromptSubmit"):
+        return
+    await _start(session)
+    if message.source == "user":
+        outcome = await fire(session, "UserPromptSubmit", prompt=message.text)
+        if reason := outcome.objection or outcome.halt:
+            raise HarmlessError(f"A UserPromptSubmit hook discarded the prompt: {reason}")
+        if outcome.context:
+            session.post(outcome.context)
 
 
 @hookimpl
 async def before_request(session: Session) -> None:
     progress = session.state(PROGRESS).get()
-    if progress.opening:  # The session was woken without a prompt.
-        await start(session)
+    await _start(session)  # It may have been woken without a prompt.
     if progress.halt:
         raise HarmlessError(f"A hook ended the turn: {progress.halt}")
 
@@ -139,7 +153,13 @@ async def before_request(session: Session) -> None:
 async def before_stop(session: Session, reply: Reply) -> str | None:
     if session.parent or not hooks_for(session, "Stop"):
         return None
-    return await object_to_stop(session, reply)
+    outcome = await fire(session, "Stop", last_assistant_message=reply.text)
+    if outcome.halt:
+        session.emit(Notice(f"A Stop hook says: {outcome.halt}", "info"))
+    if outcome.context:
+        session.post(outcome.context)
+    objection = outcome.objection
+    return f"A Stop hook says that you are not done: {objection}" if objection else None
 
 
 @hookimpl(trylast=True)
@@ -213,7 +233,7 @@ def on_event(session: Session, event: TurnEnded | HistoryChanged | QuestionAsked
         return
     progress = session.state(PROGRESS).get()
     if isinstance(event, QuestionAsked):
-        progress.spawn(notify(session, event.question))
+        progress.spawn(_notify(session, event.question))
     elif isinstance(event, TurnEnded):
         progress.halt = ""
         progress.heard.clear()
@@ -221,3 +241,26 @@ def on_event(session: Session, event: TurnEnded | HistoryChanged | QuestionAsked
             progress.stops_refused = 0
     elif event.cause == "compaction" and not session.parent:
         progress.compacted = bool(hooks_for(session, "SessionStart"))
+
+
+async def _start(session: Session) -> None:
+    """Not until the session is used: commands open sessions only to look at them."""
+    progress = session.state(PROGRESS).get()
+    source, progress.opening = progress.opening, ""
+    if source:
+        progress.started = True
+        if context := await _session_start(session, source):
+            session.post(context)
+
+
+async def _session_start(session: Session, source: str) -> str:
+    outcome = await fire(session, "SessionStart", source, source=source)
+    if outcome.objection:
+        session.emit(Notice(f"A SessionStart hook says: {outcome.objection}"))
+    return outcome.context
+
+
+async def _notify(session: Session, question: Question) -> None:
+    kind = "permission_prompt" if isinstance(question, Approval) else "elicitation_dialog"
+    fields = {"message": question.text, "title": "Harmless", "notification_type": kind}
+    await fire(session, "Notification", kind, **fields)

@@ -1,4 +1,7 @@
-"""The `[hooks]` table, the events, and the points at which other plugins add hooks."""
+"""The `[hooks]` table, the events, and the points at which other plugins add hooks.
+
+Each `register_*` is called when a session opens. Raising stops it from opening.
+"""
 
 # mypy: disable-error-code="empty-body"
 
@@ -41,20 +44,16 @@ class HookFile(Value, frozen=True):
     """The hooks, if they are only a part of the file. Trust is still that of the whole file."""
 
 
-class Specifications:
-    """Each `register_*` is called when a session opens. Raising stops it from opening."""
+@hookspec
+def register_hook_kinds(harness: Harness) -> Iterable[HookKind]:
+    """Add ways to run a hook, such as `mcp` and `agent`."""
 
-    @staticmethod
-    @hookspec
-    def register_hook_kinds(harness: Harness) -> Iterable[HookKind]:
-        """Add ways to run a hook, such as `mcp` and `agent`."""
 
-    @staticmethod
-    @hookspec
-    def register_hook_files(harness: Harness) -> Iterable[HookFile]:
-        """Add hook files. Their hooks come before the user's."""
+@hookspec
+def register_hook_files(harness: Harness) -> Iterable[HookFile]:
+    """Add hook files. Their hooks come before the user's."""
 
-    @staticmethod
-    @hookspec
-    def register_hooks(harness: Harness) -> Iterable[Hook]:
-        """Add hooks written in Python. They come before those of any file."""
+
+@hookspec
+def register_hooks(harness: Harness) -> Iterable[Hook]:
+    """Add hooks written in Python. They come before those of any file."""

@@ -1,13 +1,20 @@
-"""A connection's address and headers, checked. No message repeats a value that may be secret."""
+"""A connection's address, headers and options, checked.
+
+No message repeats an address or a header's value, which may be secret.
+"""
 
 import re
 from ipaddress import ip_address
+from typing import TypeVar
 from urllib.parse import urlsplit
 
-from harmless_hookspecs import ConfigError, Connection
+import msgspec
+
+from harmless_hookspecs import ConfigError, Connection, Record, did_you_mean
 
 _IDLE_SECONDS, _LOOPBACK_IDLE_SECONDS = 300, 1800
 _KEY_HEADERS = {"authorization", "x-api-key", "api-key"}
+R = TypeVar("R", bound=Record)
 
 
 class Endpoint:
@@ -71,3 +78,22 @@ def _is_loopback(host: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def read_options(name: str, connection: Connection, model: type[R]) -> R:
+    """Check the options of the connection `name` against a provider's record of them."""
+    if not connection.options:
+        return model()
+    kinds = {field.name: field.type for field in msgspec.structs.fields(model)}
+    for key, value in connection.options.items():
+        where = f"connections.{name}.options.{key}"
+        if key not in kinds:
+            hint = did_you_mean(key, kinds) or f" The options are: {', '.join(kinds)}."
+            raise ConfigError(f"{where} is not an option of {connection.provider}.{hint}")
+        try:
+            msgspec.convert(value, kinds[key])
+        except msgspec.ValidationError as error:
+            choices = getattr(msgspec.inspect.type_info(kinds[key]), "values", None)
+            reason = f"Choose from {', '.join(choices)}" if choices else error
+            raise ConfigError(f"{where} cannot be {value!r}. {reason}.") from None
+    return msgspec.convert(connection.options, model)

@@ -1,15 +1,24 @@
 """Sign-in, and keys from places other than the environment."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
-from harmless_hookspecs import Connection, Credential, Harness, Settings, hookimpl, when
+from harmless_hookspecs import (
+    ConfigError,
+    Connection,
+    Credential,
+    Harness,
+    Settings,
+    hookimpl,
+    when,
+)
 
 from . import vendors
 from .flows import AuthSettings, Device, Flow, OtherProgram
 from .report import Status, sign_in_choices, status, statuses
 from .services import Account
 from .signin import log_in
-from .sources import credential, default_connection
+from .sources import credential, find_source
 from .store import Login, Store, stored_names
 from .vendors import BUILT_IN
 
@@ -51,7 +60,15 @@ async def find_credential(
 
 @hookimpl
 async def find_default_model(harness: Harness) -> str | None:
-    return await default_connection(harness)
+    """The first that has a credential, with those that name a model ahead of the others."""
+    connections = (await harness.connections()).items()
+    for name, connection in sorted(connections, key=lambda item: not item[1].default_model):
+        with suppress(ConfigError):
+            source = find_source(harness, name, connection, Store(harness, name).read())
+            if not source or source.kind == "environment":
+                continue
+        return name  # Also if its file is damaged, so that the user hears of that.
+    return None
 
 
 @hookimpl(optionalhook=True)

@@ -3,11 +3,10 @@
 import asyncio
 import os
 import time
-from contextlib import suppress
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-from harmless_hookspecs import ConfigError, Connection, Credential, Harness, Value
+from harmless_hookspecs import Connection, Credential, Harness, Value
 
 from . import keys
 from .flows import AuthSettings, origin
@@ -113,15 +112,3 @@ async def credential(
         if renew or line not in memory.printed:
             memory.printed[line] = await keys.from_command(harness, name, line)
     return Credential(memory.printed[line])
-
-
-async def default_connection(harness: Harness) -> str | None:
-    """The first that has a credential, with those that name a model ahead of the others."""
-    connections = (await harness.connections()).items()
-    for name, connection in sorted(connections, key=lambda item: not item[1].default_model):
-        with suppress(ConfigError):
-            source = find_source(harness, name, connection, Store(harness, name).read())
-            if not source or source.kind == "environment":
-                continue
-        return name  # Also if its file is damaged, so that the user hears of that.
-    return None

@@ -8,9 +8,8 @@ from harmless_hookspecs import CommandContext, HarmlessError, Model, columns, pr
 from harmless_plumbing import json_option
 
 from .examining import Result, describe, examine, results_of
-from .probing import measure, probe
+from .probing import Abilities, ModelRecord, load_records, measure, probe
 from .ranking import Candidate, memory, rank
-from .records import Abilities, ModelRecord, load_records
 
 _MOST_TRIED = 3
 

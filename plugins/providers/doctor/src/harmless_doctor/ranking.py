@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from harmless_hookspecs import HarmlessError, Harness, Value, require_plugin
 from harmless_local import ModelReport, discover
 
-from .records import ModelRecord, load_records
+from .probing import ModelRecord, load_records
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _ROOMY_WINDOW = 16_384

@@ -21,8 +21,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import json_option
 
 from .consent import allowed, find, may_send, needs_no_question, save_consent
-from .moving import current_tier, origin_of, require_fit, seat_of
-from .selecting import select_tier
+from .moving import current_tier, origin_of, require_fit, seat_of, select_tier
 from .settings import HELD, MOVE, ModelAndEffort, Move, is_held, routes, settings_of
 
 _TEMPLATE = """\

@@ -1,5 +1,7 @@
-"""Moving a session between tiers."""
+"""Choosing the tier for a task, and moving a session to it."""
 
+import asyncio
+import re
 from itertools import islice, takewhile
 
 from harmless_hookspecs import (
@@ -9,19 +11,32 @@ from harmless_hookspecs import (
     Notice,
     ProviderError,
     Reply,
+    Request,
     Session,
     Tier,
     ToolResult,
     TurnResult,
     UserMessage,
+    Value,
+    replace,
 )
 
-from .consent import find, may_send
-from .selecting import select_tier
+from .consent import find, may_send, resolve
 from .settings import BAD_CALLS, MOVE, PROGRESS, ModelAndEffort, Move, is_held, settings_of
 
 _CHARACTERS_PER_TOKEN = 4
 _FAILED_CALLS = 3
+_LONGEST_TASK = 6000
+_LONGEST_REASON = 160
+_INSTRUCTIONS = """\
+You decide which class of model a coding agent needs for a task. Do not do the task.
+
+fast: a question about a fact, a look-up, a rename or another small mechanical edit.
+balanced: an ordinary feature, fix or test.
+reasoning: design, hard debugging, concurrency, security, or a change across many parts.
+
+The agent is on {current} now. Keep that if the message only continues earlier work.
+Reply with one line: the class, a colon, and a reason of a few words."""
 
 
 async def route_prompt(session: Session, message: UserMessage) -> None:
@@ -157,3 +172,37 @@ def fumble_in(session: Session, result: TurnResult) -> str:
     if reply and not reply.calls and not result.text.strip():
         return "the model gave no answer"
     return ""
+
+
+class Selection(Value, frozen=True):
+    tier: Tier
+    reason: str
+
+
+async def select_tier(session: Session, task: str, current: Tier) -> Selection:
+    """Raises `HarmlessError` if the selector gives no clear answer."""
+    harness = session.harness
+    settings = settings_of(harness)
+    chosen = await resolve(session, "selector" if settings.reference("selector") else "fast")
+    request = Request(
+        [UserMessage(harness.scrub(task)[:_LONGEST_TASK])],
+        system=_INSTRUCTIONS.format(current=current),
+    )
+    if chosen:
+        request = replace(request, model=await harness.find_model(chosen))
+    try:
+        async with asyncio.timeout(settings.timeout):
+            reply = await session.complete(request, role="selector")
+    except TimeoutError:
+        raise HarmlessError(
+            f"The selector took over {settings.timeout:g} s. Raise router.timeout, or name a "
+            "quicker model in router.roles.selector."
+        ) from None
+    found = re.match(rf"\W*({'|'.join(TIERS)})[^\w\s:.-]* *(?:[:.\n-]|$)(.*)", reply.text, re.I)
+    if not found:
+        raise HarmlessError(
+            f"The selector {reply.model} named no tier: {reply.text[:80]!r}. "
+            "Name an abler model in router.roles.selector."
+        )
+    tier = next(tier for tier in TIERS if tier == found[1].casefold())
+    return Selection(tier, found[2].strip(" *.\r")[:_LONGEST_REASON])

@@ -2,16 +2,15 @@
 
 from harmless_hookspecs import Settings, Tool, hookimpl, when
 
-from . import choosing
-from .choosing import ImageGenerator, ImageSettings
-from .generating import generate_image
+from . import generating
+from .generating import ImageGenerator, ImageSettings, generate_image
 
 __all__ = ["ImageGenerator"]
 
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [choosing]
+    return [generating]
 
 
 @hookimpl

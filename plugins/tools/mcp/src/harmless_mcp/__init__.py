@@ -1,5 +1,7 @@
 """MCP servers: their tools, resources and prompts."""
 
+import asyncio
+
 import click
 
 from harmless_assets import HookKind
@@ -28,7 +30,6 @@ from .sessions import (
     SESSION_SERVERS,
     add_servers,
     join,
-    leave,
     pool_of,
     shared_pool,
     start_soon,
@@ -55,7 +56,10 @@ async def session_opened(session: Session) -> None:
 @hookimpl(trylast=True)
 @when(state=SESSION_SERVERS)
 async def session_closing(session: Session) -> None:
-    await leave(session)
+    servers_here = session.state(SESSION_SERVERS).get()
+    shared, servers_here.shared = servers_here.shared, None
+    last = [shared] if shared and not shared_pool(session.harness) else []
+    await asyncio.gather(*(pool.close() for pool in [servers_here.own, *last]))
 
 
 @hookimpl

@@ -1,20 +1,31 @@
 """`harmless mcp` and `/mcp`."""
 
 import asyncio
+import json
 import shlex
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
 
-from harmless_core import ListingGroup
+from harmless_assets import read_settings_file
+from harmless_core import ListingGroup, write_private
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Session, printable
 from harmless_plumbing import json_option
 
 from . import prompts
-from .definitions import Definition, Entry, filled
-from .editing import add_entry, remove_entry
+from .definitions import (
+    PROJECT_FILES,
+    USER_FILE,
+    Definition,
+    Entry,
+    entries_of,
+    filled,
+    parse_entry,
+)
+from .names import server_name
 from .pool import Pool
 from .sessions import pool_of
 
@@ -68,7 +79,7 @@ def add(
             raise ConfigError("A command takes no --header. Use --env.")
         entry = {"command": target[0], "args": list(target[1:]), "env": _pairs(env, "=")}
     entry = {key: value for key, value in entry.items() if value}
-    path = add_entry(context.harness, name, entry, project=project)
+    path = _add_entry(context.harness, name, entry, project=project)
     trust = " Run `harmless trust` to let it start." if project else ""
     context.print(f"Added {name} to {path}.{trust}{_restart(context)}")
 
@@ -79,7 +90,7 @@ def add(
 @click.pass_obj
 def remove(context: CommandContext, name: str, project: bool) -> None:
     """Remove a server."""
-    path = remove_entry(context.harness, name, project=project)
+    path = _remove_entry(context.harness, name, project=project)
     trust = " The file has changed, so run `harmless trust`." if project else ""
     context.print(f"Removed {name} from {path}.{trust}{_restart(context)}")
 
@@ -182,3 +193,58 @@ def _lines(row: dict[str, Any]) -> str:
     ]
     heading = f"{row['status']:<10} {row['name']}  {row['target']}"
     return f"\n{'':<11}".join([heading, *filter(None, details)])
+
+
+def _add_entry(harness: Harness, name: str, entry: dict[str, Any], *, project: bool) -> Path:
+    if server_name(name) != name:
+        raise ConfigError(
+            f"A server's name is up to 40 letters, digits, - and single _. Try {server_name(name)}."
+        )
+    try:
+        parse_entry(entry)
+    except ValueError as error:
+        raise ConfigError(f"{name} cannot be added: {error}") from None
+    path = _files(harness, project)[0]
+    data = _load(harness, path) or {"mcpServers": {}}
+    entries = entries_of(data, path)
+    if name in map(server_name, entries):
+        raise ConfigError(f"{path} already has {name}. Remove it first, or choose another name.")
+    entries[name] = entry
+    _save(path, data)
+    return path
+
+
+def _remove_entry(harness: Harness, name: str, *, project: bool) -> Path:
+    paths = _files(harness, project)
+    for path in paths:
+        data = _load(harness, path)
+        entries = entries_of(data, path)
+        for written in entries:
+            if name in (written, server_name(written)):
+                del entries[written]
+                _save(path, data)
+                return path
+    hint = "" if project else " For one of the project's, add --project."
+    raise ConfigError(f"There is no server {name!r} in {' or '.join(map(str, paths))}.{hint}")
+
+
+def _files(harness: Harness, project: bool) -> list[Path]:
+    if not project:
+        return [harness.config_dir / USER_FILE]
+    if not harness.has_project:
+        raise ConfigError("This is a chat with no project. Leave out --project.")
+    paths = [harness.project / name for name in reversed(PROJECT_FILES)]
+    for path in paths:
+        if not path.resolve().is_relative_to(harness.project.resolve()):
+            raise ConfigError(f"{path} is a link that leads out of the project. Edit it yourself.")
+    return paths
+
+
+def _load(harness: Harness, path: Path) -> Any:
+    # Read as the user's own, so that a file which cannot be read is never taken for a missing one.
+    file = read_settings_file(harness, path, project=False)
+    return file.json() if file else {}
+
+
+def _save(path: Path, data: Any) -> None:
+    write_private(path, (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode())

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import anyio
 import mcp_types as types
@@ -18,10 +18,8 @@ from harmless_hookspecs import Harness
 from . import transports
 from .definitions import filled
 from .oauth import LoginNeeded, stored_login
+from .server import Server
 from .tools import make_tools
-
-if TYPE_CHECKING:
-    from .server import Server
 
 T = TypeVar("T")
 
@@ -34,7 +32,7 @@ _MOST_PAGES = 100
 
 
 class Connection:
-    def __init__(self, server: "Server") -> None:
+    def __init__(self, server: Server) -> None:
         self.problem = ""
         """Why it has ended, in words that follow the server's name."""
         self.settled = asyncio.Event()

@@ -1,19 +1,18 @@
 """What a server sends, as text and images."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harmless_hookspecs import Image, ToolResult, replace, to_json
 
-if TYPE_CHECKING:
-    from .server import Server
+from .server import Server
 
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _LARGEST_IMAGE = 5_000_000
 _MOST_IMAGES = 8
 
 
-async def call(server: "Server", tool: str, arguments: dict[str, Any]) -> ToolResult:
+async def call(server: Server, tool: str, arguments: dict[str, Any]) -> ToolResult:
     answer = await server.use(lambda client: client.call_tool(tool, arguments))
     result = render(answer.content)
     if not result.text and answer.structured_content is not None:

@@ -91,10 +91,3 @@ async def join(session: Session) -> None:
     pool = shared_pool(harness) or await Pool.read(harness)
     # Another session may have opened while the files were read.
     session.state(SESSION_SERVERS).get().shared = shared_pool(harness) or pool
-
-
-async def leave(session: Session) -> None:
-    servers_here = session.state(SESSION_SERVERS).get()
-    shared, servers_here.shared = servers_here.shared, None
-    last = [shared] if shared and not shared_pool(session.harness) else []
-    await asyncio.gather(*(pool.close() for pool in [servers_here.own, *last]))

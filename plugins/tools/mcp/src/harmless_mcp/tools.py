@@ -1,7 +1,7 @@
 """A server's tools, as ours."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyped]
 
@@ -9,15 +9,13 @@ from harmless_hookspecs import Act, Tool, ToolResult, printable, to_json
 
 from .content import call
 from .names import public_names
-
-if TYPE_CHECKING:
-    from .server import Server
+from .server import Server
 
 _LONGEST_DESCRIPTION = 4000
 _LARGEST_SCHEMA = 50_000
 
 
-def make_tools(server: "Server", listed: list[Any], warn: Callable[[str], object]) -> list[Tool]:
+def make_tools(server: Server, listed: list[Any], warn: Callable[[str], object]) -> list[Tool]:
     usable: dict[str, dict[str, Any]] = {}
     for item in listed:
         name = item.get("name") if isinstance(item, dict) else None
@@ -47,7 +45,7 @@ def _schema_problem(schema: Any) -> str:
     return ""
 
 
-def _tool(server: "Server", name: str, item: dict[str, Any]) -> Tool:
+def _tool(server: Server, name: str, item: dict[str, Any]) -> Tool:
     async def run(**arguments: Any) -> ToolResult:
         result = await call(server, item["name"], arguments)
         return result if result.text or result.images else ToolResult("The tool returned nothing.")

@@ -20,10 +20,9 @@ from harmless_hookspecs import (
     when,
 )
 
-from .cells import read_notebook
 from .images import QUEUE, prepare_image, read_image
 from .loading import kind_of
-from .notebooks import notebook_edit
+from .notebooks import notebook_edit, read_notebook
 from .pdfs import MediaSettings, read_pdf
 from .refusals import REFUSED, SUSPECTS, confirm, suspect_images, without_refused
 

@@ -2,22 +2,94 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import Annotated
 
 from harmless_hookspecs import (
+    Act,
     Effect,
+    Read,
     Run,
     Session,
     Settings,
+    StateKey,
     Tool,
     ToolError,
     counted,
     hookimpl,
+    require_plugin,
+    tool,
     when,
 )
-from harmless_shell import shell_directory
+from harmless_shell import find_job, shell_directory, start_job
 
-from .starting import monitor, monitor_stop
-from .watch import WATCHES, MonitorSettings
+from .matching import Matcher
+from .sources import FileSource, JobSource, Source
+from .watch import WATCHES, MonitorSettings, Watch
+
+# Saved, so that an id in the history never names another monitor after a resume.
+_COUNT = StateKey[int]("monitor.started", int, int, "session")
+
+
+def _effects(
+    session: Session, path: str | None, command: str | None, shell: str | None, network: bool
+) -> list[Effect]:
+    if sum(map(bool, (path, command, shell))) != 1:
+        raise ToolError("give exactly one of path, command and shell.")
+    if command:
+        return [Run(command, str(shell_directory(session)), confinable=True, network=network)]
+    return [Read(path)] if path else [Act("read a job's output", read_only=True)]
+
+
+@tool(effects=_effects)
+async def monitor(
+    session: Session,
+    pattern: Annotated[str, "a regular expression, searched for in each new line"],
+    path: Annotated[str | None, "a file; the lines already in it do not count"] = None,
+    command: Annotated[str | None, "a bash command to start in the background"] = None,
+    shell: Annotated[str | None, "the id of a background job"] = None,
+    network: Annotated[bool, "the command needs the network"] = False,
+) -> str:
+    """Watch one of a file, a command or a background job. Returns at once.
+
+    Matching lines, and the end of a command, reach you later as messages, so do not poll.
+    """
+    matcher = Matcher(pattern, session.harness.scrub)
+    limit = session.harness.settings(MonitorSettings).max_monitors
+    if len(session.state(WATCHES).get()) >= limit:
+        raise ToolError(
+            f"the limit of {limit} monitors is reached (monitor.max_monitors). "
+            f"Stop one with monitor_stop.\n{_listing(session)}"
+        )
+    source: Source
+    if path:
+        source = FileSource(session.resolve(path))
+    elif command:
+        require_plugin(session.harness, "shell")
+        source = JobSource(await start_job(session, command, network=network), owned=True)
+    else:
+        job = find_job(session, shell or "")
+        if not job.running:
+            raise ToolError(f"{job.id} is over ({job.status}). shell_output has its output.")
+        source = JobSource(job, owned=False)
+    count = session.state(_COUNT)
+    count.set(count.get() + 1)
+    watch = Watch(session, f"monitor{count.get()}", source, matcher)
+    return f"{watch.id} is watching {source.name}. {source.remark}Matching lines will wake you."
+
+
+@tool(effects=[])
+async def monitor_stop(session: Session, id: str) -> str:
+    """Stop a monitor, and the command if the monitor started it."""
+    for watch in session.state(WATCHES).get():
+        if watch.id in (id, f"monitor{id}"):
+            await watch.stop()
+            return "\n".join([f"Stopped {watch.id}.", *watch.take()])
+    raise ToolError(f"no monitor {id!r} is running.\n{_listing(session)}")
+
+
+def _listing(session: Session) -> str:
+    watches = session.state(WATCHES).get()
+    return "\n".join(f"{w.id}: {w.source.name}" for w in watches) or "Nothing is being watched."
 
 
 @hookimpl

@@ -8,17 +8,53 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from harmless_hookspecs import Read, Session, ToolError, ToolResult, tool
+from harmless_hookspecs import Read, Session, ToolError, ToolResult, did_you_mean, tool
 from harmless_tree import Selection, Tree
 
 from .engines import Engine, Line, Query
-from .filetypes import glob_for
 from .report import Report
 
 _SHOWN_CHARACTERS = 500
 _SNIFFED_BYTES = 8000  # Git's test for a binary file.
 _NAMED_IN_A_NOTE = 5
 _FILES_AT_A_TIME = 250
+# The names are ripgrep's, where it has one.
+_TYPES = {
+    "c": "*.{c,h}",
+    "cpp": "*.{cpp,cc,cxx,hpp,hh,hxx,h,inl}",
+    "csharp cs": "*.cs",
+    "css": "*.{css,scss}",
+    "dart": "*.dart",
+    "docker": "*Dockerfile*",
+    "elisp": "*.el",
+    "elixir": "*.{ex,exs,eex,heex}",
+    "go": "*.go",
+    "haskell": "*.{hs,lhs}",
+    "html": "*.{html,htm}",
+    "java": "*.java",
+    "js javascript": "*.{js,jsx,mjs,cjs,vue}",
+    "json": "*.json",
+    "kotlin": "*.{kt,kts}",
+    "lua": "*.lua",
+    "make": "{Makefile,makefile,GNUmakefile,*.mk}",
+    "md markdown": "*.{md,markdown,mdx}",
+    "php": "*.php",
+    "py python": "*.{py,pyi}",
+    "rst": "*.rst",
+    "ruby rb": "{*.rb,*.gemspec,Gemfile,Rakefile}",
+    "rust rs": "*.rs",
+    "scala": "*.{scala,sbt}",
+    "sh bash": "*.{sh,bash,zsh}",
+    "sql": "*.sql",
+    "swift": "*.swift",
+    "toml": "*.toml",
+    "ts typescript": "*.{ts,tsx,mts,cts}",
+    "txt": "*.txt",
+    "xml": "*.xml",
+    "yaml yml": "*.{yaml,yml}",
+    "zig": "*.zig",
+}
+_GLOBS = {name: glob for names, glob in _TYPES.items() for name in names.split()}
 
 
 @tool(effects=lambda path: [Read(path or ".")], upfront=True)
@@ -36,7 +72,7 @@ async def grep(
     query = Query(pattern, min(context, 10_000), multiline)
     if glob.startswith(("/", "~/")):
         raise ToolError("`glob` cannot be absolute. Give the folder to search as `path`.")
-    tree = Tree(session, path, Selection([glob, type and glob_for(type)]))
+    tree = Tree(session, path, Selection([glob, type and _glob_for(type)]))
     report = Report(session, tree, "Narrow the search with path, glob or a simpler, rarer pattern.")
     chosen = Engine(query, engine, tree.base, session.harness)
     search = _Search(session, tree, report, chosen, separated=query.context > 0)
@@ -128,3 +164,12 @@ class _Search:
             first = ", ".join(map(self._tree.shown, names[:_NAMED_IN_A_NOTE]))
             more = len(names) - _NAMED_IN_A_NOTE
             self._report.notes.append(f"{what}: {first}" + (f" and {more} more" * (more > 0)))
+
+
+def _glob_for(kind: str) -> str:
+    if glob := _GLOBS.get(kind.lower().lstrip(".")):
+        return glob
+    raise ToolError(
+        f"there is no file type {kind!r}.{did_you_mean(kind, _GLOBS)} "
+        'For any other, use `glob`, such as "*.tsx".'
+    )

@@ -18,7 +18,7 @@ from harmless_hookspecs import (
 )
 from harmless_process import Invocation, Process
 
-from . import wrappers
+from . import jobs
 from .directory import shell_directory
 from .job import Job
 from .jobs import JOBS, find_job, list_jobs, start_job
@@ -30,7 +30,7 @@ __all__ = ["Invocation", "Job", "Process", "find_job", "list_jobs", "shell_direc
 
 @hookimpl
 def register_hookspecs() -> list[ModuleType]:
-    return [wrappers]
+    return [jobs]
 
 
 @hookimpl

@@ -1,22 +1,39 @@
-"""A session's jobs."""
+"""A session's jobs, and the hooks by which a plugin, such as a sandbox, changes how they start."""
 
 import errno
 import os
 from pathlib import Path
 
-from harmless_hookspecs import Session, StateKey, ToolError
-from harmless_process import Invocation
+from harmless_hookspecs import HarmlessError, Session, StateKey, ToolError, hookspec
+from harmless_process import Invocation, Process
 
 from .directory import shell_directory
 from .environment import command_environment
 from .job import Job
 from .posix import shell_argv, start_shell
 from .settings import ShellSettings
-from .wrappers import wrap
 
 JOBS = StateKey[list[Job]]("shell.jobs", list, list, "process")
 # Saved, so that an id in the history never names another job after a resume.
 _COUNT = StateKey[int]("shell.jobs_started", int, int, "session")
+
+
+@hookspec
+def wrap_command(session: Session, invocation: Invocation) -> Invocation | None:
+    """Change how a command starts. Chained, so the last plugin is the outermost.
+
+    Raising refuses the command: it never runs unwrapped.
+    """
+
+
+@hookspec
+def start_process(
+    session: Session, invocation: Invocation, stdin: int, output: int
+) -> Process | None:
+    """Start a wrapped command some other way, with these descriptors, which stay the caller's.
+
+    The first answer stands. Raising refuses the command.
+    """
 
 
 def list_jobs(session: Session) -> list[Job]:
@@ -58,7 +75,13 @@ async def launch(
     )
     try:
         os.fsencode(command)
-        started = await start_shell(session, await wrap(session, plain))
+        hooks = session.harness.hooks.strict
+        wrapped = await hooks.chain("wrap_command", "invocation", session=session, invocation=plain)
+        if not isinstance(wrapped, Invocation):
+            raise HarmlessError(f"wrap_command answered with {wrapped!r:.200}.")
+        started = await start_shell(session, wrapped)
+    except HarmlessError as error:
+        raise ToolError(f"the command did not run: {error}") from error
     except UnicodeEncodeError:
         raise ToolError("the command is not valid Unicode, so it did not run.") from None
     except OSError as error:

@@ -13,8 +13,6 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import Session
 from harmless_process import Group, Invocation, PipeReader, Process
 
-from .wrappers import start
-
 if TYPE_CHECKING:
     import psutil
 
@@ -63,7 +61,13 @@ async def start_shell(session: Session, invocation: Invocation) -> tuple[Process
     """The shell, and the pipes of its output and of its report."""
     (output, output_end), (report, report_end) = os.pipe(), os.pipe()
     try:
-        shell = await start(session, invocation, report_end, output_end)
+        shell = await session.harness.hooks.strict.first(
+            "start_process",
+            session=session,
+            invocation=invocation,
+            stdin=report_end,
+            output=output_end,
+        )
         return shell or _Child(invocation, report_end, output_end), output, report
     except BaseException:
         os.close(output)

@@ -5,7 +5,7 @@ import click
 from harmless_hookspecs import CommandContext, printable
 from harmless_plumbing import json_option
 
-from .items import all_todos, checklist
+from . import all_todos, checklist
 
 
 @click.command()

@@ -1,21 +1,42 @@
-"""`web_fetch`: redirects and paging."""
+"""`web_fetch`: redirects, a response as text, and paging."""
 
+import asyncio
+import json
+import re
+import sys
 from contextvars import ContextVar
 from typing import Annotated, Any
 
 import httpx
 from msgspec import Meta
 
-from harmless_hookspecs import Effect, Fetch, Session, StateKey, ToolError, ToolResult, Value, tool
+from harmless_hookspecs import (
+    Effect,
+    Fetch,
+    Harness,
+    Session,
+    StateKey,
+    ToolError,
+    ToolResult,
+    Value,
+    tool,
+)
 from harmless_plumbing import untrusted
+from harmless_process import run
 
 from .addresses import check_without_lookup, host_of, parse_url
-from .download import WebSettings, get, limited
-from .text import text_of
+from .download import Download, WebSettings, get, limited
+from .markup import UNREADABLE, markdown_of, soup_of
 
 MOST_REDIRECTS = 10
 _PAGES_KEPT = 4
 _ERROR_CHARS = 1000
+_TEXT_TYPE = re.compile(
+    r"text/.*|.*[/+](json|xml)|application/(x-)?(javascript|ecmascript|yaml|toml|ndjson|sh|sql)"
+)
+_UNTYPED = ("", "application/octet-stream")
+_SMALL_PAGE = 16_000
+_LARGEST_TEXT = 100_000_000
 
 
 class Page(Value, frozen=True):
@@ -57,14 +78,14 @@ async def web_fetch(
                     raise ToolError(f"gave up at the limit of {MOST_REDIRECTS} redirects.")
                 target = _destination(target, response.headers["location"])
             elif response.is_success:
-                text = await text_of(session.harness, download, target)
+                text = await _text_of(session.harness, download, target)
                 page = _kept(session, Page(str(target), text, download.cut))
                 return _part(page, offset, settings)
             else:
                 code = response.status_code
                 status = f"{target} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
                 try:
-                    text = (await text_of(session.harness, download, target))[:_ERROR_CHARS]
+                    text = (await _text_of(session.harness, download, target))[:_ERROR_CHARS]
                 except ToolError:
                     text = ""
                 raise ToolError(
@@ -109,3 +130,37 @@ def _part(page: Page, offset: int, settings: WebSettings) -> ToolResult:
     if page.cut:
         lines.append(f"Only the first {settings.max_bytes:,} bytes were read (web.max_bytes).")
     return ToolResult("\n".join(lines))
+
+
+async def _text_of(harness: Harness, download: Download, url: httpx.URL) -> str:
+    response, body = download.response, download.body
+    kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind in ("text/html", "application/xhtml+xml"):
+        return await _markdown(harness, download, url)
+    if _TEXT_TYPE.fullmatch(kind) or (kind in _UNTYPED and b"\0" not in body):
+        try:
+            return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+        except (LookupError, UnicodeError):  # Some codecs, such as hex, are not for text.
+            kind = f"in the charset {response.encoding}"
+    raise ToolError(f"{url} is {kind[:80] or 'binary data'}, and web_fetch reads only text.")
+
+
+async def _markdown(harness: Harness, download: Download, url: httpx.URL) -> str:
+    """Some markup takes quadratic time, and only a process can be stopped at the time limit."""
+    # A character that the limit cut in two would make all of a UTF-8 page look like Latin-1.
+    body = download.body.rstrip(bytes(range(128, 256))) if download.cut else download.body
+    charset = download.response.charset_encoding
+    if len(body) <= _SMALL_PAGE:
+        return await asyncio.to_thread(lambda: markdown_of(soup_of(body, charset), url))
+    done = await run(
+        *(sys.executable, "-P", "-m", "harmless_web.markup"),
+        env=harness.child_environment(),
+        input=json.dumps([str(url), charset]).encode() + b"\n" + body,
+        limit=_LARGEST_TEXT,
+    )
+    if done.overflowed:
+        raise ToolError(f"the page's text is over the limit of {_LARGEST_TEXT // 10**6} MB.")
+    if done.code:
+        harness.log(done.errors.decode(errors="replace"))
+        raise ToolError(UNREADABLE)
+    return done.output.decode()

@@ -1,16 +1,19 @@
-"""The tools, and what each asks of X."""
+"""The tools: what each asks of X, and how the model reads the answer."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
+from textwrap import indent
 from typing import Annotated, Literal
+from xml.sax.saxutils import unescape
 
 from msgspec import Meta
 
 from harmless_hookspecs import Effect, Fetch, Harness, Session, ToolError, tool
+from harmless_plumbing import untrusted
 
 from .api import Answer, Forbidden, Post, User, get
 from .credentials import api_host, require_token
-from .showing import show_posts, show_users
 
 _POST_FIELDS = {
     "tweet.fields": "created_at,author_id,conversation_id,note_tweet",
@@ -23,6 +26,7 @@ _SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
 _Query = Annotated[str, Meta(max_length=512, pattern=r"\S")]
 _Limit = Annotated[int, Meta(ge=1, le=10)]
 _HANDLE = re.compile(r"@?(\w{1,15})", re.ASCII)
+_LONGEST_POST = 4000
 
 
 def _effects(session: Session) -> list[Effect]:
@@ -60,7 +64,7 @@ async def x_keyword_search(
     if not answer.data:
         return f"No posts of the last 7 days match.{answer.complaint}"
     more = answer.meta.next_token or answer.data[limit:]
-    shown = show_posts(answer.data[:limit], answer.includes.users)
+    shown = _show_posts(answer.data[:limit], answer.includes.users)
     return f"{shown}\nMore posts match. Narrow the query to see others." if more else shown
 
 
@@ -90,7 +94,7 @@ async def x_thread_fetch(
     except ToolError as error:
         note = f"The rest of the conversation could not be read: {error}"
     in_order = sorted({p.id: p for p in posts}.values(), key=lambda p: (p.created_at, p.id))
-    return f"{show_posts(in_order, users)}\n{note}"
+    return f"{_show_posts(in_order, users)}\n{note}"
 
 
 @tool(effects=_effects, preview=lambda query: query, concurrent=True)
@@ -108,9 +112,42 @@ async def x_user_search(session: Session, query: _Query, limit: _Limit = 8) -> s
         if not handle:
             raise ToolError(f"{why}. Give an exact @handle instead. ({error})") from None
         return f"{await _look_up(harness, handle[1])}\n{why}, so this was taken as a handle."
-    return show_users(answer.data[:limit]) if answer.data else "No accounts match."
+    return _show_users(answer.data[:limit]) if answer.data else "No accounts match."
 
 
 async def _look_up(harness: Harness, handle: str) -> str:
     answer = await get(harness, f"users/by/username/{handle}", _USER_FIELDS, User)
-    return show_users([answer.data]) if answer.data else f"No account @{handle}.{answer.complaint}"
+    return _show_users([answer.data]) if answer.data else f"No account @{handle}.{answer.complaint}"
+
+
+def _show_posts(posts: Iterable[Post], users: Iterable[User]) -> str:
+    authors = {user.id: _name(user) for user in users}
+    return _untrusted(
+        f"{authors.get(post.author_id, 'An unknown author')} {post.created_at} "
+        f"https://x.com/i/status/{post.id}\n{_quoted((post.note_tweet or post).text)}"
+        for post in posts
+    )
+
+
+def _show_users(users: Iterable[User]) -> str:
+    return _untrusted(map(_account, users))
+
+
+def _account(user: User) -> str:
+    count = user.public_metrics.get("followers_count")
+    followers = "" if count is None else f", {count:,} followers"
+    return f"{_name(user)} https://x.com/{user.username}{followers}\n{_quoted(user.description)}"
+
+
+def _name(user: User) -> str:
+    return " ".join(f"@{user.username} ({user.name})".split())
+
+
+def _quoted(text: str) -> str:
+    """So that no line of a post can pass for the heading of someone else's."""
+    cut = f" [cut at {_LONGEST_POST:,} characters]" if len(text) > _LONGEST_POST else ""
+    return indent(unescape(text[:_LONGEST_POST]) + cut, "> ")
+
+
+def _untrusted(entries: Iterable[str]) -> str:
+    return untrusted("\n\n".join(entry.strip() for entry in entries), "X")
