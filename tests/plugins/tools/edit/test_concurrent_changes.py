@@ -126,7 +126,7 @@ def test_edits_from_several_processes_all_land(kit):
 
 
 async def test_a_lock_that_is_never_freed_fails_the_edit(kit, monkeypatch):
-    monkeypatch.setattr("harmless_edit.locking.PATIENCE", 0.05)
+    monkeypatch.setattr("harmless_edit.transaction.PATIENCE", 0.05)
     file, folder = kit.write("f", "old"), os.open(kit.project, os.O_RDONLY)
     fcntl.flock(folder, fcntl.LOCK_EX)
     result = await kit.call("replace", path="f", old_string="old", new_string="new")

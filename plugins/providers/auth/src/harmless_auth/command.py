@@ -1,14 +1,13 @@
 """`login`, `logout` and `auth`."""
 
 import asyncio
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from harmless_core import ListingGroup
 from harmless_hookspecs import Choice, CommandContext, ConfigError, Question, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import json_option, stacked
 
 from .report import Status, known_name, status, statuses
 from .signin import log_in
@@ -27,12 +26,9 @@ _as_option = click.option(
 )
 # Caught, since click would repeat a stray key in its error.
 _no_key_argument = click.argument("extra", nargs=-1, metavar="")
-
-
-def _method_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for method, text in reversed(_METHODS.items()):
-        command = click.option(f"--{method}", is_flag=True, help=text)(command)
-    return command
+_method_options = stacked(
+    *(click.option(f"--{method}", is_flag=True, help=text) for method, text in _METHODS.items())
+)
 
 
 @click.command()

@@ -6,10 +6,9 @@ from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_y
 from harmless_plumbing import timestamp
 
 from .flows import Method
-from .logins import expired, flow_of
 from .sources import Kind, find_source, held_back
 from .store import Login, Store
-from .tokens import borrow, has_passed
+from .tokens import borrow, expired, flow_of, has_passed
 from .vendors import flow_for
 
 

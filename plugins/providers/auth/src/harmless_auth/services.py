@@ -7,10 +7,9 @@ from pathlib import Path
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, ProviderError
 
 from .flows import Flow, origin
-from .logins import refresh
 from .person import Cancelled
 from .store import Login, Store, Stored
-from .tokens import has_passed
+from .tokens import has_passed, refresh
 
 
 class _AccountStore(Store):

@@ -10,8 +10,8 @@ from harmless_hookspecs import Connection, Credential, Harness, Value
 
 from . import keys
 from .flows import AuthSettings, origin
-from .logins import LoginRefresher
 from .store import Login, Store, Stored
+from .tokens import LoginRefresher
 
 Kind = Literal["login", "environment", "store", "command", "dotenv", "netrc"]
 

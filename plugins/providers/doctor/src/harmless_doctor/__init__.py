@@ -5,9 +5,10 @@ from typing import Any
 
 from harmless_hookspecs import Attended, Harness, Session, Settings, StateKey, hookimpl, when
 
+from . import values
 from .examining import standard_checks
 from .updates import announce
-from .values import Check, DoctorSettings, Finding, Specifications
+from .values import Check, DoctorSettings, Finding
 
 __all__ = ["Check", "Finding"]
 
@@ -15,8 +16,8 @@ _UPDATE = StateKey[asyncio.Task[None] | None]("doctor.update", Any, lambda: None
 
 
 @hookimpl
-def register_hookspecs() -> list[type]:
-    return [Specifications]
+def register_hookspecs() -> list[object]:
+    return [values]
 
 
 @hookimpl

@@ -25,17 +25,17 @@ class Check(Value, frozen=True):
     """Raising is a fault. A `HarmlessError` is shown in its own words."""
 
 
-class Specifications:
-    @hookspec
-    def list_routes(self, harness: Harness) -> Mapping[str, str] | None:
-        """Name the models that the plugin's settings use, by TABLE.KEY, to have them checked."""
-
-    @hookspec
-    def register_checks(self, harness: Harness) -> Iterable[Check]:
-        """Add checks to `harmless doctor`. They run together, and must change nothing."""
-
-
 class DoctorSettings(Record, frozen=True):
     timeout: _Seconds = 20
     probe_timeout: _Seconds = 180
     release_url: str | None = None
+
+
+@hookspec
+def list_routes(harness: Harness) -> Mapping[str, str] | None:
+    """Name the models that the plugin's settings use, by TABLE.KEY, to have them checked."""
+
+
+@hookspec
+def register_checks(harness: Harness) -> Iterable[Check]:
+    """Add checks to `harmless doctor`. They run together, and must change nothing."""

@@ -1,6 +1,8 @@
 """Local model servers: Ollama, LM Studio, llama.cpp, MLX and vLLM."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import aclosing
 from weakref import WeakKeyDictionary
 
 from harmless_hookspecs import (
@@ -18,6 +20,7 @@ from harmless_hookspecs import (
     Settings,
     StateKey,
     TurnStarted,
+    UserMessage,
     hookimpl,
     printable,
     replace,
@@ -29,7 +32,6 @@ from .discovery import default_model, discover, report
 from .ollama import OllamaClient
 from .servers import LlamaCppClient, LmStudioClient, MlxClient, VllmClient
 from .settings import PRESETS, LocalSettings
-from .warming import Preloader
 
 __all__ = ["Found", "ModelReport", "discover", "report"]
 
@@ -40,12 +42,52 @@ _CLIENTS: dict[str, Callable[[Harness, str, Connection], Client]] = {
     "mlx": MlxClient,
     "vllm": VllmClient,
 }
-_PRELOADER = StateKey[Preloader | None]("local.warmer", object, lambda: None, "process")
 _TOLD_SMALL = StateKey[bool]("local.told_small", bool, bool, "process", inherited=True)
 _defaults: WeakKeyDictionary[Harness, str] = WeakKeyDictionary()
 _DISPATCH = {"describe_tools", "call_tool"}
 _MOST_NEEDED = ("read_file", "run_shell", "replace", "write_file", "grep", "glob")
 _KEPT = 4
+
+
+class _Preloader:
+    """Has the server load the model and read the prompt while an attended session's user types."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._task: asyncio.Task[None] | None = None
+
+    def start(self) -> None:
+        self.cancel()
+        if self._session.harness.settings(LocalSettings).warm_up and not self._session.busy:
+            self._task = asyncio.create_task(self._warm())
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def close(self) -> None:
+        self.cancel()
+        if self._task:
+            await asyncio.wait([self._task])
+
+    async def _warm(self) -> None:
+        session, harness = self._session, self._session.harness
+        try:
+            name = (await session.model()).connection
+            if (await harness.connections())[name].provider not in PRESETS or session.busy:
+                return
+            request = await session.next_request()
+            # Templates want a user's message last. All before it is what the server keeps.
+            opening = replace(request, messages=(*request.messages, UserMessage(".")), max_output=1)
+            async with aclosing((await harness.client(name)).stream(opening)) as items:
+                async for _ in items:
+                    pass
+        except Exception as error:
+            # Whatever is wrong, the first turn will meet it too, and explain it.
+            harness.log(f"The warm-up failed: {error!r}")
+
+
+_PRELOADER = StateKey[_Preloader | None]("local.warmer", object, lambda: None, "process")
 
 
 @hookimpl
@@ -93,7 +135,7 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
 def on_event(session: Session, event: Event) -> None:
     state = session.state(_PRELOADER)
     if isinstance(event, Attended) and state.get() is None:
-        state.set(Preloader(session))
+        state.set(_Preloader(session))
     if preloader := state.get():
         if isinstance(event, TurnStarted):
             preloader.cancel()

@@ -24,7 +24,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import json_option
 
-from .target import openrouter_model
+from .client import openrouter_model
 
 _CONSENTED = StateKey[list[str]]("openrouter.consented", list[str], list, scope="session")
 """The connections that `/compare` may send this conversation to."""

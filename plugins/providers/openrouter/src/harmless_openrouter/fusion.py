@@ -7,8 +7,7 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, Session
 from harmless_plumbing import json_option
 
-from .client import FUSION, Fusion
-from .target import openrouter_model
+from .client import FUSION, Fusion, openrouter_model
 
 _ALIAS = "openrouter/fusion"
 _LARGEST_PANEL, _MOST_CALLS = 8, 16

@@ -2,9 +2,8 @@
 
 from harmless_hookspecs import Effect, Session, Tool, ToolResult, hookimpl, tool, when
 
-from .declaring import declare
 from .document import Document
-from .draft import Draft
+from .draft import Draft, declare
 from .outcome import perform, preview
 
 __all__ = ["Document", "Draft", "declare", "perform", "preview"]

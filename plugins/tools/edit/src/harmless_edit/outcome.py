@@ -5,11 +5,9 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from harmless_hookspecs import Session, ToolError, ToolResult, is_inside
 from harmless_read import digest
 
-from .declaring import PREVIEWED
 from .diffs import bounded, unified_diff
-from .draft import Draft
-from .locking import locked
-from .transaction import Change, commit
+from .draft import PREVIEWED, Draft
+from .transaction import Change, commit, locked
 
 Steps = Callable[[Draft], Awaitable[None]]
 

@@ -1,13 +1,16 @@
-"""Changing several files, all or none."""
+"""Changing several files, all or none, in turn with other processes that edit them."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from harmless_hookspecs import Files, HarmlessError, ToolError
+from harmless_plumbing import Lock
+
+PATIENCE = 10
 
 
 class Change(Struct):
@@ -95,3 +98,17 @@ def _set_mode(path: Path, mode: int | None) -> None:
     if mode is not None:
         with suppress(FileNotFoundError):
             path.chmod(mode)
+
+
+@asynccontextmanager
+async def locked(paths: Iterable[Path]) -> AsyncIterator[None]:
+    """It is their folders that are locked, since a write puts a new file in the old one's place."""
+    folders = {next(filter(os.path.isdir, path.parents)) for path in paths}
+    async with AsyncExitStack() as stack:
+        for folder in sorted(folders):
+            busy = ToolError(
+                f"another process keeps {folder} locked. Nothing was changed. Try again."
+            )
+            with suppress(OSError):  # Some network file systems lock no folder.
+                await stack.enter_async_context(Lock(folder, wait=PATIENCE, busy=busy, folder=True))
+        yield

@@ -24,8 +24,8 @@ from .definitions import (
     entries_of,
     filled,
     parse_entry,
+    server_name,
 )
-from .names import server_name
 from .pool import Pool
 from .sessions import pool_of
 

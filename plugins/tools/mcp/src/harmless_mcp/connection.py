@@ -122,17 +122,16 @@ class Connection:
     async def _list(self, client: Client) -> None:
         server, offers = self._server, client.server_capabilities
         listed = await list_tools(client) if offers.tools else []
-        server.tools = await asyncio.to_thread(make_tools, server, listed, self._warner())
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+        server.tools = await asyncio.to_thread(
+            make_tools, server, listed, lambda text: soon(server.harness.warn, text)
+        )
         if offers.prompts:
             try:
                 server.prompts = await every(client.list_prompts, "prompts")
             except (MCPError, ValueError) as error:
                 server.harness.log(f"The prompts of {server.name} cannot be listed: {error}")
         server.announce()
-
-    def _warner(self) -> Callable[[str], object]:
-        loop = asyncio.get_running_loop()
-        return lambda text: loop.call_soon_threadsafe(self._server.harness.warn, text)
 
     def _end(self, problem: str) -> None:
         if not self._ended.done():

@@ -1,8 +1,10 @@
 """The `[mcp]` table, and the files and plugins that name servers."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -13,14 +15,14 @@ from msgspec import Meta
 from harmless_assets import SettingsFile, read_settings_file
 from harmless_hookspecs import ConfigError, Harness, Record, Value, did_you_mean, hookspec, replace
 
-from .names import server_name
-
 USER_FILE = "mcp.json"
 PROJECT_FILES = (".mcp.json", ".harmless/mcp.json")
 """Weakest first."""
 _TYPES = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SECRET = re.compile("(KEY|TOKEN|SECRET|PASSWORD|AUTHORIZATION)$", re.IGNORECASE)
+_LONGEST = 64
+_LONGEST_SERVER = 40
 
 
 class McpSettings(Record, frozen=True):
@@ -164,3 +166,26 @@ def _define(
         return Definition(server_name(name), str(file), status=status, problem=str(error))
     status = "untrusted" if not trusted else "disabled" if entry.disabled else ""
     return Definition(server_name(name), str(file), entry, status)
+
+
+def server_name(written: str) -> str:
+    # Two underscores end a server's name, so a rule for one server could cover another.
+    name = re.sub(r"[^A-Za-z0-9-]+", "_", written).strip("_")
+    return name if 0 < len(name) <= _LONGEST_SERVER else _marked(name, written, _LONGEST_SERVER)
+
+
+def public_names(server: str, written: Collection[str]) -> dict[str, str]:
+    """`mcp__SERVER__NAME` for each name, whatever order they come in."""
+    plain = {name: f"mcp__{server}__{re.sub(r'[^A-Za-z0-9_-]', '_', name)}" for name in written}
+    uses = Counter(plain.values())
+    return {
+        name: made
+        if len(made) <= _LONGEST and (uses[made] == 1 or made == f"mcp__{server}__{name}")
+        else _marked(made, name, _LONGEST)
+        for name, made in plain.items()
+    }
+
+
+def _marked(name: str, written: str, longest: int) -> str:
+    mark = hashlib.sha256(written.encode(errors="replace")).hexdigest()[:8]
+    return f"{name[: longest - 9]}-{mark}"

@@ -7,8 +7,7 @@ from typing import Self
 
 from harmless_hookspecs import ConfigError, Harness, ToolCall, ToolError, Value, did_you_mean
 
-from .definitions import Definition, find_definitions, in_use
-from .names import server_name
+from .definitions import Definition, find_definitions, in_use, server_name
 from .server import Server
 
 

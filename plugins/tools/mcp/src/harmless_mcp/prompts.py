@@ -17,7 +17,7 @@ from harmless_hookspecs import (
 )
 
 from .content import render
-from .names import public_names
+from .definitions import public_names
 from .pool import Pool
 from .server import Server
 

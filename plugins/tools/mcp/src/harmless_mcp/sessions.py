@@ -6,8 +6,7 @@ from typing import Any
 
 from harmless_hookspecs import ConfigError, Harness, Session, StateKey, require_plugin
 
-from .definitions import Definition, parse_entry
-from .names import server_name
+from .definitions import Definition, parse_entry, server_name
 from .pool import Pool
 
 # Importing the SDK competes for the interpreter, so a request or a first screen goes ahead of it.

@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyp
 from harmless_hookspecs import Act, Tool, ToolResult, printable, to_json
 
 from .content import call
-from .names import public_names
+from .definitions import public_names
 from .server import Server
 
 _LONGEST_DESCRIPTION = 4000

@@ -1,6 +1,5 @@
 """Reaching a server: as a subprocess, or over HTTP."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -14,6 +13,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from harmless_hookspecs import Harness
+from harmless_process import PipeReader
 
 from .definitions import Entry
 
@@ -26,32 +26,25 @@ class StderrTail:
 
     def __init__(self) -> None:
         self._kept = b""
-        self._pipe: int | None = None
+        self._pipe: PipeReader | None = None
 
     def open(self) -> int:
         """Returns the end that the server writes to."""
-        self._pipe, writing = os.pipe()
-        os.set_blocking(self._pipe, False)
-        asyncio.get_running_loop().add_reader(self._pipe, self._read)
+        reading, writing = os.pipe()
+        self._pipe = PipeReader(os.fdopen(reading, "rb", 0), self._hear)
         return writing
 
     def close(self) -> None:
-        if self._pipe is not None:
-            asyncio.get_running_loop().remove_reader(self._pipe)
-            os.close(self._pipe)
-            self._pipe = None
+        if self._pipe:
+            self._pipe.finish()
 
     def text(self) -> str:
-        self._read()
+        if self._pipe:
+            self._pipe.drain()
         return self._kept.decode(errors="replace").strip()
 
-    def _read(self) -> None:
-        if self._pipe is not None:
-            with suppress(BlockingIOError):
-                if data := os.read(self._pipe, 1 << 20):
-                    self._kept = (self._kept + data)[-_LONGEST_TAIL:]
-                else:
-                    self.close()
+    def _hear(self, data: bytes) -> None:
+        self._kept = (self._kept + data)[-_LONGEST_TAIL:]
 
 
 @asynccontextmanager

@@ -20,7 +20,7 @@ from harmless_hookspecs import (
     when,
 )
 
-from .images import QUEUE, prepare_image, read_image
+from .images import QUEUE, load_image, prepare_image
 from .loading import kind_of
 from .notebooks import notebook_edit, read_notebook
 from .pdfs import MediaSettings, read_pdf
@@ -47,7 +47,8 @@ async def render_file(
 ) -> ToolResult | str | None:
     match kind_of(path, head):
         case "image":
-            return await read_image(session, path)
+            image, description = await load_image(session, path)
+            return ToolResult(f"{description}.", (image,))
         case "PDF":
             return await read_pdf(session, path, offset, limit)
         case "notebook":

@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from harmless_hookspecs import Image, Session, StateKey, ToolError, ToolResult, Value
+from harmless_hookspecs import Image, Session, StateKey, ToolError, Value
 
 from .loading import LARGEST_FILE, load
 
@@ -70,21 +70,19 @@ def _decoded(data: bytes) -> "Picture":
 
     try:
         picture = Pillow.open(BytesIO(data), formats=_READ)
-        if too_large := picture.width * picture.height > MOST_PIXELS:
+        if picture.width * picture.height > MOST_PIXELS:
             picture.close()
-        else:
-            picture.load()
-            picture.getexif()
+            raise Pillow.DecompressionBombError
+        picture.load()
+        picture.getexif()
     except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning):
-        too_large = True
+        raise ToolError(_TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
         raise ToolError(
             f"The image is damaged, or is none of {', '.join(_READ)}. Export it again as PNG."
         ) from None
     except Exception as error:  # Decoders raise all kinds of exception for bad bytes.
         raise ToolError(f"The image is damaged ({error}). Export it again as PNG.") from None
-    if too_large:
-        raise ToolError(_TOO_MANY_PIXELS)
     return picture
 
 
@@ -120,8 +118,3 @@ def _encoded(kind: str, data: bytes) -> Image:
 async def load_image(session: Session, path: Path) -> tuple[Image, str]:
     data = await load(session, path, "Scale a copy first.")
     return await asyncio.to_thread(prepare_described, data)
-
-
-async def read_image(session: Session, path: Path) -> ToolResult:
-    image, description = await load_image(session, path)
-    return ToolResult(f"{description}.", (image,))

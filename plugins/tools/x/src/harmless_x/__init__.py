@@ -2,7 +2,7 @@
 
 from harmless_hookspecs import Harness, Settings, Tool, hookimpl, when
 
-from .credentials import VARIABLE, XSettings, find_token
+from .api import VARIABLE, XSettings, find_token
 from .queries import x_keyword_search, x_thread_fetch, x_user_search
 
 

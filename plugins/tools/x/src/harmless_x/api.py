@@ -1,16 +1,20 @@
-"""Requests to version 2 of X's API, and the meaning of its errors."""
+"""Requests to version 2 of X's API: the settings, the token, and the meaning of errors."""
 
 import asyncio
+import os
 from datetime import UTC, datetime
-from typing import Generic, TypeVar
+from pathlib import Path
+from typing import Annotated, Generic, TypeVar
+from urllib.parse import urlsplit
 
 import httpx
 import msgspec
+from msgspec import Meta
 
-from harmless_hookspecs import Harness, ToolError, Value
+from harmless_hookspecs import Harness, Record, ToolError, Value
+from harmless_plumbing import netrc_entries
 
-from .credentials import VARIABLE, XSettings, require_token
-
+VARIABLE = "X_BEARER_TOKEN"
 T = TypeVar("T")
 
 MOST_BYTES = 4_000_000
@@ -20,6 +24,45 @@ _ADVICE = {
     402: "The X account has no API credit left. The user can add some in X's developer console.",
     403: "The token's plan or kind does not give access to this part of X's API.",
 }
+
+
+class XSettings(Record, frozen=True):
+    base_url: Annotated[str, Meta(pattern=r"^https?://[^/\s]+")] = "https://api.x.com/2"
+    timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
+
+
+def api_host(harness: Harness) -> str:
+    return urlsplit(harness.settings(XSettings).base_url).hostname or ""
+
+
+def find_token(harness: Harness) -> str:
+    """Also has it masked, and kept from commands. Empty if there is none."""
+    token = os.environ.get(VARIABLE, "").strip() or _from_netrc(harness)
+    if token:
+        harness.add_secret(VARIABLE, token, variable=True)
+    return token
+
+
+def require_token(harness: Harness) -> str:
+    if not (token := find_token(harness)):
+        raise ToolError(
+            f"there is no token for X, so nothing was sent. The user can set {VARIABLE}, or put "
+            f"`machine {api_host(harness)} password TOKEN` in ~/.netrc."
+        )
+    if not all("!" <= character <= "~" for character in token):
+        raise ToolError("the token for X has a space or an odd character. The user must mend it.")
+    return token
+
+
+def _from_netrc(harness: Harness) -> str:
+    path = Path(os.environ.get("NETRC") or "~/.netrc").expanduser()
+    if not os.path.isfile(path):
+        return ""
+
+    # Its `default` entry is some other service's password.
+    host = api_host(harness)
+    ours = (entry for entry in netrc_entries(path) if entry.get("machine", "").lower() == host)
+    return next((entry.get("password", "") for entry in ours), "")
 
 
 class User(Value, frozen=True):

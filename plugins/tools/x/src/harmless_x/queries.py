@@ -12,8 +12,7 @@ from msgspec import Meta
 from harmless_hookspecs import Effect, Fetch, Harness, Session, ToolError, tool
 from harmless_plumbing import untrusted
 
-from .api import Answer, Forbidden, Post, User, get
-from .credentials import api_host, require_token
+from .api import Answer, Forbidden, Post, User, api_host, get, require_token
 
 _POST_FIELDS = {
     "tweet.fields": "created_at,author_id,conversation_id,note_tweet",

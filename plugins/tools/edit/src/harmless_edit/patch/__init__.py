@@ -15,8 +15,7 @@ from harmless_hookspecs import (
     when,
 )
 
-from ..declaring import declare
-from ..draft import Draft
+from ..draft import Draft, declare
 from ..outcome import perform, preview
 from .chunks import apply_chunks
 from .grammar import Operation, parse
