@@ -8,7 +8,7 @@ import pytest
 
 from fakes.fuzzing import ROUNDS, as_bytes, cases_of, fuzzed, mutated_json, saved, watched
 from harmless_assets import AssetError, SettingsFile, parse_document
-from harmless_auth.callback import parse_pasted
+from harmless_auth.browser import parse_pasted
 from harmless_auth.keys import from_netrc
 from harmless_cmdline import analyse
 from harmless_core.config.keys import parse_key, read_values
@@ -32,7 +32,7 @@ from harmless_iterate.specs import load_spec
 from harmless_mcp.definitions import parse_entry
 from harmless_media.notebooks import parse as parse_notebook
 from harmless_memory.markdown.formats import parse_observation, parse_topic
-from harmless_mock.script import read_script
+from harmless_mock.client import read_script
 from harmless_packs.composing import Document
 from harmless_packs.manifest import PackError, parse_manifest
 from harmless_permissions import paths, shell
@@ -46,7 +46,7 @@ from harmless_skills.library import library_of
 from harmless_subagents.reading import read_agent
 from harmless_team.specs import load_spec as load_rig
 from harmless_tree.ignoring import inherited
-from harmless_x.credentials import require_token
+from harmless_x.api import require_token
 
 FRONTMATTER = (
     "---\nname: review\ndescription: Look: closely # now\ntools: Read, Bash(git diff *)\n---\nDo.",

@@ -60,6 +60,8 @@ __all__ = [
     "hook_prompt",
     "read_hooks",
 ]
+
+
 _GRACE_SECONDS = 3
 
 

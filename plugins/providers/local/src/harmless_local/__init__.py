@@ -35,6 +35,7 @@ from .settings import PRESETS, LocalSettings
 
 __all__ = ["Found", "ModelReport", "discover", "report"]
 
+
 _CLIENTS: dict[str, Callable[[Harness, str, Connection], Client]] = {
     "ollama": OllamaClient,
     "lm-studio": LmStudioClient,

@@ -20,6 +20,8 @@ from .findings import Finding, Review, latest_review, listing, record
 from .subjects import describe_subject
 
 __all__ = ["Review", "latest_review"]
+
+
 _MOST_FINDINGS = 100
 
 

@@ -20,11 +20,13 @@ from harmless_hookspecs import (
     when,
 )
 
+__all__ = ["Todo", "all_todos", "checklist", "open_todos"]
+
+
 _MOST_ITEMS = 100
 _LONGEST_ID = 64
 _LONGEST_CONTENT = 500
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]", "cancelled": "[-]"}
-__all__ = ["Todo", "all_todos", "checklist", "open_todos"]
 
 
 # What it leaves out stays as it was. It has no docstring, which would be sent with each request.
