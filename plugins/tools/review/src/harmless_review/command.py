@@ -7,7 +7,7 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Session, printable
 from harmless_plumbing import json_option
 
-from .findings import latest_review, listing
+from . import latest_review, listing
 from .subjects import describe_subject
 
 _REQUEST = (
