@@ -26,9 +26,7 @@ from harmless_hookspecs import (
 )
 from harmless_instructions import tracking
 from harmless_instructions.includes import mentioned_paths
-from harmless_iterate.documents import RUBRIC, SPEC
-from harmless_iterate.rubrics import load_rubric
-from harmless_iterate.specs import load_spec
+from harmless_iterate.documents import RUBRIC, SPEC, load_rubric, load_spec
 from harmless_mcp.definitions import parse_entry
 from harmless_media.notebooks import parse as parse_notebook
 from harmless_memory.markdown.formats import parse_observation, parse_topic

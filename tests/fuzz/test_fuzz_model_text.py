@@ -13,7 +13,7 @@ from harmless_edit.replacing import replace_text
 from harmless_executables.manifest import read_manifest
 from harmless_hookspecs import ConfigError, HarmlessError, ToolError, printable, to_json
 from harmless_iterate.critic import parse_grade
-from harmless_iterate.rubrics import FOR_WORK
+from harmless_iterate.documents import FOR_WORK
 from harmless_local.forms import parse_calls
 from harmless_local.stream_filter import StreamFilter
 from harmless_publish.markup import markdown_to_html

@@ -108,7 +108,7 @@ async def shipping(kit, monkeypatch):
 
 @fires("register_services register_identity_services", "daemon identities")
 async def the_daemon_naming_its_services(kit, _):
-    from harmless_daemon.keeper import NO_IDENTITY, Post
+    from harmless_daemon.running import NO_IDENTITY, Post
 
     for identity in (None, NO_IDENTITY):
         await Post(identity).services(kit.harness)

@@ -12,12 +12,12 @@ from samples.states import STATES, stored_keys
 from fakes.telegram import OWNER, TOKEN
 from harmless_auth.store import Store as Credentials
 from harmless_bundles.records import read_record
-from harmless_crew.status import crew_status
+from harmless_crew.command import crew_status
 from harmless_doctor.probing import load_records, update_record
-from harmless_google.account import account_of
+from harmless_google.api import account_of
 from harmless_hookspecs import HarmlessError, Reply, shown_mode
 from harmless_router.consent import allowed
-from harmless_ship.records import recorded_tests, save_record
+from harmless_ship.readiness import recorded_tests, save_record
 from harmless_telegram.ledger import Ledger
 from harmless_temporal.payloads import Order, Report
 from harmless_tui.history import History

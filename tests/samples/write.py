@@ -26,11 +26,11 @@ from harmless_core.testing import Kit
 from harmless_crew.folder import Folder
 from harmless_crew.running import run_crew
 from harmless_doctor.probing import Abilities, Speed, update_record
-from harmless_google.account import account_of
+from harmless_google.api import account_of
 from harmless_hookspecs import Reply, Usage, UserMessage, to_json
 from harmless_mcp.oauth import Tokens
-from harmless_permissions.saved import change_saved
-from harmless_ship.records import save_record
+from harmless_permissions.grants import change_saved
+from harmless_ship.readiness import save_record
 from harmless_telegram import run_bot
 from harmless_temporal.payloads import Limits, Order, Report
 from harmless_tui.history import History

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from harmless_daemon import keeper, running
+from harmless_daemon import running
 from harmless_daemon.running import Daemon
 from harmless_daemon.status import read_status
 from harmless_hookspecs import ConfigError, HarmlessError, hookimpl
@@ -36,7 +36,7 @@ class Offers:
 
 @pytest.fixture
 def offers(kit, monkeypatch):
-    monkeypatch.setattr(keeper, "FIRST_DELAY", 0.01)
+    monkeypatch.setattr(running, "FIRST_DELAY", 0.01)
     monkeypatch.setattr(running, "SECONDS_BETWEEN_LOOKS", 0.02)
     kit.enable("daemon", "identities")
     kit.add(made := Offers())

@@ -7,7 +7,7 @@ import pytest
 from fakes.grading import SPEC, graded
 from harmless_hookspecs import Connection, Provider, Reply, hookimpl
 from harmless_iterate.critic import parse_grade
-from harmless_iterate.rubrics import FOR_WORK, Dimension, weighted_total
+from harmless_iterate.documents import FOR_WORK, Dimension, weighted_total
 
 
 def sent(kit, index):

@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 import pytest
 
 from harmless_compaction.summarising import HANDOFF_TASK
+from harmless_crew.command import crew_status
 from harmless_crew.folder import Folder
 from harmless_crew.questions import attending
 from harmless_crew.running import run_crew
-from harmless_crew.status import crew_status
 from harmless_hookspecs import CommandContext, Reply, ToolCall, ToolResult
 from harmless_team import Store, find_seat
 from harmless_team.specs import load_spec

@@ -17,7 +17,7 @@ from harmless_hookspecs import (
     when,
 )
 
-from .account import (
+from .api import (
     CALENDAR_READ,
     CALENDAR_WRITE,
     INVITE,

@@ -5,7 +5,7 @@ import click
 from harmless_hookspecs import CommandContext, ConfigError, printable
 
 from . import tools_for
-from .account import GoogleSettings, account_of
+from .api import GoogleSettings, account_of
 
 
 @click.command("google")

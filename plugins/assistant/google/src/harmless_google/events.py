@@ -11,8 +11,7 @@ from msgspec import Meta
 
 from harmless_hookspecs import Act, Effect, Session, ToolError, Value, printable, tool
 
-from .account import INVITE
-from .api import Google, connected
+from .api import INVITE, Google, connected
 from .reading import OTHERS_WROTE
 from .writing import addresses
 

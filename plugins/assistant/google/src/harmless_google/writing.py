@@ -9,8 +9,7 @@ from typing import Annotated
 
 from harmless_hookspecs import Act, Session, ToolError, Value, printable, replace, tool
 
-from .account import SEND
-from .api import Google, connected
+from .api import SEND, Google, connected
 from .reading import Message, fetch
 
 _MOST_RECIPIENTS = 100

@@ -24,9 +24,8 @@ from harmless_plumbing import root_session
 
 from .changes import Changes, uncommitted
 from .critic import choose_critic, grade
-from .rubrics import FOR_ANSWERS, load_rubric
+from .documents import FOR_ANSWERS, Spec, load_rubric
 from .settings import CRITIQUED, RUN_BUDGET, IterateSettings
-from .specs import Spec
 
 _MOST_QUOTED = 20_000
 _EARLIER_PROMPTS = 3

@@ -29,11 +29,10 @@ from harmless_plumbing import Shown, Verb, json_option, stacked
 from . import documents
 from .changes import uncommitted
 from .critic import choose_critic, consult, grade
-from .documents import PREVIOUS_SPEC, SPEC
+from .documents import PREVIOUS_SPEC, SPEC, Spec, load_spec, parse_spec, spec_text
 from .loop import Loop
 from .runs import EXIT_CODES, Terms, summary
 from .settings import MOST_AUTO_ROUNDS, MOST_ROUNDS, RUN_BUDGET, IterateSettings
-from .specs import Spec, load_spec, parse_spec, spec_text
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LONGEST_TITLE = 60

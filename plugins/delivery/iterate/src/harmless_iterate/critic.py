@@ -15,9 +15,8 @@ from harmless_hookspecs import TIERS, HarmlessError, Model, Session, Value, repl
 from harmless_subagents import Agent, run_agent
 
 from .changes import Changes
-from .rubrics import Rubric, weighted_total
+from .documents import Rubric, Spec, weighted_total
 from .settings import RUN_BUDGET, IterateSettings
-from .specs import Spec
 
 _LONGEST_REPLY = 100_000
 _LONGEST_FEEDBACK = 6000

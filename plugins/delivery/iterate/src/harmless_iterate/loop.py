@@ -12,7 +12,7 @@ from harmless_plumbing import timestamp
 from . import documents
 from .changes import Changes, changes_since, snapshot
 from .critic import Finding, Interrupted, choose_critic, grade
-from .rubrics import Rubric, load_rubric
+from .documents import Rubric, load_rubric
 from .runs import Ending, Round, Run, Terms, save_report
 from .settings import RUN_BUDGET, IterateSettings, RunBudget
 

@@ -10,7 +10,7 @@ from harmless_hookspecs import HarmlessError, Notice, Session, Usage, Value, pri
 
 from . import documents
 from .critic import Finding, Grade, checklist
-from .specs import Spec
+from .documents import Spec
 
 Ending = Literal[
     "running",

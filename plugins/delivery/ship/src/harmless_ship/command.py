@@ -16,8 +16,7 @@ from . import gate
 from .drafts import commit_message, draft_handoff
 from .gate import Refused, execute, through_gate
 from .hazards import find_hazards, lines_of, scan_staged
-from .readiness import Readiness, assess, bullets, describe, stop_at
-from .records import save_record
+from .readiness import Readiness, assess, bullets, describe, save_record, stop_at
 from .repository import Repository, unpushed
 
 _tests = click.option("--tests", is_flag=True, help="Run the project's tests first.")

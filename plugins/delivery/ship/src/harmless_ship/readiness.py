@@ -1,19 +1,65 @@
-"""Whether a change is ready to ship, and if not, why."""
+"""Whether a change is ready to ship, and the record of each commit made or tested here."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Literal
 
 from harmless_checks import find_checks, run_checks
-from harmless_hookspecs import HarmlessError, Session, Value, counted, printable
+from harmless_core import NewerFormat
+from harmless_hookspecs import (
+    ConfigError,
+    HarmlessError,
+    Harness,
+    Session,
+    Value,
+    counted,
+    printable,
+)
+from harmless_plumbing import JsonFile
 
 from .gate import agreed, unapproved
 from .hazards import EXEMPT, Hazard, scan_staged, scan_unpushed, scan_work_tree
-from .records import Tests, record_path, recorded_tests, save_record
 from .repository import Change, Repository, unpushed
 
+Tests = Literal["passed", "failed", "not run"]
 Part = Literal["work tree", "staged", "unpushed"]
 EVERYTHING: tuple[Part, ...] = ("work tree", "staged", "unpushed")
 _MOST_LISTED = 20
+
+
+class ShipRecord(Value, frozen=True):
+    commit: str
+    branch: str
+    tests: Tests
+    """Of a work tree that held this commit and nothing else."""
+    at: str
+    version: Literal[1] = 1
+
+
+def record_path(harness: Harness, commit: str) -> Path:
+    return harness.data_dir / "ship" / harness.project_key / f"{commit}.json"
+
+
+def save_record(harness: Harness, commit: str, branch: str, tests: Tests) -> Path:
+    record = ShipRecord(commit, branch, tests, datetime.now(UTC).isoformat(timespec="seconds"))
+    file = JsonFile(record_path(harness, commit), ShipRecord)
+    try:
+        file.read(on_damage=harness.log)
+        file.write(record)
+    except NewerFormat as error:
+        harness.warn(str(error))
+    return file.path
+
+
+def recorded_tests(harness: Harness, commit: str) -> Tests:
+    advice = "It is ignored, and --tests replaces it."
+    try:
+        if record := JsonFile(record_path(harness, commit), ShipRecord, advice=advice).read():
+            return record.tests
+    except ConfigError as error:
+        harness.warn(str(error))
+    return "not run"
 
 
 class Readiness(Value, frozen=True):

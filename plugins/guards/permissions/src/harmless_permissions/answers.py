@@ -28,12 +28,11 @@ from harmless_plumbing import root_session
 
 from . import paths, shell
 from .case import Case, bare_host, port_of
-from .grants import GRANTS, Grant
+from .grants import GRANTS, Grant, change_saved, saved_file
 from .judging import Part, allowance
 from .modes import IMAGINED, preset_name, set_mode
 from .rulebook import rulebook_of
 from .rules import Rule, parse_rule, plain
-from .saved import change_saved, saved_file
 
 _BETTER_MODE = "accept-edits"
 # Only these get a wildcard. For any other program, other arguments can mean anything.

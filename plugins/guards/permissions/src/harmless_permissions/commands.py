@@ -30,12 +30,11 @@ from harmless_plumbing import Shown, Verb
 
 from .answers import not_yet_allowed, suggest
 from .case import Case
-from .grants import GRANTS
+from .grants import GRANTS, change_saved, saved_file, saved_rules
 from .judging import allowance
 from .modes import PRESETS, current_mode, preset_name, set_mode
 from .rulebook import Rulebook, load_rulebook, rulebook_of
 from .rules import SUBJECTS, parse_rule
-from .saved import change_saved, saved_file, saved_rules
 from .workspace import ADDED, add_folder, checked_folder
 
 _LIMIT = "Rules judge what a command says. Only the sandbox holds what a program then does."

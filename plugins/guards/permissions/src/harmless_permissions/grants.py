@@ -1,9 +1,25 @@
-"""What answers have allowed until the session ends."""
+"""What answers have allowed: until the session ends, or with "always" as saved rules.
 
-from collections.abc import Sequence
+Those are kept outside the project, so that one person's approvals are never committed for others,
+and need no trust.
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Literal
 
-from harmless_hookspecs import Act, Effect, Fetch, Session, StateKey, ToolCall, Value
+from harmless_hookspecs import (
+    Act,
+    Effect,
+    Fetch,
+    Harness,
+    Record,
+    Session,
+    StateKey,
+    ToolCall,
+    Value,
+)
+from harmless_plumbing import JsonFile
 
 from .rules import Rule
 
@@ -39,3 +55,27 @@ def is_from_command(session: Session, call: ToolCall, effects: Sequence[Effect])
         and all(isinstance(effect, Fetch) for effect in effects)
         and (call.id, call.name) in session.state(_COMMANDS).get()
     )
+
+
+class _Saved(Record, frozen=True):
+    version: Literal[1] = 1
+    allow: tuple[str, ...] = ()
+
+
+def saved_file(harness: Harness) -> Path:
+    return harness.data_dir / "permissions" / f"{harness.project_key}.json"
+
+
+def saved_rules(harness: Harness) -> tuple[str, ...]:
+    return (_store(harness).read() or _Saved()).allow
+
+
+def change_saved(harness: Harness, *, add: Iterable[str] = (), drop: str | None = None) -> None:
+    with (store := _store(harness)).locked():
+        rules = dict.fromkeys(rule for rule in (*saved_rules(harness), *add) if rule != drop)
+        store.write(_Saved(allow=tuple(rules)))
+
+
+def _store(harness: Harness) -> JsonFile[_Saved]:
+    path = saved_file(harness)
+    return JsonFile(path, _Saved, lock=path.with_name("lock"), advice="Mend or remove the file.")

@@ -9,8 +9,8 @@ import msgspec
 from harmless_assets import SettingsFile, claude_settings, read_settings_file
 from harmless_hookspecs import ConfigError, Harness, Record, Session, StateKey, Value, did_you_mean
 
+from .grants import saved_file, saved_rules
 from .rules import Rule, parse_rule, refuse_typography
-from .saved import saved_file, saved_rules
 
 BaseMode = Literal["ask", "accept-edits", "auto", "always-approve"]
 Action = Literal["deny", "ask", "allow"]

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shlex
 import sys
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
@@ -16,16 +17,16 @@ from harmless_hookspecs import (
     HarmlessError,
     Harness,
     Restrictions,
+    Value,
     printable,
     to_json,
 )
 from harmless_plumbing import Shown, Verb, start_detached
-from harmless_team import Store, find_seat
+from harmless_team import Store, find_seat, launch_order
 
-from .folder import PAUSE, Folder
+from .folder import PAUSE, Folder, SeatStatus
 from .questions import attending
 from .running import run_crew
-from .status import crew_status
 from .tmux import Tmux
 
 _SECONDS_TO_STOP = 60
@@ -35,6 +36,57 @@ _until_idle = click.option("--until-idle", is_flag=True, help="Stop when no seat
 _reset_budget = click.option(
     "--reset-budget", is_flag=True, help="Forget the earlier budget, and what was spent of it."
 )
+
+
+class CrewStatus(Value, frozen=True):
+    rig: str
+    running: bool
+    attended: bool
+    pid: int | None
+    project: str
+    ending: str
+    budget: float | None
+    spent: float
+    seats: dict[str, SeatStatus]
+    """By address, in launch order."""
+    rows: dict[str, int]
+    """How many are in each state."""
+
+    def __str__(self) -> str:
+        state = f"up in {self.project}, as process {self.pid}." if self.running else "down."
+        limit = "" if self.budget is None else f" of ${self.budget:g}"
+        rows = ", ".join(f"{count} {state}" for state, count in self.rows.items()) or "none"
+        width = max(map(len, self.seats), default=0)
+        lines = [f"The crew {self.rig} is {state} {self.ending}"]
+        lines += [
+            f"  {address:<{width}}  {seat.runtime:<8}  {seat.state:<8}  {seat.detail}"
+            for address, seat in self.seats.items()
+        ]
+        lines.append(f"Rows: {rows}. Spent: ${self.spent:.4f}{limit}.")
+        return "\n".join(line.rstrip() for line in lines)
+
+
+def crew_status(harness: Harness, rig: str) -> CrewStatus:
+    """It reads files and changes nothing."""
+    record = Store(harness.data_dir).read(rig)
+    folder = Folder(harness, record.name)
+    running, ledger = folder.running, folder.ledger()
+    seats = {address: ledger.seats.get(address, SeatStatus()) for address in launch_order(record)}
+    for seat in seats.values():
+        if not running and seat.state not in ("failed", "outside"):
+            seat.state = "down"
+    return CrewStatus(
+        rig,
+        running,
+        folder.attended,
+        ledger.pid if running else None,
+        ledger.project,
+        "" if running else "Its process was killed." if ledger.pid else ledger.ending,
+        ledger.budget,
+        ledger.spent,
+        seats,
+        dict(Counter(row.state for row in record.rows)),
+    )
 
 
 @click.group()
