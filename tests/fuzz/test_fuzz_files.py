@@ -25,7 +25,7 @@ from harmless_hookspecs import (
     to_json,
 )
 from harmless_instructions import tracking
-from harmless_instructions.includes import mentioned_paths
+from harmless_instructions.loading import mentioned_paths
 from harmless_iterate.documents import RUBRIC, SPEC, load_rubric, load_spec
 from harmless_mcp.definitions import parse_entry
 from harmless_media.notebooks import parse as parse_notebook

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from harmless_hookspecs import Condition
 
+from ..sessions.state import has_state
+
 if TYPE_CHECKING:
     from ..harness import Harness
     from ..sessions.session import Session
@@ -36,7 +38,7 @@ def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -
         return False
     if asked.state:
         sessions = [session] if session else harness.live_sessions.values()
-        if not any(each.has_state(asked.state) for each in sessions):
+        if not any(has_state(each, asked.state) for each in sessions):
             return False
     if asked.project not in (None, harness.has_project):
         return False

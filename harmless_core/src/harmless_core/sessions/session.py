@@ -195,15 +195,6 @@ class Session:
     def state(self, key: StateKey[T]) -> Slot[T]:
         return Slot(self, key)
 
-    def has_state(self, names: Sequence[str]) -> bool:
-        """Whether this session or one above it has a true value for one of these keys."""
-        branch, whole = self.history.branch_state, self.history.session_state
-        for name in names:
-            change = whole.get(name) or branch.get(name)
-            if (change and change.value) or self.transient.get(name):
-                return True
-        return self.parent is not None and self.parent.has_state(names)
-
     async def model(self) -> Model:
         return await self.harness.find_model(self.state(MODEL).get())
 

@@ -1,5 +1,6 @@
 """Typed state on a session, and the keys that the kernel itself uses."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from harmless_hookspecs import Effort, HarmlessError, Notice, StateKey
@@ -23,6 +24,16 @@ TITLE = StateKey[str]("core.title", str, str, "session")
 def stored(history: History, key: StateKey[Any]) -> StateChange | None:
     states = history.session_state if key.scope == "session" else history.branch_state
     return states.get(key.name)
+
+
+def has_state(session: "Session", names: Sequence[str]) -> bool:
+    """Whether a session or one above it has a true value for one of these keys."""
+    branch, whole = session.history.branch_state, session.history.session_state
+    for name in names:
+        change = whole.get(name) or branch.get(name)
+        if (change and change.value) or session.transient.get(name):
+            return True
+    return session.parent is not None and has_state(session.parent, names)
 
 
 class Slot(Generic[T]):

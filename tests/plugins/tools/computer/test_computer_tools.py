@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from harmless_computer import host_of
 from harmless_computer.actions import key_symbols
-from harmless_computer.browser import host_of
 from harmless_computer.screen import Frame
 from harmless_hookspecs import ToolError
 
@@ -172,7 +172,7 @@ async def test_a_denied_host_is_not_opened(kit, browser):
 @pytest.mark.skipif(os.uname().sysname == "Darwin", reason="The real browser would be next.")
 async def test_a_browser_that_fails_is_reported(kit, monkeypatch):
     monkeypatch.setenv("BROWSER", shutil.which("false"))
-    monkeypatch.setattr("harmless_computer.browser._PATIENCE", 60)
+    monkeypatch.setattr("harmless_computer._PATIENCE", 60)
     result = await kit.call("browser_open", url="https://example.invalid/")
     assert "No browser could be started" in result.text
 

@@ -22,7 +22,6 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import real_path
 
-from .includes import mentioned_paths
 from .places import CLAUDE_MD, RULES, files_in, folders_down_to, home, may_lead_to, rule_files
 
 _LONGEST_FILE = 40_000
@@ -32,6 +31,32 @@ _MOST_RULES = 500
 
 _TOO_LONG = f"it is cut at {_LONGEST_FILE:,} characters; shorten or split it"
 _TOO_MUCH = f"all instructions together are over {_LONGEST_TOTAL:,} characters"
+_FENCE = r"[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?=[^`]*$)|~{3,})(.*)"
+_SPAN = r"(?s)(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)"
+_MENTION = r"(?<![^\s(\[*])@((?:\\ |[^\s`])+)"
+
+
+def mentioned_paths(text: str) -> list[str]:
+    """What follows each `@` that starts a word, outside code spans and fences."""
+    if "@" not in text:
+        return []
+    paths = (
+        mention.partition("#")[0].rstrip(".,;:!?)]*\"'").replace("\\ ", " ")
+        for paragraph in "\n".join(_outside_fences(text)).split("\n\n")
+        for mention in re.findall(_MENTION, re.sub(_SPAN, "`", paragraph))
+    )
+    return list(dict.fromkeys(filter(None, paths)))
+
+
+def _outside_fences(text: str) -> Iterator[str]:
+    opening = ""
+    for line in text.split("\n"):
+        fence = re.match(_FENCE, line)
+        yield "" if opening or fence else line.strip()
+        if fence and not opening:
+            opening = fence[1]
+        elif fence and fence[1].startswith(opening) and not fence[2].strip():
+            opening = ""
 
 
 class InstructionSettings(Record, frozen=True):

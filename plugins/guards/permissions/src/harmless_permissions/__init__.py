@@ -71,15 +71,15 @@ __all__ = [
 ]
 
 
+_RESTRICTING = ("ask", "deny", "dangerous")
+_TRUSTED_FILES = (PROJECT_RULES, *CLAUDE_PROJECT_SETTINGS)
 _STEPS = StateKey[int]("permissions.steps", int, int, "process")
 _APPROVED = StateKey[set[str]]("permissions.approved", set, set, "process")
 
 
 @hookimpl
 def register_settings() -> list[Settings]:
-    restricting = ("ask", "deny", "dangerous")
-    files = (PROJECT_RULES, *CLAUDE_PROJECT_SETTINGS)
-    return [Settings("permissions", PermissionSettings, restricting, files)]
+    return [Settings("permissions", PermissionSettings, _RESTRICTING, _TRUSTED_FILES)]
 
 
 @hookimpl

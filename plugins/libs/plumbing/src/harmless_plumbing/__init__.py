@@ -5,16 +5,14 @@ from .detaching import start_detached
 from .figures import COMPACTED, context_used, cost_text, last_reply, short_count
 from .git_files import common_git_folder, git_folder, git_text
 from .locks import Lock, is_locked
-from .netrc import netrc_entries
-from .options import json_option, stacked, yes_option
 from .paths import file_stamp, private, real_path, text_or_empty
 from .progress import Progress
 from .sessions import harness_in, known_cost, reopened, root_session, unwrapped
 from .store import JsonFile
 from .text import each_text, escaped_line, fenced, untrusted
 from .times import age_text, seconds_since, timestamp
-from .tokens import EncryptedOrLocalUrl, secret_variable
-from .verbs import Shown, Verb
+from .tokens import EncryptedOrLocalUrl, netrc_entries, secret_variable
+from .verbs import Shown, Verb, json_option, stacked, yes_option
 
 __all__ = [
     "COMPACTED",

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterable
+from functools import reduce
 from types import NoneType
 from typing import Any, get_args, get_origin
 
@@ -9,7 +10,13 @@ import click
 
 from harmless_hookspecs import CommandContext, Value, printable
 
-from .options import json_option
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """One decorator for several that commands share, in the order in which they would stand."""
+    return lambda command: reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
 
 
 class Shown(Value, frozen=True):

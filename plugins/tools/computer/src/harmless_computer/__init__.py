@@ -1,11 +1,62 @@
 """Desktop control for Harmless."""
 
-from harmless_hookspecs import Settings, Tool, hookimpl, when
+import asyncio
+import re
+from contextlib import suppress
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from harmless_hookspecs import (
+    Act,
+    Effect,
+    Fetch,
+    Session,
+    Settings,
+    Tool,
+    ToolError,
+    hookimpl,
+    tool,
+    when,
+)
+from harmless_process import open_browser
 
 from .actions import computer_click, computer_key, computer_type
-from .browser import browser_open
 from .display import ComputerSettings
 from .screen import computer_screenshot
+
+_LONGEST_URL = 8000
+_PATIENCE = 2
+
+
+def host_of(url: str) -> str:
+    """Refuses what a browser might read as another host than the one that is judged."""
+    if len(url) > _LONGEST_URL:
+        raise ToolError(f"The URL is over {_LONGEST_URL:,} characters.")
+    if url.isprintable() and not re.search(r"[ \\]", url):
+        with suppress(ValueError):
+            parts = urlsplit(url)
+            plain = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?", parts.netloc, re.ASCII)
+            if parts.scheme in ("http", "https") and plain and parts.hostname:
+                return parts.hostname.rstrip(".")
+    raise ToolError(
+        "Give a whole http or https URL with an ASCII host name, and with no user name, "
+        "spaces or backslashes."
+    )
+
+
+def _opening(url: str) -> list[Effect]:
+    return [Act("open a page in the browser"), Fetch(host_of(url))]
+
+
+@tool(effects=_opening)
+async def browser_open(session: Session, url: Annotated[str, "An http or https URL"]) -> str:
+    """Open a page in the user's browser. This does not return the page's content."""
+    # A browser that was not yet running does not return until the user closes it.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PATIENCE):
+            if not await asyncio.wrap_future(open_browser(session.harness, url)):
+                raise ToolError("No browser could be started. Ask the user to set BROWSER to one.")
+    return f"Handed {url} to the browser."
 
 
 @hookimpl

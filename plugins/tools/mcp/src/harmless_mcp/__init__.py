@@ -1,12 +1,15 @@
 """MCP servers: their tools, resources and prompts."""
 
 import asyncio
+import re
+from typing import Any
 
 import click
 
-from harmless_assets import HookKind
+from harmless_assets import Hook, HookKind, HookReply
 from harmless_hookspecs import (
     Attended,
+    HarmlessError,
     Harness,
     Place,
     RequestStarted,
@@ -17,13 +20,14 @@ from harmless_hookspecs import (
     ToolCall,
     UserMessage,
     hookimpl,
+    to_json,
     when,
 )
 
 from . import definitions
 from .command import survey
+from .content import call
 from .definitions import PROJECT_FILES, USER_FILE, McpSettings
-from .hook import run_hook
 from .prompts import commands_of, typed_early
 from .resources import mcp_list_resources, mcp_read_resource
 from .sessions import (
@@ -37,6 +41,31 @@ from .sessions import (
 )
 
 __all__ = ["add_servers", "wait_for_servers"]
+
+
+async def run_hook(session: Session, hook: Hook, payload: dict[str, Any]) -> HookReply:
+    fields = hook.fields
+    arguments = _filled(fields["input"], payload) if "input" in fields else payload
+    result = await call(pool_of(session).find(fields["server"]), fields["tool"], arguments)
+    if result.is_error:
+        raise HarmlessError(result.text.removeprefix("Error: "))
+    return HookReply(result.text)
+
+
+def _filled(template: Any, payload: dict[str, Any]) -> Any:
+    """Replace each `${tool_input.file_path}` with that part of the payload."""
+
+    def part(found: re.Match[str]) -> str:
+        value: Any = payload
+        for key in found[1].split("."):
+            value = value.get(key, "") if isinstance(value, dict) else ""
+        return value if isinstance(value, str) else to_json(value)
+
+    if isinstance(template, dict):
+        return {key: _filled(value, payload) for key, value in template.items()}
+    if isinstance(template, list):
+        return [_filled(value, payload) for value in template]
+    return re.sub(r"\$\{([\w.]+)\}", part, template) if isinstance(template, str) else template
 
 
 @hookimpl

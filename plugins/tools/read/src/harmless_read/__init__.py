@@ -13,8 +13,7 @@ from .content import (
     line_break,
     require_text,
 )
-from .listing import list_dir
-from .missing import not_found
+from .listing import list_dir, not_found
 from .reading import read_file
 
 __all__ = [

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, hookspec, replace, tool
 
 from .content import LARGEST_TRACKED, UNDECODABLE, as_shown, digest, line_break, require_text
-from .missing import not_found
+from .listing import not_found
 
 _HEAD = 1 << 16
 DEFAULT_LINES = 2000

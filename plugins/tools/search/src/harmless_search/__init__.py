@@ -1,10 +1,45 @@
 """The grep and glob tools."""
 
-from harmless_hookspecs import Settings, Tool, hookimpl, when
+from harmless_hookspecs import (
+    Read,
+    Session,
+    Settings,
+    Tool,
+    ToolError,
+    ToolResult,
+    hookimpl,
+    tool,
+    when,
+)
+from harmless_tree import Selection, Tree, split_root
 
 from .contents import grep
-from .names import glob
-from .report import SearchSettings
+from .report import Full, Report, SearchSettings
+
+
+def _effects(pattern: str, path: str) -> list[Read]:
+
+    return [Read(split_root(pattern, path)[0])]
+
+
+@tool(effects=_effects, upfront=True)
+async def glob(session: Session, pattern: str, path: str = "") -> ToolResult:
+    """Find files by name (*.py, any depth) or path (src/**/*.ts). Skips git-ignored files."""
+    root, below = split_root(pattern, path)
+    tree = Tree(session, root, Selection([below]))
+    if tree.root != tree.base:
+        raise ToolError(f"{root} is a file, not a folder.")
+    report = Report(session, tree, "Narrow the pattern or the path.")
+
+    async def search() -> None:
+        async for batch in tree.batches():
+            for name in batch:
+                if await session.files.may_read(tree.base / name):
+                    if len(report.lines) == report.settings.max_paths:
+                        raise Full
+                    report.add(tree.shown(name))
+
+    return await report.of(search(), "No files match.")
 
 
 @hookimpl
