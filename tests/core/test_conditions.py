@@ -74,3 +74,17 @@ async def test_all_of_one_condition_must_hold_and_any_of_several(kit):
 def test_a_condition_that_cannot_be_judged_fails_its_plugin(kit, hook, condition, said):
     kit.add(plugin(**{hook: when(**condition)(lambda: None)}))
     assert said in kit.harness.warnings[0]
+
+
+async def test_a_hook_that_nobody_declares_has_no_implementations(kit):
+    heard = listening(kit, "before_prompt", {"hook": "of_an_absent_plugin"})
+    asked = listening(kit, "before_prompt", {"hook": "register_providers"})
+    kit.model.says("One.")
+    assert ((await kit.ask()).outcome, len(heard), len(asked)) == ("done", 0, 1)
+
+
+async def test_a_home_is_no_glob(kit, monkeypatch):
+    heard = listening(kit, "session_opened", {"file": "~/.netrc"})
+    monkeypatch.setenv("HOME", str(kit.write(kit.home / "h[1]/.netrc", "").parent))
+    session = await kit.session()
+    assert heard == [session]

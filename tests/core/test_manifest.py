@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from fakes.plugins import install
+from harmless_core import Harness
 
 START = """
 import asyncio, json, os, sys
@@ -127,3 +128,33 @@ def test_what_hangs_on_the_environment_is_not_kept(kit, package, start):
     assert start(SHOP_KEY="invented-1")["tools"]["about"] == "invented-1"
     assert start(SHOP_KEY="invented-2")["tools"]["about"] == "invented-2"
     assert "invented" not in next((kit.home / "cache").glob("manifest-*")).read_text()
+
+
+def test_a_guard_has_the_hooks_that_it_has_now(kit, monkeypatch, start):
+    source = f"""{SHOP}
+def arm():
+    if os.environ.get("SHUT"):
+        globals()["check_tool_call"] = hookimpl(lambda: Deny("shut"))
+
+arm()
+"""
+    install(kit, monkeypatch, "shop", source, "harmless.guards")
+    assert start()["result"] == "6"
+    assert "shut" in start(SHUT="1")["result"]
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "status"),
+    [
+        ("2.0.dist-info/METADATA", b"", "loaded"),
+        ("2.0.dist-info/METADATA", b"Author: Andr\xe9\n", "loaded"),
+        ("2.0.dist-info/METADATA", b"Requires-Dist: harmless>=0.1.*\n", "failed"),
+        ("2.0.dist-info/entry_points.txt", b"[harmless]\r\n?\nodd=outside_odd", "loaded"),
+        ("1.0.dist-info/entry_points.txt", b"[harmless]\nodd = outside_odd", "loaded"),
+    ],
+)
+def test_a_package_with_odd_records_harms_no_other(kit, monkeypatch, file, content, status):
+    kit.write(install(kit, monkeypatch, "odd", "").parents[1] / f"outside_odd-{file}", content)
+    plugins = Harness(kit.project, only=["odd", "read"]).plugins
+    found = [(p.name, p.status) for p in plugins if p.name.endswith(("odd", "read"))]
+    assert found == [("odd", status), ("read", "loaded")]

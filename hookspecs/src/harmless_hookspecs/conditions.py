@@ -52,6 +52,7 @@ def when(
       In a hook that has no session, any live one will do.
     - `variable`: it is in the environment, and not empty.
     - `file`: a path or a glob exists in the project, the working folder or a folder above them.
+      It may start with `~/`.
     - `user_file`: the same, in one of `harness.config_dirs` or `harness.data_dirs`.
     - `event`, `effect`: the hook's `event`, or one of its `effects`, is of this class.
     - `tool`: the hook's `call` has this name.

@@ -358,6 +358,7 @@ def before_change(session: Session, change: Change) -> None:
     The command waits until a "write", "remove" or "move" has been heard, and raising refuses it.
     It may then fail all the same. A "create" is heard later, but before the call returns. Once a
     command has created or written a file, nothing more is heard of its writing or removing it.
+    A `Write` that `session.authorise` has let through is heard too, before it is made.
     """
 
 

@@ -45,7 +45,8 @@ def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -
     if asked.variable and not any(map(os.environ.get, asked.variable)):
         return False
     if asked.hook:
-        others = (found for name in asked.hook for found in harness.hooks.implementations(name))
+        hooks = harness.startup.registry.hooks
+        others = (found for name in asked.hook for found in hooks.get(name, ()))
         if not any(any_holds(found.hook.when, harness, {}) for found in others):
             return False
     if asked.user_file and not _exists(asked.user_file, {*harness.config_dirs, *harness.data_dirs}):
@@ -70,8 +71,9 @@ def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
 
 def _exists(patterns: Sequence[str], folders: Iterable[Path]) -> bool:
     for folder in folders:
-        for pattern in map(os.path.expanduser, patterns):
-            if next(iglob(pattern, root_dir=folder, include_hidden=True), None):
+        for pattern in patterns:
+            root, rest = (Path.home(), pattern[2:]) if pattern[:2] == "~/" else (folder, pattern)
+            if next(iglob(rest, root_dir=root, include_hidden=True), None):
                 return True
     return False
 

@@ -65,6 +65,16 @@ def declaration_of(plugin: object) -> Declaration:
     return Declaration(hooks, tuple(spec for a in answers for home in a for spec in _specs(home)))
 
 
+def fits(declaration: Declaration, module: object) -> bool:
+    """A quick check that a module still has just these hooks, with these conditions."""
+    marked = {
+        name: tuple(getattr(found, "harmless_when", ()))
+        for name, found in vars(module).items()
+        if inspect.isroutine(found) and hasattr(found, "harmless_impl")
+    }
+    return marked == {hook.attribute: hook.when for hook in declaration.hooks}
+
+
 def asked_for(hook: Hook) -> set[str]:
     """The arguments that an implementation and its conditions need."""
     needed = set(hook.arguments)

@@ -33,7 +33,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     name: str
     value: str
     distribution: str
-    version: str
+    version: str | None
     unfit: str = ""
     """Why it must not be imported."""
     packages: tuple[str, ...] = ()
@@ -152,7 +152,7 @@ class Manifest:
 
 
 def recording() -> Any:
-    from . import recording  # noqa: PLC0415  # It needs importlib.metadata, which is slow.
+    from . import recording  # noqa: PLC0415  # Most starts need none of it.
 
     return recording
 

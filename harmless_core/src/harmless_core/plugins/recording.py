@@ -3,13 +3,13 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from email.parser import HeaderParser
 from functools import cache
-from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
 import msgspec
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from harmless_hookspecs import replace
@@ -26,13 +26,14 @@ _IMPORT = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
 
 
 def entries_in(folder: str) -> tuple[list[Entry], list[str]]:
-    """Our entry points in one folder of the import path, and the files that list them."""
-    entries = []
-    for found in distributions(path=[folder]):
-        if "[harmless" in (found.read_text("entry_points.txt") or ""):
-            about = canonicalize_name(found.name), found.version, _unfitness(found)
-            points = (point for point in found.entry_points if point.group.startswith("harmless"))
-            entries += [Entry(point.group, point.name, point.value, *about) for point in points]
+    """Our entry points in one folder of the import path, and those of its files that may change.
+
+    `importlib.metadata` would raise for one damaged package, and so hide the others.
+    """
+    first: dict[str, Path] = {}
+    for info in sorted(Path(folder).glob("*.*-info"), reverse=True):
+        first.setdefault(canonicalize_name(info.stem.partition("-")[0]), info)
+    entries = [entry for name, info in sorted(first.items()) for entry in _entries(name, info)]
     return entries, [str(file) for file in Path(folder).glob("*.egg-info/entry_points.txt")]
 
 
@@ -71,8 +72,31 @@ def _answered(plugin: object, hook: Hook) -> Hook:
     return replace(hook, answer=tuple(map(stand_in, items)))
 
 
-def _unfitness(found: Distribution) -> str:
-    for need in map(Requirement, filter(_OURS.match, found.requires or ())):
+def _entries(distribution: str, info: Path) -> Iterator[Entry]:
+    group = ""
+    for line in map(str.strip, _text(info / "entry_points.txt").splitlines()):
+        if line.startswith("["):
+            group = line.strip("[]")
+        elif group.startswith("harmless") and "=" in line and not line.startswith(("#", ";")):
+            name, _, value = map(str.strip, line.partition("="))
+            about = HeaderParser().parsestr(_text(info / "METADATA") or _text(info / "PKG-INFO"))
+            unfit = _unfitness(about.get_all("Requires-Dist", []))
+            yield Entry(group, name, value, distribution, about["Version"], unfit)
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8", "replace")
+    except OSError:
+        return ""
+
+
+def _unfitness(requirements: Iterable[str]) -> str:
+    for line in filter(_OURS.match, requirements):
+        try:
+            need = Requirement(line)
+        except InvalidRequirement:
+            return f"Its requirement {line!r} is not valid."
         applies = need.marker is None or need.marker.evaluate({"extra": ""})
         if applies and not need.specifier.contains(__version__, prereleases=True):
             return f"It needs {need.name}{need.specifier}, and this is Harmless {__version__}."

@@ -19,6 +19,7 @@ from .declarations import (
     asked_for,
     declaration_of,
     finish,
+    fits,
     listed,
 )
 from .discovery import Plugin, Status, explain_failure
@@ -68,7 +69,7 @@ class Registry:
         """Tells of a plugin that fails after the start."""
         self._journal, self._manifest = journal, manifest
         self._specs: dict[str, Spec] = {}
-        self._hooks: dict[str, list[Implementation]] = {}
+        self.hooks: dict[str, list[Implementation]] = {}
 
     def add(self, plugin: Plugin, disabled: Collection[str], held: Status | None = None) -> None:
         """List a plugin, and load it unless it is disabled or `held` says why not."""
@@ -82,8 +83,8 @@ class Registry:
 
     def unload(self, plugin: Plugin, status: Status, error: str | None = None) -> None:
         plugin.status, plugin.error, plugin.declaration = status, error, Declaration()
-        for name, found in self._hooks.items():
-            self._hooks[name] = [each for each in found if each.plugin is not plugin]
+        for name, found in self.hooks.items():
+            self.hooks[name] = [each for each in found if each.plugin is not plugin]
 
     def imported(self, plugin: Plugin) -> object:
         if plugin.imported is None and plugin.status != "failed":
@@ -103,12 +104,12 @@ class Registry:
 
     def implementations(self, hook: str) -> list[Implementation]:
         """In the order in which they are called."""
-        if hook not in self._hooks:
+        if hook not in self.hooks:
             raise HarmlessError(
                 f"This needs the hook {hook!r}, which no loaded plugin declares. "
                 "See what is disabled in `harmless plugin list`."
             )
-        return self._hooks[hook]
+        return self.hooks[hook]
 
     def declared(self, plugin: Plugin, name: str, kind: type) -> list[Any]:
         """The answer to one of the hooks that run at load, where there may be no event loop."""
@@ -134,7 +135,7 @@ class Registry:
                 hooks.setdefault(hook.name, []).append(Implementation(self, plugin, hook))
         for found in hooks.values():
             found.sort(key=lambda each: (each.hook.order, each.plugin_name))
-        self._hooks = hooks
+        self.hooks = hooks
 
     @contextmanager
     def attempt(self, plugin: Plugin) -> Iterator[None]:
@@ -162,9 +163,11 @@ class Registry:
             self._journal.homes[module] = plugin.name
         if entry:
             self._journal.homes.setdefault(module.partition(".")[0], plugin.name)
-        plugin.declaration = (
-            known if known and not known.varies else declaration_of(plugin.imported)
-        )
+        # What a guard has now counts, not what it had.
+        if known and not known.varies and (not plugin.may_guard or fits(known, plugin.imported)):
+            plugin.declaration = known
+        else:
+            plugin.declaration = declaration_of(plugin.imported)
         for spec in plugin.declaration.specs:
             # A library's hooks are declared by each of its users.
             if spec.name in KERNEL_HOOKS or self._specs.setdefault(spec.name, spec) != spec:

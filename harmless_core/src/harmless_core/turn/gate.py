@@ -13,6 +13,7 @@ from harmless_hookspecs import (
     Allow,
     Approval,
     Ask,
+    Change,
     Deny,
     Effect,
     HarmlessError,
@@ -102,6 +103,10 @@ class Gate:
         under_way, call = bool(call.id), replace(call, id=call.id or new_call_id())
         refined = await self._refined(call, self._resolved(effects))
         await self._authorise(call, refined, None, detail, under_way=under_way)
+        # No `around_tool` has seen these, and what is written must still be on record.
+        for path in (effect.path for effect in refined if isinstance(effect, Write)):
+            change = Change("write" if os.path.lexists(path) else "create", path)
+            await self._hooks.strict.collect("before_change", session=self._session, change=change)
 
     async def judge(
         self, call: ToolCall, effects: Sequence[Effect] | None

@@ -3,7 +3,9 @@ import os
 import subprocess
 import time
 
+from fakes.plugins import plugin
 from harmless_core.testing import COMMAND
+from harmless_hookspecs import Session, Write, tool
 
 
 async def test_nothing_changes_without_a_yes(kit, sh):
@@ -94,3 +96,18 @@ def test_a_traced_call_that_was_killed_is_undone(kit, traced, tree):
     assert kit.run("undo", "--yes").returncode == 0
     mine.unlink()
     assert tree() == before
+
+
+async def test_writes_that_a_tool_has_authorised_as_it_ran_are_undone(kit):
+    @tool(effects=[])
+    async def late(session: Session) -> None:
+        await session.authorise([Write("old.txt"), Write("new/file.txt")])
+        for name in ("old.txt", "new/file.txt"):
+            await session.files.write(session.resolve(name), b"changed")
+
+    kit.add(plugin(tools=[late]))
+    old = kit.write("old.txt", "precious")
+    await kit.call("late")
+    assert old.read_text() == "changed"
+    await kit.command("/undo --yes")
+    assert (old.read_text(), (kit.project / "new/file.txt").exists()) == ("precious", False)
