@@ -1,5 +1,6 @@
 """The entry point of the `harmless` command."""
 
+import gc
 import sys
 
 from . import __version__
@@ -15,6 +16,8 @@ def main() -> int:
         return run(sys.argv[1:])
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.freeze()  # Or the exit would search every module for garbage, for some 60 ms.
 
 
 if __name__ == "__main__":

@@ -9,16 +9,7 @@ from typing import Any, Literal, Self
 
 import click
 
-from harmless_hookspecs import (
-    Connection,
-    Effect,
-    Frontend,
-    Option,
-    Provider,
-    Settings,
-    Tool,
-    Value,
-)
+from harmless_hookspecs import Connection, Effect, Frontend, Option, Provider, Settings, Tool, Value
 
 from ..config.schema import Shape, Table
 from ..turn.deferred import spec_of

@@ -51,7 +51,6 @@ def register_options() -> list[Option]:
 
 @hookimpl(optionalhook=True)
 def register_hook_kinds() -> list[HookKind]:
-
     return [HookKind("agent", run_as_hook, required=("prompt",))]
 
 

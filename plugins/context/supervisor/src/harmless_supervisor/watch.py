@@ -85,7 +85,6 @@ WATCH = StateKey[Watch]("supervisor.watch", Watch, Watch, "process")
 
 
 def has_live_job(session: Session, among: set[str] | None = None) -> bool:
-
     return any(
         job.running and (among is None or job.id in among) for job in background_jobs(session)
     )

@@ -86,7 +86,6 @@ async def reload(tab: Tab, _: str = "") -> None:
 
 
 async def _help(tab: Tab, topic: str) -> None:
-
     display, name = tab.manager.display, topic.removeprefix("/")
     commands = await tab.session.harness.commands()
     if name in BUILT_IN:
@@ -189,7 +188,6 @@ async def leave(tab: Tab, _: str = "") -> None:
 
 
 async def browse(tab: Tab, _: str = "", *, transcript: bool = False) -> None:
-
     manager = tab.manager
     if not manager.display.colour:
         raise HarmlessError("The dashboard needs a full terminal. Try /session list.")

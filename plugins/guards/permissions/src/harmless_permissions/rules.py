@@ -5,8 +5,6 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import Literal
 
-import bracex
-
 from harmless_assets import CLAUDE_TOOLS, ONLY_IN_CLAUDE
 from harmless_hookspecs import ConfigError, Value, did_you_mean
 
@@ -169,6 +167,8 @@ def _check_path(pattern: str, claude: bool) -> None:
     if len(re.findall(r"(?<!\\)[*?\[]", pattern)) > _MOST_WILDCARDS:
         raise ValueError(f"it has over {_MOST_WILDCARDS} wildcards. Use ** for many folders.")
     if "{" in pattern:
+        import bracex  # noqa: PLC0415
+
         try:
             expanded = bracex.expand(pattern, limit=100)
         except (bracex.ExpansionLimitException, RecursionError):

@@ -287,7 +287,6 @@ class Recorder:
 
 
 def _running(session: Session) -> set[BackgroundJob]:
-
     return {job for job in background_jobs(session) if job.running}
 
 

@@ -150,7 +150,6 @@ async def before_prompt(session: Session, message: UserMessage) -> UserMessage |
 
 @hookimpl(optionalhook=True)
 def register_hook_kinds() -> list[HookKind]:
-
     return [HookKind("mcp", run_hook, ("server", "tool"))]
 
 

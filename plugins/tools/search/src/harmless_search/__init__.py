@@ -18,7 +18,6 @@ from .report import Full, Report, SearchSettings
 
 
 def _effects(pattern: str, path: str) -> list[Read]:
-
     return [Read(split_root(pattern, path)[0])]
 
 

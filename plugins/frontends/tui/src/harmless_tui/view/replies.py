@@ -102,7 +102,6 @@ class Replies:
         return [Text(), literal(f"Thinking{self._page.glyphs.more}", _REASONING)] * thinking
 
     def _feed(self, text: str, style: str) -> None:
-
         if style != self._style:
             self.flush()
         if self._stream is None:

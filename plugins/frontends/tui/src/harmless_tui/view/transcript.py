@@ -160,7 +160,6 @@ class Transcript:
             self._add(self._asked, asking(self._page, asker, question))
 
     def document(self, text: str) -> None:
-
         markdown = Markdown(self._page)
         self._add(object(), [*markdown.feed(text), *markdown.finish()])
 
