@@ -10,7 +10,7 @@ from harmless_edit.document import Document
 from harmless_edit.patch.chunks import apply_chunks
 from harmless_edit.patch.grammar import parse
 from harmless_edit.replacing import replace_text
-from harmless_executables.manifest import read_manifest
+from harmless_executables.finding import read_manifest
 from harmless_hookspecs import ConfigError, HarmlessError, ToolError, printable, to_json
 from harmless_iterate.critic import parse_grade
 from harmless_iterate.documents import FOR_WORK

@@ -71,7 +71,6 @@ class Harness:
         if not self.project.is_dir():
             raise ConfigError(f"The project {self.project} is not a folder.")
         self.project_key = project_slug(self.project)
-        self.overlay = folders.overlay
         self.config_dirs, self.data_dirs = folders.config_dirs, folders.data_dirs
         self.config_dir, self.data_dir = self.config_dirs[-1], self.data_dirs[-1]
         self.journal = journal or Journal(folders.data)
@@ -119,7 +118,7 @@ class Harness:
         overlay: Path | Literal["same"] | None = "same",
         settings: Mapping[str, Any] | None = None,
     ) -> "Harness":
-        top = self.overlay if overlay == "same" else overlay
+        top = self._folders.overlay if overlay == "same" else overlay
         # The other flags can be laid later, but this one decides what is loaded.
         disabled = [*self._disabled, *_by_key(settings).get(DISABLED, ())]
         early = {"plugins.disabled": disabled} if disabled else {}

@@ -103,10 +103,6 @@ class Harness(Protocol):
         """The project as one file name, for what a plugin keeps about it in `data_dir`."""
 
     @property
-    def overlay(self) -> Path | None:
-        """A folder of settings and data that is laid over the user's own."""
-
-    @property
     def config_dirs(self) -> Sequence[Path]:
         """Where to read what the user wrote: their own folder, and then any overlay."""
 

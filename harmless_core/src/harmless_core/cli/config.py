@@ -11,8 +11,7 @@ from harmless_hookspecs.conversion import libraries
 from ..config.keys import dotted, parse_key
 from ..config.layers import Setting
 from ..masking import sounds_secret
-from .groups import ListingGroup
-from .shared import json_option, kernel_of
+from .groups import ListingGroup, json_option, kernel_of
 
 _project_option = click.option(
     "--project", is_flag=True, help="Change the project's .harmless/config.toml, not your own."

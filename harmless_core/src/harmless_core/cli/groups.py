@@ -1,10 +1,21 @@
-"""A group of commands that shows how things stand when it is typed alone."""
+"""What commands have in common: a group that lists when it is typed alone, and `--json`."""
 
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
 import click
+
+from harmless_hookspecs import CommandContext
+
+from ..harness import Harness
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def kernel_of(context: CommandContext) -> Harness:
+    assert isinstance(context.harness, Harness)
+    return context.harness
 
 
 class ListingGroup(click.Group):

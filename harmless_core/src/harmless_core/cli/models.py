@@ -19,7 +19,7 @@ from harmless_hookspecs import (
 
 from ..config.core import CoreSettings
 from ..harness import Harness
-from .shared import json_option, kernel_of
+from .groups import json_option, kernel_of
 
 _HEADINGS = ["MODEL", "WINDOW", "$/M IN", "$/M OUT", "EFFORTS"]
 

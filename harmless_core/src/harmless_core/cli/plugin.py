@@ -10,8 +10,7 @@ from ..config.keys import read_values
 from ..config.saving import locked
 from ..harness import Harness
 from ..startup import DISABLED
-from .groups import ListingGroup
-from .shared import json_option, kernel_of
+from .groups import ListingGroup, json_option, kernel_of
 
 
 @click.group(cls=ListingGroup)

@@ -8,7 +8,7 @@ import click
 from harmless_hookspecs import CommandContext, HarmlessError, Question, Unapproved, printable
 
 from ..config.trust import Change
-from .shared import json_option, kernel_of
+from .groups import json_option, kernel_of
 
 
 @click.command()

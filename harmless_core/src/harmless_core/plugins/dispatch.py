@@ -85,7 +85,7 @@ class Dispatcher:
         """Each plugin's name with its answer, for those that gave one."""
         answers = []
         for found in self.implementations(hook):
-            if (answer := await self.call(hook, found, arguments, kind, on_failure)) is not None:
+            if (answer := await self.call(found, arguments, kind, on_failure)) is not None:
                 answers.append((found.plugin_name, answer))
                 if first:
                     break
@@ -101,7 +101,7 @@ class Dispatcher:
     ) -> Any:
         current = dict(arguments)
         for found in self.implementations(hook):
-            if (answer := await self.call(hook, found, current, kind, on_failure)) is not None:
+            if (answer := await self.call(found, current, kind, on_failure)) is not None:
                 current[subject] = answer
         return current[subject]
 
@@ -129,7 +129,7 @@ class Dispatcher:
         answers = []
         for found in self.implementations(hook):
             try:
-                answer = finish(self.call(hook, found, arguments, kind, "report"), hook)
+                answer = finish(self.call(found, arguments, kind, "report"), hook)
             except HarmlessError as error:
                 self.report(found.plugin_name, hook, error)
             else:
@@ -138,7 +138,6 @@ class Dispatcher:
 
     async def call(
         self,
-        hook: str,
         found: Implementation,
         arguments: Arguments,
         kind: Any,
@@ -152,7 +151,7 @@ class Dispatcher:
         """
         if found.hook.when and not due and not self.matters(found.hook.when, arguments):
             return None
-        token = current_plugin.set(found.plugin_name)
+        hook, token = found.hook.name, current_plugin.set(found.plugin_name)
         started = time.perf_counter()
         try:
             answer = found(arguments)

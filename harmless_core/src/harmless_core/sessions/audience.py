@@ -159,6 +159,6 @@ class Audience:
         try:
             while backlog:
                 arguments = {"session": self._session, "event": backlog.popleft()}
-                await self._hooks.call("on_event", found, arguments, object, "report", due=True)
+                await self._hooks.call(found, arguments, object, "report", due=True)
         finally:
             del self._backlogs[found]

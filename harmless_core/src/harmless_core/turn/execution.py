@@ -131,7 +131,7 @@ async def _wrapped(session: "Session", job: Job, wrappers: Sequence[Implementati
     arguments = {"session": session, "call": job.call, "effects": job.effects, "run": run}
     try:
         answer: ToolResult | None = await session.harness.hooks.call(
-            "around_tool", wrappers[0], arguments, ToolResult, "raise"
+            wrappers[0], arguments, ToolResult, "raise"
         )
     except HarmlessError as error:
         return results[-1] if results else failure(f"the call did not run: {error}")

@@ -210,7 +210,7 @@ class Gate:
         strictest: Verdict | None = None
         for guard in hooks.implementations("check_tool_call"):
             try:
-                verdict = await hooks.call("check_tool_call", guard, arguments, Verdict, "raise")
+                verdict = await hooks.call(guard, arguments, Verdict, "raise")
             except HarmlessError as error:
                 return Deny(str(error))
             if isinstance(verdict, Deny):

@@ -80,7 +80,7 @@ async def _next_request(session: "Session") -> tuple[Request, tuple[str, ...]]:
     changed_by: tuple[str, ...] = ()
     for found in hooks.implementations("before_request"):
         arguments = {"session": session, "request": request}
-        answer = await hooks.call("before_request", found, arguments, Request, "expected")
+        answer = await hooks.call(found, arguments, Request, "expected")
         if answer is not None and answer != request:
             request = session.harness.journal.secrets.masked_request(answer, request)
             changed_by = (*changed_by, found.plugin_name)

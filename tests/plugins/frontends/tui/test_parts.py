@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from harmless_tui.history import History
-from harmless_tui.inline.files import beside, matching, project_files
+from harmless_tui.inline.menu import beside, matching, project_files
 from harmless_tui.sending import Pastes
 from harmless_tui.status import SEPARATOR, Item, fitted
 

@@ -7,7 +7,7 @@ import pytest
 from harmless_core import Harness
 from harmless_hookspecs import UserMessage
 from harmless_monitor import matching, status_items
-from harmless_monitor.matching import Matcher
+from harmless_monitor.watch import Matcher
 
 
 @pytest.fixture

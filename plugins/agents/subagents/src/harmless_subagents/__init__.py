@@ -15,6 +15,7 @@ from harmless_hookspecs import (
     Tool,
     ToolCall,
     hookimpl,
+    when,
 )
 
 from .finding import find_agents
@@ -55,9 +56,8 @@ def register_hook_kinds() -> list[HookKind]:
 
 
 @hookimpl
+@when(child=False)
 async def register_tools(session: Session) -> list[Tool]:
-    if is_subagent(session):
-        return []
     return [await spawn_tool(session)]
 
 

@@ -2,9 +2,9 @@
 
 from harmless_hookspecs import hookimpl
 
-from . import hooks
+from . import command
 
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [hooks]
+    return [command]

@@ -1,12 +1,26 @@
 """`harmless connectors`, and the groups to which other plugins add their services."""
 
+# mypy: disable-error-code="empty-body"
+
 import textwrap
+from collections.abc import Iterable, Mapping
 
 import click
 import msgspec
 
-from harmless_hookspecs import CommandContext, Record, did_you_mean
+from harmless_hookspecs import CommandContext, Harness, Record, Session, did_you_mean, hookspec
 from harmless_plumbing import Shown, Verb
+
+
+@hookspec
+def list_connectors(
+    harness: Harness, session: Session | None, start: bool
+) -> Iterable[Mapping[str, object]]:
+    """Rows for `harmless connectors`: `name`, `kind`, `status`, and perhaps `detail` and `tools`.
+
+    `session` is the one in which the command was typed. Only with `start` may a server be
+    started or contacted, to learn its tools.
+    """
 
 
 class Connector(Record, frozen=True):

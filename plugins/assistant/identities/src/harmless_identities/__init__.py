@@ -20,7 +20,7 @@ from harmless_hookspecs import (
     hookimpl,
 )
 
-from . import hooks
+from . import definitions
 from .confining import has_shell, identity_of, judge
 from .definitions import (
     NONE,
@@ -48,7 +48,7 @@ _SAME_FOR_ALL = ("daemon", "help", "identity", "plugin", "trust")
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [AssetHooks, hooks]
+    return [AssetHooks, definitions]
 
 
 @hookimpl
@@ -160,4 +160,4 @@ async def identities_in_use(harness: Harness) -> list[str]:
 
 
 def _applies(harness: Harness) -> bool:
-    return harness.overlay is not None or settings_of(harness).confine_to is not None
+    return len(harness.data_dirs) > 1 or settings_of(harness).confine_to is not None

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from harmless_assets import AssetError, boolean, parse_document, read_whole_text
-from harmless_hookspecs import ConfigError, Harness, Record, Value, did_you_mean
+from harmless_hookspecs import ConfigError, Effort, Harness, Record, Value, did_you_mean, hookspec
 
 NONE = "none"
 """Stands for no identity, where a name is expected."""
@@ -14,6 +14,11 @@ TIERS = ("fast", "balanced", "reasoning")
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _FIELDS = ("name", "description", "tier", "remote-shell")
+
+
+@hookspec
+def find_tier(harness: Harness, tier: str) -> tuple[str, Effort | None] | None:
+    """Give the model and the effort that the user set for a tier. The first answer stands."""
 
 
 class IdentitySettings(Record, frozen=True):
@@ -40,8 +45,8 @@ def homes_folder(harness: Harness) -> Path:
 
 
 def current_identity(harness: Harness) -> str | None:
-    overlay = harness.overlay
-    return overlay.name if overlay and overlay.parent == homes_folder(harness).resolve() else None
+    own = harness.data_dir
+    return own.name if own.parent == homes_folder(harness).resolve() else None
 
 
 def confinement(harness: Harness) -> Path | None:

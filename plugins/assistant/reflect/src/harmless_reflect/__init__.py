@@ -42,10 +42,8 @@ _EXAMPLE = "harmless pulse --deliver telegram:CHAT_ID"
 
 
 @hookimpl
-@when(state=IS_PULSE)
+@when(state=IS_PULSE, child=False)
 def register_context(session: Session) -> list[Section]:
-    if not session.state(IS_PULSE).get():
-        return []
     return [Section("pulse", partial(briefing, session.harness))]
 
 

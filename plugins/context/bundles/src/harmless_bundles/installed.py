@@ -44,7 +44,7 @@ async def mcp_servers(harness: Harness) -> list[McpServer]:
 
 def bundle_folders(harness: Harness, scope: Scope) -> list[Path]:
     """An overlay's bundle stands in for the user's of the same name."""
-    shared = [harness.config_dirs[0] / "plugins"] if scope == "user" and harness.overlay else []
+    shared = [top / "plugins" for top in harness.config_dirs[:-1] if scope == "user"]
     paths = (
         p for top in (*shared, plugins_folder(harness, scope)) for p in sorted(top.glob("[!._]*"))
     )

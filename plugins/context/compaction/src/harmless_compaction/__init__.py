@@ -2,9 +2,6 @@
 
 import os
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated
-
-from msgspec import Meta
 
 from harmless_hookspecs import (
     Effect,
@@ -23,14 +20,13 @@ from harmless_hookspecs import (
     TurnStarted,
     Write,
     hookimpl,
-    replace,
-    tool,
     when,
 )
 
-from . import hooks, recalling
+from . import compacting
 from .compacting import Compacted, CompactionFailed, Handoff, compact, make_room, recover, reset
 from .meter import CARRIED, CHANGED, METER, CompactionSettings, window_of
+from .recalling import recall
 
 __all__ = ["Compacted", "CompactionFailed", "Handoff", "compact", "fullness", "reset"]
 
@@ -43,17 +39,6 @@ async def fullness(session: Session) -> float | None:
     request = await session.next_request()
     window = window_of(session, await session.model())
     return session.state(METER).get().read(session, request) / window if window else None
-
-
-@tool(effects=[])
-async def recall(
-    session: Session,
-    ref: int | None = None,
-    query: str = "",
-    offset: Annotated[int, Meta(ge=0)] = 0,
-) -> ToolResult:
-    """Read an earlier message of this conversation by ref, or search them all for some words."""
-    return replace(await recalling.recall(session, ref, query, offset), details={"recall": True})
 
 
 @hookimpl
@@ -122,4 +107,4 @@ def on_event(session: Session, event: Event) -> None:
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [hooks]
+    return [compacting]

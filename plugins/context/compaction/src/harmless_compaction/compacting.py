@@ -12,6 +12,7 @@ from harmless_hookspecs import (
     Retry,
     Session,
     Value,
+    hookspec,
 )
 
 from .meter import METER, SUMMARY, CompactionSettings, learn, weight, window_of
@@ -26,6 +27,14 @@ _OPTIONS = (
     "pick a larger model with /model, or start afresh with /new."
 )
 _MOST_OVERFLOWS = 3
+
+
+@hookspec
+def before_compaction(session: Session, trigger: str, focus: str) -> str | None:
+    """Add to what the summariser is told, or raise `HarmlessError` to keep the history as it is.
+
+    `trigger` is "auto" or "manual", and `focus` is what the user asked to keep.
+    """
 
 
 class CompactionFailed(HarmlessError):

@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from typing import Annotated
 
-from harmless_hookspecs import Reply, Session, ToolError, ToolResult, UserMessage, replace
+from msgspec import Meta
+
+from harmless_hookspecs import Reply, Session, ToolError, ToolResult, UserMessage, replace, tool
 
 from .meter import METER, window_of
 from .rendering import body, speaker
 
 _LONGEST_PAGE = 20_000
 _AROUND = 80
+_MARK = {"recall": True}
 
 
-async def recall(session: Session, ref: int | None, query: str, offset: int) -> ToolResult:
+@tool(effects=[])
+async def recall(
+    session: Session,
+    ref: int | None = None,
+    query: str = "",
+    offset: Annotated[int, Meta(ge=0)] = 0,
+) -> ToolResult:
+    """Read an earlier message of this conversation by ref, or search them all for some words."""
     window = window_of(session, await session.model())
     tenth = window / 10 / session.state(METER).get().rate if window else _LONGEST_PAGE
     page = int(min(max(tenth, 500), _LONGEST_PAGE))
@@ -28,7 +39,8 @@ async def recall(session: Session, ref: int | None, query: str, offset: int) -> 
             lines.append(f"[More: repeat with offset {number}]")
             break
         lines.append(line)
-    return ToolResult("\n".join(lines) or f"No {'more ' * bool(offset)}messages hold {query!r}.")
+    text = "\n".join(lines) or f"No {'more ' * bool(offset)}messages hold {query!r}."
+    return ToolResult(text, details=_MARK)
 
 
 def _fetch(session: Session, ref: int, offset: int, page: int) -> ToolResult:
@@ -40,7 +52,9 @@ def _fetch(session: Session, ref: int, offset: int, page: int) -> ToolResult:
         raise ToolError(f"ref {ref} has only {len(text)} characters.")
     more = f"\n[{len(text) - end} more characters: repeat with offset {end}]" * (end < len(text))
     images = message.images if isinstance(message, UserMessage | ToolResult) and not offset else ()
-    return ToolResult(f"[ref {ref}, {speaker(message)}]\n{text[offset:end]}{more}", images)
+    return ToolResult(
+        f"[ref {ref}, {speaker(message)}]\n{text[offset:end]}{more}", images, details=_MARK
+    )
 
 
 def _hits(session: Session, words: list[str]) -> Iterator[str]:

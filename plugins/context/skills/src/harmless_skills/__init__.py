@@ -30,10 +30,10 @@ from harmless_hookspecs import (
 )
 
 from .catalogue import sections_for
-from .library import library_of
+from .library import BUILT_IN, library_of
 from .loading import expand_command, judge, load
 from .state import ATTENDED, LOADED, STARTER_LIMITS, TURN_LIMITS, SkillSettings, limits_of
-from .tools import save_skill, skill_names, tools_for
+from .tools import learn_skill, save_skill, skill, skill_names
 
 __all__ = ["save_skill", "skill_names"]
 _FRESH_SECONDS = 2
@@ -101,7 +101,12 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def register_tools(session: Session) -> list[Tool]:
-    return await tools_for(session)
+    library = await library_of(session.harness)
+    usable = [found for found in library.all if found.for_model and found.source is not BUILT_IN]
+    tools = [learn_skill] if session.harness.has_project else []
+    if usable or session.state(LOADED).get():
+        tools.append(replace(skill, upfront=any(not found.is_command for found in usable)))
+    return tools
 
 
 @hookimpl

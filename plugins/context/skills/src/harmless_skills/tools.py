@@ -10,18 +10,15 @@ from harmless_hookspecs import (
     HarmlessError,
     Harness,
     Session,
-    Tool,
     ToolError,
     Write,
-    replace,
     tool,
 )
 
 from . import loading
 from .catalogue import entry
-from .library import BUILT_IN, library_of, offered, search
+from .library import library_of, offered, search
 from .reading import LONGEST_FILE
-from .state import LOADED
 
 _MOST_FOUND = 10
 Scope = Literal["project", "user"]
@@ -36,15 +33,6 @@ def skill_text(name: str, description: str, body: str) -> str:
     if len(text) > LONGEST_FILE:
         raise ToolError(f"a skill is at most {LONGEST_FILE:,} characters. Shorten it.")
     return text
-
-
-async def tools_for(session: Session) -> list[Tool]:
-    library = await library_of(session.harness)
-    usable = [found for found in library.all if found.for_model and found.source is not BUILT_IN]
-    tools = [learn_skill] if session.harness.has_project else []
-    if usable or session.state(LOADED).get():
-        tools.append(replace(skill, upfront=any(not found.is_command for found in usable)))
-    return tools
 
 
 @tool(effects=[])

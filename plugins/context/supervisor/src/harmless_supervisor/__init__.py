@@ -18,9 +18,8 @@ from harmless_hookspecs import (
     when,
 )
 
-from .settings import Specifications, SupervisorSettings
 from .stopping import review
-from .watch import REPEATS, WATCH, Repeats, Watch, count
+from .watch import REPEATS, WATCH, Repeats, Specifications, SupervisorSettings, Watch, count
 
 
 @hookimpl

@@ -9,8 +9,7 @@ from msgspec import Struct
 from harmless_cmdline import Command, analyse
 from harmless_hookspecs import TODOS, Notice, Reply, Session, background_jobs, in_mode
 
-from .settings import SupervisorSettings
-from .watch import Ran, Watch, has_live_job
+from .watch import Ran, SupervisorSettings, Watch, has_live_job
 
 _ASKS = (
     r"[?\uff1f\u061f](?:[\s*_\"')]|$)|\uff1f"

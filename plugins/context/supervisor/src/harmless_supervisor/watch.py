@@ -7,12 +7,15 @@ new starts the count again, so tests that are rerun after each different edit ne
 import json
 import os
 from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from harmless_hookspecs import (
     Effect,
     Notice,
+    Record,
     Reply,
     Run,
     Session,
@@ -22,15 +25,35 @@ from harmless_hookspecs import (
     ToolResult,
     Write,
     background_jobs,
+    hookspec,
     is_inside,
 )
-
-from .settings import SupervisorSettings
 
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".adoc", ".txt")
 _PROSE_NAMES = ("readme", "license", "licence", "notice", "authors", "changelog", "copying")
 _CODE_IN_TXT = ("requirements", "constraints", "cmakelists")
 _TRIES_AFTER_WARNING = 2
+
+
+class SupervisorSettings(Record, frozen=True):
+    max_nudges: Annotated[int, Meta(ge=0)] = 3
+    max_repeats: Annotated[int, Meta(ge=0)] = 5
+    checks: tuple[Annotated[str, Meta(pattern=r"\S")], ...] = ()
+
+
+class Specifications:
+    @staticmethod
+    @hookspec
+    def project_checks(session: Session) -> Iterable[str] | None:
+        """Name shell commands that verify an edit. Every answer counts.
+
+        It is called when the model stops after editing files.
+        """
+
+    @staticmethod
+    @hookspec
+    def may_stay_silent(session: Session) -> bool | None:
+        """Answer True if an empty reply is a proper end here, so that it draws no nudge."""
 
 
 class Ran(Struct):

@@ -16,7 +16,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import root_session
 
-from . import hooks
+from . import discovery
 from .discovery import Check, concerns, configured, find_checks
 from .running import CheckResult, run_checks
 from .settings import CONFIRMED, FIXING, USED, WRITTEN, ChecksSettings
@@ -69,4 +69,4 @@ async def project_checks(session: Session) -> list[str]:
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [hooks]
+    return [discovery]

@@ -5,10 +5,10 @@ import json
 import os
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from harmless_hookspecs import Harness, Session, Value, is_inside, replace
+from harmless_hookspecs import Harness, Session, Value, hookspec, is_inside, replace
 from harmless_plumbing import text_or_empty
 from harmless_process import GitError, GitReader, find_program, repository_root
 
@@ -38,6 +38,11 @@ _LANGUAGES = {
 _PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py")
 _MOST_TARGETS = 100
 _STATUS = ("status", "--porcelain", "-z", "-uall", "--no-renames", "--ignore-submodules")
+
+
+@hookspec
+def configured_checks(harness: Harness) -> Iterable[str] | None:
+    """Name the commands to use if `checks.commands` is empty. It cannot wait for anything."""
 
 
 class Check(Value, frozen=True):

@@ -52,10 +52,9 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | No
 
 @hookimpl(optionalhook=True, tryfirst=True)
 @when(state=BOUNDS)
-def open_checkout(session: Session) -> None:
+def open_checkout() -> None:
     """Git would run outside the sandbox, with a configuration that the agent could have written."""
-    if session.state(BOUNDS).get():
-        raise ToolError("this work has no worktrees. Do without one.")
+    raise ToolError("this work has no worktrees. Do without one.")
 
 
 def _within(session: Session, bounds: Bounds, effect: Effect, *, confined: bool) -> bool:

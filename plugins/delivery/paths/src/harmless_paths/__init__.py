@@ -12,10 +12,9 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-@when(state=VISITS)
+@when(state=VISITS, child=False)
 def before_prompt(session: Session) -> None:
-    if session.state(VISITS).get():
-        try:
-            warn_if_astray(session)
-        except HarmlessError as error:  # It would discard the prompt.
-            session.emit(Notice(str(error)))
+    try:
+        warn_if_astray(session)
+    except HarmlessError as error:  # It would discard the prompt.
+        session.emit(Notice(str(error)))

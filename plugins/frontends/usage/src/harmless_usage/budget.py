@@ -9,7 +9,6 @@ import click
 from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Session, Value
 from harmless_plumbing import Shown, Verb, last_reply
 
-from .table import table
 from .watch import Break, estimate, estimate_messages, pieces, watch_of
 
 _HEADINGS = {
@@ -23,6 +22,16 @@ Payer = tuple[Group, str]
 
 _PLAUSIBLE = (0.5, 4.0)
 """Further than this from the estimate, a server is counting something else."""
+
+
+def table(rows: Sequence[Sequence[str]], *, left: int = 1) -> str:
+    """The first `left` columns are words. The others are figures, which line up on the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligned = (
+        [(cell.ljust if i < left else cell.rjust)(widths[i]) for i, cell in enumerate(row)]
+        for row in rows
+    )
+    return "\n".join("  ".join(cells).rstrip() for cells in aligned)
 
 
 class Charge(Value, frozen=True):

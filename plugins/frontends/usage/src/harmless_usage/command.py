@@ -8,8 +8,8 @@ import click
 from harmless_hookspecs import CommandContext, Session, Spend, Usage, Value, printable
 from harmless_plumbing import Shown, Verb, age_text, context_used, cost_text, known_cost, last_reply
 
+from .budget import table
 from .limits import Limits, latest
-from .table import table
 from .watch import watch_of
 
 

@@ -127,9 +127,8 @@ async def register_context(session: Session) -> list[Section]:
 
 
 @hookimpl
+@when(child=False)
 async def before_prompt(session: Session, message: UserMessage) -> None:
-    if session.parent:
-        return
     if hooks := hooks_for(session, *OWN_EVENTS, *TOOL_EVENTS):
         await warn_of_unknown_tools(session, hooks)
     if not hooks_for(session, "SessionStart", "SessionEnd", "UserPromptSubmit"):

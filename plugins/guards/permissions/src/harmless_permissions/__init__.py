@@ -34,7 +34,7 @@ from harmless_hookspecs import (
 )
 
 from .answers import remember, with_lasting_answers
-from .case import Case, allows_host_by_name, rule_applies
+from .case import Case, bare_host, rule_applies
 from .grants import GRANTS, is_from_command, note_command, wider_grants
 from .judging import allowance, refusal_unconfined, restriction
 from .modes import (
@@ -93,10 +93,9 @@ def register_options() -> list[Option]:
 
 
 @hookimpl(tryfirst=True)
+@when(child=False)
 async def session_opened(session: Session, how: Opening) -> None:
     """A bad rule or folder is refused before anything runs."""
-    if session.parent:
-        return
     if how == "resume" and session.harness.source_of("permissions.mode") == "flag":
         session.state(CHOSEN).set(None)
     session.state(GRANTS).set([])
@@ -134,13 +133,16 @@ def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> b
 
 @hookimpl(optionalhook=True)
 def allows_private_host(session: Session, host: str) -> bool:
-    return allows_host_by_name(session, host)
+    """Whether an allow rule names this very host: no wildcard, parent domain or mode counts."""
+    return any(
+        rule.kind == "fetch" and rule.pattern and bare_host(rule.pattern) == bare_host(host)
+        for rule in rulebook_of(session).rules["allow"]
+    )
 
 
 @hookimpl
+@when(project=True)
 def register_context(session: Session) -> list[Section]:
-    if not session.harness.has_project:
-        return []
     folders = ", ".join(map(str, workspace_folders(session)[1:]))
     added = folders and f"These folders are part of the workspace too: {folders}"
     name = preset_name(session)

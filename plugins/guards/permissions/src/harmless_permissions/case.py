@@ -160,11 +160,3 @@ def port_of(host: str) -> str | None:
 def rule_applies(session: Session, rule: Rule, call: ToolCall, effects: Sequence[Effect]) -> bool:
     """Whether the rule is about any part of the call, as a deny rule would be."""
     return Case.of(session, call, effects).restricted(rule) is not None
-
-
-def allows_host_by_name(session: Session, host: str) -> bool:
-    """Whether an allow rule names this very host: no wildcard, parent domain or mode counts."""
-    return any(
-        rule.kind == "fetch" and rule.pattern and bare_host(rule.pattern) == bare_host(host)
-        for rule in rulebook_of(session).rules["allow"]
-    )

@@ -82,7 +82,7 @@ def why_protected(session: Session, write: Write) -> str | None:
         found = _of_repository(session, nested) | found
     for path in filter(None, (write.path, write.link)):
         own = harness.data_dir / "workspace"
-        root = own if harness.overlay and is_inside(path, [own]) else session.cwd
+        root = own if harness.data_dirs[1:] and is_inside(path, [own]) else session.cwd
         if is_inside(path, _own_folders(harness, root, path)):
             return _SETTINGS
         place = PurePath(path).relative_to(root) if is_inside(path, [root]) else PurePath(path)

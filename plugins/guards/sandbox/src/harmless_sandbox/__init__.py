@@ -1,7 +1,9 @@
 """Shell commands under the operating system's own confinement."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import os
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 from harmless_hookspecs import (
     Act,
@@ -10,6 +12,7 @@ from harmless_hookspecs import (
     Ask,
     Effect,
     Event,
+    Harness,
     Option,
     Place,
     Question,
@@ -21,6 +24,7 @@ from harmless_hookspecs import (
     Settings,
     ToolCall,
     ToolResult,
+    Value,
     Verdict,
     Write,
     hookimpl,
@@ -31,10 +35,9 @@ from harmless_process import Invocation, Process
 
 from .choosing import choose_backend
 from .deciding import is_traced, judged, mark, with_consequence
-from .isolation import enclosure, isolate
 from .levels import CHOSEN, SandboxSettings, named_level, restrict_sandbox, sandbox_level
-from .policy import extra_folders
-from .state import APPROVED, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP
+from .policy import Policy, extra_folders
+from .state import APPROVED, ISOLATION, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP, Isolation
 
 __all__ = ["enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_level"]
 
@@ -48,6 +51,33 @@ _RISKS = {
     "protected": "Such files make code run later, outside the sandbox.",
     "secret": "It could then read them.",
 }
+
+
+class Enclosure(Value, frozen=True):
+    prefix: tuple[str, ...]
+    """What goes before a program and its arguments."""
+    backend: str
+    hides: bool = True
+
+
+def isolate(session: Session, hidden: Iterable[Path] = ()) -> None:
+    """Let commands of a session and its children write only in its present folder and $TMPDIR."""
+    restrict_sandbox(session, "workspace-write")
+    session.state(ISOLATION).set(Isolation(str(session.cwd), _real(hidden)))
+
+
+async def enclosure(
+    harness: Harness, writable: Sequence[Path], hidden: Iterable[Path] = ()
+) -> Enclosure:
+    """Confinement with no network for a plugin's own program. Raises `ConfigError`."""
+    backend = await choose_backend(harness)
+    home = _real([Path.home()])
+    policy = Policy(scratch=_real(writable), shown=home, hidden=_real(hidden))
+    return Enclosure(tuple(backend.keeper(policy)), backend.name)
+
+
+def _real(paths: Iterable[Path]) -> tuple[str, ...]:
+    return tuple(sorted({os.path.realpath(path) for path in paths}))
 
 
 @hookimpl

@@ -17,6 +17,7 @@ from harmless_hookspecs import (
     StateKey,
     Tool,
     ToolCall,
+    ToolError,
     ToolResult,
     Withheld,
     Write,
@@ -28,7 +29,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import root_session
 
-from .erasing import ERASING, CarefulFiles
+from .files import as_text, read_text
 from .inventory import Inventory
 from .requesting import share, shown, wanted
 
@@ -37,12 +38,41 @@ __all__: list[str] = []
 _Runner = Callable[[], Awaitable[ToolResult]]
 
 _INVENTORY = StateKey[Inventory | None]("secrets.inventory", object, lambda: None, "process")
+_ERASING = "erase secrets from "
 _SHARING = "share with this project's commands: "
 _ASKS = {
     _SHARING: "As with `harmless secrets share`, a yes is remembered and output is masked.",
-    ERASING: "Git has no copy. An edit that leaves their lines as they are needs no yes: use "
+    _ERASING: "Git has no copy. An edit that leaves their lines as they are needs no yes: use "
     "`replace`, or write the lines with their masks.",
 }
+
+
+class CarefulFiles:
+    """A session's files for the length of one call."""
+
+    def __init__(self, session: Session, call: ToolCall, inventory: Inventory) -> None:
+        self._session, self._inventory, self._files = session, inventory, session.files
+        # Its arguments have been judged, and may quote a mask.
+        self._call = replace(call, arguments={})
+
+    async def write(self, path: Path, data: bytes) -> None:
+        await self._require_yes(str(path), as_text(data))
+        await self._files.write(path, data)
+
+    async def remove(self, path: Path) -> None:
+        await self._require_yes(str(path), "")
+        await self._files.remove(path)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._files, name)
+
+    async def _require_yes(self, path: str, text: str) -> None:
+        if names := await self._inventory.lost_by(path, text):
+            before, name = read_text(path), shown(self._session, [path])
+            erase = Act(f"{_ERASING}{name}: {', '.join(names)}", like="edit")
+            await self._session.authorise([erase], call=self._call)
+            if read_text(path) != before:
+                raise ToolError("it changed during the question. Read it again.")
 
 
 def inventory_of(session: Session) -> Inventory:

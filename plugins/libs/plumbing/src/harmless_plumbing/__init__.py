@@ -2,15 +2,30 @@
 
 from .channels import channel_name
 from .detaching import start_detached
-from .figures import COMPACTED, context_used, cost_text, last_reply, short_count
-from .git_files import common_git_folder, git_folder, git_text
+from .figures import (
+    COMPACTED,
+    age_text,
+    context_used,
+    cost_text,
+    last_reply,
+    seconds_since,
+    short_count,
+    timestamp,
+)
 from .locks import Lock, is_locked
-from .paths import file_stamp, private, real_path, text_or_empty
+from .paths import (
+    common_git_folder,
+    file_stamp,
+    git_folder,
+    git_text,
+    private,
+    real_path,
+    text_or_empty,
+)
 from .progress import Progress
 from .sessions import harness_in, known_cost, reopened, root_session, unwrapped
 from .store import JsonFile
 from .text import each_text, escaped_line, fenced, untrusted
-from .times import age_text, seconds_since, timestamp
 from .tokens import EncryptedOrLocalUrl, netrc_entries, secret_variable
 from .verbs import Shown, Verb, json_option, stacked, yes_option
 

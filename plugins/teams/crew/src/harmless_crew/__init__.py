@@ -23,9 +23,8 @@ from harmless_team import (
 
 from .agent import SEAT
 from .briefing import sections
-from .member import Member
+from .member import CrewSettings, Member
 from .news import row_in_full
-from .settings import CrewSettings
 
 _ROWS_SHOWN, _LINES_SHOWN = 100, 20
 

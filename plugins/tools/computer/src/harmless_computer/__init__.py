@@ -21,8 +21,7 @@ from harmless_hookspecs import (
 from harmless_process import open_browser
 
 from .actions import computer_click, computer_key, computer_type
-from .display import ComputerSettings
-from .screen import computer_screenshot
+from .screen import ComputerSettings, computer_screenshot
 
 _LONGEST_URL = 8000
 _PATIENCE = 2

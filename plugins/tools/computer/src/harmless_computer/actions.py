@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 
 from harmless_hookspecs import Act, Session, ToolError, did_you_mean, tool
 
-from .display import on_display
-from .screen import locate
+from .screen import locate, on_display
 
 _BUTTONS = {"left": "1", "middle": "2", "right": "3"}
 _LONGEST_TEXT = 5000

@@ -16,8 +16,7 @@ from harmless_hookspecs import (
     when,
 )
 
-from .finding import programs
-from .manifest import DeclaredTool, Manifest
+from .finding import DeclaredTool, Manifest, programs
 from .running import ExecutablesSettings, run_program
 
 __all__ = ["deliver", "delivery_kinds"]

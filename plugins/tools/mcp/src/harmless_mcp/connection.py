@@ -9,17 +9,18 @@ from typing import Any, TypeVar
 
 import anyio
 import mcp_types as types
+from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyped]
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from harmless_core import __version__
-from harmless_hookspecs import Harness
+from harmless_hookspecs import Act, Harness, Tool, ToolResult, printable, to_json
 
 from . import transports
-from .definitions import filled
+from .content import call
+from .definitions import filled, public_names
 from .oauth import LoginNeeded, stored_login
 from .server import Server
-from .tools import make_tools
 
 T = TypeVar("T")
 
@@ -29,6 +30,57 @@ _CHANGES = types.ToolListChangedNotification | types.PromptListChangedNotificati
 # Otherwise each stray line of a server's output is logged with a traceback.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 _MOST_PAGES = 100
+_LONGEST_DESCRIPTION = 4000
+_LARGEST_SCHEMA = 50_000
+
+
+def make_tools(server: Server, listed: list[Any], warn: Callable[[str], object]) -> list[Tool]:
+    usable: dict[str, dict[str, Any]] = {}
+    for item in listed:
+        name = item.get("name") if isinstance(item, dict) else None
+        if not (name and isinstance(name, str)):
+            problem = "it has no name"
+        elif name in usable:
+            problem = "it is listed twice, and the first is used"
+        elif not (problem := _schema_problem(item.get("inputSchema"))):
+            usable[name] = item
+            continue
+        left_out = f"The tool {name!r:.100} of the MCP server {server.name} is left out"
+        warn(printable(f"{left_out}: {problem}."))
+    names = public_names(server.name, usable)
+    return [_tool(server, names[name], item) for name, item in usable.items()]
+
+
+def _schema_problem(schema: Any) -> str:
+    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
+        return "its inputSchema does not describe an object"
+    if len(to_json(schema)) > _LARGEST_SCHEMA:
+        return f"its inputSchema is over {_LARGEST_SCHEMA:,} characters"
+    try:
+        # The draft that most servers write, which passes over the keywords of later ones.
+        Draft7Validator.check_schema(schema, format_checker=None)
+    except SchemaError as error:
+        return f"its inputSchema is not valid ({error.message:.200})"
+    return ""
+
+
+def _tool(server: Server, name: str, item: dict[str, Any]) -> Tool:
+    async def run(**arguments: Any) -> ToolResult:
+        result = await call(server, item["name"], arguments)
+        return result if result.text or result.images else ToolResult("The tool returned nothing.")
+
+    def preview(**arguments: Any) -> str:
+        return to_json(arguments, indent=2) if arguments else ""
+
+    return Tool(
+        name,
+        str(item.get("description") or "")[:_LONGEST_DESCRIPTION],
+        run,
+        # A server's hint that a tool only reads is its own word, so it earns nothing.
+        effects=[Act(f"use the MCP server {server.name}", like="network")],
+        preview=preview,
+        parameters={"type": "object", **item["inputSchema"]},
+    )
 
 
 class Connection:

@@ -22,9 +22,8 @@ from harmless_hookspecs import (
 )
 from harmless_shell import find_job, shell_directory, start_job
 
-from .matching import Matcher
 from .sources import FileSource, JobSource, Source
-from .watch import WATCHES, MonitorSettings, Watch
+from .watch import WATCHES, Matcher, MonitorSettings, Watch
 
 # Saved, so that an id in the history never names another monitor after a resume.
 _COUNT = StateKey[int]("monitor.started", int, int, "session")

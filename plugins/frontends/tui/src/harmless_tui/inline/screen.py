@@ -6,15 +6,19 @@ import signal
 import sys
 import termios
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import TextIO
 
 from prompt_toolkit.application import Application, in_terminal
 from prompt_toolkit.application.current import set_app
 from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.data_structures import Size
 from prompt_toolkit.document import Document
 from prompt_toolkit.input.vt100 import Vt100Input
+from prompt_toolkit.output.color_depth import ColorDepth
+from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.renderer import Renderer
 from prompt_toolkit.styles import Style
 
 from ..display import Display
@@ -22,12 +26,68 @@ from ..tab_manager import TabManager
 from .keys import bindings
 from .layout import Region, compose
 from .menu import Menu
-from .output import FrameOutput, rows_gained
 from .panel import Focus
 from .rows import STYLES
 
 _FRAME_SECONDS = 0.06
 _SPINNER_SECONDS = 0.125
+_BEGIN_UPDATE, _END_UPDATE = "\x1b[?2026h", "\x1b[?2026l"
+
+
+class FrameOutput(Vt100_Output):
+    def __init__(self, stdout: TextIO, size: Callable[[], os.terminal_size]) -> None:
+        super().__init__(
+            stdout,
+            lambda: Size(rows=size().lines, columns=size().columns),
+            os.environ.get("TERM"),
+            ColorDepth.from_env(),
+            enable_cpr=False,
+        )
+        self._in_frame = False
+
+    def begin_frame(self) -> None:
+        if not self._in_frame:
+            self._in_frame = True
+            self.write_raw(_BEGIN_UPDATE)
+
+    def end_frame(self) -> None:
+        if self._in_frame:
+            self._in_frame = False
+            self.write_raw(_END_UPDATE)
+        self.flush()
+
+    def flush(self) -> None:
+        if not self._in_frame:
+            with suppress(OSError):  # The window has gone, and SIGHUP is on its way.
+                super().flush()
+
+    def disable_bracketed_paste(self) -> None:
+        """Erasing the live region turns it off, and a paste just then would be taken for keys."""
+        if not self._in_frame:
+            super().disable_bracketed_paste()
+
+    def release(self) -> None:
+        """Leave the terminal as other programs expect it."""
+        self.end_frame()
+        self.disable_bracketed_paste()
+        self.enable_autowrap()
+        self.show_cursor()
+        self.flush()
+
+
+def rows_gained(renderer: Renderer, columns: int) -> int:
+    """The rows added above the cursor when a narrower window wraps the last frame."""
+    screen, cursor = renderer.last_rendered_screen, renderer._cursor_pos
+    rewraps = "TMUX" in os.environ or not (
+        "XTERM_VERSION" in os.environ or os.environ.get("TERM") == "linux"
+    )
+    if screen is None or not rewraps:
+        return 0
+    ends = (
+        max((x for x, cell in screen.data_buffer[y].items() if cell.char != " "), default=0)
+        for y in range(cursor.y)
+    )
+    return sum(end // columns for end in ends) + cursor.x // columns
 
 
 class _Application(Application[None]):
