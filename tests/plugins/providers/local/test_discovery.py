@@ -3,10 +3,11 @@ import socket
 
 import pytest
 
+import harmless_local
 from fakes.local_servers import FakeLlamaCpp, FakeLmStudio, FakeMlx, FakeOllama, FakeVllm, Weights
 from fakes.vendors import Call, Step
 from harmless_hookspecs import ConfigError, Connection, ProviderError
-from harmless_local import ModelReport, discover, discovery, report
+from harmless_local import ModelReport, discover, report
 from harmless_local.settings import PRESETS
 
 KINDS = {
@@ -55,7 +56,7 @@ async def test_a_silent_or_foreign_server_hides_no_other(kit, serve, monkeypatch
     serve(FakeVllm())
     serve(FakeMlx()).answer = lambda *_: (200, {"data": [1]})
     serve(FakeLlamaCpp(models={"odd": Weights("wide")}))
-    monkeypatch.setattr(discovery, "_SECONDS", 1)
+    monkeypatch.setattr(harmless_local, "_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("OLLAMA_BASE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
         assert [found.connection for found in await discover(kit.harness)] == ["vllm"]

@@ -6,7 +6,7 @@ import pytest
 
 from harmless_core import Harness
 from harmless_hookspecs import UserMessage
-from harmless_monitor import matching, status_items
+from harmless_monitor import status_items, watch
 from harmless_monitor.watch import Matcher
 
 
@@ -128,7 +128,7 @@ async def test_closing_stops_everything(watcher):
 
 
 async def test_a_pattern_that_backtracks_stops_its_monitor(watcher, monkeypatch):
-    monkeypatch.setattr(matching, "_SECONDS", 0.1)
+    monkeypatch.setattr(watch, "_SECONDS", 0.1)
     log = watcher.write("a.log", "")
     await call(watcher, pattern="^(a|aa)+$", path="a.log")
     append(log, "a" * 100 + "!\n")

@@ -41,7 +41,7 @@ _MOST_PAGE_BYTES = 30_000_000
 _DOCUMENT = re.compile(r"\s*(?:<!--.*?-->\s*)*+<(?:!doctype|html)\b", re.IGNORECASE | re.DOTALL)
 Reader = Callable[[Path, int], Awaitable[bytes]]
 
-_MOST_BYTES = 10_000_000
+_MOST_IMAGE_BYTES = 10_000_000
 # Judged by content, so that naming a private file as an image does not publish it.
 _SIGNATURES = {
     "png": rb"\x89PNG\r\n",
@@ -57,7 +57,7 @@ async def embed_images(
     page: str, images: Mapping[str, str], folder: Path, read: Reader
 ) -> tuple[str, list[str]]:
     """The page with each image in its token's place, and a note on each that was left out."""
-    sources, notes, room = {}, [], _MOST_BYTES
+    sources, notes, room = {}, [], _MOST_IMAGE_BYTES
     for token, address in images.items():
         try:
             source = await _data_url(address, folder, read, room)
@@ -80,7 +80,7 @@ async def _data_url(address: str, folder: Path, read: Reader, room: int) -> str:
     path = real_path(folder / unquote(re.split("[?#]", address)[0]))
     data = await read(path, max(room, 0) + 1)
     if len(data) > room:
-        raise ValueError(f"a page holds up to {_MOST_BYTES // 10**6} MB of images")
+        raise ValueError(f"a page holds up to {_MOST_IMAGE_BYTES // 10**6} MB of images")
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, data[:4096], re.DOTALL):
             return f"data:image/{kind};base64,{b64encode(data).decode()}"
