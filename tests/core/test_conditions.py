@@ -56,10 +56,12 @@ async def test_all_of_one_condition_must_hold_and_any_of_several(kit):
     either = listening(kit, "on_event", {"project": False}, {"event": TurnEnded})
     every = listening(kit, "on_event", {"event": Event})
     writes = listening(kit, "around_tool", {"effect": Write})
+    changes = listening(kit, "check_tool_call", {"changes": True})
     kit.add(file_tools(), allow_all())
     kit.model.calls("poke", path="a").calls("peek", path="a").says("Done.")
     await kit.ask()
     assert (len(both), len(either), len(every), len(writes)) == (0, 1, len(kit.events), 1)
+    assert changes == writes
     assert [result.text for result in kit.results] == ["written", "poked"]
 
 

@@ -23,6 +23,7 @@ class Condition(Value, frozen=True, omit_defaults=True):
     effect: tuple[str, ...] = ()
     tool: tuple[str, ...] = ()
     hook: tuple[str, ...] = ()
+    changes: bool = False
     project: bool | None = None
     child: bool | None = None
     arguments: dict[str, tuple[str, ...]] = {}
@@ -39,6 +40,7 @@ def when(
     effect: type | Sequence[type] = (),
     tool: Names = (),
     hook: Names = (),
+    changes: bool = False,
     project: bool | None = None,
     child: bool | None = None,
     **arguments: Names,
@@ -55,6 +57,7 @@ def when(
       It may start with `~/`.
     - `user_file`: the same, in one of `harness.config_dirs` or `harness.data_dirs`.
     - `event`, `effect`: the hook's `event`, or one of its `effects`, is of this class.
+    - `changes`: one of its `effects` does more than read.
     - `tool`: the hook's `call` has this name.
     - `hook`: some plugin implements this one, and its own conditions hold for the harness.
     - `project`: whether there is one. `child`: whether the session has a parent.
@@ -70,6 +73,7 @@ def when(
         tuple(kind.__name__ for kind in _several(effect)),
         _several(tool),
         _several(hook),
+        changes,
         project,
         child,
         {name: _several(wanted) for name, wanted in arguments.items()},

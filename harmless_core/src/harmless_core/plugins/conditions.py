@@ -7,7 +7,7 @@ from glob import iglob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harmless_hookspecs import Condition
+from harmless_hookspecs import Condition, only_reads
 
 from ..sessions.state import has_state
 
@@ -61,6 +61,8 @@ def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
     if asked.event and not is_one_of(type(arguments["event"]), asked.event):
         return False
     if asked.effect and not any(is_one_of(type(e), asked.effect) for e in arguments["effects"]):
+        return False
+    if asked.changes and all(map(only_reads, arguments["effects"])):
         return False
     if asked.tool and arguments["call"].name not in asked.tool:
         return False

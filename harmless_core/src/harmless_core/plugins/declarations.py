@@ -79,7 +79,7 @@ def asked_for(hook: Hook) -> set[str]:
     """The arguments that an implementation and its conditions need."""
     needed = set(hook.arguments)
     for asked in hook.when:
-        uses = {"event": asked.event, "effects": asked.effect, "call": asked.tool}
+        uses = {"event": asked.event, "effects": asked.effect or asked.changes, "call": asked.tool}
         needed.update(asked.arguments, filter(uses.get, uses))
         needed.update(["session"] * (asked.child is not None))
     return needed

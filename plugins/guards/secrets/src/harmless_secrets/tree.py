@@ -1,6 +1,5 @@
 """Finding the `.env`-like files of a workspace, and noticing new ones without a new walk."""
 
-import ctypes
 import os
 import struct
 import time
@@ -34,7 +33,9 @@ class Watcher:
     """
 
     def __init__(self) -> None:
-        self._libc = ctypes.CDLL(None)
+        import ctypes  # noqa: PLC0415
+
+        self._libc, self._statfs_buffer = ctypes.CDLL(None), ctypes.c_ulong * 32
         start = getattr(self._libc, "inotify_init1", None)
         self._events: int = start(os.O_NONBLOCK | os.O_CLOEXEC) if start else -1
         self._folders: dict[int, str] = {}
@@ -45,7 +46,7 @@ class Watcher:
 
     def watch(self, folder: str) -> bool:
         """Call it before looking at the folder."""
-        name, kind = os.fsencode(folder), (ctypes.c_ulong * 32)()
+        name, kind = os.fsencode(folder), self._statfs_buffer()
         if self._events < 0 or self._libc.statfs(name, kind) or kind[0] not in _LOCAL:
             return False
         mask = _CREATED | _MOVED_IN | _MOVED_AWAY | _ONLY_A_FOLDER

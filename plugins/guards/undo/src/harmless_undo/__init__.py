@@ -19,7 +19,6 @@ from harmless_hookspecs import (
     StateKey,
     ToolCall,
     ToolResult,
-    Undeclared,
     Write,
     hookimpl,
     in_mode,
@@ -104,7 +103,7 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Ask | None:
 
 
 @hookimpl(tryfirst=True)
-@when(effect=[Write, Run, Act, Undeclared])
+@when(changes=True, project=True)
 async def around_tool(
     session: Session,
     call: ToolCall,
@@ -113,7 +112,7 @@ async def around_tool(
 ) -> None:
     """Outermost, so that what other plugins do about the call, such as formatting, is seen too."""
     changing = [each for each in effects if _may_change_files(each)]
-    if not (changing and session.harness.has_project):
+    if not changing:
         return
     recorder, hooks = _recorder(session), session.harness.hooks
     if all(isinstance(each, Write) for each in changing):
