@@ -36,7 +36,7 @@ def one_round(agent, course, home):
     run, project = launcher(agent, course, home), home / "project"
     reads = [agent.read(str(project / f"{number}.txt")) for number in range(500)]
     run([])  # A first launch sets up its HOME.
-    yield "start to first request", run([])[0]
+    yield "start to first request", median(run([])[0] for _ in range(5))
     yield "prompt and tools, at 4 bytes a token", prompt_tokens(course.first)
     yield "a whole run of 50 reads", run(reads[:50])[1]
     yield "a read step", median(course.gaps())
@@ -76,4 +76,3 @@ def test_a_flag_that_only_prints(kit, report, flag, target):
         times.append((time.perf_counter() - started) * 1000)
         assert done.returncode == 0 and b"harmless" in done.stdout
     report(f"harmless {flag}", median(times), "ms", target=target)
-    report(f"harmless {flag}, the first time", times[0], "ms")
