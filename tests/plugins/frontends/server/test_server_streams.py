@@ -101,8 +101,12 @@ async def test_idle_sessions_are_closed_and_freed_and_can_be_resumed(kit, served
             await stream.until("done")
         ids.append(stream.session)
     await served.until(lambda: set(served.live) == {busy.session, ids[-1]})
-    gc.collect()
-    assert [session() for session in sessions[:3]] == [None] * 3
+
+    def are_freed():
+        gc.collect()
+        return [session() for session in sessions[:3]] == [None] * 3
+
+    await served.until(are_freed)  # What closed them may not have returned yet.
     go_on.set()
     kit.model.says("Back.")
     await served.turn(session=ids[0])
