@@ -25,7 +25,8 @@ def test_gits_folders_are_those_that_git_names(tmp_path):
     git(tmp_path, "init", "-q", main)
     git(main, "commit", "-q", "--allow-empty", "-m", "One")
     git(main, "worktree", "add", "-q", "-b", "other", linked)
-    for top in (main, linked):
+    git(tmp_path, "init", "-q", "--separate-git-dir", "a space ends it ", apart := tmp_path / "b")
+    for top in (main, linked, apart):
         named = git(top, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir")
         assert [str(git_folder(top)), str(common_git_folder(top))] == named
     assert git_text(git_folder(linked) / "HEAD") == "ref: refs/heads/other"

@@ -13,6 +13,7 @@ from typing import Any
 from harmless_assets import AssetError, read_disk_text
 from harmless_cmdline import Command, Line, analyse, scripts_run
 from harmless_hookspecs import HarmlessError, Session, is_inside, replace
+from harmless_plumbing import common_git_folder, git_folder
 
 from .shell import shown
 from .watching import Watch, kept
@@ -116,16 +117,9 @@ def git_settings(top: str, watch: Watch) -> list[tuple[str, str, str]]:
 
 def _own_settings(top: str, watch: Watch) -> list[str]:
     """In a worktree or a submodule, `.git` is a file that says where they are."""
-
-    def followed(folder: str, name: str) -> str | None:
-        if not os.path.isfile(file := f"{folder}/{name}") or not os.access(file, os.R_OK):
-            return None
-        watch.add(file)
-        with open(file, "rb") as stream:
-            return _path(folder, os.fsdecode(stream.readline(4096)).removeprefix("gitdir:").strip())
-
-    own = followed(top, ".git") or f"{top}/.git"
-    return [f"{followed(own, 'commondir') or own}/config", f"{own}/config.worktree"]
+    own = git_folder(top)
+    watch.add(*filter(os.path.isfile, (f"{top}/.git", f"{own}/commondir")))
+    return [f"{common_git_folder(top)}/config", f"{own}/config.worktree"]
 
 
 def _listed(top: str, watch: Watch, *source: str) -> list[tuple[str, str, str]]:

@@ -16,7 +16,7 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 from harmless_permissions import PROTECTED_NAMES, protected_paths
-from harmless_plumbing import git_text, real_path
+from harmless_plumbing import git_folder, git_text, real_path
 
 from .keeper.rules import deepest
 from .levels import Level, SandboxSettings
@@ -167,19 +167,15 @@ def repository_outside(folder: Path) -> Path | None:
             return None
         if os.path.isdir(git := place / ".git"):
             return None if place == folder else git
-        if not (own := _pointed_at(git)):
+        if not os.path.isfile(git):
             continue
+        own = git_folder(place)
         # Only a repository that links back, or that holds the folder, is believed.
-        if own.parent.name == "worktrees" and _pointed_at(own / "gitdir") == git:
+        if own.parent.name == "worktrees" and real_path(own / git_text(own / "gitdir")) == git:
             return own.parent.parent
         above = (parent / ".git" for parent in place.parents)
         return next((git for git in above if own.is_relative_to(git / "modules")), None)
     return None
-
-
-def _pointed_at(pointer: Path) -> Path | None:
-    target = git_text(pointer).removeprefix("gitdir:").strip()
-    return real_path(pointer.parent / target) if os.path.isfile(pointer) else None
 
 
 def cache_folder(harness: Harness) -> str:

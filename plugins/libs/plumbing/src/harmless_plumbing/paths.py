@@ -6,17 +6,20 @@ from pathlib import Path
 
 
 def git_text(path: str | bytes | Path) -> str:
-    """What a file such as HEAD says. Empty if it is no regular file, or cannot be read."""
+    """What a file such as HEAD says. Empty if it is no regular file, or cannot be read.
+
+    As for git, a space at the end is part of a path.
+    """
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
-                return os.fsdecode(file.read(4096).partition(b"\0")[0].strip())
+                return os.fsdecode(file.read(4096).rstrip(b"\r\n").partition(b"\0")[0])
     return ""
 
 
 def git_folder(top: str | Path) -> Path:
     """A work tree's `.git`. In a linked worktree or a submodule, a file there points to it."""
-    pointer = git_text(Path(top, ".git")).removeprefix("gitdir:").strip()
+    pointer = git_text(Path(top, ".git")).removeprefix("gitdir: ")
     return real_path(Path(top, pointer or ".git"))
 
 
