@@ -70,6 +70,8 @@ def register_tools() -> list[Tool]:
 
 # Last, so that another plugin can take over a format.
 @hookimpl(optionalhook=True, trylast=True)
+@when(content="binary")
+@when(suffix=[".pdf", ".ipynb"])
 async def render_file(
     session: Session, path: Path, head: bytes, offset: int, limit: int | None
 ) -> ToolResult | str | None:

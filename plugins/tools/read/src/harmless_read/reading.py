@@ -5,7 +5,7 @@ import codecs
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, hookspec, replace, tool
 
@@ -24,12 +24,19 @@ _OVERLAP = 8192
 
 @hookspec
 def render_file(
-    session: Session, path: Path, head: bytes, offset: int, limit: int | None
+    session: Session,
+    path: Path,
+    head: bytes,
+    offset: int,
+    limit: int | None,
+    suffix: str,
+    content: Literal["text", "binary"],
 ) -> ToolResult | str | None:
     """Answer `read_file` for a format such as an image or a PDF, or return None to pass.
 
     `path` is an approved, regular file with its links resolved, and `head` is its first 64 KiB.
-    Read the rest through `session.files`. Every read calls this, so pass quickly.
+    Read the rest through `session.files`. Every read calls this, unless `when` narrows it: by
+    `suffix`, in lower case, or by `content`, which is "binary" if `head` holds a NUL.
 
     The first answer stands. With none, the file is read as text. A `ToolError` fails the call;
     any other exception is reported and counts as passing.
@@ -56,7 +63,14 @@ async def read_file(
         # Taken first: if the file changes during the read, it then counts as changed.
         seen = {str(resolved): _digest_of(file, head)}
         rendered = await session.harness.hooks.first(
-            "render_file", session=session, path=resolved, head=head, offset=offset, limit=limit
+            "render_file",
+            session=session,
+            path=resolved,
+            head=head,
+            offset=offset,
+            limit=limit,
+            suffix=resolved.suffix.lower(),
+            content="binary" if b"\0" in head else "text",
         )
         if rendered is None:
             require_text(path, head)
