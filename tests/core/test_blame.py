@@ -111,6 +111,20 @@ async def test_what_a_masker_fails_on_is_withheld(kit, failure):
     assert "a secret" not in shown + (kit.home / "logs/harmless.log").read_text()
 
 
+async def test_an_error_that_another_plugin_catches(kit):
+    install(kit, "@hookimpl\ndef session_opened(session): session.places['x'] = lambda k: {}[k]")
+    broken = (await kit.session()).places["x"]
+    kit.harness.add_secret("KEY", "dummy-0123456789abcdef")
+    with pytest.raises(KeyError) as caught:
+        broken("dummy-0123456789abcdef")
+    log = kit.home / "logs/harmless.log"
+    said = kit.harness.hooks.explain(caught.value)
+    assert said == f"Unexpected KeyError('[masked:KEY]') in plugin 'odd' (see {log})"
+    assert "[odd] Traceback" in log.read_text()
+    expected = HarmlessError("Renew dummy-0123456789abcdef.")
+    assert kit.harness.hooks.explain(expected) == "Renew [masked:KEY]."
+
+
 async def test_the_kernels_own_bug_in_a_turn_is_no_plugins(kit, monkeypatch):
     body = "async def go(context): await context.session.prompt('hi')"
     hook = "@hookimpl\ndef register_commands(): return [go]"

@@ -42,7 +42,7 @@ async def test_a_project_inside_the_data_folder_loses_trust_when_a_plugin_appear
     await kit.command("/trust --yes")
     kit.write(".harmless/plugins/planted.py", "")
     async with await kit.harness.reopen(kit.project) as again:
-        assert not again.trusted
+        assert not again.trust.granted
         assert "planted" not in [each.name for each in again.plugins if each.status == "loaded"]
 
 

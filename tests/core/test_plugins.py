@@ -288,7 +288,7 @@ def test_a_plugin_can_see_what_became_of_the_others(kit):
     plugins = {found.name: found for found in kit.harness.plugins}
     assert (plugins["broken"].status, plugins["theirs"].status) == ("failed", "untrusted")
     assert "no luck" in plugins["broken"].error
-    assert kit.harness.untrusted == (".harmless/plugins/theirs.py",)
+    assert kit.harness.trust.ignored == (".harmless/plugins/theirs.py",)
 
 
 async def test_a_suggested_command_gets_the_flags_that_lead_back(kit):

@@ -350,7 +350,10 @@ async def test_a_stored_session_shows_what_waits_in_its_inbox(kit):
         kit.harness.send(session_id, UserMessage(text, source="elsewhere"))
     assert [m.text for m in kit.harness.read_session(session_id).pending] == ["one", "two"]
 
-    (await kit.harness.resume_session(session_id)).check_inbox()
+    session = await kit.harness.resume_session(session_id)
+    async with asyncio.timeout(30):  # It is idle, and no plugin looks for it.
+        while session.transcript[-1].text != "two":
+            await asyncio.sleep(0.02)
     stored = kit.harness.read_session(session_id)
     assert stored.pending == ()
     assert [m.text for m in stored.transcript[-2:]] == ["one", "two"]

@@ -77,15 +77,36 @@ async def test_a_title_beats_a_short_start_of_an_id_and_must_be_unique(kit):
 
 
 async def test_steering_that_is_taken_back_causes_no_step(kit):
-    session, taken = await kit.session(), []
+    session = await kit.session()
 
     async def step(_):
-        await session.steer("and this")
-        taken.extend(session.take_steering())
+        (await session.steer("and this"))()
         return Reply("Done.")
 
     kit.model.then(step)
-    assert ((await kit.ask()).steps, taken) == (1, ["and this"])
+    assert (await kit.ask()).steps == 1
+    assert "and this" not in [message.text for message in session.transcript]
+
+
+async def test_taking_steering_back_leaves_its_twin_and_what_was_delivered(kit):
+    session, withdrawals = await kit.session(), []
+
+    async def steer_twice(_):
+        withdrawals.extend([await session.steer("again"), await session.steer("again")])
+        withdrawals[0]()
+        return Reply("One.")
+
+    async def too_late(_):
+        await session.steer("last")
+        withdrawals[1]()
+        return Reply("Two.")
+
+    kit.model.then(steer_twice)
+    kit.model.then(too_late)
+    kit.model.says("Three.")
+    await kit.ask()
+    said = [message.text for message in session.transcript[1:]]
+    assert said == ["One.", "again", "Two.", "last", "Three."]
 
 
 async def test_prompt_parts_name_their_plugins_after_a_resume_too(kit):

@@ -101,10 +101,10 @@ async def test_a_plugin_can_put_its_own_files_under_trust(kit):
     kit.answer("yes")
     assert "large or binary" in await kit.command("/trust")
     await kit.stop()
-    assert kit.harness.trusted
+    assert kit.harness.trust.granted
     await kit.stop()
     path.write_bytes(b"\0" * 11)
-    assert not kit.harness.trusted
+    assert not kit.harness.trust.granted
 
 
 def test_a_plugin_can_leave_files_out_of_its_own_globs_only(kit):
@@ -115,13 +115,13 @@ def test_a_plugin_can_leave_files_out_of_its_own_globs_only(kit):
     kit.add(plugin(register_settings=lambda: tables))
     for name in "x/a.sh", "x/a.log", "y/a.log", ".harmless/plugins/a.log":
         kit.write(name, "")
-    assert kit.harness.startup.trust.items == [".harmless/plugins/a.log", "x/a.sh", "y/a.log"]
+    assert kit.harness.trust.items == [".harmless/plugins/a.log", "x/a.sh", "y/a.log"]
 
 
 def test_trust_covers_one_folder(kit):
     kit.run("trust", "--yes")
-    assert Harness(kit.project, only=()).trusted
-    assert not Harness(kit.write("sub/a", "").parent, only=()).trusted
+    assert Harness(kit.project, only=()).trust.granted
+    assert not Harness(kit.write("sub/a", "").parent, only=()).trust.granted
 
 
 def test_setting_a_project_key_keeps_trust_but_never_grants_it(kit):
@@ -153,10 +153,10 @@ def test_at_a_terminal_trust_asks(kit, typed, expected):
 async def test_a_file_that_changes_while_harmless_runs_is_no_longer_trusted(kit):
     kit.add(plugin(register_settings=lambda: [Settings("x", Record, trusted_files=(".x.json",))]))
     path = kit.write(".x.json", "one")
-    assert not kit.harness.trusts(path, b"one")
+    assert not kit.harness.trust.covers(path, b"one")
     kit.answer("yes")
     await kit.command("/trust")
     await kit.stop()
-    assert kit.harness.trusts(path, b"one")
-    assert not kit.harness.trusts(path, b"two")
-    assert not kit.harness.trusts(kit.write(".y.json", "one"), b"one")
+    assert kit.harness.trust.covers(path, b"one")
+    assert not kit.harness.trust.covers(path, b"two")
+    assert not kit.harness.trust.covers(kit.write(".y.json", "one"), b"one")

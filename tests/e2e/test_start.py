@@ -1,11 +1,11 @@
-"""What a plain turn imports, with everything installed."""
+"""What a turn that reads a file imports, with everything installed."""
 
 import json
 import subprocess
 import sys
 from importlib.metadata import entry_points
 
-from fakes.vendors import FakeVendor, Step
+from fakes.vendors import Call, FakeVendor, Step
 
 START = """
 import json, pathlib, sys
@@ -30,11 +30,13 @@ def test_a_turn_is_the_same_with_the_manifest_and_imports_little(kit):
         return modules, {p.name for p in entry_points(group="harmless") if p.module in modules}
 
     subprocess.run(["git", "init", "-q"], cwd=kit.project, check=True)
-    with FakeVendor([Step("One."), Step("Two.")]) as vendor:
+    kit.write("a.txt", "Plain text.")
+    with FakeVendor([Step(calls=[Call("read_file", {"path": "a.txt"})]), "Read."] * 2) as vendor:
         kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
         (_, everyone), (modules, plugins) = turn(), turn()
-    without, with_it = ({k: body[k] for k in ("messages", "tools")} for body in vendor.bodies)
+    without, with_it = ({k: body[k] for k in ("messages", "tools")} for body in vendor.bodies[::2])
     assert with_it == without
     assert everyone == {point.name for point in entry_points(group="harmless")}
     assert len(plugins) <= 25, sorted(plugins)
+    assert plugins & {"read", "media", "edit", "messages"} == {"read"}
     assert not modules & set(SLOW.split())

@@ -99,7 +99,7 @@ async def test_messages_from_a_language_server(kit):
     )
     kit.enable("lsp")
     path = kit.write("a.py", "one = 1\n")
-    kit.harness.startup.trust.grant([])
+    kit.harness.trust.grant([])
     await kit.stop()
     session, answered = await kit.session(), set()
     bodies = [*MESSAGES, *cases_of("lsp", MESSAGES, 12, mutated_json)]

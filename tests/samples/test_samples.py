@@ -134,7 +134,7 @@ async def test_the_other_records_hold_their_values(kit):
 
     kit.enable("router", "team", "permissions", "google")
     harness = kit.harness
-    assert harness.trusted and allowed(harness) == ["scripted"]
+    assert harness.trust.granted and allowed(harness) == ["scripted"]
     stored = Credentials(harness, "work").read()
     assert (stored.key.secret, stored.login.refresh_token) == ("dummy-key", "dummy-refresh")
     assert account_of(harness).read().refresh_token == "dummy-mail-refresh"

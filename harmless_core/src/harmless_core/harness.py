@@ -82,7 +82,7 @@ class Harness:
         self.startup = Startup(
             self.project, folders, self.journal, safe=safe, only=only, given=plugins, flags=flags
         )
-        self.config = self.startup.config
+        self.config, self.trust = self.startup.config, self.startup.trust
         self._lay_flags(settings)
         self._disabled = flags.get(DISABLED, ())
         self.warnings = list(self.startup.notices())
@@ -146,14 +146,6 @@ class Harness:
             await self.links.close()
 
     @property
-    def trusted(self) -> bool:
-        return self.startup.trust.trusted
-
-    @property
-    def untrusted(self) -> Sequence[str]:
-        return () if self.trusted else tuple(self.startup.trust.items)
-
-    @property
     def plugins(self) -> Sequence[PluginInfo]:
         found = self.startup.registry.plugins.values()
         return [
@@ -185,9 +177,6 @@ class Harness:
             return "disabled"
         return "skipped" if self._safe else "loaded"
 
-    def trusts(self, path: Path, content: bytes) -> bool:
-        return self.startup.trust.covers(os.path.relpath(path, self.project), content)
-
     def settings(self, model: type[R]) -> R:
         return self.config.get(model)
 
@@ -206,9 +195,9 @@ class Harness:
             self.config.check_change(parsed, value)
         with locked(self.data_dirs[0]):
             save(path, parsed, value, new_mode=0o666 if project else 0o600)
-            if project and self.trusted and value is not None:
-                self.startup.trust.grant_setting(parsed, value)
-        if not project or self.trusted or self.config.schema.is_safe(parsed):
+            if project and self.trust.granted and value is not None:
+                self.trust.grant_setting(parsed, value)
+        if not project or self.trust.granted or self.config.schema.is_safe(parsed):
             self.config.lay({parsed: value}, "project" if project else "user", str(path))
         return path
 

@@ -71,8 +71,8 @@ class Startup:
         if has_own:
             self._load(
                 loose_plugins(self.project_file.with_name("plugins"), "project"),
-                disabled + _disabled_in(own) if self.trust.trusted else disabled,
-                None if self.trust.trusted else "untrusted",
+                disabled + _disabled_in(own) if self.trust.granted else disabled,
+                None if self.trust.granted else "untrusted",
             )
         self._lay_settings(user, own)
         disabled = list(self.config.get(CoreSettings).plugins.disabled)
@@ -101,7 +101,7 @@ class Startup:
         for plugin in self.registry.plugins.values():
             if plugin.status == "failed":
                 yield failure_notice(plugin)
-        if (items := self.trust.items) and not self.trust.trusted:
+        if items := self.trust.ignored:
             state = (
                 "has changed since you trusted it" if self.trust.was_trusted else "is not trusted"
             )
@@ -139,7 +139,7 @@ class Startup:
         for origin, values in user.items():
             config.lay(config.checked(values, origin, absent), "user", origin)
         valid = config.checked(own, str(self.project_file), absent)
-        if not self.trust.trusted:
+        if not self.trust.granted:
             valid = {key: value for key, value in valid.items() if config.schema.is_safe(key)}
         config.lay(valid, "project", str(self.project_file))
         config.lay_environment()

@@ -71,7 +71,7 @@ from .events import (
     TurnResult,
     TurnStarted,
 )
-from .harness import Harness, HeldSetting, Hooks, PluginInfo, Restrictions
+from .harness import Harness, HeldSetting, Hooks, PluginInfo, Restrictions, Trust
 from .history import SessionSummary, Spend, StoredSession, Turn
 from .hooks import Opening, hookimpl, hookspec
 from .inquiries import (
@@ -219,6 +219,7 @@ __all__ = [
     "ToolResult",
     "ToolSpec",
     "ToolStarted",
+    "Trust",
     "Turn",
     "TurnEnded",
     "TurnResult",

@@ -68,7 +68,7 @@ class Settings(Value, frozen=True):
     safe_keys: tuple[str, ...] = ()
     """Keys that apply even in an untrusted project. All others need trust."""
     trusted_files: tuple[str, ...] = ()
-    """Globs of the project's files that the plugin uses only if `harness.trusts` them.
+    """Globs of the project's files that the plugin uses only if `harness.trust.covers` them.
     One that starts with `!` takes files out of those before it."""
 
 

@@ -88,6 +88,30 @@ class Hooks(Protocol):
         A plugin that fails, or answers with anything else, is reported and passed over.
         """
 
+    def explain(self, error: BaseException) -> str:
+        """What to tell the user of an error that you caught, with secrets masked.
+
+        Unless it is a `HarmlessError`, its traceback is logged, and the plugin at fault named.
+        """
+
+
+class Trust(Protocol):
+    """What the user has said of a project, with `harmless trust`."""
+
+    @property
+    def granted(self) -> bool:
+        """Whether they have trusted all that the project now holds that needs it."""
+
+    @property
+    def ignored(self) -> Sequence[str]:
+        """The project's settings and files that wait for that."""
+
+    def covers(self, path: Path, content: bytes) -> bool:
+        """Whether it is granted, and with just this content in one of `trusted_files`.
+
+        Ask it about the bytes that you go on to use: the file may have changed since the start.
+        """
+
 
 class Harness(Protocol):
     """One project's settings, data folder and plugins."""
@@ -119,19 +143,13 @@ class Harness(Protocol):
         """The last of `data_dirs`. What a plugin keeps here, each overlay has for itself."""
 
     @property
-    def trusted(self) -> bool:
-        """Whether the user has trusted all that the project now holds that needs it."""
-
-    @property
-    def untrusted(self) -> Sequence[str]:
-        """The project's settings and files that are ignored until it is trusted."""
-
-    @property
     def warnings(self) -> Sequence[str]:
         """What each session's user is told as it opens."""
 
     @property
     def plugins(self) -> Sequence[PluginInfo]: ...
+    @property
+    def trust(self) -> Trust: ...
     @property
     def hooks(self) -> Hooks: ...
     @property
@@ -139,12 +157,6 @@ class Harness(Protocol):
 
     def plugin_status(self, name: str) -> str:
         """For what `list_plugins` names: "disabled", "skipped" under `--safe`, or "loaded"."""
-
-    def trusts(self, path: Path, content: bytes) -> bool:
-        """Whether the project is trusted, and with just this content in one of `trusted_files`.
-
-        Ask it about the bytes that you go on to use: the file may have changed since the start.
-        """
 
     def settings(self, model: type[R]) -> R:
         """The values of a table that `register_settings` declared."""

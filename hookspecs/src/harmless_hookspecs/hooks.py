@@ -111,7 +111,7 @@ def list_plugins(harness: Harness) -> Iterable[PluginInfo]:
 def list_files_to_trust(harness: Harness) -> Iterable[Path] | None:
     """Add files that no glob can name to what `harmless trust` shows and records.
 
-    A change to one leaves the project trusted, so ask `harness.trusts` before each use.
+    A change to one leaves the project trusted, so ask `harness.trust.covers` before each use.
     """
 
 

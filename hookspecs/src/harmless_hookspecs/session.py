@@ -86,14 +86,11 @@ class Session(Protocol):
     @property
     def busy(self) -> bool: ...
 
-    def resolve(self, path: str | Path) -> Path:
-        """Make a path absolute, from `cwd`, with `~` expanded and links resolved.
+    def resolve(self, path: str | Path, *, links: bool = True) -> Path:
+        """Make a path absolute, from `cwd`, with `~` expanded and, with `links`, those resolved.
 
         One of more than 2,048 parts is a `ToolError`.
         """
-
-    def absolute(self, path: str | Path) -> str:
-        """The same, with no link resolved."""
 
     def move(self, cwd: Path) -> None:
         """Make another folder the workspace."""
@@ -113,11 +110,11 @@ class Session(Protocol):
     async def prompt(self, text: str, images: Sequence[Image] = ()) -> TurnResult:
         """Run a turn, after any that is running. An expected failure is in the result."""
 
-    async def steer(self, text: str) -> None:
-        """Give the running turn more input from the user, or start a turn with it."""
+    async def steer(self, text: str) -> Callable[[], None]:
+        """Give the running turn more input from the user, or start a turn with it.
 
-    def take_steering(self) -> tuple[str, ...]:
-        """Take back the steering that has not reached the model."""
+        Returns a function that takes it back, unless it has reached the model.
+        """
 
     def abort(self) -> None:
         """End the running turn, and those of all children."""
@@ -129,7 +126,7 @@ class Session(Protocol):
         """
 
     def check_inbox(self) -> None:
-        """Take in what other processes have sent. A running turn does this at every step."""
+        """Take in what other processes have sent now, not at the next step or within a second."""
 
     async def ask(self, question: Question) -> Answer: ...
 

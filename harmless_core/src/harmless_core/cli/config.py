@@ -65,7 +65,7 @@ def set_value(context: CommandContext, key: str, value: str, project: bool) -> N
     harness, parsed = kernel_of(context), parse_key(key)
     path = harness.save_setting(key, harness.config.schema.parse(parsed, value), project=project)
     context.print(f"Set {dotted(parsed)} in {path}.")
-    if project and not harness.trusted and not harness.config.schema.is_safe(parsed):
+    if project and not harness.trust.granted and not harness.config.schema.is_safe(parsed):
         context.print("It takes effect once you run `harmless trust`.")
     elif (source := harness.source_of(key)) not in ("default", "project" if project else "user"):
         context.print(f"The {source} sets it too, and ranks higher.")

@@ -23,7 +23,7 @@ async def trust(context: CommandContext, yes: bool, revoke: bool, as_json: bool)
     With --json and no --yes, nothing is asked or changed.
     """
     harness = kernel_of(context)
-    record, project = harness.startup.trust, harness.project
+    record, project = harness.trust, harness.project
     if revoke:
         record.revoke()
         context.show({"trusted": False}, f"{project} is no longer trusted.", as_json=as_json)
@@ -31,7 +31,7 @@ async def trust(context: CommandContext, yes: bool, revoke: bool, as_json: bool)
     answers = await harness.hooks.answers("list_files_to_trust", {"harness": harness}, [Path])
     record.include(path for _, paths in answers for path in paths)
     changes = record.changes()
-    settled = record.trusted and not changes
+    settled = record.granted and not changes
     if as_json:
         if yes:
             record.grant(changes)

@@ -56,9 +56,9 @@ class Trust:
         self.items = [*(dotted(key) for key in values if not schema.is_safe(key)), *self._files]
         self._included: list[str] = []
         self._newer: NewerFormat | None = None
-        self._granted = self._read() if possible else None
-        self.was_trusted = self._granted is not None
-        self.trusted = self.was_trusted and not self.changes()
+        self._stored = self._read() if possible else None
+        self.was_trusted = self._stored is not None
+        self.granted = self.was_trusted and not self.changes()
 
     def include(self, paths: Iterable[Path]) -> None:
         """Add files from anywhere to the review. If one changes, only `covers` tells."""
@@ -68,24 +68,29 @@ class Trust:
 
     def changes(self) -> list[Change]:
         """What differs from what was trusted."""
-        granted = self._granted or {}
+        granted = self._stored or {}
         names = (*self.items, *self._included)
         found = (Change(name, granted.get(name), self._content(name)) for name in names)
         return [change for change in found if change.before != change.after]
 
-    def covers(self, name: str, content: bytes) -> bool:
-        return self.trusted and (self._granted or {}).get(name) == _kept(io.BytesIO(content))
+    @property
+    def ignored(self) -> Sequence[str]:
+        return () if self.granted else tuple(self.items)
+
+    def covers(self, path: Path, content: bytes) -> bool:
+        name = os.path.relpath(path, self._project)
+        return self.granted and (self._stored or {}).get(name) == _kept(io.BytesIO(content))
 
     def grant(self, changes: list[Change]) -> None:
         """Trust these changes as they were shown, whatever has happened to the files since."""
         known = {*self.items, *self._included}
-        kept = {name: text for name, text in (self._granted or {}).items() if name in known}
+        kept = {name: text for name, text in (self._stored or {}).items() if name in known}
         self._store(self._settings | kept | {change.name: change.after for change in changes})
 
     def grant_setting(self, key: Key, value: Any) -> None:
         self.items.append(dotted(key))
         self._settings[dotted(key)] = to_json(value)
-        self._store((self._granted or {}) | {dotted(key): to_json(value)})
+        self._store((self._stored or {}) | {dotted(key): to_json(value)})
 
     def revoke(self) -> None:
         self._path.unlink(missing_ok=True)
@@ -98,7 +103,7 @@ class Trust:
                 "Harmless keeps this folder for a model to work in, so it cannot be trusted. "
                 "Move what you want to use to a project or to your own settings."
             )
-        self._granted = granted
+        self._stored = granted
         write_private(self._path, to_json(_Grant(granted)).encode())
 
     def _content(self, name: str) -> str:

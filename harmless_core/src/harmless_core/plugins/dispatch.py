@@ -171,6 +171,15 @@ class Dispatcher:
             self.charge(found.plugin_name, time.perf_counter() - started)
             current_plugin.reset(token)
 
+    def explain(self, error: BaseException) -> str:
+        journal = self._journal
+        if isinstance(error, HarmlessError):
+            return journal.secrets.scrub(str(error))
+        culprit = journal.culprit(error)
+        journal.write(format_error(error), culprit)
+        where = f" in plugin {culprit!r}" if culprit else ""
+        return journal.secrets.scrub_widely(f"Unexpected {error!r}{where} (see {journal.path})")
+
     def charge(self, plugin: str, seconds: float) -> None:
         if plugin in self._registry.plugins:
             self._registry.plugins[plugin].seconds += seconds

@@ -20,6 +20,7 @@ class Driver:
         self._one_turn = asyncio.Lock()
         self._task: asyncio.Task[TurnResult] | None = None
         self._waker: asyncio.Task[None] | None = None
+        self._next_look: asyncio.TimerHandle | None = None
         self._stopped = False
 
     async def run(self, message: UserMessage | None) -> TurnResult:
@@ -57,6 +58,12 @@ class Driver:
         elif self._waker is None or self._waker.done():
             self._waker = asyncio.create_task(self._wake())
 
+    def watch_inbox(self) -> None:
+        """On each whole second, so that one wake-up of the process serves all its sessions."""
+        if not self._stopped:
+            loop = asyncio.get_running_loop()
+            self._next_look = loop.call_at(int(loop.time() + 1.001), self._look)
+
     def abort(self) -> None:
         for child in self._session.children():
             child.abort()
@@ -65,10 +72,20 @@ class Driver:
 
     async def stop(self) -> None:
         self._stopped = True
+        if self._next_look:
+            self._next_look.cancel()
         self.abort()
         if tasks := [task for task in (self._task, self._waker) if task]:
             await asyncio.wait(tasks)
         self._session.mailbox.try_to_deliver()
+
+    def _look(self) -> None:
+        session = self._session
+        self.watch_inbox()
+        try:
+            session.check_inbox()
+        except (OSError, HarmlessError) as error:
+            session.notify_once(Notice(f"A message stays in this session's inbox: {error}"))
 
     async def _take(self, turn: Turn, message: UserMessage | None) -> TurnResult:
         try:

@@ -94,11 +94,16 @@ class Mailbox:
     def take_steering(self) -> tuple[str, ...]:
         """Hand back what the user typed that has not been delivered."""
         typed = [
-            item
-            for item in self._waiting
-            if isinstance(item[0], UserMessage) and item[0].source == "user" and not item[1]
+            message
+            for message, file in self._waiting
+            if isinstance(message, UserMessage) and message.source == "user" and not file
         ]
-        self._waiting = deque(item for item in self._waiting if item not in typed)
-        if typed and not self._waiting:
+        for message in typed:
+            self.withdraw(message)
+        return tuple(message.text for message in typed)
+
+    def withdraw(self, message: UserMessage) -> None:
+        rest = deque(item for item in self._waiting if item[0] is not message)
+        if self._waiting and not rest:
             self.wants_reply = False
-        return tuple(message.text for message, _ in typed)
+        self._waiting = rest

@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -106,6 +107,7 @@ class Session:
         except BaseException:
             await self.close()
             raise
+        self.driver.watch_inbox()
         return self
 
     async def close(self) -> None:
@@ -172,8 +174,9 @@ class Session:
     def children(self) -> "list[Session]":
         return [other for other in self.harness.live_sessions.values() if other.parent is self]
 
-    def resolve(self, path: str | Path) -> Path:
-        return Path(os.path.realpath(self.absolute(path)))
+    def resolve(self, path: str | Path, *, links: bool = True) -> Path:
+        written = self.absolute(path)
+        return Path(os.path.realpath(written) if links else written)
 
     def absolute(self, path: str | Path) -> str:
         if os.fspath(path).count("/") > _DEEPEST_PATH:
@@ -217,12 +220,11 @@ class Session:
     async def prompt(self, text: str, images: Sequence[Image] = ()) -> TurnResult:
         return await self.driver.run(UserMessage(text, tuple(images)))
 
-    async def steer(self, text: str) -> None:
-        self.mailbox.put(await self.driver.admit(UserMessage(text)), wake=True)
+    async def steer(self, text: str) -> Callable[[], None]:
+        message = await self.driver.admit(UserMessage(text))
+        self.mailbox.put(message, wake=True)
         self.driver.attend()
-
-    def take_steering(self) -> tuple[str, ...]:
-        return self.mailbox.take_steering()
+        return partial(self._on_loop, self.mailbox.withdraw, message)
 
     def abort(self) -> None:
         self._on_loop(self.driver.abort)

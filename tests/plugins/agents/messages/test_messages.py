@@ -138,7 +138,7 @@ async def test_the_shell_is_not_the_user(kit):
     session = await kit.session()
     done = kit.run("session", "send", session.id, "Main is green", "--json")
     assert json.loads(done.stdout) == {"session": session.id, "status": "idle"}
-    session.check_inbox()
+    await until(lambda: received(session))
     assert received(session) == [("the command line", "Main is green")]
     for name in ("user", " User ", ""):
         with pytest.raises(ConfigError, match="cannot be from"):

@@ -85,7 +85,7 @@ async def quit_program():
     ("failure", "report"),
     [
         (raising(HarmlessError("The port is taken.")), "The port is taken."),
-        (raising(KeyError("bug")), "Unexpected KeyError('bug')"),
+        (raising(KeyError("bug")), "Unexpected KeyError('bug') in plugin "),
         (raising(asyncio.CancelledError()), "was cancelled"),
         (quit_program, "Unexpected SystemExit(1)"),
         (leave, "ended without being told to"),

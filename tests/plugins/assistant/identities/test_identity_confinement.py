@@ -138,7 +138,7 @@ async def test_a_trusted_project_cannot_grant_a_shell(kit, people):
     kit.write(".harmless/config.toml", "[identities]\nremote_shell = true")
     await kit.command("/trust --yes")
     session = await people.session(None, remote=True)
-    assert session.harness.trusted
+    assert session.harness.trust.granted
     assert "has no shell" in (await people.call(session, "run_shell", command="true")).text
 
 

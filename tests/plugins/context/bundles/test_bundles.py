@@ -137,7 +137,7 @@ async def test_trust_does_not_extend_to_a_linked_or_a_late_bundle(kit, shop):
     (kit.project / ".harmless/plugins/kit/more").symlink_to(shop.skill("outside"))
     assert await shop.statuses() != {"kit": "loaded"}
     (kit.project / ".harmless/plugins/kit/more").unlink()
-    assert kit.harness.trusted
+    assert kit.harness.trust.granted
     shop.skill(kit.project / ".harmless/plugins/late")
     folders = await harmless_bundles.register_asset_folders(kit.harness, "skills")
     assert [folder.bundle for folder in folders] == ["kit"]

@@ -44,7 +44,7 @@ async def test_any_line_ending_ends_a_comment(kit, verdict, end):
 async def test_a_file_that_changes_after_the_start_is_not_trusted(kit, verdict):
     kit.write(".harmless/permissions", "Bash(one)")
     await trust(kit)
-    assert kit.harness.trusted
+    assert kit.harness.trust.granted
     kit.write(".harmless/permissions", "Bash")
     assert await verdict("two") == "ask"
 

@@ -44,7 +44,7 @@ async def prepare(kit, mode="push", *, command=None, trusted=True):
     kit.settings.setdefault("lsp.edit_wait", 30)
     kit.write("a.py", "x = '😀' BAD\n")
     if trusted:
-        kit.harness.startup.trust.grant([])
+        kit.harness.trust.grant([])
         await kit.stop()
 
 

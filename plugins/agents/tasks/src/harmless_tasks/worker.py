@@ -1,7 +1,6 @@
 """Working through the local queue. An attempt claims a task, runs it, records and delivers it."""
 
 import asyncio
-import traceback
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Literal
@@ -175,8 +174,7 @@ async def _run(harness: Harness, store: Store, task: Task, progress: Progress) -
     try:
         return await run_task(harness, task, opened)
     except Exception as error:  # One task's crash must not end a worker that has others.
-        harness.log(traceback.format_exc())
-        crash = TurnResult("failed", error=f"Unexpected {error!r}", exit_code=1)
+        crash = TurnResult("failed", error=harness.hooks.explain(error), exit_code=1)
         return finished(harness, task, crash)
 
 

@@ -47,9 +47,9 @@ class Activities:
             raise
         except Exception as error:
             # Left to itself, the SDK would send the error and its causes unmasked.
-            text = str(error) if isinstance(error, HarmlessError) else f"Unexpected {error!r}"
+            text = self._harness.hooks.explain(error)
             self._tell(order, f"failed: {text}")
-            raise ApplicationError(self._harness.scrub(text)) from None
+            raise ApplicationError(text) from None
         finally:
             beating.cancel()
         self._tell(order, f"failed: {report.error}" if report.error else "done")

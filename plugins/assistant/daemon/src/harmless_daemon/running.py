@@ -3,7 +3,6 @@
 import asyncio
 import os
 import time
-import traceback
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 
@@ -87,15 +86,12 @@ class ServiceRunner:
                     return "No plugin offers it with the present settings."
                 self._note(state="running")
                 await service(self.own, self.stop, self.say)
-        except HarmlessError as error:
-            return str(error)
         except asyncio.CancelledError:
             if self.task.cancelling():
                 raise
             return "Something that it waited for was cancelled."
         except (Exception, SystemExit) as error:
-            self._harness.log(traceback.format_exc())
-            return f"Unexpected {error!r}. See logs/harmless.log in {self._harness.data_dirs[0]}."
+            return self._harness.hooks.explain(error)
         return None
 
     def _note(self, **fields: object) -> None:

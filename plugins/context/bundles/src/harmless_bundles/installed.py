@@ -73,7 +73,7 @@ async def _load(harness: Harness, folder: Path, scope: Scope) -> Installed:
     taken = any(plugin.name == folder.name for plugin in harness.plugins)
     name = f"bundle:{folder.name}" if taken else folder.name
     status = harness.plugin_status(name)
-    if status == "loaded" and scope == "project" and not harness.trusted:
+    if status == "loaded" and scope == "project" and not harness.trust.granted:
         status = "untrusted"
     bundle = error = None
     if status == "loaded":
@@ -97,7 +97,7 @@ def _require_trusted(harness: Harness, folder: Path) -> None:
     for path in (folder, *folder.rglob("*")):
         if path.is_symlink() and path.is_dir():
             raise ConfigError(f"{path} is a link to a folder, which trust cannot cover.")
-        if path.is_file() and not harness.trusts(path, path.read_bytes()):
+        if path.is_file() and not harness.trust.covers(path, path.read_bytes()):
             raise ConfigError(f"{path} is not as you trusted it. See `harmless trust`.")
 
 

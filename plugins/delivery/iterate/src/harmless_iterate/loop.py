@@ -154,9 +154,7 @@ class Loop:
             case LimitReached():
                 spent = self._run_budget.objection()
                 return ("budget", spent) if spent else ("limit", str(error))
-            case HarmlessError():
-                return "error", str(error)
-        return "error", f"Unexpected {error!r}"
+        return "error", self._session.harness.hooks.explain(error)
 
     def _record(self) -> None:
         run = self.run

@@ -1,7 +1,6 @@
 """One conversation in the editor, and the session behind it."""
 
 import asyncio
-import traceback
 from collections.abc import Coroutine, Sequence
 from typing import Any
 
@@ -192,13 +191,8 @@ class Thread:
         def done(task: asyncio.Task[None]) -> None:
             group.discard(task)
             self._changed.set()
-            if task.cancelled() or not (error := task.exception()):
-                return
-            harness, text = self._session.harness, str(error)
-            if not isinstance(error, HarmlessError):
-                harness.log("".join(traceback.format_exception(error)))
-                text = f"Unexpected {error!r}. See {harness.data_dir / 'logs' / 'harmless.log'}."
-            self.view.say(harness.scrub(text), quoted=True)
+            if not task.cancelled() and (error := task.exception()):
+                self.view.say(self._session.harness.hooks.explain(error), quoted=True)
 
         task = asyncio.create_task(job)
         if self._closed:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -194,16 +193,13 @@ class Conversation:
             self.feed.close()
 
     async def _guarded(self, work: Coroutine[Any, Any, TurnResult]) -> TurnResult:
-        harness = self.session.harness
         try:
             return await work
-        except HarmlessError as error:
-            text, code = str(error), error.exit_code
         except Exception as error:
-            harness.log(traceback.format_exc())
-            text, code = f"Unexpected {error!r}. The traceback is in the server's log.", 1
+            text = self.session.harness.hooks.explain(error)
+            code = error.exit_code if isinstance(error, HarmlessError) else 1
         self.session.emit(Notice(text, "error"))
-        return TurnResult("failed", error=harness.scrub(text), exit_code=code)
+        return TurnResult("failed", error=text, exit_code=code)
 
     def _hear(self, speaker: Session, event: Event) -> None:
         match event:

@@ -76,7 +76,6 @@ class Profile:
             if key not in self.harness.live_sessions:  # A command has closed it.
                 self.release(conversation)
                 continue
-            conversation.session.check_inbox()
             conversation.report_status()
             if conversation.feed.readers:
                 conversation.last_used = now

@@ -1,6 +1,7 @@
 """What the user has sent and the model has not seen: a prompt, steering and the queue."""
 
 import asyncio
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from harmless_hookspecs import Event, MessageAdded, TurnEnded, UserMessage
@@ -23,6 +24,7 @@ class Outbox:
         self._turn: asyncio.Task[None] | None = None
         self._steered: dict[str, str] = {}
         """What was typed, by the text that the session was given."""
+        self._withdrawals: list[Callable[[], None]] = []
         self._one_steer = asyncio.Lock()
 
     @property
@@ -48,7 +50,8 @@ class Outbox:
             manager.perform(tab, self.queue.pop(0))
 
     def take_back(self) -> list[str]:
-        self._session.take_steering()
+        while self._withdrawals:
+            self._withdrawals.pop()()
         texts = [*self.steering, *self.queue]
         self.steering, self.queue = [], []
         return texts
@@ -67,6 +70,7 @@ class Outbox:
                 self._return_all()
             self.queue[:0], self.steering = self.steering, []
             self._steered.clear()
+            self._withdrawals.clear()
             asyncio.get_running_loop().call_soon(self.advance)
 
     def _delivered(self, text: str) -> None:
@@ -109,7 +113,9 @@ class Outbox:
                 for note in notes:
                     session.post(note)
                 self._steered[message.text] = typed
-                await session.steer(message.text)
+                self._withdrawals.append(await session.steer(message.text))
+                if typed not in self.steering:  # The same, while hooks looked at it.
+                    self._withdrawals.pop()()
             except Exception:
                 if typed in self.steering:
                     self.steering.remove(typed)

@@ -1,7 +1,6 @@
 """The live sessions of one terminal, and which of them is shown."""
 
 import asyncio
-import traceback
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 from harmless_hookspecs import (
     Attended,
     Choice,
-    HarmlessError,
     Harness,
     OpenSession,
     Question,
@@ -59,10 +57,8 @@ class TabManager:
         async def guarded() -> None:
             try:
                 await work
-            except HarmlessError as error:
-                (tab if tab in self.tabs else self.tab).complain(str(error))
             except Exception as error:
-                self.report(error)
+                self.report(error, tab)
 
         task = asyncio.create_task(guarded())
         self._tasks.add(task)
@@ -70,13 +66,9 @@ class TabManager:
         task.add_done_callback(lambda _: work.close())
         return task
 
-    def report(self, error: BaseException) -> None:
-        harness = self.tab.session.harness
-        harness.log("".join(traceback.format_exception(error)))
-        self.tab.complain(
-            f"Unexpected {type(error).__name__}: {error}\n"
-            f"This is a bug. The traceback is in {harness.data_dirs[0] / 'logs' / 'harmless.log'}"
-        )
+    def report(self, error: BaseException, tab: Tab | None = None) -> None:
+        tab = tab if tab and tab in self.tabs else self.tab
+        tab.complain(tab.session.harness.hooks.explain(error))
 
     def alert(self, tab: Tab, text: str) -> None:
         how = tab.session.harness.settings(TuiSettings).notify
@@ -101,7 +93,7 @@ class TabManager:
         self.display.changed()
 
     def greet(self, tab: Tab) -> None:
-        if tab.session.harness.untrusted:
+        if tab.session.harness.trust.ignored:
             tab.say("Type /trust to review this project and load what is ignored.")
         tab.session.emit(Attended())
         self.spawn(tab.measure(), tab)
@@ -161,11 +153,8 @@ class TabManager:
         await tab.session.close()
 
     async def tend(self) -> None:
-        """Other processes leave messages in a session's inbox, and nothing announces them."""
         while True:
             await asyncio.sleep(1)
-            for tab in self.tabs:
-                tab.session.check_inbox()
             if await self.tab.status.poll():
                 self.display.changed()
 

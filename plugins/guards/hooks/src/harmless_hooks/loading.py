@@ -48,7 +48,7 @@ async def find_hooks(harness: Harness) -> Found:
     if events := sorted({hook.event for hook in hooks if hook.inactive == _UNSUPPORTED}):
         notices.append(f"Harmless does not run Claude Code's hooks for {', '.join(events)}.")
     # Of a project that was untrusted at the start, the kernel has told the user.
-    if harness.trusted and any(hook.inactive == _UNTRUSTED for hook in hooks):
+    if harness.trust.granted and any(hook.inactive == _UNTRUSTED for hook in hooks):
         notices.append(f"The project's hooks do not run: {_UNTRUSTED} and start again.")
     return Found(hooks, kinds, notices)
 

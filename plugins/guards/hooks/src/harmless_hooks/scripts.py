@@ -36,7 +36,7 @@ def untrusted_script(harness: Harness, hook: Hook, cwd: Path) -> Path | None:
         # A worktree has its own copy of each of the project's files.
         names = [path, *[harness.project / os.path.relpath(path, cwd)] * is_inside(path, [cwd])]
         content = path.read_bytes()
-        if not any(harness.trusts(name, content) for name in dict.fromkeys(names)):
+        if not any(harness.trust.covers(name, content) for name in dict.fromkeys(names)):
             return path
     return None
 
@@ -45,7 +45,7 @@ def require_trusted_scripts(session: Session, hook: Hook) -> None:
     """A pull or an edit may have changed a script since the start."""
     harness = session.harness
     for path in _in_script_folders(harness) if hook.project else ():
-        if not harness.trusts(path, path.read_bytes()):
+        if not harness.trust.covers(path, path.read_bytes()):
             raise HarmlessError(
                 f"{path} has changed since the project was trusted, so the hook did not run. "
                 "Run `harmless trust` and start again."

@@ -35,7 +35,7 @@ class HookFile(Value, frozen=True):
 
     path: Path
     project: bool
-    """Then it counts only if `harness.trusts` it, so list it in `trusted_files`."""
+    """Then it counts only if `harness.trust.covers` it, so list it in `trusted_files`."""
     root: Path | None = None
     """CLAUDE_PLUGIN_ROOT"""
     data: Path | None = None

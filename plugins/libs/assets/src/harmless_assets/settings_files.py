@@ -51,7 +51,7 @@ def read_settings_file(harness: Harness, path: Path, *, project: bool) -> Settin
     try:
         return _read(harness, path, project)
     except ConfigError as error:
-        if not project or harness.trusted:
+        if not project or harness.trust.granted:
             raise
         harness.warn(f"An untrusted file is ignored. {error}")
         return None
@@ -67,7 +67,7 @@ def _read(harness: Harness, path: Path, project: bool) -> SettingsFile:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return SettingsFile(path, text, not project or harness.trusts(path, data))
+    return SettingsFile(path, text, not project or harness.trust.covers(path, data))
 
 
 def claude_settings(harness: Harness) -> list[SettingsFile]:

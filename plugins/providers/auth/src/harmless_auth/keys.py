@@ -17,7 +17,8 @@ _COMMAND_SECONDS = 60
 
 def from_dotenv(harness: Harness, connection: Connection) -> str:
     """Only the key's own variable is taken, and it does not enter the environment."""
-    if not (harness.settings(AuthSettings).dotenv and harness.trusted and connection.api_key_env):
+    wanted = harness.settings(AuthSettings).dotenv and harness.trust.granted
+    if not (wanted and connection.api_key_env):
         return ""
     from dotenv import dotenv_values  # noqa: PLC0415
 

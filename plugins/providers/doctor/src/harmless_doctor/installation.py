@@ -109,12 +109,12 @@ def check_settings(harness: Harness) -> Iterator[Finding]:
 
 
 def check_trust(harness: Harness) -> Iterator[Finding]:
-    if ignored := harness.untrusted:
+    if ignored := harness.trust.ignored:
         named = ", ".join(ignored[:5]) + (f" and {len(ignored) - 5} more" if ignored[5:] else "")
         text = f"The project is not trusted as it stands, so these are ignored: {named}."
         yield Finding("warning", text, "Run `harmless trust` to review them.")
     else:
-        state = "is trusted" if harness.trusted else "has nothing that needs trust"
+        state = "is trusted" if harness.trust.granted else "has nothing that needs trust"
         yield Finding("ok", f"The project {state}.")
 
 

@@ -25,8 +25,10 @@ _MIXED = "The file is not UTF-8, but the new text was written as UTF-8."
 
 def location(session: Session, name: str) -> Path:
     """Like `session.resolve`, but a link in the last place is not followed."""
-    folder, last = os.path.split(session.absolute(name))
-    return session.resolve(name) if last in ("", ".", "..") else session.resolve(folder) / last
+    if os.path.basename(name) in ("", ".", ".."):
+        return session.resolve(name)
+    written = session.resolve(name, links=False)
+    return session.resolve(written.parent) / written.name
 
 
 def declare(session: Session, changed: Iterable[str], removed: Iterable[str] = ()) -> list[Effect]:
@@ -195,7 +197,7 @@ class Draft:
         if self._previewed is not None and path not in self._previewed:
             raise ToolError(f"{name} no longer leads to the file that was approved. Try again.")
         links = [change.path for change in self.changes.values() if change.link is not None]
-        if links and any(is_inside(p, links) for p in (Path(self.session.absolute(name)), path)):
+        if any(is_inside(p, links) for p in (self.session.resolve(name, links=False), path)):
             raise ToolError(f"{name} is a link that an earlier step removes. Use two calls.")
 
     async def _read(self, name: str, path: Path) -> bytes | None:

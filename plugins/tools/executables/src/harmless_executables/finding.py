@@ -140,7 +140,7 @@ def _candidates(harness: Harness) -> list[PluginInfo]:
             name = f"{source}:{path.name}" if path.stem in taken else path.stem
             taken.add(name)
             status = harness.plugin_status(name)
-            if status == "loaded" and source == "project" and not harness.trusted:
+            if status == "loaded" and source == "project" and not harness.trust.granted:
                 status = "untrusted"
             found.append(PluginInfo(name, status, None, None, source, str(path), "executable"))
     return sorted(found, key=lambda info: info.source != "project")

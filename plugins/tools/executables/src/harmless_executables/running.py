@@ -27,7 +27,7 @@ async def require_trusted(harness: Harness, info: PluginInfo) -> None:
     """A project's program may have changed since the start."""
     if info.source == "project":
         path = Path(info.location)
-        if not await asyncio.to_thread(lambda: harness.trusts(path, path.read_bytes())):
+        if not await asyncio.to_thread(lambda: harness.trust.covers(path, path.read_bytes())):
             raise ToolError(
                 f"{path} is not as the user trusted it. It needs `harmless trust` and a restart."
             )

@@ -61,7 +61,7 @@ async def server_for(session: Session, path: Path) -> LanguageServer:
     if supplied := await _supplied(session, path):
         return supplied
     harness = session.harness
-    if not harness.trusted:
+    if not harness.trust.granted:
         raise ToolError(
             "a language server can run the project's code, so it starts only in a trusted "
             "project. The user can run `harmless trust`, and then start Harmless again."

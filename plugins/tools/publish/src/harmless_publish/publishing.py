@@ -225,11 +225,13 @@ async def _render(harness: Harness, **job: object) -> tuple[str, dict[str, str]]
 
 
 def _effects(session: Session, path: str, output: str | None = None) -> list[Effect]:
-    output = output and session.absolute(output)
-    return [
-        Read(path),
-        Write(str(destination(session.harness, session.cwd, session.absolute(path), output))),
-    ]
+    target = destination(session.harness, session.cwd, *_in_full(session, path, output))
+    return [Read(path), Write(str(target))]
+
+
+def _in_full(session: Session, path: str, output: str | None) -> tuple[str, str | None]:
+    target = output and str(session.resolve(output, links=False))
+    return str(session.resolve(path, links=False)), target
 
 
 @tool(effects=_effects)
@@ -241,7 +243,7 @@ async def publish(
     force: Annotated[bool, "Replace a file that was not made from this one"] = False,
 ) -> ToolResult:
     """Make a styled, self-contained web page from a Markdown or HTML file. Nothing is uploaded."""
-    path, output = session.absolute(path), output and session.absolute(output)
+    path, output = _in_full(session, path, output)
     page = await publish_file(
         session.harness, session.files, session.cwd, path, output, title, force
     )
