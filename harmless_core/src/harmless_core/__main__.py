@@ -17,7 +17,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     finally:
-        gc.freeze()  # Or the exit would search every module for garbage, for some 60 ms.
+        gc.freeze()  # Or the exit would search every module for garbage.
 
 
 if __name__ == "__main__":

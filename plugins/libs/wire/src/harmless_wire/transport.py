@@ -16,7 +16,7 @@ from .endpoint import Endpoint
 from .failures import Refusal
 
 # httpx imports its own command line, and with it rich and pygments, unless that import fails.
-# None in sys.modules makes it fail, which spares each start about 55 ms and 4 MB.
+# None in sys.modules makes it fail. docs/performance.md says what that saves.
 _modules: dict[str, Any] = sys.modules
 _modules.setdefault("httpx._main", None)
 try:
