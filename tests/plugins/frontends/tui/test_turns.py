@@ -94,6 +94,44 @@ def test_steering_and_the_queue_are_distinct_visible_and_editable(bench):
     assert "Steering" not in terminal.everything
 
 
+GATED = """
+import asyncio
+from harmless_hookspecs import hookimpl
+
+@hookimpl
+async def before_prompt(session, message):
+    word = message.text.split()[-1].strip("/")
+    with open(session.cwd / f"seen {word}", "a") as file:
+        file.write("x")
+    while not (session.cwd / f"pass {word}").exists():
+        await asyncio.sleep(0.01)
+"""
+
+
+def test_steering_that_a_hook_holds_up_is_sent_once(bench, kit):
+    """Neither a command's prompt nor a twin that was taken back counts for it."""
+    kit.write(kit.home / "plugins/gated.py", GATED)
+    kit.write(".claude/commands/hello.md", "Say hello")
+    release = bench.held(Step(calls=[Call("list_dir")]))
+    bench.vendor.then("Done.")
+    terminal = bench.start()
+    terminal.enter("/hello")
+    terminal.wait_until((kit.project / "seen hello").exists)
+    terminal.enter("left")
+    terminal.wait_until((kit.project / "seen left").exists)
+    kit.write("pass hello", "")
+    terminal.wait_until(lambda: bench.vendor.requests)
+    terminal.press(UP)
+    terminal.wait_gone("Steering")
+    terminal.enter("")
+    terminal.wait_for("Steering: left")
+    kit.write("pass left", "")
+    terminal.wait_until(lambda: (kit.project / "seen left").read_text() == "xx")
+    release.set()
+    terminal.wait_for(re.compile(rf"Done\..*{IDLE}", re.S))
+    assert bench.prompts() == ["Say hello", "left"]
+
+
 def test_esc_aborts_and_returns_what_was_not_sent(bench, kit):
     bench.vendor.then(Step("Half a thought, and more of it", cut=True, hang=True), write("a.txt"))
     terminal = bench.start("Begin")

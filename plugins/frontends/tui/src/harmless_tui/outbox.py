@@ -12,20 +12,29 @@ if TYPE_CHECKING:
     from .tab import Tab
 
 
+class _Steering:
+    def __init__(self, typed: str) -> None:
+        self.typed = typed
+        self.sent: str | None = None
+        """The text that the session was given, once it waits there."""
+        self.withdraw: Callable[[], None] = lambda: None
+
+
 class Outbox:
     """It holds text as it was typed, with pastes collapsed, so that it can be given back."""
 
     def __init__(self, tab: "Tab") -> None:
-        self.steering: list[str] = []
         self.queue: list[str] = []
         self._tab, self._session = tab, tab.session
         self._prompt: str | None = None
         """The prompt of the turn that is starting, until it is in the log."""
         self._turn: asyncio.Task[None] | None = None
-        self._steered: dict[str, str] = {}
-        """What was typed, by the text that the session was given."""
-        self._withdrawals: list[Callable[[], None]] = []
+        self._steering: list[_Steering] = []
         self._one_steer = asyncio.Lock()
+
+    @property
+    def steering(self) -> list[str]:
+        return [each.typed for each in self._steering]
 
     @property
     def sending(self) -> bool:
@@ -35,8 +44,8 @@ class Outbox:
         """Steer, queue or start a turn. `ahead` does not wait for commands to end."""
         tab = self._tab
         if self._session.busy:
-            self.steering.append(typed)
-            tab.manager.spawn(self._steer(typed), tab)
+            self._steering.append(steering := _Steering(typed))
+            tab.manager.spawn(self._steer(steering), tab)
         elif self.sending or (tab.busy and not ahead):
             self.queue.append(typed)
         else:
@@ -50,10 +59,10 @@ class Outbox:
             manager.perform(tab, self.queue.pop(0))
 
     def take_back(self) -> list[str]:
-        while self._withdrawals:
-            self._withdrawals.pop()()
+        for each in self._steering:
+            each.withdraw()
         texts = [*self.steering, *self.queue]
-        self.steering, self.queue = [], []
+        self._steering, self.queue = [], []
         return texts
 
     def abort(self) -> None:
@@ -68,19 +77,17 @@ class Outbox:
         elif isinstance(event, TurnEnded):
             if event.result.outcome != "done":
                 self._return_all()
-            self.queue[:0], self.steering = self.steering, []
-            self._steered.clear()
-            self._withdrawals.clear()
+            self.queue = self.take_back()
             asyncio.get_running_loop().call_soon(self.advance)
 
     def _delivered(self, text: str) -> None:
-        typed = self._steered.get(text)
-        if typed in self.steering:
-            self.steering.remove(typed)
+        waiting = [each for each in self._steering if each.sent is not None]
+        if same := [each for each in waiting if each.sent == text]:
+            self._steering.remove(same[0])
         elif self._prompt is not None:
             self._prompt = None
-        elif self._steered and self.steering:
-            del self.steering[0]  # A plugin has reworded it.
+        elif waiting:
+            self._steering.remove(waiting[0])  # A plugin has reworded it.
 
     def _return_all(self) -> None:
         prompt, self._prompt = self._prompt, None
@@ -99,25 +106,25 @@ class Outbox:
         self.advance()
         self._tab.manager.display.changed()
 
-    async def _steer(self, typed: str) -> None:
-        session, text = self._session, self._tab.manager.pastes.expand(typed)
+    async def _steer(self, steering: _Steering) -> None:
+        session, typed = self._session, steering.typed
+        text = self._tab.manager.pastes.expand(typed)
         async with self._one_steer:
             try:
                 message, notes = await compose(session, typed, text)
-                if typed not in self.steering:
+                if steering not in self._steering:
                     return  # It was taken back, or the turn ended, while its files were read.
                 if message.images:
-                    self.steering.remove(typed)
+                    self._steering.remove(steering)
                     self.queue.append(typed)
                     return
                 for note in notes:
                     session.post(note)
-                self._steered[message.text] = typed
-                self._withdrawals.append(await session.steer(message.text))
-                if typed not in self.steering:  # The same, while hooks looked at it.
-                    self._withdrawals.pop()()
+                steering.withdraw, steering.sent = await session.steer(message.text), message.text
+                if steering not in self._steering:  # The same, while hooks looked at it.
+                    steering.withdraw()
             except Exception:
-                if typed in self.steering:
-                    self.steering.remove(typed)
+                if steering in self._steering:
+                    self._steering.remove(steering)
                     self._tab.give_back(typed)
                 raise
