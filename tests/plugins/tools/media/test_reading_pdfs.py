@@ -34,6 +34,12 @@ async def read(kit, data, **arguments):
     return await kit.call("read_file", path="a.pdf", **arguments)
 
 
+async def test_a_pdf_is_known_by_its_bytes_or_after_a_preamble_by_its_name(kit):
+    for name, before in (("download", b""), ("a.pdf.1", b""), ("A.PDF", b"A preamble\n")):
+        kit.write(name, before + pdf("Hello"))
+        assert (await kit.call("read_file", path=name)).text.startswith("[Page 1 of 1]\nHello")
+
+
 async def test_pages_are_read_in_plan_mode_too(kit):
     await kit.command("/plan")
     result = await read(kit, pdf("Hello", "", password=""))

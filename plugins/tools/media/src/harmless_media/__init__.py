@@ -30,7 +30,7 @@ from harmless_hookspecs import (
 )
 
 from .images import QUEUE, load_image, prepare_image
-from .loading import kind_of
+from .loading import MAGICS, SUFFIXES, kind_of
 from .notebooks import notebook_edit, read_notebook
 from .pdfs import MediaSettings, read_pdf
 
@@ -70,8 +70,8 @@ def register_tools() -> list[Tool]:
 
 # Last, so that another plugin can take over a format.
 @hookimpl(optionalhook=True, trylast=True)
-@when(content="binary")
-@when(suffix=[".pdf", ".ipynb"])
+@when(magic=MAGICS)
+@when(suffix=SUFFIXES)
 async def render_file(
     session: Session, path: Path, head: bytes, offset: int, limit: int | None
 ) -> ToolResult | str | None:

@@ -16,6 +16,9 @@ Kind = Literal["image", "PDF", "notebook"]
 _IMAGE = (
     rb"(?s)\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a.{0,800}?\0|RIFF.{4}WEBP|BM.{4}\0{4}|II\*\0|MM\0\*"
 )
+# `kind_of` is asked only about a file that has one of these.
+MAGICS = "\x89P", "\xff\xd8", "GI", "RI", "BM", "II", "MM", "%P"
+SUFFIXES = ".pdf", ".ipynb"
 
 
 async def load(session: Session, path: Path, advice: str) -> bytes:

@@ -5,7 +5,7 @@ import codecs
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, hookspec, replace, tool
 
@@ -29,14 +29,14 @@ def render_file(
     head: bytes,
     offset: int,
     limit: int | None,
+    magic: str,
     suffix: str,
-    content: Literal["text", "binary"],
 ) -> ToolResult | str | None:
     """Answer `read_file` for a format such as an image or a PDF, or return None to pass.
 
     `path` is an approved, regular file with its links resolved, and `head` is its first 64 KiB.
     Read the rest through `session.files`. Every read calls this, unless `when` narrows it: by
-    `suffix`, in lower case, or by `content`, which is "binary" if `head` holds a NUL.
+    `magic`, the first two bytes read as Latin-1, or by `suffix`, in lower case.
 
     The first answer stands. With none, the file is read as text. A `ToolError` fails the call;
     any other exception is reported and counts as passing.
@@ -70,7 +70,7 @@ async def read_file(
             offset=offset,
             limit=limit,
             suffix=resolved.suffix.lower(),
-            content="binary" if b"\0" in head else "text",
+            magic=head[:2].decode("latin-1"),
         )
         if rendered is None:
             require_text(path, head)
