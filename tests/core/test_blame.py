@@ -112,15 +112,21 @@ async def test_what_a_masker_fails_on_is_withheld(kit, failure):
 
 
 async def test_an_error_that_another_plugin_catches(kit):
-    install(kit, "@hookimpl\ndef session_opened(session): session.places['x'] = lambda k: {}[k]")
+    install(kit, "@hookimpl\ndef session_opened(session): session.places['x'] = lambda k: open(k)")
     broken = (await kit.session()).places["x"]
     kit.harness.add_secret("KEY", "dummy-0123456789abcdef")
-    with pytest.raises(KeyError) as caught:
+    with pytest.raises(OSError) as caught:
         broken("dummy-0123456789abcdef")
     log = kit.home / "logs/harmless.log"
     said = kit.harness.hooks.explain(caught.value)
-    assert said == f"Unexpected KeyError('[masked:KEY]') in plugin 'odd' (see {log})"
+    assert said.startswith("Unexpected FileNotFoundError in plugin 'odd': ")
+    assert said.endswith(f"'[masked:KEY]' (see {log})")
     assert "[odd] Traceback" in log.read_text()
+    with pytest.raises(TypeError) as caught:
+        broken("one", "too many")
+    assert "in plugin 'odd'" in kit.harness.hooks.explain(caught.value, broken)
+    kit.harness.add_secret("DB", "dummy-pass\\word")
+    assert "[masked:DB]" in kit.harness.hooks.explain(ValueError("dummy-pass\\word"))
     expected = HarmlessError("Renew dummy-0123456789abcdef.")
     assert kit.harness.hooks.explain(expected) == "Renew [masked:KEY]."
 

@@ -37,6 +37,17 @@ async def test_what_was_posted_arrives_once_there_is_room(kit):
     assert [message.text for message in session.transcript] == ["One.", "Two.", "Three.", "Done."]
 
 
+async def test_a_message_that_waits_is_told_of_once(kit):
+    session = await kit.session()
+    for _ in range(2):
+        with full_disk(session):
+            session.post("One.", source="a friend")
+            session.check_inbox()
+        session.check_inbox()
+    assert sum("was not delivered" in notice for notice in kit.notices) == 2
+    assert [message.text for message in session.transcript] == ["One.", "One."]
+
+
 async def test_what_the_user_typed_is_handed_back(kit):
     session = await kit.session()
     disk = full_disk(session)

@@ -31,22 +31,14 @@ __all__ = [
     "write_whole",
 ]
 
-_HOMES = {
-    ".api": ["run"],
-    ".cli.arguments": ["root_flags"],
-    ".cli.groups": ["ListingGroup"],
-    ".cli.launching": ["find_frontend"],
-    ".config.keys": ["parse_toml"],
-    ".harness": ["Harness"],
-    ".plugins.discovery": ["is_bundled"],
-    ".signals": ["on_stop_signal"],
-    ".storage": ["NewerFormat", "read_stored", "write_private", "write_whole"],
-}
+# A name is looked for in each in turn, so the quickest to import come first.
+_HOMES = "storage config.keys plugins.discovery harness cli.launching cli.arguments"
+_HOMES += " cli.groups signals api"
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
-            if name in names:
-                return getattr(import_module(module, __name__), name)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        homes = (import_module(f".{home}", __name__) for home in _HOMES.split())
+        return next(getattr(home, name) for home in homes if hasattr(home, name))

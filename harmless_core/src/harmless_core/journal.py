@@ -12,7 +12,7 @@ from typing import TextIO
 
 from . import __version__
 from .masking import Secrets
-from .storage import now, open_private, write_all, write_private
+from .storage import open_private, timestamp, write_all, write_private
 
 current_plugin: ContextVar[str] = ContextVar("current_plugin", default="harmless")
 
@@ -72,7 +72,7 @@ class Journal:
         self._append(self.secrets.scrub_widely(text), plugin or current_plugin.get())
 
     def _append(self, text: str, plugin: str) -> None:
-        line = f"{now()} [{plugin}] {text}\n"
+        line = f"{timestamp()} [{plugin}] {text}\n"
         # A log that cannot be written must not stop the work that it describes.
         with suppress(OSError):
             descriptor = self._open()
@@ -88,7 +88,7 @@ class Journal:
             f"harmless {__version__}, Python {sys.version} on {sys.platform}\n\n"
             + format_error(error)
         )
-        path = self.path.with_name(f"crash-{now().replace(':', '')}-{os.getpid()}.log")
+        path = self.path.with_name(f"crash-{timestamp().replace(':', '')}-{os.getpid()}.log")
         try:
             write_private(path, report.encode(errors="backslashreplace"))
         except OSError as failure:

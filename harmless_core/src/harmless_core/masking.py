@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from harmless_hookspecs import Message, Reply, Request, replace
 
@@ -18,14 +18,6 @@ _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTHORIZATION|COOKI
 
 def sounds_secret(name: str) -> bool:
     return _SECRET_NAME.search(name) is not None
-
-
-def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {key: each_text(item, change) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
 
 
 class Secrets:

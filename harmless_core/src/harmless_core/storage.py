@@ -44,12 +44,8 @@ def refuse_newer(path: Path, fields: object, version: int) -> None:
         raise NewerFormat(path, found)
 
 
-def now() -> str:
-    return timestamp(datetime.now(UTC))
-
-
-def timestamp(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+def timestamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def open_private(path: Path) -> int:

@@ -109,7 +109,7 @@ from .providers import (
 from .questions import NO, NOBODY, YES, Answer, Approval, Choice, PlanReview, Question
 from .session import Answerer, Files, Listener, Session
 from .state import State, StateKey
-from .text import columns, counted, one_line, printable
+from .text import columns, counted, each_text, one_line, printable
 from .todos import TODOS, Todo, TodoStatus
 from .tools import Tool, ToolSpec, tool
 from .values import Record, Value, replace, to_json
@@ -237,6 +237,7 @@ __all__ = [
     "counted",
     "describe_effect",
     "did_you_mean",
+    "each_text",
     "hookimpl",
     "hookspec",
     "in_mode",

@@ -88,10 +88,11 @@ class Hooks(Protocol):
         A plugin that fails, or answers with anything else, is reported and passed over.
         """
 
-    def explain(self, error: BaseException) -> str:
+    def explain(self, error: BaseException, called: object = None) -> str:
         """What to tell the user of an error that you caught, with secrets masked.
 
         Unless it is a `HarmlessError`, its traceback is logged, and the plugin at fault named.
+        `called` is another plugin's function, which is at fault if it could not even be run.
         """
 
 

@@ -1,7 +1,8 @@
-"""Text for people, worded and laid out the same way by every plugin."""
+"""Text for people, worded, laid out and cleaned the same way by every plugin."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 _UNPRINTABLE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 
@@ -28,3 +29,15 @@ def columns(rows: Sequence[Sequence[str]], widest: int = 48) -> str:
     """Line up rows of cells. A cell over `widest` is kept whole, and shifts only its own row."""
     widths = [min(max(map(len, column)), widest) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def each_text(value: Any, change: Callable[[str], str], *, keys: bool = False) -> Any:
+    """A copy of JSON-like data, with each string changed."""
+    if isinstance(value, dict):
+        return {
+            each_text(key, change) if keys else key: each_text(item, change, keys=keys)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [each_text(item, change, keys=keys) for item in value]
+    return change(value) if isinstance(value, str) else value

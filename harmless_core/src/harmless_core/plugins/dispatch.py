@@ -171,14 +171,17 @@ class Dispatcher:
             self.charge(found.plugin_name, time.perf_counter() - started)
             current_plugin.reset(token)
 
-    def explain(self, error: BaseException) -> str:
+    def explain(self, error: BaseException, called: object = None) -> str:
         journal = self._journal
         if isinstance(error, HarmlessError):
             return journal.secrets.scrub(str(error))
         culprit = journal.culprit(error)
+        if (trace := error.__traceback__) and not trace.tb_next:  # The catcher's frame alone.
+            culprit = journal.owner(getattr(called, "__module__", "")) or culprit
         journal.write(format_error(error), culprit)
         where = f" in plugin {culprit!r}" if culprit else ""
-        return journal.secrets.scrub_widely(f"Unexpected {error!r}{where} (see {journal.path})")
+        said = journal.secrets.scrub_widely(f"{type(error).__name__}{where}: {error}")
+        return f"Unexpected {said} (see {journal.path})"
 
     def charge(self, plugin: str, seconds: float) -> None:
         if plugin in self._registry.plugins:

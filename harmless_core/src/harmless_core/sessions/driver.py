@@ -101,7 +101,5 @@ class Driver:
         try:
             while self._session.mailbox.wants_reply and not self._stopped:
                 await self.run(None)
-        except HarmlessError as error:
-            self._session.emit(Notice(str(error), "error"))
         except Exception as error:
-            self._session.emit(Notice(self._session.harness.journal.crash_report(error), "error"))
+            self._session.emit(Notice(self._session.harness.hooks.explain(error), "error"))

@@ -8,7 +8,7 @@ import msgspec
 from harmless_hookspecs import Message, Spend, ToolSpec, Value
 from harmless_hookspecs.conversion import to_data
 
-from ..storage import now
+from ..storage import timestamp
 
 FORMAT_VERSION = 1
 
@@ -64,7 +64,7 @@ _DECODER = msgspec.json.Decoder(Entry)
 def encode(entry: Entry) -> bytes:
     """ASCII JSON holds any Python string, and no character that could pass for a line break."""
     record = to_data(entry)
-    return json.dumps(record | {"at": now()}, separators=(",", ":")).encode() + b"\n"
+    return json.dumps(record | {"at": timestamp()}, separators=(",", ":")).encode() + b"\n"
 
 
 def decode(line: bytes) -> Entry:

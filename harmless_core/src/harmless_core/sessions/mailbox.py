@@ -44,6 +44,7 @@ class Mailbox:
         self._inbox = log.folder / "inbox"
         self._record = record
         self._warn = warn
+        self._is_stuck = False
         self._newer: set[Path] = set()
         self._waiting: deque[tuple[UserMessage | Note, Path | None]] = deque()
 
@@ -85,11 +86,14 @@ class Mailbox:
                 file.unlink(missing_ok=True)
 
     def try_to_deliver(self) -> None:
-        """Where no turn can fail for it. What the log cannot take waits for the next turn."""
+        """Where no turn can fail for it. What the log cannot take goes on waiting."""
+        was_stuck, self._is_stuck = self._is_stuck, False
         try:
             self.deliver()
         except HarmlessError as error:
-            self._warn(f"A message was not delivered. {error}")
+            self._is_stuck = True
+            if not was_stuck:  # An idle session tries every second.
+                self._warn(f"A message was not delivered. {error}")
 
     def take_steering(self) -> tuple[str, ...]:
         """Hand back what the user typed that has not been delivered."""

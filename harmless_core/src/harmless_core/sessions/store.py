@@ -12,7 +12,7 @@ from pathlib import Path
 from harmless_hookspecs import ConfigError, HarmlessError, SessionSummary, StoredSession
 
 from ..folders import project_slug
-from ..storage import now
+from ..storage import timestamp
 from .entries import Header, StateChange
 from .history import History, unknown_outcome
 from .log import LOG_NAME, Log, read_log
@@ -35,7 +35,7 @@ class Store:
         self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
         log = Log(self._own / str(uuid.uuid4()))
         log.append(
-            Header(log.folder.name, str(self._project), now(), parent, background=background)
+            Header(log.folder.name, str(self._project), timestamp(), parent, background=background)
         )
         return log
 

@@ -23,6 +23,7 @@ from harmless_hookspecs import (
     ToolError,
     ToolResult,
     ToolStarted,
+    each_text,
     only_reads,
     replace,
     to_json,
@@ -30,7 +31,6 @@ from harmless_hookspecs import (
 from harmless_hookspecs.conversion import to_data
 
 from ..journal import acting_as
-from ..masking import each_text
 from ..plugins.registry import Implementation
 from .signature import signature_of
 

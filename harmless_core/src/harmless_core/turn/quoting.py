@@ -12,9 +12,18 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-from harmless_hookspecs import Effect, Files, HarmlessError, Read, ToolError, Write, to_json
+from harmless_hookspecs import (
+    Effect,
+    Files,
+    HarmlessError,
+    Read,
+    ToolError,
+    Write,
+    each_text,
+    to_json,
+)
 
-from ..masking import MASK, each_text
+from ..masking import MASK
 
 if TYPE_CHECKING:
     from ..sessions.session import Session

@@ -85,9 +85,9 @@ async def quit_program():
     ("failure", "report"),
     [
         (raising(HarmlessError("The port is taken.")), "The port is taken."),
-        (raising(KeyError("bug")), "Unexpected KeyError('bug') in plugin "),
+        (raising(KeyError("bug")), "Unexpected KeyError in plugin "),
         (raising(asyncio.CancelledError()), "was cancelled"),
-        (quit_program, "Unexpected SystemExit(1)"),
+        (quit_program, "Unexpected SystemExit"),
         (leave, "ended without being told to"),
     ],
 )

@@ -33,7 +33,8 @@ async def deliver(harness: Harness, target: str, text: str) -> bool:
     except HarmlessError:
         raise
     except Exception as error:
-        raise HarmlessError(f"Delivery to {target} failed: {error!r}") from error
+        said = harness.hooks.explain(error, channel.send)
+        raise HarmlessError(f"Delivery to {target} failed. {said}") from error
     return True
 
 

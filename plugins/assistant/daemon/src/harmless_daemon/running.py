@@ -79,6 +79,7 @@ class ServiceRunner:
 
     async def _attempt(self) -> str | None:
         """What went wrong, if anything did."""
+        service = None
         try:
             async with self.post.opened(self._harness) as self.own:
                 service = (await self.post.services(self.own)).get(self.status.name)
@@ -91,7 +92,7 @@ class ServiceRunner:
                 raise
             return "Something that it waited for was cancelled."
         except (Exception, SystemExit) as error:
-            return self._harness.hooks.explain(error)
+            return self._harness.hooks.explain(error, service)
         return None
 
     def _note(self, **fields: object) -> None:

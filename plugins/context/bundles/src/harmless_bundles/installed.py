@@ -4,8 +4,15 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from harmless_hookspecs import ConfigError, HarmlessError, Harness, PluginInfo, Value, replace
-from harmless_plumbing import each_text
+from harmless_hookspecs import (
+    ConfigError,
+    HarmlessError,
+    Harness,
+    PluginInfo,
+    Value,
+    each_text,
+    replace,
+)
 
 from .reading import read_bundle
 from .values import Bundle, McpServer, Scope, data_folder, plugins_folder, scopes

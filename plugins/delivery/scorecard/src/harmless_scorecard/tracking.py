@@ -19,9 +19,10 @@ from harmless_hookspecs import (
     TurnResult,
     TurnStarted,
     Value,
+    each_text,
     printable,
 )
-from harmless_plumbing import common_git_folder, each_text, git_folder, git_text
+from harmless_plumbing import common_git_folder, git_folder, git_text
 from harmless_process import repository_root
 
 from .ledger import Close, Evidence, Ledger, PullRequest, Quality, Turn, Work, append, ledger_path

@@ -83,7 +83,7 @@ class ViewPage(Page):
             except (HarmlessError, OSError) as error:
                 problem = str(error)
             except Exception as error:  # A plugin's bug must not end the sessions behind this.
-                problem = f"The view {view.name} failed: {error!r}"
+                problem = f"The view {view.name} failed. {self.library.home.hooks.explain(error)}"
             self._problem.update(Text(printable(problem)))
             self._problem.display = bool(problem)
             statuses = self.library.statuses()

@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-import traceback
 from contextlib import suppress
 
 from harmless_hookspecs import (
@@ -167,8 +166,8 @@ class Hub:
             await asyncio.sleep(TICK_SECONDS)
             try:
                 self._sweep()
-            except Exception:
-                self.harness.log(traceback.format_exc())
+            except Exception as error:
+                self.harness.hooks.explain(error)  # For the log: no client waits for this.
 
     async def close(self) -> None:
         self.closing = True

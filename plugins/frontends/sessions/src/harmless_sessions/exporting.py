@@ -24,12 +24,13 @@ from harmless_hookspecs import (
     ToolResult,
     UserMessage,
     counted,
+    each_text,
     one_line,
     printable,
     replace,
     to_json,
 )
-from harmless_plumbing import Shown, Verb, each_text, fenced
+from harmless_plumbing import Shown, Verb, fenced
 
 from .finding import find, in_frontend
 from .words import place, short_id, title_of

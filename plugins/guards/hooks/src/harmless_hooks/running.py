@@ -6,8 +6,7 @@ import re
 from typing import Any
 
 from harmless_assets import Hook, HookReply, Payload
-from harmless_hookspecs import HarmlessError, Notice, Session, replace, to_json
-from harmless_plumbing import each_text
+from harmless_hookspecs import HarmlessError, Notice, Session, each_text, replace, to_json
 
 from .kinds import run_command, run_function, run_http, run_prompt
 from .scripts import require_trusted_scripts

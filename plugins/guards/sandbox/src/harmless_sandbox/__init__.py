@@ -34,7 +34,7 @@ from harmless_hookspecs import (
 from harmless_process import Invocation, Process
 
 from .choosing import choose_backend
-from .deciding import is_traced, judged, mark, with_consequence
+from .deciding import confinable_runs, is_traced, judged, mark, with_consequence
 from .levels import CHOSEN, SandboxSettings, named_level, restrict_sandbox, sandbox_level
 from .policy import Policy, extra_folders
 from .state import APPROVED, ISOLATION, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP, Isolation
@@ -114,7 +114,7 @@ def register_context(session: Session) -> list[Section]:
 
 @hookimpl
 async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
-    if not _has_command(effects) or sandbox_level(session) == "off":
+    if not confinable_runs(effects) or sandbox_level(session) == "off":
         return None
     return await mark(session, effects)
 
@@ -153,7 +153,7 @@ def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | No
 
 @hookimpl(trylast=True)
 def before_question(session: Session, question: Question) -> Question | None:
-    if not (isinstance(question, Approval) and _has_command(question.effects)):
+    if not (isinstance(question, Approval) and confinable_runs(question.effects)):
         return None
     return with_consequence(session, question)
 
@@ -165,7 +165,7 @@ def on_event(session: Session, event: Event) -> None:
         choice = event.answer.choice
         # Whoever picks a better mode means the command to run as that mode would run it.
         said_yes = choice and choice.accepts and choice.key != "mode"
-        if said_yes and event.answer.by == "person" and _has_command(question.effects):
+        if said_yes and event.answer.by == "person" and confinable_runs(question.effects):
             session.state(APPROVED).get().add(question.call.id)
 
 
@@ -173,7 +173,7 @@ def on_event(session: Session, event: Event) -> None:
 async def traces_changes(
     session: Session, call: ToolCall, effects: Sequence[Effect]
 ) -> bool | None:
-    if not _has_command(effects):
+    if not confinable_runs(effects):
         return None
     return await is_traced(session, call, effects) or None
 
@@ -185,7 +185,7 @@ async def around_tool(
     effects: Sequence[Effect],
     run: Callable[[], Awaitable[ToolResult]],
 ) -> ToolResult | None:
-    if not _has_command(effects):
+    if not confinable_runs(effects):
         written = session.state(WRITTEN_IN_TMP).get()
         paths = {e.path for e in effects if isinstance(e, Write) and e.path.startswith("/tmp/")}
         written += {"/".join(path.split("/")[:3]) for path in paths} - set(written)
@@ -222,7 +222,3 @@ async def start_process(
 async def session_closing(session: Session) -> None:
     if keepers := session.state(KEEPERS).get():
         await keepers.close()
-
-
-def _has_command(effects: Sequence[Effect]) -> bool:
-    return any(isinstance(effect, Run) and effect.confinable for effect in effects)

@@ -42,7 +42,7 @@ _UNDER_WAY = ContextVar[dict[str, Terms] | None]("under_way", default=None)
 
 
 async def mark(session: Session, effects: Sequence[Effect]) -> list[Effect]:
-    leaves = held_to(session) == "off" and any(run.outside for run in _runs(effects))
+    leaves = held_to(session) == "off" and any(run.outside for run in confinable_runs(effects))
     if leaves or not await _can_hold(session):
         marks = {"unguarded": True}
     elif named_level(session) or sandbox_level(session) == "workspace-write":
@@ -56,7 +56,7 @@ async def mark(session: Session, effects: Sequence[Effect]) -> list[Effect]:
 
 def with_consequence(session: Session, question: Approval) -> Approval | None:
     """Where commands are confined as a rule, say that this one will not be."""
-    unguarded = any(run.unguarded for run in _runs(question.effects))
+    unguarded = any(run.unguarded for run in confinable_runs(question.effects))
     if unguarded or (sandbox_level(session) == "workspace-write" and not named_level(session)):
         return replace(question, text=f"{question.text} It will run unconfined.")
     return None
@@ -90,7 +90,7 @@ def terms_for(session: Session, command: str) -> Terms:
 
 
 def _terms(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Terms:
-    runs, named, level = _runs(effects), named_level(session), sandbox_level(session)
+    runs, named, level = confinable_runs(effects), named_level(session), sandbox_level(session)
     if level == "off" and any(run.confined for run in runs):
         raise ToolError("the sandbox was turned off after it was judged. Send it again.")
     has_yes = call.id in session.state(APPROVED).get() or (level == "off" and not named)
@@ -117,10 +117,10 @@ async def _can_hold(session: Session) -> bool:
     return True
 
 
-def _runs(effects: Sequence[Effect]) -> list[Run]:
+def confinable_runs(effects: Sequence[Effect]) -> list[Run]:
     return [effect for effect in effects if isinstance(effect, Run) and effect.confinable]
 
 
 def _only_reads(effects: Sequence[Effect]) -> bool:
     writes = any(isinstance(effect, Write) for effect in effects)
-    return not writes and all(run.read_only for run in _runs(effects))
+    return not writes and all(run.read_only for run in confinable_runs(effects))

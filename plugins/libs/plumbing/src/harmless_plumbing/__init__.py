@@ -25,7 +25,7 @@ from .paths import (
 from .progress import Progress
 from .sessions import harness_in, known_cost, reopened, root_session, unwrapped
 from .store import JsonFile
-from .text import each_text, escaped_line, fenced, untrusted
+from .text import escaped_line, fenced, untrusted
 from .tokens import EncryptedOrLocalUrl, netrc_entries, secret_variable
 from .verbs import Shown, Verb, json_option, stacked, yes_option
 
@@ -42,7 +42,6 @@ __all__ = [
     "common_git_folder",
     "context_used",
     "cost_text",
-    "each_text",
     "escaped_line",
     "fenced",
     "file_stamp",

@@ -6,10 +6,12 @@ from pathlib import Path
 
 
 def git_text(path: str | bytes | Path) -> str:
-    """What a file such as HEAD says. Empty if it is no regular file, or cannot be read.
+    """What a file such as HEAD says. Empty if it is no regular file, or cannot be read."""
+    return _pointer(path).strip()
 
-    As for git, a space at the end is part of a path.
-    """
+
+def _pointer(path: str | bytes | Path) -> str:
+    """As for git, a space at the end is part of a path."""
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
@@ -19,14 +21,14 @@ def git_text(path: str | bytes | Path) -> str:
 
 def git_folder(top: str | Path) -> Path:
     """A work tree's `.git`. In a linked worktree or a submodule, a file there points to it."""
-    pointer = git_text(Path(top, ".git")).removeprefix("gitdir: ")
+    pointer = _pointer(Path(top, ".git")).removeprefix("gitdir: ")
     return real_path(Path(top, pointer or ".git"))
 
 
 def common_git_folder(top: str | Path) -> Path:
     """The one that a repository's worktrees share."""
     own = git_folder(top)
-    return real_path(own / git_text(own / "commondir"))
+    return real_path(own / _pointer(own / "commondir"))
 
 
 def real_path(path: str | os.PathLike[str]) -> Path:

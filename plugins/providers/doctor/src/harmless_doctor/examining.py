@@ -124,6 +124,6 @@ async def _run(harness: Harness, check: Check) -> list[Result]:
             "fault", f"No answer in {seconds:g} s.", "If it is slow, raise doctor.timeout."
         )
     except Exception as error:
-        text = f"The check itself failed: {type(error).__name__}: {error}"
-        fault = Finding("fault", text, "Tell the author of its plugin.")
+        text = f"The check itself failed. {harness.hooks.explain(error, check.run)}"
+        fault = Finding("fault", text, "Tell the plugin's author.")
     return results_of(harness, check.name, [fault])
