@@ -22,7 +22,7 @@ from . import jobs
 from .directory import shell_directory
 from .job import Job
 from .jobs import JOBS, find_job, list_jobs, start_job
-from .running import run_shell, shell_kill, shell_output
+from .running import run_shell, shell_input, shell_kill, shell_output
 from .settings import ShellSettings
 
 __all__ = ["Invocation", "Job", "Process", "find_job", "list_jobs", "shell_directory", "start_job"]
@@ -41,7 +41,7 @@ def register_settings() -> list[Settings]:
 @hookimpl
 @when(project=True)
 def register_tools() -> list[Tool]:
-    return [run_shell, shell_output, shell_kill]
+    return [run_shell, shell_output, shell_input, shell_kill]
 
 
 @hookimpl
@@ -58,7 +58,7 @@ async def around_tool(session: Session, call: ToolCall, effects: Sequence[Effect
     judged = [effect.cwd for effect in effects if isinstance(effect, Run)]
     stale = (
         judged and str(directory) not in judged and str(session.resolve(directory)) not in judged
-    )
+    ) and not call.arguments.get("cwd")
     # Another plugin may have won the tool's name.
     if stale and (tool := (await session.tools()).get(call.name)) and tool.run is run_shell.run:
         raise ToolError(f"the directory changed to {directory} meanwhile. Send the command again.")

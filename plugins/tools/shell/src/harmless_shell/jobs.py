@@ -41,7 +41,7 @@ def list_jobs(session: Session) -> list[Job]:
     return [job for job in session.state(JOBS).get() if job.id]
 
 
-def find_job(session: Session, job_id: str) -> Job:
+def find_job(session: Session, job_id: str | int) -> Job:
     """Raises a `ToolError` that lists the jobs if there is no such one."""
     for job in list_jobs(session):
         if job.id in (job_id, f"job{job_id}"):

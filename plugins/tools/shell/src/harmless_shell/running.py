@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Act, Effect, Run, Session, ToolResult, tool
+from harmless_hookspecs import Act, Effect, Run, Session, ToolError, ToolResult, tool
 
 from .directory import enter, leave, shell_directory
 from .job import Job
@@ -21,8 +21,10 @@ _ENDS_BY_SETTING_STATE = re.compile(
 )
 
 
-def _effects(session: Session, command: str, network: bool, outside: bool) -> list[Effect]:
-    cwd = str(shell_directory(session))
+def _effects(
+    session: Session, command: str, cwd: str | None, network: bool, outside: bool
+) -> list[Effect]:
+    cwd = str(session.resolve(cwd) if cwd else shell_directory(session))
     return [Run(command, cwd, confinable=True, network=network, outside=outside)]
 
 
@@ -32,11 +34,15 @@ async def run_shell(
     command: str,
     timeout: Annotated[_Seconds | None, "seconds to wait, then it becomes a background job"] = None,
     background: bool = False,
+    tty: bool = False,
+    cwd: str | None = None,
     network: bool = False,
     outside: Annotated[bool, "ask the user to run it outside the sandbox"] = False,
 ) -> ToolResult:
     """Run a bash command, with no stdin or terminal. Only the directory carries over."""
-    start, notes = enter(session)
+    if tty:
+        raise ToolError("there is no terminal.")
+    start, notes = (session.resolve(cwd), []) if cwd else enter(session)
     job = await launch(session, command, start, background=background, network=network)
     if background:
         return _backgrounded(session, job, notes, "Running")
@@ -49,7 +55,9 @@ async def run_shell(
         await job.stop("it was interrupted by the user")
     if job.exit_code is None and job.running:
         return _backgrounded(session, job, notes, f"Still running after {wait:g} s, now")
-    if job.last_directory and not job.stopped:
+    if cwd:
+        pass
+    elif job.last_directory and not job.stopped:
         notes += leave(session, start, job.last_directory)
     elif _CHANGES_DIRECTORY.search(command):
         notes.append(f"The shell did not reach its end, so the directory is still {start}")
@@ -63,8 +71,9 @@ async def run_shell(
 @tool(effects=[Act("read a job's output", read_only=True)])
 async def shell_output(
     session: Session,
-    id: str | None = None,
+    id: str | int | None = None,
     timeout: Annotated[_Seconds, "seconds to wait for it to end"] = 0,
+    pattern: str | None = None,
 ) -> ToolResult:
     """Read a background job's new output. With no id, list the jobs."""
     if not id:
@@ -77,7 +86,15 @@ async def shell_output(
 
 
 @tool(effects=[])
-async def shell_kill(session: Session, id: str) -> ToolResult:
+async def shell_input(
+    session: Session, id: str | int, text: str, timeout: _Seconds | None = None
+) -> ToolResult:
+    """Type into a job that has a terminal."""
+    raise ToolError(f"{find_job(session, id).id} has no terminal.")
+
+
+@tool(effects=[])
+async def shell_kill(session: Session, id: str | int) -> ToolResult:
     """Stop a background job and all that it started."""
     job = find_job(session, id)
     notes = [] if job.running else [f"{job.id} had already ended"]
