@@ -85,6 +85,13 @@ class Session(Protocol):
 
     @property
     def busy(self) -> bool: ...
+    @property
+    def result_room(self) -> int:
+        """The bytes of UTF-8 that the result of the call under way may take: 600 to 60,000.
+
+        That is an eighth of the model's window, or less, so that the calls of one reply share a
+        quarter of it. A tool with more to show stops there, and says how to get the rest.
+        """
 
     def resolve(self, path: str | Path, *, links: bool = True) -> Path:
         """Make a path absolute, from `cwd`, with `~` expanded and, with `links`, those resolved.

@@ -52,6 +52,7 @@ from ..config.core import CoreSettings
 from ..turn.context import Context
 from ..turn.gate import Gate
 from ..turn.requests import side_request
+from ..turn.room import Room
 from ..turn.spending import Budget, charge_spend
 from .audience import Audience
 from .driver import Driver
@@ -87,9 +88,8 @@ class Session:
         self.answerer: Answerer | None = None
         self.audience: Audience = Audience(self)
         self.mailbox = Mailbox(log, self.record, lambda text: self.emit(Notice(text)))
-        self.context = Context(self)
-        self.gate = Gate(self)
-        self.driver = Driver(self)
+        self.context, self.room = Context(self), Room(self)
+        self.gate, self.driver = Gate(self), Driver(self)
         self.files: Files = DiskFiles(self.gate.may_read)
         self._closing: asyncio.Task[None] | None = None
         self._noticed: set[Notice] = set()
@@ -171,6 +171,10 @@ class Session:
     def busy(self) -> bool:
         return self.driver.turn is not None
 
+    @property
+    def result_room(self) -> int:
+        return self.room.size
+
     def children(self) -> "list[Session]":
         return [other for other in self.harness.live_sessions.values() if other.parent is self]
 
@@ -199,7 +203,9 @@ class Session:
         return Slot(self, key)
 
     async def model(self) -> Model:
-        return await self.harness.find_model(self.state(MODEL).get())
+        model = await self.harness.find_model(self.state(MODEL).get())
+        self.room.window = model.info.context_window
+        return model
 
     async def use(self, model: str | None = None, effort: Effort | None = None) -> None:
         if effort:
@@ -312,8 +318,7 @@ class Session:
     def hand_over(self) -> Restrictions:
         if self.parent:
             raise HarmlessError("A child session cannot start work that outlives it.")
-        stored = self.history.session_state.items()
-        state = {name: change.value for name, change in stored if change.inherited}
+        state = {name: c.value for name, c in self.history.session_state.items() if c.inherited}
         restrictions = replace(self.harness.restrictions(), state=state)
         if self.budget.limit is None:
             return restrictions

@@ -40,8 +40,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-LONGEST_RESULT = 120_000
-
 CALL_UNDER_WAY = contextvars.ContextVar[tuple["Session", ToolCall]]("call_under_way")
 
 
@@ -96,7 +94,8 @@ async def execute(session: "Session", job: Job) -> ToolResult:
     wrappers = session.harness.hooks.implementations("around_tool")
     token = CALL_UNDER_WAY.set((session, job.call))
     try:
-        return finish(session, job.call, await _wrapped(session, job, wrappers))
+        with session.room.held():
+            return finish(session, job.call, await _wrapped(session, job, wrappers))
     finally:
         CALL_UNDER_WAY.reset(token)
 
@@ -108,10 +107,7 @@ def failure(error: Exception | str) -> ToolResult:
 def finish(session: "Session", call: ToolCall, result: ToolResult) -> ToolResult:
     """Make a result fit to be logged and sent, and announce it."""
     scrub = session.harness.scrub
-    text = scrub(result.text)
-    if (excess := len(text) - LONGEST_RESULT) > 0:
-        half = LONGEST_RESULT // 2
-        text = f"{text[:half]}\n[{excess} characters left out]\n{text[-half:]}"
+    text = session.room.fitted(scrub(result.text))
     result = replace(
         result, text=text, details=each_text(result.details, scrub), call_id=call.id, name=call.name
     )

@@ -137,7 +137,7 @@ async def test_a_server_that_dies_comes_back_and_no_call_is_repeated(kit, rig):
 async def test_floods_errors_and_images_are_bounded(kit, rig):
     rig.configure(db=rig.scripted())
     flood = await rig.approved("mcp__db__noisy")
-    assert "[4880000 characters left out]" in flood.text
+    assert " characters left out. They start in line 1 of " in flood.text
     failed = await rig.approved("mcp__db__fail")
     assert (failed.text, failed.is_error) == ("Error: no such row", True)
     pictures = await rig.approved("mcp__db__pictures")
