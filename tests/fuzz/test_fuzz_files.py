@@ -122,7 +122,9 @@ def test_ignore_files(text):
     saved(".gitignore", text)
     saved(".git/HEAD", "")
     here = Path.cwd()
-    ignores = inherited(here, here).entering(here.parts, [".gitignore", ".git"])
+    ignores = inherited(here, here, here / ".gitignore").entering(
+        here.parts, [".gitignore", ".git"]
+    )
     ignores.hides((here / DEEP_PATH).parts, False)
 
 

@@ -4,6 +4,7 @@ The tool gets the real text, so that it finds its place. It may keep such a line
 alter or copy it, which could bring the value to light.
 """
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -68,7 +69,7 @@ class Quotation:
             with suppress(OSError, HarmlessError):
                 if await files.may_read(path):
                     with await files.open(path) as file:
-                        data = file.read(_LARGEST)
+                        data = _as_utf8(file.read(_LARGEST))
                     self._lines[path] = Counter(data.splitlines())
                     text = data.decode(errors="replace").replace("\r\n", "\n")
                     self._places += _places(text, secrets.scrub(text))
@@ -108,7 +109,7 @@ class Quotation:
         return value
 
     def _check(self, path: Path, data: bytes) -> None:
-        new = Counter(data.splitlines()) - self._lines.get(path, Counter())
+        new = Counter(_as_utf8(data).splitlines()) - self._lines.get(path, Counter())
         parts = [part for value in self._masks for part in value.encode().splitlines() if part]
         if any(part in line for part in parts for line in new):
             raise ToolError(_ALTERED)
@@ -129,6 +130,11 @@ class _CheckedFiles:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._files, name)
+
+
+def _as_utf8(data: bytes) -> bytes:
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16", "replace").encode() if wide else data
 
 
 def _places(text: str, shown: str) -> list[_Place]:

@@ -63,6 +63,7 @@ async def test_protected_paths_ask_and_others_do_not(kit, enter):
         "../../../config.toml",
         *in_project,
     ):
+        await kit.call("write_file", path=path, content="x")  # Refused as unread, if it exists.
         assert "is protected" in (await kit.call("write_file", path=path, content="x")).text
     removal = await kit.call("run_shell", command=f"rm -r {kit.project}")
     assert "remove the whole workspace" in removal.text

@@ -91,9 +91,15 @@ async def test_the_summary_role_picks_the_model(kit, rig):
     assert {(request.model.name, request.tools) for request in rig.asked} == {("cheap", ())}
 
 
-async def test_one_result_larger_than_the_window(kit, rig):
+async def test_a_huge_result_forces_no_compaction(kit, rig):
     await rig.turn(FIRST, 1, 100_000)
-    assert rig.refused == []
+    assert (rig.refused, rig.compactions) == ([], 0)
+
+
+async def test_one_result_larger_than_a_window_that_was_not_known(kit, rig):
+    kit.model.info = ModelInfo()
+    await rig.turn(FIRST, 1, 80_000)
+    assert len(rig.refused) == 1
     for kept in FIRST, "start-n0", "end-n0", "recall ref 3":
         assert kept in rig.sent
 

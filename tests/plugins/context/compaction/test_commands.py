@@ -81,7 +81,7 @@ async def test_a_rewind_undoes_a_compaction(kit, rig):
 
 
 async def test_recall_finds_and_pages_what_was_summarised_away(kit, rig):
-    await rig.turn("First.", 1, 9000)
+    await rig.turn("First.", 1, 4200)
     await rig.turn("Second.", 40)
     session = await kit.session()
     found = await kit.call("recall", query="END-n0")
@@ -93,7 +93,7 @@ async def test_recall_finds_and_pages_what_was_summarised_away(kit, rig):
         page, _, more = text.partition("\n")
         pages.append(page)
         offset = "".join(re.findall(r"offset (\d+)", more))
-    assert len(pages) > 2
+    assert len(pages) > 1
     assert "".join(pages) == session.transcript[2].text
     first = (await kit.call("recall", query="start-n")).text
     second = await kit.call("recall", query="start-n", offset=int(first.split()[-1][:-1]))

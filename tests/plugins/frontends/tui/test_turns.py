@@ -14,7 +14,11 @@ def write(path, content="new\n"):
 
 def test_a_turn_with_an_approval_and_a_refusal(bench, kit):
     kit.write("a.txt", "old\n")
-    bench.vendor.then(write("a.txt"), write("b.txt"), "All **done**.")
+    bench.vendor.then(
+        Step(calls=[Call("replace", {"path": "a.txt", "old_string": "old", "new_string": "new"})]),
+        write("b.txt"),
+        "All **done**.",
+    )
     terminal = bench.start("Change a")
     terminal.wait_for(ARMED)
     assert re.search(r"- old\n.*\+ new", terminal.text)

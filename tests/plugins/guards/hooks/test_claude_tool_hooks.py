@@ -53,6 +53,19 @@ async def test_what_hooks_are_shown(kit, rig):
     )
 
 
+async def test_a_hook_sees_a_read_without_its_numbers_and_every_edit_of_a_call(kit, rig):
+    kit.settings["permissions.mode"] = "accept-edits"
+    rig.claude("PostToolUse", rig.record, matcher="Read|MultiEdit")
+    kit.write("f", "a\n1\tb\n")
+    edits = [{"old_string": old, "new_string": old.upper()} for old in "ab"]
+    await kit.call("read_file", path="f")
+    await kit.call("replace", path="f", edits=edits)
+    read, edit = rig.heard
+    assert read["tool_response"]["file"]["content"] == "a\n1\tb\n"
+    assert (edit["tool_name"], edit["tool_input"]["new_string"]) == ("Edit", "A\nB")
+    assert own_arguments("replace", edit["tool_input"]).keys() == {"path", "edits"}
+
+
 @pytest.mark.parametrize(
     ("matcher", "fires"),
     [("Edit, Write", True), ("write_file", True), ("rit.", True), ("Writ", False), ("^E", False)],

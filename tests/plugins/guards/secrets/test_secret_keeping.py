@@ -1,5 +1,6 @@
 """A secret is not lost: to a commit or a backup of its mask, or to an edit."""
 
+import re
 import subprocess
 
 import pytest
@@ -95,6 +96,7 @@ ERASURES = [
 
 @pytest.mark.parametrize(("name", "arguments"), ERASURES)
 async def test_erasing_a_secret_takes_a_persons_yes(kit, name, arguments):
+    await kit.call("read_file", path=".env")
     assert "use `replace`" in (await kit.call(name, **arguments)).text
     assert content(kit, ".env") == DOTENV
     kit.answer("yes")
@@ -104,14 +106,34 @@ async def test_erasing_a_secret_takes_a_persons_yes(kit, name, arguments):
 
 async def test_but_not_where_git_has_it(kit):
     host(kit, "git init -q; git add .env")
+    await kit.call("read_file", path=".env")
     assert not (await kit.call("write_file", path=".env", content="PORT=1\n")).is_error
 
 
 async def test_an_edit_that_keeps_the_secrets_asks_nothing(kit):
     await kit.call("replace", path=".env", old_string="PORT=3", new_string="PORT=4")
-    shown = (await kit.call("read_file", path=".env")).text
+    shown = re.sub(r"(?m)^\d+\t", "", (await kit.call("read_file", path=".env")).text)
     await kit.call("write_file", path=".env", content=f"A=1\n{shown}")
     assert content(kit, ".env") == f"A=1\n{DOTENV.replace('=3', '=4')}" and not kit.questions
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+async def test_a_secret_in_utf16_is_masked_and_kept_but_not_copied(kit, codec):
+    kit.enable("search")
+    file = kit.write(".env", f"\ufeff{DOTENV}TOKEN={ONE}\n".replace("\n", "\r\n").encode(codec))
+    before, line = file.read_bytes(), "API_KEY=[masked:API_KEY]"
+    assert f"\n2\t{line}\n" in (await kit.call("read_file", path=".env")).text
+    assert f".env:2:{line}\n" in (await kit.call("grep", pattern="=")).text
+    copied = await kit.call("replace", path=".env", old_string=line, new_string=f"{line}\nB{line}")
+    assert "not altered or copied" in copied.text
+    await kit.call("replace", path=".env", old_string=f"3\n{line}", new_string=f"4\n{line}")
+    assert file.read_bytes() == before.replace("=3".encode(codec), "=4".encode(codec))
+    assert not any(secret in str(kit.results) for secret in (VALUE, "sunshine", ONE))
+
+
+async def test_a_secret_that_is_known_by_its_place_is_masked_beside_a_line_number(kit):
+    kit.write("a.txt", "sunshine\n")
+    assert (await kit.call("read_file", path="a.txt")).text == "1\t[masked:DB_PASSWORD]\n"
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

@@ -157,7 +157,7 @@ async def test_nor_after_a_resume_that_no_longer_knows_the_secret(kit, monkeypat
     assert "[masked:AWS_SECRET_ACCESS_KEY]" in seen
     monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
     await kit.restart()
-    result = await kit.call("write_file", path="notes.txt", content=seen.split()[1])
+    result = await kit.call("write_file", path="notes.txt", content=seen.split()[2])
     assert "stands for a secret" in result.text
 
 

@@ -75,7 +75,7 @@ async def test_reading_a_credential_file_asks_and_is_still_masked(kit):
     assert (await kit.call("read_file", path=str(path))).is_error
     kit.answer("yes")
     shown = (await kit.call("read_file", path=str(path))).text
-    assert shown == "machine a.test login me password [masked:password]\n"
+    assert shown == "1\tmachine a.test login me password [masked:password]\n"
 
 
 async def test_one_question_is_remembered(kit):

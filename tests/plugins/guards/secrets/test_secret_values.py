@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 import string
 from pathlib import Path
 
@@ -113,7 +114,9 @@ async def test_templates_and_what_was_copied_from_them_stay_readable(kit):
     for name in ".env.example", ".env.sample", "env.template", ".env":
         kit.write(name, text)
     assert not (await withheld(kit)).stand_ins
-    assert (await kit.call("read_file", path=".env.example")).text == text
+    assert (
+        re.sub(r"(?m)^\d+\t", "", (await kit.call("read_file", path=".env.example")).text) == text
+    )
 
 
 async def test_a_password_that_is_an_everyday_word_is_masked_only_where_it_is_named(kit):

@@ -25,7 +25,7 @@ async def test_nothing_changes_without_a_yes(kit, sh):
 async def test_checkpoints_lists_turns_and_shows_a_diff(kit, undo, refusal):
     assert "No turn" in await kit.command("/checkpoints")
     kit.write("f", "old\n")
-    kit.model.calls("write_file", path="f", content="new \x1b[2J\n").says("Done.")
+    kit.model.calls("replace", path="f", old_string="old", new_string="new \x1b[2J").says("Done.")
     await kit.ask("Renew\nit \x1b[2J")
     await kit.call("write_file", path="g\nh", content="")
     await undo()

@@ -27,7 +27,7 @@ async def test_an_edit_and_a_removal_come_back_with_their_modes(kit, undo, tree,
         git("init"), git("add", "."), git("commit", "-m", "first")
     kit.write("untracked.sh", "echo\n").chmod(0o751)
     before = tree()
-    kit.model.calls("write_file", path="a.txt", content="new")
+    kit.model.calls("replace", path="a.txt", old_string="one", new_string="new")
     kit.model.calls("run_shell", command="rm untracked.sh").says("Done.")
     await kit.ask()
     after = tree()

@@ -120,7 +120,7 @@ async def test_the_script_in_the_readme_runs_from_the_command_line(kit):
     kit.write("script.toml", re.search(r"```toml\n(.*?)```", readme.read_text(), re.S)[1])
     kit.write("README.md", "A project.")
     done = kit.run("--model", "mock", "--mock-script", "script.toml", "-p", "What is this?")
-    assert (done.returncode, done.stdout) == (0, "It says: A project.\n")
+    assert (done.returncode, done.stdout) == (0, "It says: 1\tA project.\n")
     assert "> read_file README.md" in done.stderr
     assert "Error" not in done.stderr
 

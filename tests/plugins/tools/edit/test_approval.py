@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from harmless_hookspecs import Allow, Deny, Read, Write, hookimpl
@@ -67,7 +69,7 @@ async def test_a_masked_key_never_reaches_the_disk_or_the_diff(kit, monkeypatch)
     kit.write(kit.home / "config.toml", connection)
     file = kit.write(".env", f"KEY={KEY}\nDEBUG=0\n")
     kit.answer("yes", "yes", "yes")
-    shown = (await kit.call("read_file", path=".env")).text
+    shown = re.sub(r"(?m)^\d+\t", "", (await kit.call("read_file", path=".env")).text)
     assert KEY not in shown
     assert (await kit.call("replace", path=".env", old_string="=0", new_string=shown)).is_error
     edited = await kit.call("replace", path=".env", old_string="DEBUG=0", new_string="DEBUG=1")

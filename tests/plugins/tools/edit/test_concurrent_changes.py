@@ -89,7 +89,7 @@ async def approve_after(kit, action):
 @pytest.mark.parametrize("existed", [True, False])
 async def test_a_change_during_approval_stops_an_overwrite_of_a_file_never_read(kit, existed):
     if existed:
-        kit.write("f", "old")
+        kit.write("f", "")
     await approve_after(kit, lambda: kit.write("f", "the user's"))
     assert "during the approval" in (await kit.call("write_file", path="f", content="x")).text
     assert (kit.project / "f").read_text() == "the user's"
@@ -103,11 +103,11 @@ async def test_an_edit_keeps_a_change_made_during_approval(kit):
 
 
 async def test_a_link_that_moves_during_approval_is_not_followed(kit):
-    link, other = kit.project / "link", kit.write("other", "same")
-    link.symlink_to(kit.write("first", "same"))
+    link, other = kit.project / "link", kit.write("other", "")
+    link.symlink_to(kit.write("first", ""))
     await approve_after(kit, lambda: (link.unlink(), link.symlink_to(other)))
     assert "no longer leads" in (await kit.call("write_file", path="link", content="x")).text
-    assert other.read_text() == "same"
+    assert other.read_text() == ""
 
 
 def test_edits_from_several_processes_all_land(kit):

@@ -49,9 +49,74 @@ async def test_says_when_it_mixes_encodings(kit):
     assert data == b"caf\xe9 \xc3\xa9" and "written as UTF-8" in result.text
 
 
-async def test_a_utf16_file_is_refused_by_name(kit):
-    result, data = await edit(kit, "abc".encode("utf-16"), "a", "x")
-    assert "f is UTF-16" in result.text and data == "abc".encode("utf-16")
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+async def test_utf16_keeps_its_mark_its_byte_order_and_its_endings(kit, codec, ending):
+    def saved(text):
+        return f"\ufeff{text}".replace("\n", ending).encode(codec)
+
+    result, data = await edit(kit, saved("上\n🙂 b\nc"), "b\nc", "é\nx\nc")
+    assert data == saved("上\n🙂 é\nx\nc")
+    assert f"-🙂 b{ending}+🙂 é{ending}" in result.details["diff"]
+
+
+def change(old, new, **more):
+    return {"old_string": old, "new_string": new, **more}
+
+
+async def test_several_edits_apply_in_order(kit):
+    file = kit.write("f", "a\r\nb b\r\n")
+    edits = [change("a", "x\ny"), change("y", "z"), change("b", "c", replace_all=True)]
+    result = await kit.call("replace", path="f", edits=edits)
+    assert file.read_bytes() == b"x\r\nz\r\nc c\r\n"
+    assert result.text.endswith("Replaced at line 2. Replaced 2 occurrences at line 3.")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"edits": [change("a", "x"), change("a", "y")]}, "in edit 2 old_string is not in f"),
+        ({"edits": [change("a", "b"), change("b", "y")]}, "in edit 2 old_string occurs more"),
+        ({"edits": [change("a", "x")], **change("b", "y")}, "not both"),
+        ({"edits": []}, "old_string is missing"),
+        ({"old_string": "a"}, "new_string is missing"),
+    ],
+)
+async def test_if_one_edit_fails_none_is_made(kit, arguments, cause):
+    file = kit.write("f", "a\nb\n")
+    result = await kit.call("replace", path="f", **arguments)
+    assert result.is_error and cause in result.text
+    assert file.read_text() == "a\nb\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "after"),
+    [
+        ("1\tx = 1\n2\t\n3\tx = 1", "1\ta\n2\n3\tb\n7", "a\n\nb\n7\nend\n"),
+        ("3\tx = 1\n", "y\n", "x = 1\n\ny\nend\n"),
+        ("= 1\n4\tend", "= 2\n4\tend", "x = 1\n\nx = 2\nend\n"),
+        ("     4→end", "     4→fin", "x = 1\n\nx = 1\nfin\n"),
+    ],
+)
+async def test_line_numbers_that_were_copied_from_a_read_are_left_out(kit, old, new, after):
+    result, data = await edit(kit, "x = 1\n\nx = 1\nend\n", old, new)
+    assert data.decode() == after and "without the line numbers" in result.text
+
+
+@pytest.mark.parametrize(
+    ("before", "old"), [("a\nb\n", "1\tb"), ("2\tb\n", "1\tb"), ("7\tb\n", "1\t7\tb")]
+)
+async def test_line_numbers_that_might_mean_something_else_are_named(kit, before, old):
+    result, data = await edit(kit, before, old, "1\tc")
+    assert result.is_error and "Line numbers are no part of a file" in result.text
+    assert data.decode() == before
+
+
+async def test_new_text_that_has_line_numbers_is_written_with_a_doubt(kit):
+    result, data = await edit(kit, "a\nb\n", "a\nb\n", "1\ta\n2\tc\n")
+    assert data == b"1\ta\n2\tc\n" and "start with numbers" in result.text
+    result = await kit.call("write_file", path="f", content="1\ta\n2\td\n")
+    assert result.text == "Updated f."
 
 
 @pytest.mark.parametrize(
@@ -198,6 +263,7 @@ async def test_git_can_apply_the_diff(kit, size):
         after = "".join(lines) + rng.choice(["", "end"])
         name = f"f{rng.random()}"
         file = kit.write(name, before)
+        await kit.call("read_file", path=name)
         diff = (await kit.call("write_file", path=name, content=after)).details["diff"]
         kit.write(name, before)
         subprocess.run(["git", "apply"], input=diff.encode(), cwd=kit.project, check=True)

@@ -32,18 +32,20 @@ async def test_never_writes_to_a_similar_name(kit):
 @pytest.mark.parametrize(
     ("before", "content", "after"),
     [
-        (b"never read\n", "new", b"new"),
+        (b"old\n", "new", b"new"),
         (b"a\r\nb\r\n", "a\nx\ny\n", b"a\r\nx\r\ny\r\n"),
         (b"a\rb\r", "a\nx\n", b"a\rx\r"),
         (b"a\r\nb\nc\r\n", "a\nb\nx\nc\n", b"a\r\nb\nx\nc\r\n"),
         (b"a\n", "a\r\n", b"a\r\n"),
         (codecs.BOM_UTF8 + b"a\r\n", "b\n", codecs.BOM_UTF8 + b"b\r\n"),
         (codecs.BOM_UTF8 + b"a\n", "\ufeffb\n", codecs.BOM_UTF8 + b"b\n"),
+        ("\ufeffa\r\n".encode("utf-16-be"), "é\n", "\ufeffé\r\n".encode("utf-16-be")),
         (b"caf\xe9 1\nna\xefve\n", "caf\ufffd 2\nna\ufffdve\n", b"caf\xe9 2\nna\xefve\n"),
     ],
 )
 async def test_overwriting_keeps_the_conventions_of_the_file(kit, before, content, after):
     file = kit.write("f", before)
+    await kit.call("read_file", path="f")
     assert (await kit.call("write_file", path="f", content=content)).text == "Updated f."
     assert file.read_bytes() == after
 
@@ -51,7 +53,8 @@ async def test_overwriting_keeps_the_conventions_of_the_file(kit, before, conten
 @pytest.mark.parametrize(
     ("before", "content", "reason"),
     [
-        ("hi".encode("utf-16"), "x", "is UTF-16"),
+        ("hi".encode("utf-32"), "x", "is UTF-32"),
+        ("hi".encode("utf-16")[:-1], "x", "is damaged UTF-16"),
         (b"\x7fELF\0", "x", "binary"),
         (b"caf\xe9\n", "caf\ufffd\n\ufffd\n", "not UTF-8"),
         (b"a", "\ud83d", "half of a character"),
@@ -99,6 +102,7 @@ async def test_mode_and_links_survive(kit, tool, arguments, mode, link):
     real = kit.write("real", "old\n")
     real.chmod(mode)
     link(real, kit.project / "alias")
+    await kit.call("read_file", path="alias")
     await kit.call(tool, path="alias", **arguments)
     assert (real.read_text(), stat.S_IMODE(real.stat().st_mode)) == ("new\n", mode)
     assert real.samefile(kit.project / "alias")
@@ -108,6 +112,7 @@ async def test_mode_and_links_survive(kit, tool, arguments, mode, link):
 async def test_a_read_only_file_is_refused(kit, tool, arguments):
     file = kit.write("f", "old\n")
     file.chmod(0o444)
+    await kit.call("read_file", path="f")
     result = await kit.call(tool, path="f", **arguments)
     assert result.is_error and "read-only" in result.text
     assert file.read_text() == "old\n"

@@ -85,7 +85,7 @@ async def test_paging_shows_each_cell_and_image_once(kit):
 
 async def test_a_broken_notebook_is_read_as_text_and_not_edited(kit):
     path = kit.write("a.ipynb", broken := f"<<<<<<< HEAD\n{BOOK}")
-    assert (await kit.call("read_file", path="a.ipynb")).text == broken
+    assert (await kit.call("read_file", path="a.ipynb")).text.startswith("1\t<<<<<<< HEAD\n2\t{")
     result = await kit.call("notebook_edit", path="a.ipynb", cell=0, source="x")
     assert "Mend it as text" in result.text and path.read_text() == broken
 

@@ -27,7 +27,7 @@ async def test_an_image_is_known_by_its_bytes(kit, kind):
 @pytest.mark.parametrize("text", ["BMW cars\n", "GIF89a is a format\n", "%PDF- starts one\n"])
 async def test_text_stays_text(kit, text):
     kit.write("a.png", text)
-    assert (await kit.call("read_file", path="a.png")).text == text
+    assert (await kit.call("read_file", path="a.png")).text == f"1\t{text}"
 
 
 async def test_a_large_image_is_turned_upright_and_scaled(kit):

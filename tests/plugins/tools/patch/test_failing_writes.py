@@ -90,7 +90,7 @@ def test_a_full_disk_takes_back_the_whole_patch(kit):
 
 
 async def approved_session(kit):
-    kit.enable("patch")
+    kit.enable("patch", "read")
     kit.answer("yes")
     return await kit.session()
 
@@ -107,6 +107,7 @@ async def test_a_removal_that_fails_brings_back_the_earlier_ones(kit):
         await remove(path)
 
     files.remove = remove_unless_held
+    await kit.call("read_file", path="replaced")
     result = await kit.call("apply_patch", patch=patch)
     assert "held could not be removed: it is open in the editor. Nothing was" in result.text
     assert tree(kit.project) == before

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from harmless_hookspecs import Deny, hookimpl
+from harmless_hookspecs import Deny, ModelInfo, hookimpl
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,11 @@ async def test_a_long_listing_is_cut_and_says_so(kit):
         (kit.project / f"{number:04}").touch()
     *names, remark = (await kit.call("list_dir")).text.split("\n")
     assert names == [f"{number:04}" for number in range(1000)]
-    assert remark.startswith("[5 more. Use glob")
+    assert remark == "[5 more. Continue with offset=1000, or use glob.]"
+    assert (await kit.call("list_dir", offset=1003)).text == "1003\n1004"
+    assert "past the end" in (await kit.call("list_dir", offset=1005)).text
+    kit.model.info = ModelInfo(context_window=4000)
+    assert (await kit.call("list_dir")).text.endswith("offset=301, or use glob.]")
 
 
 async def test_an_empty_folder_a_file_and_a_miss(kit):

@@ -3,8 +3,11 @@ import codecs
 import os
 import random
 import re
+import subprocess
 
 import pytest
+
+from harmless_hookspecs import ModelInfo
 
 
 @pytest.fixture(autouse=True)
@@ -19,21 +22,23 @@ def _plugins(kit):
         b"\tone\r\n\r\ntwo \x0c\r\n",
         b"\tone\r\rtwo \x0c\r",
         codecs.BOM_UTF8 + b"\tone\r\n\ntwo \x0c\n",
+        "\ufeff\tone\r\n\r\ntwo \x0c\r\n".encode("utf-16-le"),
+        "\ufeff\tone\n\ntwo \x0c\n".encode("utf-16-be"),
     ],
 )
-async def test_shows_the_text_and_nothing_else_however_it_was_saved(kit, data):
+async def test_shows_the_same_numbered_lines_however_it_was_saved(kit, data):
     kit.write("a b [é]*.txt", data)
-    assert (await kit.call("read_file", path="a b [é]*.txt")).text == "\tone\n\ntwo \x0c\n"
-    assert (await kit.call("read_file", path="a b [é]*.txt", offset=3)).text == "two \x0c\n"
+    assert (await kit.call("read_file", path="a b [é]*.txt")).text == "1\t\tone\n2\t\n3\ttwo \x0c\n"
+    assert (await kit.call("read_file", path="a b [é]*.txt", offset=3)).text == "3\ttwo \x0c\n"
 
 
 @pytest.mark.parametrize(
     ("arguments", "text"),
     [
-        ({"offset": 2, "limit": 1}, "b\n\n[Lines 2-2. Continue with offset=3.]"),
-        ({"offset": 0, "limit": "2"}, "a\nb\n\n[Lines 1-2. Continue with offset=3.]"),
-        ({"offset": 2, "limit": 10**30}, "b\nc"),
-        ({"limit": 3}, "a\nb\nc"),
+        ({"offset": 2, "limit": 1}, "2\tb\n\n[Lines 2-2 of 3. Continue with offset=3.]"),
+        ({"offset": 0, "limit": "2"}, "1\ta\n2\tb\n\n[Lines 1-2 of 3. Continue with offset=3.]"),
+        ({"offset": 2, "limit": 10**30}, "2\tb\n3\tc"),
+        ({"limit": 3}, "1\ta\n2\tb\n3\tc"),
         ({"offset": 4}, "Error: offset 4 is past the end: the file's last line is 3."),
         ({"offset": -1}, "Error: offset and limit cannot be negative. The first line is offset=1."),
     ],
@@ -46,17 +51,29 @@ async def test_offset_and_limit(kit, arguments, text):
 @pytest.mark.parametrize("seed", range(6))
 async def test_following_the_pages_gives_the_whole_file(kit, seed):
     rng = random.Random(seed)
-    width, count = rng.choice([(3, 5000), (900, 1500)])
+    width, count = rng.choice([(3, 5000), (900, 300)])
     text = "".join(f"{n}{'é' * rng.randrange(width)}\n" for n in range(count))
-    kit.write("f", text.replace("\n", rng.choice(["\n", "\r\n"])))
+    saved = text.replace("\n", rng.choice(["\n", "\r\n"]))
+    kit.write("f", saved.encode(rng.choice(["utf-8", "utf-16"])))
+    kit.model.info = ModelInfo(context_window=(window := rng.choice([32_768, 160_000])))
     pages, offset = [], 1
     while offset:
         page = (await kit.call("read_file", path="f", offset=offset)).text
-        assert len(page) < 100_000
-        cut = re.search(r"\n\[Lines \d+-\d+\. Continue with offset=(\d+)\.\]$", page)
+        cut = re.search(rf"\n\[Lines \d+-\d+ of {count}\. Continue with offset=(\d+)\.\]$", page)
         pages.append(page[: cut.start()] if cut else page)
+        assert len(pages[-1].encode()) <= window * 3 // 8 + 1
         offset = cut and int(cut[1])
-    assert len(pages) > 1 and "".join(pages) == text
+    numbered = [f"{number}\t{line}" for number, line in enumerate(text.splitlines(True), 1)]
+    assert len(pages) > 1 and "".join(pages) == "".join(numbered)
+
+
+async def test_several_large_reads_in_one_reply_fit_a_small_window(kit):
+    kit.model.info = ModelInfo(context_window=32_768)
+    kit.write("f", "a line of about forty characters, or so\n" * 5000)
+    kit.model.calls_together(*[("read_file", {"path": "f"})] * 8).says("Done.")
+    await kit.ask()
+    assert 20_000 < sum(len(result.text) for result in kit.results) < 26_000
+    assert all(result.text.endswith("Continue with offset=72.]") for result in kit.results)
 
 
 async def test_an_empty_file_says_so(kit):
@@ -67,14 +84,14 @@ async def test_an_empty_file_says_so(kit):
 async def test_bytes_that_are_not_utf8_are_marked(kit):
     kit.write("f", "café\n".encode("cp1252"))
     text = (await kit.call("read_file", path="f")).text
-    assert text.startswith("caf\ufffd\n\n[Each \ufffd is a byte that is not UTF-8.")
+    assert text.startswith("1\tcaf\ufffd\n\n[Each \ufffd is a byte that is not UTF-8.")
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        ("hi".encode("utf-16"), "f is UTF-16,"),
-        (codecs.BOM_UTF16_BE + "hi".encode("utf-16-be"), "f is UTF-16,"),
+        ("hi".encode("utf-16-le"), "UTF-16 with no byte-order mark"),
+        (b"\xff\xfea\0\0\0", "binary"),
         ("hi".encode("utf-32"), "f is UTF-32,"),
         (b"\x89PNG\r\n\x1a\n\0\0", "binary"),
     ],
@@ -91,15 +108,16 @@ async def test_a_pipe_and_a_folder_are_refused(kit):
     assert "Use list_dir" in (await kit.call("read_file", path=".")).text
 
 
-async def test_a_huge_line_is_cut_with_a_way_to_go_on(kit):
-    data = b"first\n" + b"0123456" * 700_000 + b"\nlast\n"
-    kit.write("f", data)
-    assert (await kit.call("read_file", path="f")).text.endswith("Continue with offset=2.]")
-    shown, remark = (await kit.call("read_file", path="f", offset=2)).text.split("\n\n")
-    resume = int(re.search(r"tail -c \+(\d+)", remark)[1]) - 1
-    assert len(shown) < 100_000 and data[6:resume] == shown.encode()
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16"])
+async def test_a_huge_line_is_cut_with_a_way_to_go_on(kit, codec):
+    line = "0123456" * 300_000
+    kit.write("a f", f"first\n{line}\nlast\n".encode(codec))
+    assert (await kit.call("read_file", path="a f")).text.endswith("Continue with offset=2.]")
+    shown, remark = (await kit.call("read_file", path="a f", offset=2)).text.split("\n\n")
+    more = subprocess.check_output(["sh", "-c", remark.split("`")[1]], text=True)
+    assert shown + more == f"2\t{line[:90_000]}"
     assert "offset=3" in remark
-    assert (await kit.call("read_file", path="f", offset=3)).text == "last\n"
+    assert (await kit.call("read_file", path="a f", offset=3)).text == "3\tlast\n"
 
 
 async def test_a_cut_does_not_show_the_start_of_a_key(kit, monkeypatch):
@@ -161,8 +179,8 @@ async def test_reading_outside_the_workspace_needs_approval_even_through_a_link(
 
 async def test_a_link_to_a_name_that_is_not_utf8_can_be_read_and_resumed(kit):
     (kit.project / "link").symlink_to(kit.write(os.fsdecode(b"caf\xe9"), "text"))
-    assert (await kit.call("read_file", path="link")).text == "text"
-    assert (await kit.restart()).transcript[2].text == "text"
+    assert (await kit.call("read_file", path="link")).text == "1\ttext"
+    assert (await kit.restart()).transcript[2].text == "1\ttext"
 
 
 PICTURES = """\
@@ -190,4 +208,4 @@ async def test_a_one_file_plugin_reads_another_format(kit):
     picture = await kit.call("read_file", path="a.gif")
     assert (picture.text, picture.images[0].data) == ("A picture.", "R0lGODlhAAAA")
     assert (await kit.call("read_file", path="a.pdf")).text == "Error: it is encrypted."
-    assert (await kit.call("read_file", path="a.txt")).text == "plain"
+    assert (await kit.call("read_file", path="a.txt")).text == "1\tplain"

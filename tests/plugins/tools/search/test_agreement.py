@@ -34,6 +34,8 @@ def some_text(chance):
     data = "".join(chance.choices(WORDS, k=chance.choice([0, 1, 10, 40]))).encode()
     if chance.random() < 0.3:
         data = data.replace(b"\n", b"\r\n")
+    if chance.random() < 0.15:
+        return f"\ufeff{data.decode()}".encode(chance.choice(["utf-16-le", "utf-16-be"]))
     if chance.random() < 0.2:
         data = data.replace("é".encode(), b"\xe9")
     return chance.choice([b"", b"", b"", b"\xef\xbb\xbf"]) + data
@@ -49,15 +51,21 @@ def some_pattern(chance):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 4))))
-async def test_the_engines_agree(kit, ripgrep, seed):
+async def test_the_engines_agree(kit, ripgrep, path_without_ripgrep, monkeypatch, seed):
     chance = random.Random(seed)
     for number in range(12):
         kit.write(f"{chance.choice(['', 'sub/', '.hid/'])}{number}.txt", some_text(chance))
     session, matched = await kit.session(), 0
     for _ in range(12):
-        query = {"pattern": some_pattern(chance), "context": chance.choice([0, 0, 1, 2])}
-        first = await session.call("grep", query | {"engine": "ripgrep"})
-        second = await session.call("grep", query | {"engine": "python"})
+        query = {
+            "pattern": some_pattern(chance),
+            "ignore_case": chance.random() < 0.2,
+            "output": chance.choice(["content", "content", "files", "count"]),
+        } | {side: chance.choice([0, 0, 1, 2]) for side in ("context", "before", "after")}
+        first = await session.call("grep", query)
+        with monkeypatch.context() as changed:
+            changed.setenv("PATH", path_without_ripgrep)
+            second = await session.call("grep", query)
         assert not first.is_error, (query, first.text)
         assert first.text == second.text, query
         matched += first.text != "No matches."
@@ -84,14 +92,17 @@ async def test_the_files_listed_are_those_that_git_sees(kit, seed):
     for path in {folder + name for folder in folders for name in NAMES}:
         if f"{path}/" not in folders:
             kit.write(path, "")
-    session = await kit.session()
+    files = sorted(str(path) for path in kit.project.glob("[ab]/**/*") if path.is_file())
+    add = ["git", "--literal-pathspecs", "add", "--", *chance.sample(files, 8)]
+    subprocess.run(add, cwd=kit.project, check=True)
+    session, users = await kit.session(), os.path.expanduser("~/.config/git/ignore")
     for _ in range(25):
         rules = {}
-        for path in (".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"):
+        for path in (".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude", users):
             lines = [some_rule(chance) for _ in range(chance.randint(0, 4))]
             rules[path] = chance.choice(["", "\ufeff"]) + chance.choice(["\n", "\r\n"]).join(lines)
             kit.write(path, rules[path])
-        command = ["git", "-c", "core.ignoreCase=false", "ls-files", "-oz", "--exclude-standard"]
+        command = ["git", "-c", "core.ignoreCase=false", "ls-files", "-coz", "--exclude-standard"]
         seen = subprocess.check_output(command, cwd=kit.project, text=True).split("\0")[:-1]
         listed = (await session.call("glob", {"pattern": "*"})).text.split("\n")
         assert sorted(listed) == (sorted(seen) or ["No files match."]), rules

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -100,8 +101,10 @@ async def test_a_long_list_is_cut_with_advice(kit, glob):
     assert await glob("*") == [
         "a",
         "b",
-        "[truncated after 2 lines. Narrow the pattern or the path.]",
+        "[There is more. Narrow the pattern or the path. Or go on with offset=2.]",
     ]
+    assert await glob("*", offset=2) == ["c"]
+    assert await glob("*", offset=3) == ["offset 3 is past the end: there are 3 in all."]
 
 
 async def test_awkward_ignore_files_neither_hang_nor_fail(kit, glob):
@@ -120,6 +123,52 @@ async def test_a_repositorys_config_runs_nothing(kit, glob, grep):
     kit.write("a", "hit")
     for command in (["init", "-q"], ["add", "a"], ["config", "core.fsmonitor", "touch ran #"]):
         subprocess.run(["git", *command], cwd=kit.project, check=True)
+    kit.write(".git/info/exclude", "a")
     assert await grep("hit") == "a:1:hit"
     assert await glob("*") == ["a"]
     assert not (kit.project / "ran").exists()
+
+
+def git(folder, *words):
+    subprocess.run(["git", *words], cwd=folder, check=True, capture_output=True)
+
+
+async def test_a_tracked_file_is_found_though_it_is_ignored(kit, glob, grep):
+    kit.write(".gitignore", "*.log\nbuild/")
+    for name in ("a.log", "b.log", "build/x/kept", "build/x/made", "inner/c.log", "inner/d.log"):
+        kit.write(name, "hit")
+    kit.write("inner/.gitignore", "*")
+    for folder, names in (("", "a.log build/x/kept"), ("inner", "c.log")):
+        git(kit.project / folder, "init")
+        git(kit.project / folder, "add", "-f", *names.split())
+    assert await grep("hit", output="files") == "a.log\nbuild/x/kept\ninner/c.log"
+    git(kit.project, "add", "-f", "b.log")
+    assert await glob("*.log") == ["a.log", "b.log", "inner/c.log"]
+
+
+async def test_a_search_says_when_git_cannot_list_the_tracked_files(kit, glob):
+    git(kit.project, "init")
+    kit.write(".git/index", "damaged")
+    kit.write(".gitignore", "*")
+    nothing, note = await glob("*")
+    assert nothing == "No files match."
+    assert note.startswith("[Ignored files are left out even if they are tracked: git failed")
+
+
+@pytest.mark.parametrize("repository", [True, False])
+@pytest.mark.parametrize("place", ["usual", "xdg", "named"])
+async def test_the_users_own_ignore_file_applies(kit, grep, monkeypatch, place, repository):
+    home = Path.home()
+    link = {"usual": ".config/git/ignore", "xdg": "xdg/git/ignore", "named": "my ignores"}[place]
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "xdg") if place == "xdg" else "")
+    if place == "named":
+        kit.write(home / ".gitconfig", "[core]\nexcludesFile = ~/my ignores\n")
+    (home / link).parent.mkdir(parents=True, exist_ok=True)
+    (home / link).symlink_to(kit.write(home / "dotfiles/ignore", "*.swp\n/notes\n"))
+    if repository:
+        git(kit.project, "init")
+    kit.write(".gitignore", "!wanted.swp")
+    for name in ("a.swp", "notes", "src/notes", "src/b.swp", "wanted.swp"):
+        kit.write(name, "hit")
+    assert await grep("hit", output="files") == "src/notes\nwanted.swp"
+    assert await grep("hit", output="files", path="src") == "src/notes"

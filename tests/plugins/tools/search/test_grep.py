@@ -1,12 +1,13 @@
 import asyncio
 import os
+import re
 
 import psutil
 import pytest
 
-from harmless_hookspecs import Deny, Read, hookimpl
+from harmless_hookspecs import Deny, ModelInfo, Read, hookimpl
 
-RUNAWAY = {"pattern": "(a+)+$", "engine": "python"}
+RUNAWAY = {"pattern": "(a+)+$", "multiline": True}
 
 
 async def test_hits_come_in_order_and_case_counts(kit, grep):
@@ -44,6 +45,44 @@ async def test_filters_narrow_but_never_bring_back_ignored_files(kit, grep, argu
     for name in ("a.py", "built.py", "src/b.py", "src/c.ts"):
         kit.write(name, "hit")
     assert await grep("hit", **arguments) == "\n".join(f"{name}:1:hit" for name in found.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "found"),
+    [
+        ({"output": "files", "context": 2}, "a b"),
+        ({"output": "count"}, "a:2 b:1"),
+        ({"output": "count", "ignore_case": True}, "a:2 b:1 c:1"),
+        ({"output": "count", "multiline": True}, "a:2 b:1"),
+        ({"output": "files", "offset": 1}, "b"),
+        ({"path": "b", "before": 1}, "b-1-1 b:2:hit"),
+        ({"path": "b", "context": 1, "after": 2}, "b-1-1 b:2:hit b-3-3 b-4-4"),
+        ({"limit": 3}, "a:1:hithit a:2:hit b:2:hit"),
+    ],
+)
+async def test_the_forms_of_output(kit, grep, arguments, found):
+    for name, text in {"a": "hithit\nhit", "b": "1\nhit\n3\n4\n5", "c": "HIT"}.items():
+        kit.write(name, text)
+    assert (await grep("hit", **arguments)).split("\n") == found.split()
+
+
+@pytest.mark.parametrize("arguments", [{"context": 1}, {"output": "count"}])
+async def test_following_the_offsets_gives_every_line_once(kit, grep, arguments):
+    for name in "abcde":
+        kit.write(name, "hit\n2\n3\n4\n")
+    lines, offset = [], 0
+    while offset is not None:
+        page = (await grep("hit", limit=4, offset=offset, **arguments)).split("\n")
+        more = re.search(r"offset=(\d+)", page[-1])
+        lines += page[:-1] if more else page
+        offset = int(more[1]) if more else None
+    assert len(lines) > 4 and lines == (await grep("hit", **arguments)).split("\n")
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+async def test_utf16_with_a_mark_is_searched_as_text(kit, grep, codec):
+    kit.write("a", "\ufeffcafé\r\nthé\r\n".encode(codec))
+    assert await grep("^.*é$") == "a:1:café\na:2:thé"
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -105,11 +144,13 @@ async def test_a_file_past_the_size_limit_is_named(kit, grep):
 
 
 async def test_output_is_cut_with_advice_and_the_engine_ends(kit, grep):
+    kit.model.info = ModelInfo(context_window=32_768)
     kit.write("a", "hit\n" * 500_000)
     *lines, note = (await grep("hit")).split("\n")
-    assert 99_000 < len("\n".join(lines)) <= 100_000
+    assert 12_000 < len("\n".join(lines)) <= 12_288
     assert lines[-1] == f"a:{len(lines)}:hit"
-    assert note.startswith(f"[truncated after {len(lines)} lines. Narrow the search")
+    assert note.startswith("[There is more. Narrow the search")
+    assert note.endswith(f" offset={len(lines)}.]")
     assert psutil.Process().children() == []
 
 
@@ -171,7 +212,6 @@ async def test_python_takes_over_when_ripgrep_refuses_or_is_missing(kit, monkeyp
     assert (await kit.call("grep", pattern="a(?!b)")).text == "a:2:ac"
     monkeypatch.setenv("PATH", str(kit.home))
     assert (await kit.call("grep", pattern="ab")).text == "a:1:ab"
-    assert "not installed" in (await kit.call("grep", pattern="ab", engine="ripgrep")).text
 
 
 async def test_a_runaway_regex_meets_the_time_limit(kit):

@@ -67,7 +67,10 @@ def whole_view(session: Session, call: ToolCall) -> View | None:
         arguments["timeout"] = round(wait * 1000) if abs(wait) < 1e12 else wait
     names = _RENAMED.get(call.name, {})
     shown = {names.get(key, key): value for key, value in arguments.items()}
-    return View(_names(call.name), shown, call, tuple(_likely_effects(session, call, file)), file)
+    matched = _names(call.name)
+    if call.name == "replace" and (joined := _joined_edits(shown)):
+        shown, matched = shown | joined, (*matched, "MultiEdit")
+    return View(matched, shown, call, tuple(_likely_effects(session, call, file)), file)
 
 
 def own_arguments(tool: str, shown: Arguments) -> Arguments:
@@ -76,7 +79,18 @@ def own_arguments(tool: str, shown: Arguments) -> Arguments:
     arguments = {names.get(k, k): v for k, v in shown.items() if k != _NO_COUNTERPART.get(tool)}
     if tool in _IN_MILLISECONDS and isinstance(wait := arguments.get("timeout"), int | float):
         arguments["timeout"] = wait / 1000
-    return arguments
+    joined = _joined_edits(arguments) if tool == "replace" else {}
+    return {key: value for key, value in arguments.items() if (key, value) not in joined.items()}
+
+
+def _joined_edits(arguments: Arguments) -> dict[str, str]:
+    """Several edits as one, so that a hook which inspects `new_string` misses none."""
+    if not (isinstance(edits := arguments.get("edits"), list) and edits):
+        return {}
+    return {
+        key: "\n".join(str(edit.get(key, "")) for edit in edits if isinstance(edit, dict))
+        for key in ("old_string", "new_string")
+    }
 
 
 def file_views(session: Session, call: ToolCall, effects: Sequence[Effect]) -> list[View]:
@@ -127,7 +141,10 @@ def response(view: View, result: ToolResult) -> Arguments:
         streams = {"stdout": stdout, "stderr": "", "interrupted": False, "isImage": False}
         return common | streams | result.details
     if view.names[0] == "Read":
-        return common | {"type": "text", "file": {"filePath": view.file, "content": result.text}}
+        return common | {
+            "type": "text",
+            "file": {"filePath": view.file, "content": _content(result)},
+        }
     return common | ({"filePath": view.file} if view.file else {})
 
 
@@ -142,8 +159,12 @@ def result_text(view: View, result: ToolResult, updated: Any) -> str:
         if view.names[0] == "Bash" and "stdout" in updated:
             return "\n".join(str(updated[k]) for k in ("stdout", "stderr") if updated.get(k))
         if isinstance(file := updated.get("file"), dict) and "content" in file:
-            return str(file["content"])
+            return result.text if file["content"] == _content(result) else str(file["content"])
     return to_json(updated)
+
+
+def _content(read: ToolResult) -> str:
+    return re.sub(r"(?m)^\d+\t", "", read.text) if "lines" in read.details else read.text
 
 
 def _names(tool: str) -> tuple[str, ...]:

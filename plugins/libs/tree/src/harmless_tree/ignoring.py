@@ -1,13 +1,15 @@
-"""What git would ignore. Git itself is never run, since a repository's config can run programs."""
+"""What git would ignore, inside a repository or not."""
 
 import os
 import re
 from collections.abc import Collection
 from pathlib import Path
 
-from harmless_hookspecs import is_inside
+from harmless_hookspecs import Value, is_inside, replace
+from harmless_plumbing import common_git_folder, real_path
 
 from .globs import Parts, PathGlob
+from .repositories import Repository
 
 _LARGEST_FILE = 200_000
 _LONGEST_LINE = 1000
@@ -34,44 +36,56 @@ class _IgnoreFile:
         return None
 
 
-class Ignores:
+class Ignores(Value, frozen=True):
     """The rules that hold in one folder. Paths are given as the parts of an absolute path."""
 
-    def __init__(self, files: tuple[_IgnoreFile, ...] = ()) -> None:
-        self._files = files
+    users_file: Path
+    files: tuple[_IgnoreFile, ...] = ()
+    repository: Repository | None = None
+    everything: bool = False
+    """The folder itself is ignored, and is entered for its tracked files."""
 
     def hides(self, parts: Parts, is_folder: bool) -> bool:
-        for file in self._files:
+        if self.everything:
+            return True
+        for file in self.files:
             if (verdict := file.verdict(parts, is_folder)) is not None:
                 return verdict
         return False
 
     def entering(self, folder: Parts, names: Collection[str]) -> "Ignores":
         """The rules in a folder that holds these names. A nested repository starts afresh."""
-        files = self._files
-        if ".git" in names:
-            files = _read(folder, ".git/info/exclude")
+        ignores = self
+        if ".git" in names and not self.everything:
+            own = _read(common_git_folder(Path(*folder)) / "info/exclude", folder)
+            files = own + _read(self.users_file, folder)
+            ignores = Ignores(self.users_file, files, Repository(folder))
         if ".gitignore" in names:
-            files = _read(folder, ".gitignore") + files
-        return Ignores(files)
+            files = _read(Path(*folder, ".gitignore"), folder) + ignores.files
+            ignores = replace(ignores, files=files)
+        return ignores
 
 
-def inherited(root: Path, workspace: Path) -> Ignores:
-    """The rules from above a folder, up to its repository's root or else the workspace's."""
+def top_of(root: Path, workspace: Path) -> Path:
+    """Where the rules for a folder start: its repository's root, or else the workspace's."""
     repositories = (up for up in (root, *root.parents) if os.path.lexists(up / ".git"))
-    top = next(repositories, workspace if is_inside(root, [workspace]) else root)
-    ignores = Ignores()
+    return next(repositories, workspace if is_inside(root, [workspace]) else root)
+
+
+def inherited(root: Path, top: Path, users_file: Path) -> Ignores:
+    """The rules from above a folder."""
+    users_file = real_path(users_file)
+    ignores = Ignores(users_file, _read(users_file, top.parts))
     for depth in range(len(top.parts), len(root.parts)):
         folder = root.parts[:depth]
         names = (".git", ".gitignore") if folder == top.parts else (".gitignore",)
         ignores = ignores.entering(folder, names)
         if ignores.hides(root.parts[: depth + 1], is_folder=True):
-            ignores = Ignores()  # Whoever names an ignored folder wants to see inside it.
+            ignores = Ignores(users_file)  # Whoever names an ignored folder wants to see inside it.
     return ignores
 
 
-def _read(folder: Parts, name: str) -> tuple[_IgnoreFile, ...]:
-    path = Path(*folder, name)
+def _read(path: Path, folder: Parts) -> tuple[_IgnoreFile, ...]:
     try:
         if path.is_symlink() or not path.is_file():
             return ()

@@ -7,11 +7,13 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from harmless_hookspecs import Session, ToolError, is_inside
+from harmless_hookspecs import Session, ToolError, is_inside, one_line, replace
 from harmless_plumbing import real_path
+from harmless_process import GitError
 
 from .globs import Parts, Selection
-from .ignoring import Ignores, inherited
+from .ignoring import Ignores, inherited, top_of
+from .repositories import Repository, users_ignore_file
 
 # A batch has to fit on a command line, and an abort waits for the walk's thread to give one.
 _BATCH_CHARACTERS = 60_000
@@ -23,9 +25,11 @@ class Tree:
 
     def __init__(self, session: Session, path: str, selection: Selection) -> None:
         self.root = session.resolve(path or ".")
-        self._workspace = session.cwd
+        self._session, self._workspace = session, session.cwd
         self._selection = selection
         self.unreadable = False
+        self.git_problem = ""
+        """Why files that are tracked though ignored may be missing."""
         _check(self.root, path, self._workspace)
         self.base = self.root if self.root.is_dir() else self.root.parent
         inside = is_inside(self.base, [self._workspace])
@@ -40,31 +44,46 @@ class Tree:
         if self.root != self.base:
             yield [self.root.name]
             return
-        walk, more = self._walk(), True
+        top = top_of(self.root, self._workspace)
+        walk = self._walk(top, await users_ignore_file(self._session, top))
+        more: Repository | bool = True
         while more:
             batch, more = await asyncio.to_thread(_next_batch, walk)
-            yield batch
+            if isinstance(more, Repository):
+                try:
+                    await more.load(self._session)
+                except GitError as error:
+                    self.git_problem = one_line(str(error), 200)
+            if batch or not more:
+                yield batch
 
-    def _walk(self) -> Iterator[str | None]:
-        """Yields None for whatever it passes over, so that its caller can watch the clock."""
-        top = self.root.parts
-        stack = [self._open(top, inherited(self.root, self._workspace))]
+    def _walk(self, top: Path, users_file: Path) -> Iterator[str | Repository | None]:
+        """Also yields a repository that it needs loaded, and None for whatever it passes over.
+
+        Its caller can so watch the clock.
+        """
+        start = self.root.parts
+        stack = [self._open(start, inherited(self.root, top, users_file))]
         while stack:
             folder, ignores, entries = stack[-1]
             if (entry := next(entries, None)) is None:
                 stack.pop()
                 continue
             parts, found = (*folder, entry.name), None
-            below = parts[len(top) :]
+            below, repository = parts[len(start) :], ignores.repository
             with suppress(OSError):
-                if entry.is_dir(follow_symlinks=False):
-                    if self._selection.enters(below) and not ignores.hides(parts, True):
-                        stack.append(self._open(parts, ignores))
-                elif (
-                    self._selection.takes(below)
-                    and not ignores.hides(parts, False)
-                    and self._is_own_file(entry)
-                ):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                wanted = (self._selection.enters if is_folder else self._selection.takes)(below)
+                if wanted and ignores.hides(parts, is_folder):
+                    if repository and not repository.loaded:
+                        yield repository
+                    wanted = bool(repository and repository.tracks(parts))
+                    if is_folder and repository and repository.tracks_under(parts):
+                        stack.append(self._open(parts, replace(ignores, everything=True)))
+                    ignores = replace(ignores, everything=False)  # For a submodule.
+                if wanted and is_folder:
+                    stack.append(self._open(parts, ignores))
+                elif wanted and self._is_own_file(entry):
                     found = "/".join(below)
             yield found
 
@@ -87,9 +106,12 @@ class Tree:
         return is_inside(target, [self.root]) and not _in_git(target, self.root) and entry.is_file()
 
 
-def _next_batch(walk: Iterator[str | None]) -> tuple[list[str], bool]:
-    batch, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS
+def _next_batch(walk: Iterator[str | Repository | None]) -> tuple[list[str], Repository | bool]:
+    batch: list[str] = []
+    size, deadline = 0, time.monotonic() + _BATCH_SECONDS
     for name in walk:
+        if isinstance(name, Repository):
+            return batch, name
         if name:
             batch.append(name)
             size += len(name) + 3

@@ -1,14 +1,24 @@
 """What a call would change: its effects, and the changes, worked out before any is written."""
 
+import codecs
 import os
 import stat
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from harmless_hookspecs import Effect, Read, Session, StateKey, ToolError, Write, is_inside
-from harmless_read import LARGEST_TRACKED, digest, last_seen, not_found, require_text
+from harmless_read import (
+    LARGEST_TRACKED,
+    as_utf8,
+    digest,
+    last_seen,
+    not_found,
+    require_text,
+    utf16_codec,
+)
 
 from .document import Document, require_unicode
+from .numbers import doubts
 from .replacing import Edited, replace_text
 from .transaction import Change
 
@@ -19,6 +29,8 @@ _DEEPEST_PATH = 200
 
 PREVIEWED = StateKey[Digests | Exception | None]("edit.previewed", object, lambda: None, "process")
 """If the current call was shown for approval: the files as they were then, or why it must fail."""
+_WARNED = StateKey[list[str]]("edit.warned", list[str], list)
+"""The files that the model was stopped from overwriting unread."""
 _CHANGED = "The file has changed since you last saw it. Read it before you rely on the rest."
 _MIXED = "The file is not UTF-8, but the new text was written as UTF-8."
 
@@ -65,6 +77,10 @@ class Draft:
         """Files whose content is not what the model last saw."""
         self._unapproved: set[Path] = set()
         """Files whose content is not what the preview was made from."""
+        self._unread: set[Path] = set()
+        """Files that hold something, and that the model has never seen."""
+        self._overwritten: list[Change] = []
+        """Those of them whose content would be lost."""
 
     @property
     def seen(self) -> dict[str, str | None]:
@@ -82,6 +98,18 @@ class Draft:
                 return change.name
         return None
 
+    def require_looked_at(self) -> None:
+        """Refuse, once for each file, to overwrite what the model has never seen."""
+        if not (self._overwritten and self.session.busy):  # Between turns the call is the user's.
+            return
+        warned = self.session.state(_WARNED).get()
+        if names := {str(c.path): c.name for c in self._overwritten if str(c.path) not in warned}:
+            self.session.state(_WARNED).set([*warned, *names])
+            raise ToolError(
+                f"nothing was changed, because you have not read {', '.join(names.values())}, "
+                "whose content would be lost. Read it first, or repeat the call to overwrite it."
+            )
+
     async def write(self, name: str, content: str) -> None:
         change = await self._load(name)
         if change.after is None and change.before is None:
@@ -89,7 +117,9 @@ class Draft:
             self._overwrite(change, content.encode())
         else:
             old = change.before if change.after is None else change.after
-            self._overwrite(change, self._document(name, old or b"").rewritten(content))
+            document = self._document(name, old := old or b"")
+            self._overwrite(change, _encoded_as(old, document.rewritten(content)))
+            change.remarks += doubts(document.text, content)
 
     async def replace(self, name: str, old: str, new: str, *, everywhere: bool = False) -> None:
         scrub = self.session.harness.scrub
@@ -135,11 +165,14 @@ class Draft:
             remarks.append(_CHANGED)
         if not document.is_utf8 and _beyond_ascii(edited) > _beyond_ascii(data):
             remarks.append(_MIXED)
-        return edited, remarks
+        self._unread.discard(change.path)
+        return _encoded_as(data, edited), remarks
 
     def _overwrite(self, change: Change, data: bytes) -> None:
         if data != change.before:
             self._require_known(change)
+            if change.path in self._unread and change.after is not None:
+                self._overwritten.append(change)
         change.after = data
         self._unseen.discard(change.path)
         self._unapproved.discard(change.path)
@@ -169,7 +202,11 @@ class Draft:
 
     def _document(self, name: str, data: bytes) -> Document:
         require_text(name, data)
-        return Document(name, data)
+        if _encoded_as(data, converted := as_utf8(data)) != data:
+            raise ToolError(
+                f"{name} is damaged UTF-16, and an edit would lose bytes. Mend it first."
+            )
+        return Document(name, converted)
 
     async def _existing(self, name: str) -> tuple[Change, bytes]:
         change = await self._load(name)
@@ -187,8 +224,10 @@ class Draft:
             mode = stat.S_IMODE(path.stat().st_mode) if os.path.exists(path) else None
             self.changes[path] = Change(name, path, data, data, mode)
             current = None if data is None else digest(data)
-            if last_seen(self.session, path) not in (None, current):
+            if (seen := last_seen(self.session, path)) not in (None, current):
                 self._unseen.add(path)
+            elif seen is None and data and as_utf8(data).removeprefix(codecs.BOM_UTF8).strip():
+                self._unread.add(path)
             if self._previewed is not None and self._previewed[path] != current:
                 self._unapproved.add(path)
         return self.changes[path]
@@ -213,6 +252,10 @@ class Draft:
                 f"{name} is over the limit of {LARGEST_TRACKED // 10**6} MB. Use a shell command."
             )
         return data
+
+
+def _encoded_as(original: bytes, utf8: bytes) -> bytes:
+    return utf8.decode().encode(codec) if (codec := utf16_codec(original)) else utf8
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import get_close_matches
 from itertools import accumulate, islice
 
+from .numbers import first_number
+
 MOST_NAMED = 10
 LOOSELY = "ignoring differences in whitespace, quotes and dashes"
 
@@ -54,6 +56,16 @@ class LineFinder:
                 return found
         return []
 
+    def find_beginning(self, wanted: str, start: int) -> list[int]:
+        """The first few lines from `start` on that begin so. Whole words are preferred."""
+        text, starts = self._form(_loose)
+        sought = f"\n{re.escape(_loose(wanted))}"
+        for pattern in (rf"{sought}(?:(?!\w)|(?<!\w))", sought):
+            found = islice(re.compile(pattern).finditer(text, starts[start]), MOST_NAMED + 1)
+            if places := [bisect_left(starts, each.start()) for each in found]:
+                return places
+        return []
+
     def find_ragged(self, wanted: Sequence[str]) -> list[int]:
         """Like a loose `find`, but the first and the last may be parts of lines."""
         text, starts = self._form(_loose)
@@ -63,6 +75,10 @@ class LineFinder:
 
     def nearest(self, wanted: Sequence[str]) -> str:
         """A sentence that quotes the part of the file most like these lines."""
+        advice = "Line numbers are no part of a file: if you copied them, leave them out. "
+        return advice * (first_number(wanted) is not None) + self._nearest(wanted)
+
+    def _nearest(self, wanted: Sequence[str]) -> str:
         places = defaultdict(list)
         for index, line in enumerate(self._form(_loose)[0].split("\n")[1:-1]):
             places[line].append(index)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 
 from harmless_hookspecs import Session, ToolError, ToolResult, is_inside
-from harmless_read import digest, is_binary, line_break
+from harmless_read import as_utf8, digest, is_binary, line_break
 
 from .alignment import Alignment
 from .document import split_lines
@@ -32,7 +32,7 @@ def unified_diff(
     if any(data and is_binary(data) for data in (old, new)):
         yield "Binary content is not shown.\n"
         return
-    before, after = _lines(old or b""), _lines(new or b"")
+    before, after = _lines(as_utf8(old or b"")), _lines(as_utf8(new or b""))
     for group in Alignment(before, after).get_grouped_opcodes():
         first, last = group[0], group[-1]
         yield f"@@ -{_range(first[1], last[2])} +{_range(first[3], last[4])} @@\n"
@@ -82,6 +82,7 @@ async def preview(session: Session, names: Sequence[str], steps: Steps) -> str:
                 session.state(PREVIEWED).set(error)
                 return f"This will change nothing, and the model will be told: {error}"
         raise
+    draft.require_looked_at()
     session.state(PREVIEWED).set(
         {path: None if c.before is None else digest(c.before) for path, c in draft.changes.items()}
     )
@@ -102,6 +103,7 @@ async def perform(session: Session, steps: Steps) -> ToolResult:
             await steps(draft)
         else:
             raise ToolError(f"another program keeps changing {stale}. Nothing was changed.")
+        draft.require_looked_at()
         changes = draft.changes.values()
         await commit(session.files, changes)
     details = {"diff": _diff(draft, LONGEST_DIFF), "seen": draft.seen}

@@ -10,6 +10,7 @@ from .alignment import Alignment
 from .document import Document, with_lf
 from .indentation import reindented
 from .matching import LOOSELY, MOST_NAMED, LineFinder, line_numbers, occurrences
+from .numbers import doubts, without_numbers
 
 Edited = tuple[bytes, list[str]]
 """The new content, and remarks for the model."""
@@ -24,6 +25,13 @@ def replace_text(
     if old == new:
         raise ToolError("old_string and new_string are the same, line endings apart.")
     starts = list(islice(occurrences(text, old), MOST_NAMED + 1))
+    if not starts and (bare := without_numbers(document.lines, old, new)):
+        start, old, new = bare
+        if everywhere:
+            return replace_text(document, old, new, everywhere, scrub)
+        data = document.spliced([(start, start + len(old), new)])
+        where = line_numbers([text.count("\n", 0, start)])
+        return data, [f"Replaced at {where}, without the line numbers that you copied."]
     if not starts:
         return _replace_loosely(document, old, new, scrub)
     if everywhere:
@@ -36,7 +44,7 @@ def replace_text(
         )
     data = document.spliced((start, start + len(old), new) for start in starts)
     count = f" {len(starts)} occurrences" if len(starts) > 1 else ""
-    return data, [f"Replaced{count} at {where}."]
+    return data, [f"Replaced{count} at {where}.", *doubts(text, new)]
 
 
 def _replace_loosely(document: Document, old: str, new: str, scrub: Callable[[str], str]) -> Edited:

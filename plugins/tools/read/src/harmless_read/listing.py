@@ -5,12 +5,14 @@ import os
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
 
 from harmless_hookspecs import Read, Session, ToolError, printable, tool
 
 MOST_LISTED = 1000
 _MOST_SCANNED = 50_000
-_MOST_CHARACTERS = 60_000
 _MOST_COMPARED = 3000
 
 
@@ -37,7 +39,9 @@ async def not_found(session: Session, name: str) -> ToolError:
 
 
 @tool(effects=lambda path: [Read(path)], upfront=True)
-async def list_dir(session: Session, path: str = ".") -> str:
+async def list_dir(
+    session: Session, path: str = ".", offset: Annotated[int, Meta(ge=0)] = 0
+) -> str:
     """List a folder. Subfolders end in /."""
     folder = session.resolve(path)
     try:
@@ -46,20 +50,22 @@ async def list_dir(session: Session, path: str = ".") -> str:
         if os.path.exists(folder):
             raise ToolError(f"{path} is not a folder. Use read_file.") from None
         raise await not_found(session, path) from None
+    if offset >= len(names) > 0:
+        raise ToolError(f"offset {offset} is past the end: the folder has {len(names)} entries.")
 
-    lines, room, examined = [], _MOST_CHARACTERS, 0
-    for entry in names[:MOST_LISTED]:
+    lines, room, examined = [], session.result_room, 0
+    for entry in names[offset : offset + MOST_LISTED]:
         examined += 1
         if await session.files.may_read(folder / entry):
             shown = printable(entry.replace("\r", "\\r").replace("\n", "\\n"))
             lines.append(shown + "/" * os.path.isdir(folder / entry))
-            if (room := room - len(lines[-1]) - 1) < 0:
+            if (room := room - len(lines[-1].encode()) - 1) < 0:
                 break
     if withheld := examined - len(lines):
         lines.append(f"[{withheld} not shown, which you may not read.]")
-    if more := len(names) - examined:
+    if more := len(names) - offset - examined:
         count = f"At least {more}" if len(names) == _MOST_SCANNED else more
-        lines.append(f"[{count} more. Use glob with a pattern to narrow the list.]")
+        lines.append(f"[{count} more. Continue with offset={offset + examined}, or use glob.]")
     return "\n".join(lines) or "[The folder is empty.]"
 
 

@@ -14,7 +14,7 @@ from harmless_hookspecs import (
 from harmless_tree import Selection, Tree, split_root
 
 from .contents import grep
-from .report import Full, Report, SearchSettings
+from .report import Count, Report, SearchSettings
 
 
 def _effects(pattern: str, path: str) -> list[Read]:
@@ -22,20 +22,19 @@ def _effects(pattern: str, path: str) -> list[Read]:
 
 
 @tool(effects=_effects, upfront=True)
-async def glob(session: Session, pattern: str, path: str = "") -> ToolResult:
+async def glob(session: Session, pattern: str, path: str = "", offset: Count = 0) -> ToolResult:
     """Find files by name (*.py, any depth) or path (src/**/*.ts). Skips git-ignored files."""
     root, below = split_root(pattern, path)
     tree = Tree(session, root, Selection([below]))
     if tree.root != tree.base:
         raise ToolError(f"{root} is a file, not a folder.")
-    report = Report(session, tree, "Narrow the pattern or the path.")
+    most = session.harness.settings(SearchSettings).max_paths
+    report = Report(session, tree, "Narrow the pattern or the path.", offset, most)
 
     async def search() -> None:
         async for batch in tree.batches():
             for name in batch:
                 if await session.files.may_read(tree.base / name):
-                    if len(report.lines) == report.settings.max_paths:
-                        raise Full
                     report.add(tree.shown(name))
 
     return await report.of(search(), "No files match.")

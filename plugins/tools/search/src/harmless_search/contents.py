@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Annotated, Literal
 
-from msgspec import Meta
-
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, did_you_mean, tool
 from harmless_tree import Selection, Tree
 
+from . import scan
 from .engines import Engine, Line, Query
-from .report import Report
+from .report import Count, Report
 
+Output = Literal["content", "files", "count"]
+
+_MOST_CONTEXT = 10_000
 _SHOWN_CHARACTERS = 500
 _SNIFFED_BYTES = 8000  # Git's test for a binary file.
 _NAMED_IN_A_NOTE = 5
@@ -64,18 +66,25 @@ async def grep(
     path: str = "",
     glob: str = "",
     type: Annotated[str, "py, js..."] = "",
-    context: Annotated[int, Meta(ge=0)] = 0,
+    ignore_case: bool = False,
+    context: Count = 0,
+    before: Count = 0,
+    after: Count = 0,
     multiline: bool = False,
-    engine: Literal["ripgrep", "python"] | None = None,
+    output: Output = "content",
+    limit: Count = 0,
+    offset: Count = 0,
 ) -> ToolResult:
-    """Search file contents by regex; (?i) ignores case. Skips git-ignored files."""
-    query = Query(pattern, min(context, 10_000), multiline)
+    """Search file contents by regex. Skips git-ignored files."""
+    before, after = (min(side or context, _MOST_CONTEXT) for side in (before, after))
+    query = Query(pattern, ignore_case, before, after, multiline)
     if glob.startswith(("/", "~/")):
         raise ToolError("`glob` cannot be absolute. Give the folder to search as `path`.")
     tree = Tree(session, path, Selection([glob, type and _glob_for(type)]))
-    report = Report(session, tree, "Narrow the search with path, glob or a simpler, rarer pattern.")
-    chosen = Engine(query, engine, tree.base, session.harness)
-    search = _Search(session, tree, report, chosen, separated=query.context > 0)
+    overview = ', or list the files with output="count"' * (output == "content")
+    narrow = f"Narrow the search with path, glob or a rarer pattern{overview}."
+    report = Report(session, tree, narrow, offset, limit or None)
+    search = _Search(session, tree, report, Engine(query, tree.base, session.harness), output)
     hint = " A glob with a slash starts from `path`." if path and "/" in glob else ""
     return await report.of(search.run(), f"No matches.{hint}")
 
@@ -84,10 +93,10 @@ class _Search:
     """First finds which files match, and reads the lines of those alone that may be shown."""
 
     def __init__(
-        self, session: Session, tree: Tree, report: Report, engine: Engine, *, separated: bool
+        self, session: Session, tree: Tree, report: Report, engine: Engine, output: Output
     ) -> None:
         self._session, self._tree, self._report, self._engine = session, tree, report, engine
-        self._separated = separated
+        self._output, self._separated = output, bool(engine.query.before or engine.query.after)
         self._last: Line | None = None
         self._large: list[str] = []
         self._binary: list[str] = []
@@ -114,7 +123,14 @@ class _Search:
         matching = await self._permitted(matching)
         binary = await asyncio.to_thread(self._not_text, matching)
         self._binary += sorted(binary)
-        if names := [name for name in matching if name not in binary]:
+        names = [name for name in matching if name not in binary]
+        if self._output == "files":
+            for name in names:
+                self._report.add(self._tree.shown(name))
+        elif names and self._output == "count":
+            for name, count in await self._engine.counts(names):
+                self._report.add(f"{self._tree.shown(name)}:{count}")
+        elif names:
             async with aclosing(self._engine.lines(names)) as lines:
                 async for line in lines:
                     self._show(line)
@@ -143,7 +159,7 @@ class _Search:
         for name in names:
             try:
                 with open(self._tree.base / name, "rb") as file:
-                    if b"\0" in file.read(_SNIFFED_BYTES):
+                    if "\0" in scan.decoded(file.read(_SNIFFED_BYTES)):
                         binary.add(name)
             except OSError:
                 self._tree.unreadable = True
@@ -153,6 +169,8 @@ class _Search:
         last, self._last = self._last, line
         if self._separated and last and (last.name, last.number + 1) != (line.name, line.number):
             self._report.add("--")
+        if self._report.skips():
+            return
         text = self._session.harness.scrub(line.text)  # Before the cut, which could halve a key.
         if len(text) > _SHOWN_CHARACTERS:
             text = f"{text[:_SHOWN_CHARACTERS]} [line cut]"

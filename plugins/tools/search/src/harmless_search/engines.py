@@ -7,6 +7,7 @@ import sys
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from pathlib import Path
+from typing import Literal
 
 from harmless_hookspecs import Harness, ToolError, Value
 from harmless_process import find_program, started
@@ -18,18 +19,22 @@ from .report import SearchSettings
 _LONGEST_PATTERN = 20_000
 _RIPGREP_FLAGS = (
     *("--no-config", "--no-messages", "--color=never", "--null", "--with-filename"),
-    *("--no-heading", "--line-number", "--text", "--encoding=utf-8", "--no-mmap"),
+    *("--no-heading", "--line-number", "--text", "--encoding=utf-8", "--no-mmap", "--crlf"),
     *(f"--max-columns={scan.LONGEST_LINE}", "--max-columns-preview"),
 )
 _LINE = re.compile(rb"(?:--\r?\n)?\./([^\0]*)\0(\d+)([:-])([^\n]*)\n")
-_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|[\n$]")
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\n")
 _LINE_BREAKS = ("\\n", "\n")
-_FOR_CRLF = {"$": r"(?:\r?$)"} | dict.fromkeys(_LINE_BREAKS, r"(?:\r?\n)")
+_COUNT = re.compile(rb"\./([^\0]*)\0(\d+)")
+
+Wanted = Literal["names", "counts", "lines"]
 
 
 class Query(Value, frozen=True):
     pattern: str
-    context: int
+    ignore_case: bool
+    before: int
+    after: int
     multiline: bool
 
 
@@ -45,34 +50,34 @@ class _Refused(ToolError):
 
 
 class Engine:
-    def __init__(self, query: Query, choice: str | None, folder: Path, harness: Harness) -> None:
+    def __init__(self, query: Query, folder: Path, harness: Harness) -> None:
         _check(query)
         self.unreadable = False
-        self._query, self._folder, self._harness = query, folder, harness
-        self._may_fall_back = choice is None
+        self.query, self._folder, self._harness = query, folder, harness
         # Across lines, ripgrep lets ^ match where the last match ended, and \s match half a CRLF.
-        wanted = choice == "ripgrep" or (choice is None and not query.multiline)
-        self._ripgrep = find_program("rg") if wanted else None
-        if choice == "ripgrep" and not self._ripgrep:
-            raise ToolError("ripgrep (rg) is not installed. Leave `engine` out.")
+        self._ripgrep = None if query.multiline else find_program("rg")
 
     async def matching(self, names: Sequence[str]) -> list[str]:
         """Those of the files that hold a match, in order. With no files, checks the pattern."""
         try:
-            async with aclosing(self._run(names, lines=False)) as chunks:
-                output = b"".join([chunk async for chunk in chunks])
+            output = await self._output(names, "names")
         except _Refused:
-            if not (self._ripgrep and self._may_fall_back):
+            if not self._ripgrep:
                 raise
             self._ripgrep = None  # Python's regexes have look-around and backreferences.
             return await self.matching(names)
         found = set(os.fsdecode(output).split("\0"))
         return [name for name in names if f"./{name}" in found]
 
+    async def counts(self, names: Sequence[str]) -> list[tuple[str, int]]:
+        """The number of lines that match in each file."""
+        found = _COUNT.findall(await self._output(names, "counts"))
+        return [(os.fsdecode(name), int(count)) for name, count in found]
+
     async def lines(self, names: Sequence[str]) -> AsyncGenerator[Line]:
         """The hits and their context, in order. Closing this ends the search."""
         rest = b""
-        async with aclosing(self._run(names, lines=True)) as chunks:
+        async with aclosing(self._run(names, "lines")) as chunks:
             async for chunk in chunks:
                 rest, at = rest + chunk, 0
                 while found := _LINE.match(rest, at):
@@ -81,25 +86,31 @@ class Engine:
                     at = found.end()
                 rest = rest[at:]
 
-    def _argv(self, *, lines: bool) -> list[str]:
-        query = self._query
+    def _argv(self, wanted: Wanted) -> list[str]:
+        query = self.query
         if not self._ripgrep:
-            wanted, span = "lines" if lines else "names", "multi" if query.multiline else "single"
             seconds = int(self._harness.settings(SearchSettings).timeout) + 2
-            program = [sys.executable, "-I", "-S", scan.__file__, str(seconds)]
-            return [*program, wanted, str(query.context), span, expand_posix_classes(query.pattern)]
-        argv = [self._ripgrep, *_RIPGREP_FLAGS]
-        argv += ["--threads=1", f"--context={query.context}"] if lines else ["--files-with-matches"]
-        if not query.multiline:
-            return [*argv, "--crlf", "--regexp", query.pattern, "--"]
-        # Given --crlf as well, ripgrep 13 can crash or loop for ever.
-        pattern = _TOKEN.sub(lambda found: _FOR_CRLF.get(found[0], found[0]), query.pattern)
-        return [*argv, "--multiline", "--multiline-dotall", "--regexp", pattern, "--"]
+            flags = "i" * query.ignore_case + "m" * query.multiline
+            program = [sys.executable, "-I", "-S", scan.__file__, str(seconds), wanted]
+            pattern = expand_posix_classes(query.pattern)
+            return [*program, str(query.before), str(query.after), flags, pattern]
+        context = [f"--before-context={query.before}", f"--after-context={query.after}"]
+        mode = {
+            "names": ["--files-with-matches"],
+            "counts": ["--threads=1", "--count"],
+            "lines": ["--threads=1", *context],
+        }[wanted]
+        case = "--ignore-case" if query.ignore_case else "--case-sensitive"
+        return [self._ripgrep, *_RIPGREP_FLAGS, *mode, case, "--regexp", query.pattern, "--"]
 
-    async def _run(self, names: Sequence[str], *, lines: bool) -> AsyncGenerator[bytes]:
+    async def _output(self, names: Sequence[str], wanted: Wanted) -> bytes:
+        async with aclosing(self._run(names, wanted)) as chunks:
+            return b"".join([chunk async for chunk in chunks])
+
+    async def _run(self, names: Sequence[str], wanted: Wanted) -> AsyncGenerator[bytes]:
         # With ./ in front, not even a file named - means anything else.
         files = [f"./{name}" for name in names] or [os.devnull]
-        argv, environment = self._argv(lines=lines), self._harness.child_environment()
+        argv, environment = self._argv(wanted), self._harness.child_environment()
         async with started(*argv, *files, cwd=self._folder, env=environment) as child:
             complaint = asyncio.create_task(child.stderr.read())
             try:

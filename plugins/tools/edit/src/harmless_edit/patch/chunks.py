@@ -35,9 +35,9 @@ def apply_chunks(
     remarks, position = [], 0
     for number, chunk in enumerate(chunks, 1):
         subject = f"chunk {number} of {document.name}"
-        starts = _past_anchors(finder, chunk.anchors, position, subject)
+        starts, sure = _past_anchors(finder, chunk.anchors, position, subject)
         if _old(chunk.lines):
-            placed[number] = _place(finder, chunk, starts, length, subject)
+            placed[number] = _place(finder, chunk, starts, length, subject, sure=sure)
             position = placed[number].end
         else:
             position = starts[0]
@@ -58,17 +58,26 @@ def _old(lines: Lines) -> list[str]:
     return [text for sign, text in lines if sign != "+"]
 
 
-def _past_anchors(finder: LineFinder, anchors: list[str], start: int, subject: str) -> list[int]:
-    """Where to search from: after the anchor, or else at it, since models often repeat it."""
+def _past_anchors(
+    finder: LineFinder, anchors: list[str], start: int, subject: str
+) -> tuple[list[int], bool]:
+    """Where to search from: after the anchor, or else at it, since models often repeat it.
+
+    Also whether the anchors tell the place, which a beginning that several lines share does not.
+    """
+    sure = bool(anchors)
     for anchor in anchors:
         if not (found := finder.find([anchor], start)):
-            raise ToolError(f"the @@ line of {subject} {_absence(finder, [anchor], start)}")
+            beginning = anchor.rstrip().removesuffix(" @@")
+            if not (beginning.strip() and (found := finder.find_beginning(beginning, start))):
+                raise ToolError(f"the @@ line of {subject} {_absence(finder, [anchor], start)}")
+            sure = sure and len(found) == 1
         start = found[0] + 1
-    return [start, start - 1] if anchors else [start]
+    return [start, start - 1] if anchors else [start], sure
 
 
 def _place(
-    finder: LineFinder, chunk: Chunk, starts: list[int], length: int, subject: str
+    finder: LineFinder, chunk: Chunk, starts: list[int], length: int, subject: str, *, sure: bool
 ) -> _Placed:
     # Blank context at the end may be only the gap before the patch's next part.
     trimmed = list(chunk.lines)
@@ -85,7 +94,7 @@ def _place(
         old = _old(lines)
         earliest = max(start, length - len(old)) if chunk.at_end else start
         if places := finder.find(old, earliest, exact=exact):
-            return _Placed(lines, places[:1] if chunk.anchors and exact else places, not exact)
+            return _Placed(lines, places[:1] if sure and exact else places, not exact)
     old = _old(trimmed) or _old(chunk.lines)
     if chunk.at_end and (places := finder.find(old, starts[-1])):
         raise ToolError(f"{subject} is at {line_numbers(places)}, not at the end of the file.")
