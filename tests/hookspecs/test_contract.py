@@ -26,6 +26,7 @@ async def test_each_hook_fires(kit):
     kit.model.then(contract.ProviderError("Busy.", "transient", retry_after=0))
     kit.answer("yes")
     await kit.call("poke", path="a")
+    await kit.call("Poke", path="a")
     harness, session = kit.harness, await kit.session()
     kit.model.says("A title")
     await session.complete(contract.Request([contract.UserMessage("?")]), role="title")

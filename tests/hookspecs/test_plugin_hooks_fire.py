@@ -7,6 +7,7 @@ from declarations import hookspecs
 
 from fakes.plugins import allow_all, file_tools, plugin
 from fakes.shipping import Shipyard
+from fakes.vendors import FakeVendor
 from harmless_checks import find_checks
 from harmless_daemon.running import find_posts
 from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hookimpl
@@ -48,6 +49,14 @@ async def reading_and_running(kit, _):
     kit.write("a.txt", "one")
     await kit.call("read_file", path="a.txt")
     await kit.call("run_shell", command="true")
+
+
+@fires("read_local_text", "openai-compat")
+async def a_turn_with_a_server_on_this_machine(kit, _):
+    del kit.settings["model"]
+    with FakeVendor(["Hello."]) as vendor:
+        kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
+        await kit.ask()
 
 
 @fires("find_language_server", "lsp")

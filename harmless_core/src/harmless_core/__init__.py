@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .plugins.discovery import is_bundled
     from .signals import on_stop_signal
     from .storage import NewerFormat, read_stored, write_private, write_whole
+    from .turn.deferred import spec_of
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,12 +28,13 @@ __all__ = [
     "read_stored",
     "root_flags",
     "run",
+    "spec_of",
     "write_private",
     "write_whole",
 ]
 
 # A name is looked for in each in turn, so the quickest to import come first.
-_HOMES = "storage config.keys plugins.discovery harness cli.launching cli.arguments"
+_HOMES = "storage config.keys turn.deferred plugins.discovery harness cli.launching cli.arguments"
 _HOMES += " cli.groups signals api"
 
 if not TYPE_CHECKING:

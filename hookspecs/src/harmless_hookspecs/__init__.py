@@ -80,6 +80,7 @@ from .inquiries import (
     Mode,
     background_jobs,
     in_mode,
+    is_attended,
     live_status,
     modes_of,
     pick_mode,
@@ -88,7 +89,18 @@ from .inquiries import (
     shown_mode,
     workspace_folders,
 )
-from .messages import Image, Message, Note, Reply, ToolCall, ToolResult, Usage, UserMessage
+from .messages import (
+    Frame,
+    Image,
+    Message,
+    Note,
+    Reply,
+    Spelling,
+    ToolCall,
+    ToolResult,
+    Usage,
+    UserMessage,
+)
 from .providers import (
     EFFORTS,
     ROLES,
@@ -147,6 +159,7 @@ __all__ = [
     "Failure",
     "Fetch",
     "Files",
+    "Frame",
     "Frontend",
     "HarmlessError",
     "Harness",
@@ -204,6 +217,7 @@ __all__ = [
     "SessionInUse",
     "SessionSummary",
     "Settings",
+    "Spelling",
     "Spend",
     "State",
     "StateKey",
@@ -241,6 +255,7 @@ __all__ = [
     "hookimpl",
     "hookspec",
     "in_mode",
+    "is_attended",
     "is_inside",
     "live_status",
     "modes_of",

@@ -287,6 +287,15 @@ def before_stop(session: Session, reply: Reply) -> str | None:
 
 
 @hookspec
+def translate_call(session: Session, call: ToolCall) -> ToolCall | None:
+    """Put a call that may fit no tool into a tool's own name and arguments. Chained.
+
+    The answer is what is logged and judged, and the model goes on seeing its own `spelling`.
+    Leave in whatever you cannot translate, so that the call is refused for it.
+    """
+
+
+@hookspec
 def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     """Rewrite a call, before it is validated and judged. Chained. Raising refuses the call."""
 

@@ -71,6 +71,11 @@ def background_jobs(session: Session) -> list[BackgroundJob]:
     return [job for answer in answers for job in answer]
 
 
+def is_attended(session: Session) -> bool:
+    """Whether its questions reach a person."""
+    return bool(session.answerer or (session.parent and is_attended(session.parent)))
+
+
 def live_status(harness: Harness) -> dict[str, LiveStatus]:
     """By id, each session that is open in any process with this data folder."""
     answers = harness.hooks.at_once("list_live_sessions", {"harness": harness}, Mapping)

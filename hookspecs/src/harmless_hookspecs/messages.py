@@ -38,6 +38,13 @@ class Usage(Value, frozen=True):
         )
 
 
+class Spelling(Value, frozen=True):
+    """A call as the model wrote it."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+
+
 class ToolCall(Value, frozen=True):
     """The model's request to run a tool."""
 
@@ -47,6 +54,8 @@ class ToolCall(Value, frozen=True):
     arguments: dict[str, Any] = {}
     malformed: str | None = None
     """What the model sent, if that was not a JSON object. Such a call never runs."""
+    spelling: Spelling | None = None
+    """Set if the call was translated. The model is sent this in its place."""
 
 
 class UserMessage(Value, frozen=True, tag="user"):
@@ -84,6 +93,14 @@ class Reply(Value, frozen=True, tag="assistant"):
     """The vendor's own JSON (signatures, encrypted reasoning), for this `model` alone."""
 
 
+class Frame(Value, frozen=True):
+    """How a result's text is laid out for the model alone."""
+
+    opening: str = ""
+    without: str = ""
+    """Left off the end of the text."""
+
+
 class ToolResult(Value, frozen=True, tag="tool"):
     """The outcome of one call. A tool may return one; the kernel fills in `call_id` and `name`."""
 
@@ -94,6 +111,7 @@ class ToolResult(Value, frozen=True, tag="tool"):
     """JSON for frontends and plugins, such as `diff`. The model does not see it."""
     call_id: str = ""
     name: str = ""
+    frame: Frame | None = None
 
 
 Message = UserMessage | Note | Reply | ToolResult

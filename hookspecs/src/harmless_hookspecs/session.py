@@ -67,7 +67,7 @@ class Session(Protocol):
     def effort(self) -> Effort | None: ...
     @property
     def messages(self) -> Sequence[Message]:
-        """What the model is sent: with notes, and without what a compaction summarised."""
+        """What the model is sent: with notes and its own spelling, less what was summarised."""
 
     @property
     def transcript(self) -> Sequence[Message]:

@@ -10,6 +10,7 @@ from typing import Any, get_type_hints, overload
 
 from msgspec import NODEFAULT
 
+from .conditions import Condition
 from .conversion import checking, require_enforceable, with_field
 from .effects import Effect
 from .values import Value
@@ -17,13 +18,15 @@ from .values import Value
 Effects = Iterable[Effect] | Callable[..., Iterable[Effect] | Awaitable[Iterable[Effect]]]
 
 
-class ToolSpec(Value, frozen=True):
+class ToolSpec(Value, frozen=True, omit_defaults=True):
     """A tool as the model sees it."""
 
     name: str
     description: str
     parameters: dict[str, Any]
     """JSON Schema."""
+    stands_for: str | None = None
+    """The tool that runs, if it is offered under another name. See `translate_call`."""
 
 
 class Tool(Value, frozen=True):
@@ -50,6 +53,9 @@ class Tool(Value, frozen=True):
     comes from the annotations of `run`, where `Annotated[int, "words"]` describes a parameter."""
     plugin: str = "harmless"
     """Filled in by the kernel with the plugin that registered it."""
+    offered: tuple[Condition, ...] = ()
+    """From each `@when` below `@tool`. While none holds, the model is not told of the tool.
+    A call still runs, and can say what is missing."""
 
     def __post_init__(self) -> None:
         if self.parameters is None:
@@ -73,7 +79,8 @@ def tool(run: Callable[..., Any] | None = None, /, *, name: str | None = None, *
     """Make a `Tool` of a function. Its docstring is the description that the model reads."""
 
     def decorate(run: Callable[..., Any]) -> Tool:
-        return Tool(name or run.__name__, inspect.getdoc(run) or "", run, **rest)
+        offered = tuple(getattr(run, "harmless_when", ()))
+        return Tool(name or run.__name__, inspect.getdoc(run) or "", run, offered=offered, **rest)
 
     return decorate if run is None else decorate(run)
 

@@ -1,14 +1,16 @@
 """Whether what a hook's `when` asks for holds. This runs before each call, so it must be quick."""
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from glob import iglob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harmless_hookspecs import Condition, only_reads
+from harmless_hookspecs import Condition, is_attended, only_reads
 
+from ..config.core import CoreSettings
 from ..sessions.state import has_state
 
 if TYPE_CHECKING:
@@ -44,6 +46,12 @@ def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -
         return False
     if asked.variable and not any(map(os.environ.get, asked.variable)):
         return False
+    if asked.program and not any(map(shutil.which, asked.program)):
+        return False
+    if asked.provider:
+        tables = harness.settings(CoreSettings).connections
+        if not any((table.provider or name) in asked.provider for name, table in tables.items()):
+            return False
     if asked.hook:
         hooks = harness.startup.registry.hooks
         others = (found for name in asked.hook for found in hooks.get(name, ()))
@@ -67,6 +75,8 @@ def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
     if asked.tool and arguments["call"].name not in asked.tool:
         return False
     if asked.child is not None and asked.child != bool(arguments["session"].parent):
+        return False
+    if asked.attended is not None and asked.attended != is_attended(arguments["session"]):
         return False
     return not asked.arguments or all(arguments[k] in v for k, v in asked.arguments.items())
 

@@ -9,7 +9,17 @@ from typing import Any, Literal, Self
 
 import click
 
-from harmless_hookspecs import Connection, Effect, Frontend, Option, Provider, Settings, Tool, Value
+from harmless_hookspecs import (
+    Condition,
+    Connection,
+    Effect,
+    Frontend,
+    Option,
+    Provider,
+    Settings,
+    Tool,
+    Value,
+)
 
 from ..config.schema import Shape, Table
 from ..turn.deferred import spec_of
@@ -43,14 +53,14 @@ class _Tool(Value, frozen=True, tag="tool", omit_defaults=True):
     preview: bool = False
     upfront: bool = False
     concurrent: bool = False
+    offered: tuple[Condition, ...] = ()
 
     @classmethod
     def of(cls, tool: Tool) -> Self:
         effects: Any = "computed" if callable(tool.effects) else tool.effects
         schema, has_preview = spec_of(tool).parameters, bool(tool.preview)
-        return cls(
-            tool.name, tool.description, schema, effects, has_preview, tool.upfront, tool.concurrent
-        )
+        marks = tool.upfront, tool.concurrent, tool.offered
+        return cls(tool.name, tool.description, schema, effects, has_preview, *marks)
 
     def revived(self, real: Real) -> Tool:
         name = self.name
@@ -63,6 +73,7 @@ class _Tool(Value, frozen=True, tag="tool", omit_defaults=True):
             self.upfront,
             self.concurrent,
             self.parameters,
+            offered=self.offered,
         )
 
 

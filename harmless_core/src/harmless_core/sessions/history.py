@@ -29,6 +29,23 @@ def unknown_outcome(call: ToolCall) -> ToolResult:
     return ToolResult(text, is_error=True, call_id=call.id, name=call.name)
 
 
+def _as_sent(message: Message, answered: ToolCall | None) -> Message:
+    """A vendor must get back what its model wrote, whatever that was translated to."""
+    if isinstance(message, Reply) and any(call.spelling for call in message.calls):
+        return replace(message, calls=tuple(map(_as_spelt, message.calls)))
+    if not (isinstance(message, ToolResult) and answered):
+        return message
+    if frame := message.frame:
+        text = (frame.opening + message.text.removesuffix(frame.without)).rstrip("\n")
+        message = replace(message, text=text, frame=None)
+    return replace(message, name=answered.spelling.name) if answered.spelling else message
+
+
+def _as_spelt(call: ToolCall) -> ToolCall:
+    spelling = call.spelling
+    return ToolCall(call.id, spelling.name, spelling.arguments) if spelling else call
+
+
 class History:
     """With `unloads`, what a compaction summarised leaves memory, so a long session stays small."""
 
@@ -104,8 +121,8 @@ class History:
                 elif isinstance(entry, UserMessage) and entry.id:
                     self.received.add(entry.id)
 
-    def _add(self, message: Message, offset: int = UNLOGGED) -> None:
-        self.messages.append(message)
+    def _add(self, message: Message, offset: int = UNLOGGED, call: ToolCall | None = None) -> None:
+        self.messages.append(_as_sent(message, call))
         if not isinstance(message, Note):
             self.transcript.append(message, offset)
             self.has_spoken = True
@@ -122,12 +139,11 @@ class History:
         waiting = [call.id for call in self.open_calls]
         if result.call_id in waiting:
             self._give_up_on(waiting.index(result.call_id))
-            del self.open_calls[0]
-            self._add(result, offset)
+            self._add(result, offset, self.open_calls.pop(0))
 
     def _give_up_on(self, count: int) -> None:
         for call in self.open_calls[:count]:
-            self._add(unknown_outcome(call))
+            self._add(unknown_outcome(call), call=call)
         del self.open_calls[:count]
 
     def _compact(self, compaction: Compaction) -> None:

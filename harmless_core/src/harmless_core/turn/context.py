@@ -48,9 +48,10 @@ class Context:
     async def parts(self) -> list[PromptPart]:
         prefix, _ = await self._next()
         owners = self.toolbox.owners
+        named = ((spec.stands_for or spec.name, spec) for spec in prefix.tools)
         return [PromptPart("section", s.name, s.plugin, s.text) for s in prefix.sections] + [
-            PromptPart("tool", tool.name, owners.get(tool.name, "harmless"), to_json(tool))
-            for tool in prefix.tools
+            PromptPart("tool", name, owners.get(name, "harmless"), to_json(spec))
+            for name, spec in named
         ]
 
     async def update(self) -> Prefix:
@@ -81,7 +82,9 @@ class Context:
         arguments = {"session": session, "prompt": whole}
         shaped: Prompt = await hooks.chained("shape_prompt", "prompt", arguments, Prompt, "report")
         tools = prefix.tools if prefix else self.toolbox.with_pinned(shaped.tools, offered)
-        others = Section("tools", catalogue(await session.tools(), tools), Place.HARNESS + 50)
+        others = Section(
+            "tools", catalogue(await self.toolbox.offered(), tools), Place.HARNESS + 50
+        )
         sections = sorted([*shaped.sections, others], key=lambda section: section.place)
         if prefix:
             return prefix, self._changes(prefix, sections)

@@ -3,21 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harmless_hookspecs import (
-    Session,
     Tool,
-    ToolCall,
     ToolError,
     ToolSpec,
     did_you_mean,
-    replace,
     to_json,
     tool,
 )
 
 from .signature import signature_of
+
+if TYPE_CHECKING:
+    from ..sessions.session import Session
 
 _MOST_FOUND = 8
 _LONGEST_CATALOGUE = 3000
@@ -25,12 +25,14 @@ _MOST_IN_FAMILIES = 24
 
 
 def spec_of(found: Tool) -> ToolSpec:
+    """A tool as the model sees it, with the schema that its annotations give."""
     parameters = signature_of(found.run).schema() if found.parameters is None else found.parameters
     return ToolSpec(found.name, found.description, parameters)
 
 
 def catalogue(tools: Mapping[str, Tool], upfront: Iterable[ToolSpec]) -> str:
-    names = sorted(tools.keys() - {spec.name for spec in upfront} - DISPATCH_TOOLS.keys())
+    sent = {spec.stands_for or spec.name for spec in upfront}
+    names = sorted(tools.keys() - sent - DISPATCH_TOOLS.keys())
     if not names:
         return ""
     listed = ", ".join(_abbreviated(names))
@@ -40,17 +42,17 @@ def catalogue(tools: Mapping[str, Tool], upfront: Iterable[ToolSpec]) -> str:
 
 
 @tool(effects=[], upfront=True)
-async def describe_tools(session: Session, names: tuple[str, ...] = (), query: str = "") -> str:
+async def describe_tools(session: "Session", names: tuple[str, ...] = (), query: str = "") -> str:
     """Get the schemas of more tools, by names or by a keyword query."""
-    tools = await session.tools()
+    tools, offered = await session.tools(), await session.context.toolbox.offered()
     if not names and not query.strip():
-        return _summaries(tools, "")
+        return _summaries(offered, "")
     lines = [
         to_json(spec_of(tools[name]))
         if name in tools
-        else (name.endswith("*") and _summaries(tools, name[:-1]))
+        else (name.endswith("*") and _summaries(offered, name[:-1]))
         or f"There is no tool {name!r}.{did_you_mean(name, tools)}"
-        for name in dict.fromkeys([*names, *_search(tools, query)])
+        for name in dict.fromkeys([*names, *_search(offered, query)])
     ]
     return (
         "\n".join(lines) or f"No tool matches {query!r}. Call this with no arguments to list all."
@@ -64,14 +66,6 @@ def call_tool(name: str, arguments: dict[str, Any] | None = None) -> str:
 
 
 DISPATCH_TOOLS = {found.name: found for found in (describe_tools, call_tool)}
-
-
-def unwrap(call: ToolCall) -> ToolCall:
-    """The call that a `call_tool` stands for, so that guards never see the wrapper."""
-    if call.name != call_tool.name:
-        return call
-    inner = signature_of(call_tool.run).validate(call.arguments)
-    return replace(call, name=inner["name"], arguments=inner["arguments"] or {})
 
 
 def _abbreviated(names: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The one way from a call to a running tool.
 
-unwrap > before_tool > validate > effects > refine_effects > check_tool_call > question > run
+translate > before_tool > validate > effects > refine_effects > check_tool_call > question > run
 """
 
 import os
@@ -36,11 +36,11 @@ from harmless_hookspecs import (
 )
 
 from ..plugins.declarations import listed
-from .deferred import unwrap
 from .execution import CALL_UNDER_WAY, Job, execute, failure, finish, use
 from .quoting import Quotation
 from .requests import new_call_id
 from .signature import signature_of
+from .translation import translated
 
 if TYPE_CHECKING:
     from ..sessions.session import Session
@@ -60,7 +60,7 @@ class Gate:
         self._hooks = session.harness.hooks
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
-        call = ToolCall(new_call_id(), name, dict(arguments))
+        call = await translated(self._session, ToolCall(new_call_id(), name, dict(arguments)))
         try:
             job = await self.prepare(call)
             await self.authorise(job)
@@ -73,10 +73,10 @@ class Gate:
         session = self._session
         if call.malformed is not None:
             raise ToolError(
-                "the arguments were not a complete JSON object, so nothing ran. If your reply "
-                "was cut off, do the work in smaller pieces."
+                "the arguments were not a complete JSON object, so nothing ran. Send the call "
+                "again. If your reply was cut off, do the work in smaller pieces."
             )
-        arguments = {"session": session, "call": unwrap(call)}
+        arguments = {"session": session, "call": call}
         rewritten = await self._hooks.chained("before_tool", "call", arguments, ToolCall, "raise")
         call = replace(rewritten, id=call.id)
         tool = await session.context.toolbox.find(call.name)
@@ -113,7 +113,7 @@ class Gate:
     ) -> tuple[Verdict, Sequence[Effect]]:
         job = None
         if effects is None:
-            job = await self.prepare(call)
+            job = await self.prepare(await translated(self._session, call))
             call, effects = job.call, job.effects
         else:
             effects = await self._refined(call, self._resolved(effects))

@@ -28,6 +28,7 @@ from harmless_hookspecs.conversion import to_data
 
 from ..config.core import CoreSettings
 from .spending import charge
+from .translation import translated
 
 if TYPE_CHECKING:
     from ..sessions.session import Session
@@ -51,7 +52,8 @@ async def step_request(session: "Session") -> Reply:
             await asyncio.sleep(delay)
         else:
             break
-    return replace(reply, calls=tuple(_with_unique_ids(reply.calls, session.history.call_ids)))
+    calls = _with_unique_ids(reply.calls, session.history.call_ids)
+    return replace(reply, calls=tuple([await translated(session, call) for call in calls]))
 
 
 async def side_request(session: "Session", request: Request, role: str | None) -> Reply:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import Tool, ToolError, ToolSpec, did_you_mean, replace
 
 from ..config.core import CoreSettings
+from ..plugins.conditions import any_holds
 from ..plugins.stand_ins import Forwarder
 from ..sessions.state import TOOLS
 from .deferred import DISPATCH_TOOLS, spec_of
@@ -53,10 +54,20 @@ class Toolbox:
             self._tools = {tool.name: tool for tool in offered if tool.name not in withheld}
         return self._tools
 
+    async def offered(self) -> dict[str, Tool]:
+        """Those that the model is told of."""
+        harness, arguments = self._session.harness, {"session": self._session}
+        pinned = harness.settings(CoreSettings).tools.upfront
+        return {
+            name: tool
+            for name, tool in (await self.current()).items()
+            if name in pinned or any_holds(tool.offered, harness, arguments)
+        }
+
     async def find(self, name: str) -> Tool:
         tools = await self.current()
         if name not in tools:
-            listed = ", ".join(list(tools)[:_MOST_LISTED]) or "none"
+            listed = ", ".join(list(await self.offered())[:_MOST_LISTED]) or "none"
             raise ToolError(
                 f"there is no tool {name!r}.{did_you_mean(name, tools)} The tools are: {listed}."
             )
@@ -68,7 +79,7 @@ class Toolbox:
         harness = self._session.harness
         settings = harness.settings(CoreSettings).tools
         specs = []
-        for name, tool in (await self.current()).items():
+        for name, tool in (await self.offered()).items():
             if name in settings.upfront or (tool.upfront and name not in settings.deferred):
                 try:
                     specs.append(spec_of(tool))
@@ -81,5 +92,5 @@ class Toolbox:
     ) -> tuple[ToolSpec, ...]:
         """A plugin's choice of upfront tools, and those that the user's setting insists on."""
         pinned = set(self._session.harness.settings(CoreSettings).tools.upfront)
-        missing = pinned - {spec.name for spec in chosen}
+        missing = pinned - {spec.stands_for or spec.name for spec in chosen}
         return (*chosen, *(spec for spec in offered if spec.name in missing))

@@ -6,17 +6,17 @@ from harmless_core import write_private
 from harmless_hookspecs import Session, StateKey
 
 # Of the session and not the branch, so that a rewind never lifts the restriction unasked.
-_PLANNING = StateKey[bool]("plan.on", bool, bool, "session", inherited=True)
+PLANNING = StateKey[bool]("plan.on", bool, bool, "session", inherited=True)
 _WRITTEN = StateKey[str]("plan.text", str, str)
 
 
 def is_planning(session: Session) -> bool:
     """A child plans for as long as its parent does, whatever it has set for itself."""
-    return session.state(_PLANNING).get() or bool(session.parent and is_planning(session.parent))
+    return session.state(PLANNING).get() or bool(session.parent and is_planning(session.parent))
 
 
 def set_planning(session: Session, on: bool) -> None:
-    session.state(_PLANNING).set(on)
+    session.state(PLANNING).set(on)
     session.refresh()
 
 

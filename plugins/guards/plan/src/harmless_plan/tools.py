@@ -5,10 +5,19 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Choice, PlanReview, Question, Session, ToolError, tool
+from harmless_hookspecs import Choice, PlanReview, Question, Session, ToolError, tool, when
 
-from .state import current_plan, is_planning, plan_file, save_plan, set_planning, written_plan
+from .state import (
+    PLANNING,
+    current_plan,
+    is_planning,
+    plan_file,
+    save_plan,
+    set_planning,
+    written_plan,
+)
 
+_Plan = Annotated[str, Meta(max_length=200_000)]
 _CHOICES = (
     Choice("approve", "Approve, and start the work"),
     Choice("comment", "Comment on lines", accepts=False),
@@ -21,6 +30,7 @@ _AGAIN = "Revise the plan with write_plan, then call exit_plan_mode again."
 
 
 @tool(effects=[])
+@when(attended=True, child=False)
 async def enter_plan_mode(session: Session) -> str:
     """Ask the user to switch to plan mode, to agree on an approach before a large change."""
     if is_planning(session):
@@ -34,7 +44,8 @@ async def enter_plan_mode(session: Session) -> str:
 
 
 @tool(effects=[])
-async def write_plan(session: Session, contents: Annotated[str, Meta(max_length=200_000)]) -> str:
+@when(state=PLANNING, child=False)
+async def write_plan(session: Session, contents: _Plan) -> str:
     """Save the whole plan, in Markdown, in place of any earlier one."""
     if not contents.strip():
         raise ToolError("the plan is empty.")
@@ -43,11 +54,14 @@ async def write_plan(session: Session, contents: Annotated[str, Meta(max_length=
 
 
 @tool(effects=[])
-async def exit_plan_mode(session: Session) -> str:
-    """Show the saved plan to the user for approval, which ends plan mode."""
+@when(state=PLANNING, child=False)
+async def exit_plan_mode(session: Session, contents: _Plan = "") -> str:
+    """Show the saved plan, or `contents`, to the user for approval, which ends plan mode."""
     if not is_planning(session):
         raise ToolError("plan mode is not on. Go on with the work.")
     _require_user(session)
+    if contents.strip():
+        save_plan(session, contents)
     if not current_plan(session).strip():
         raise ToolError("there is no plan yet. Write one with write_plan first.")
     while True:

@@ -31,6 +31,7 @@ from harmless_hookspecs import (
     replace,
     when,
 )
+from harmless_plumbing import with_paths
 from harmless_process import Invocation, Process
 
 from .choosing import choose_backend
@@ -129,12 +130,14 @@ def hold_to_reading(session: Session) -> None:
 
 @hookimpl
 def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
-    path = call.arguments.get("path")
-    if not (isinstance(path, str) and path.startswith(("/tmp/", "$TMPDIR/", "${TMPDIR}/"))):
-        return None
-    from .scratch import real_place  # noqa: PLC0415
+    def placed(path: str) -> str:
+        if not path.startswith(("/tmp/", "$TMPDIR/", "${TMPDIR}/")):
+            return path
+        from .scratch import real_place  # noqa: PLC0415
 
-    return replace(call, arguments={**call.arguments, "path": real_place(session, path)})
+        return real_place(session, path)
+
+    return replace(call, arguments=with_paths(call.arguments, placed))
 
 
 @hookimpl

@@ -1,5 +1,6 @@
 """What Harmless plugins share: locks, a JSON store and small helpers."""
 
+from .arguments import with_paths
 from .channels import channel_name
 from .detaching import start_detached
 from .figures import (
@@ -66,5 +67,6 @@ __all__ = [
     "timestamp",
     "untrusted",
     "unwrapped",
+    "with_paths",
     "yes_option",
 ]

@@ -18,7 +18,7 @@ def known_cost(spending: Iterable[Spend]) -> float:
 
 
 def unwrapped(call: ToolCall) -> ToolCall:
-    """The call that a logged `call_tool` stands for."""
+    """The call that a `call_tool` stands for. A log of 0.1.0 holds only the wrapper."""
     name, arguments = call.arguments.get("name"), call.arguments.get("arguments") or {}
     if call.name == "call_tool" and isinstance(name, str) and isinstance(arguments, dict):
         return ToolCall(call.id, name, arguments)
