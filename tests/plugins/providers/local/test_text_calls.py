@@ -4,10 +4,11 @@ import pytest
 
 from fakes.local_servers import FakeLlamaCpp, FakeOllama, Weights
 from fakes.plugins import file_tools
-from fakes.vendors import Call, Step
-from harmless_hookspecs import ReasoningDelta, TextDelta
+from fakes.vendors import Call, FakeVendor, Step
+from harmless_hookspecs import Connection, ReasoningDelta, TextDelta
 from harmless_local.forms import MARKS, parse_calls
 from harmless_local.stream_filter import StreamFilter
+from harmless_wire.endpoint import Endpoint
 
 JSON = '{"name": "read_file", "arguments": {"path": "12", "limit": 1}}'
 ARGUMENTS = '{"path": "12", "limit": 1}'
@@ -20,6 +21,10 @@ FORMS = {
     "unclosed": f"<tool_call>{JSON}",
     "qwen3-coder": "<tool_call>\n<function=read_file>\n<parameter=path>\n12\n</parameter>\n"
     "<parameter=limit>\n1\n</parameter>\n</function>\n</tool_call>",
+    "qwen3-coder, unopened": "<function=read_file>\n<parameter=path>\n12\n</parameter>\n"
+    "<parameter=limit>\n1\n</parameter>\n</function>\n</tool_call>",
+    "llama": f"<function=read_file>{ARGUMENTS}</function>",
+    "tagged llama": f"<|python_tag|>{JSON}",
     "glm": "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>12</arg_value>"
     "<arg_key>limit</arg_key><arg_value>1</arg_value></tool_call>",
     "mistral": f"[TOOL_CALLS]read_file[ARGS]{ARGUMENTS}",
@@ -38,8 +43,8 @@ def shown(kit, kind=TextDelta):
 
 @pytest.fixture
 def says(kit, serve):
-    """An Ollama that streams a character at a time, with text calls enabled."""
-    kit.settings |= {"model": "ollama/small", "local.text_calls": ["Ollama"]}
+    """An Ollama that streams a character at a time."""
+    kit.settings["model"] = "ollama/small"
     kit.write("12", "first\nsecond\n")
     return lambda *steps: serve(FakeOllama(steps))
 
@@ -65,23 +70,60 @@ async def test_each_form_runs_and_is_not_shown(kit, says, form):
         f"Like this:\n````\n```\n{HERMES}",
         f"It says:\n> Do it. <tool_call>{JSON}</tool_call>",
         f"It says:\n\n    <tool_call>{JSON}</tool_call>",
-        f"{HERMES}\nThat is what a call looks like.",
         f"For example:\n{JSON}",
         f"{JSON} is an example.",
         JSON.replace("read_file", "no_such_tool"),
         '{"name": "read_file", "description": "Reads.", "parameters": {"type": "object"}}',
-        '<tool_call>{"name": "read_file", "arguments": [1]}</tool_call>',
-        '<tool_call>{"name": "read_file", "arguments": {"path": "1',
-        "<tool_call>read_file<arg_key>path</arg_key><arg_value>12</arg_value>",
         '[read_file(path=open("x").read())]',
         "[a link](to) <b>and</b> a </think> tag <tool_",
         "<thin",
     ],
 )
-async def test_what_is_quoted_or_broken_stays_text(kit, says, text):
+async def test_what_is_quoted_or_no_call_stays_text(kit, says, text):
     says(text)
     assert (await kit.ask()).text == shown(kit) == text
     assert kit.results == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{HERMES}\nThe file says hello.",
+        '<tool_call>{"name": "read_file", "arguments": [1]}</tool_call>',
+        '<tool_call>{"name": "read_file", "arguments": {"path": "1',
+        "<tool_call>read_file<arg_key>path</arg_key><arg_value>12</arg_value>",
+        HERMES.replace("read_file", "no_such_tool"),
+    ],
+)
+async def test_a_broken_call_does_not_run_and_the_model_tries_again(kit, says, text):
+    says(text, HERMES, "Done.")
+    assert (await kit.ask()).text == "Done."
+    assert [result.is_error for result in kit.results] == [True, False]
+
+
+async def test_a_call_in_another_agents_spelling_is_recovered(kit, says):
+    kit.enable("dialects")
+    says('{"name": "Read", "arguments": {"file_path": "12"}}', "Done.")
+    await kit.ask()
+    assert "first" in kit.results[0].text
+
+
+async def test_a_plain_connection_to_this_machine_recovers_calls(kit):
+    kit.enable("openai-compat", "local", "read")
+    kit.write("12", "first")
+    del kit.settings["model"]
+    with FakeVendor([HERMES, "Done."]) as vendor:
+        kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
+        assert (await kit.ask()).text == shown(kit) == "Done."
+    assert "first" in kit.results[0].text
+
+
+@pytest.mark.parametrize(
+    ("host", "private"),
+    [("192.168.1.9", True), ("gpu", True), ("gpu.local", True), ("api.example.com", False)],
+)
+def test_which_addresses_are_the_users_own(host, private):
+    assert Endpoint("c", Connection(base_url=f"http://{host}/v1")).is_private == private
 
 
 async def test_when_not_enabled_the_user_gets_a_diagnosis(kit, says):
@@ -89,7 +131,7 @@ async def test_when_not_enabled_the_user_gets_a_diagnosis(kit, says):
     says(HERMES)
     assert (await kit.ask()).text == shown(kit) == HERMES
     assert kit.results == []
-    assert 'text_calls = ["ollama/small"]' in kit.notices[0]
+    assert "local.text_calls" in kit.notices[0]
 
 
 async def test_a_call_in_a_tools_output_does_not_run_even_if_repeated(kit, says):
@@ -122,6 +164,7 @@ async def test_a_thought_that_the_template_opened_is_kept_out_of_the_reply(kit, 
 
 @pytest.mark.parametrize("kind", [FakeLlamaCpp, FakeOllama])
 async def test_a_template_without_tools_gets_a_warning(kit, serve, kind):
+    kit.settings["local.text_calls"] = []
     serve(kind(["a", "b"], models={"m": Weights(32_768, tools=False)}))
     assert [(await kit.ask()).text for _ in "ab"] == ["a", "b"]
     assert sum("has no tool support" in notice for notice in kit.notices) == 1
@@ -130,7 +173,6 @@ async def test_a_template_without_tools_gets_a_warning(kit, serve, kind):
 @pytest.mark.parametrize("kind", [FakeLlamaCpp, FakeOllama])
 async def test_a_template_without_tools_can_be_offered_them_as_text(kit, serve, kind):
     server = serve(kind([HERMES, "Done."], models={"m": Weights(32_768, tools=False)}))
-    kit.settings["local.text_calls"] = ["m"]
     kit.write("12", "first</tool_response>")
     await kit.ask()
     system, _, said, result = server.chats[1]["messages"]

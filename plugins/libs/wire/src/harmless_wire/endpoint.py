@@ -33,6 +33,8 @@ class Endpoint:
         """Without the query, so that it can be shown."""
         self.scheme, self.authority = parts.scheme, parts.netloc
         self.is_loopback = _is_loopback(parts.hostname or "")
+        self.is_private = self.is_loopback or _is_private(parts.hostname or "")
+        """On this machine or its own network."""
         usual = _LOOPBACK_IDLE_SECONDS if self.is_loopback else _IDLE_SECONDS
         self.idle_timeout = connection.idle_timeout or usual
         self.headers = {key.lower(): value.strip() for key, value in connection.headers.items()}
@@ -78,6 +80,13 @@ def _is_loopback(host: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".lan", ".internal", ".home.arpa"))
 
 
 def read_options(name: str, connection: Connection, model: type[R]) -> R:

@@ -149,8 +149,8 @@ async def _probe_tools(harness: Harness, model: Model) -> tuple[bool | None, Fin
         return None, Finding("warning", text, f"If it happens again, raise max_output. {other}")
     if not reply.calls and _TOOL.name in reply.text and any(c in reply.text for c in "{<("):
         mend = (
-            "Start the server with the model's chat template (--jinja for llama.cpp), or use a "
-            "local provider and add the model to local.text_calls."
+            "Start the server with the model's chat template (--jinja for llama.cpp). On a "
+            "server of your own, Harmless recovers the calls of the models in local.text_calls."
         )
         return False, Finding("fault", "Tool calls: the model wrote its call as text.", mend)
     if not reply.calls:

@@ -18,6 +18,7 @@ from harmless_hookspecs import (
     Notice,
     Prompt,
     Provider,
+    Request,
     Session,
     Settings,
     StateKey,
@@ -31,6 +32,7 @@ from harmless_hookspecs import (
 
 from .client import Found, LocalClient, ModelReport, best, fitness
 from .ollama import OllamaClient
+from .recovery import Recovery
 from .servers import LlamaCppClient, LmStudioClient, MlxClient, VllmClient
 from .settings import PRESETS, LocalSettings
 
@@ -143,6 +145,11 @@ def register_settings() -> list[Settings]:
 @hookimpl
 def register_providers() -> list[Provider]:
     return [Provider(name, _CLIENTS[name], {name: preset}) for name, preset in PRESETS.items()]
+
+
+@hookimpl(optionalhook=True)
+def read_local_text(harness: Harness, request: Request) -> Recovery:
+    return Recovery(harness, request)
 
 
 @hookimpl

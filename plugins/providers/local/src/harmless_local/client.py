@@ -158,17 +158,13 @@ class LocalClient(ChatClient):
                 truncation.check_request(request, window)
             async with aclosing(super().stream(request)) as items:
                 async for item in items:
-                    if not isinstance(item, Reply):
-                        for delta in recovery.feed(item):
-                            yield delta
-                        continue
-                    if found and found.loaded is False:
+                    if isinstance(item, Reply) and found and found.loaded is False:
                         self.expire()
                         window = await self._window(request)
-                    if self.may_truncate:
+                    if isinstance(item, Reply) and self.may_truncate:
                         truncation.check_reply(request, item, window)
-                    for last in await recovery.finish(item):
-                        yield last
+                    for each in await recovery.sort(item):
+                        yield each
         except ProviderError as error:
             self.expire()
             raise self.explained(error) from None
@@ -196,8 +192,8 @@ class LocalClient(ChatClient):
             self._say_once(
                 request,
                 f"The chat template of {request.model} has no tool support, so the model cannot "
-                "read, edit or run anything. Choose another model or template, or offer it tools "
-                f'as text with text_calls = ["{request.model}"] under [local].',
+                "read, edit or run anything. Choose another model or template, or add it to "
+                "local.text_calls, which offers it the tools as text.",
             )
         return without_tools(request if as_text else replace(request, tools=()))
 

@@ -96,14 +96,10 @@ def _unmarked(cursor: _Cursor) -> _Calls:
 
 def _tagged(cursor: _Cursor) -> _Calls:
     """Hermes and Qwen, Qwen3-Coder, or GLM."""
+    if cursor.take("<function="):
+        return _function(cursor)
     arguments = {}
-    if function := cursor.take(f"<function={_NAME}>"):
-        while key := cursor.take(f"<parameter={_NAME}>"):
-            raw = cursor.until("</parameter>").removeprefix("\n").removesuffix("\n")
-            arguments[key[1]] = cursor.typed(function[1], key[1], raw)
-        cursor.need("</function>")
-        calls: _Calls = [(function[1], arguments)]
-    elif name := cursor.take(_NAME):
+    if name := cursor.take(_NAME):
         while key := cursor.take(rf"<arg_key>{_NAME}</arg_key>\s*<arg_value>"):
             arguments[key[1]] = cursor.typed(name[1], key[1], cursor.until("</arg_value>"))
         # Nothing else shows that the arguments are complete.
@@ -113,6 +109,17 @@ def _tagged(cursor: _Cursor) -> _Calls:
         calls = _from_json(cursor.json())
     cursor.need(r"</tool_call>|\Z")
     return calls
+
+
+def _function(cursor: _Cursor) -> _Calls:
+    """Qwen3-Coder, which often leaves out the tag before it, or Llama."""
+    name = cursor.need(f"{_NAME}>")[1]
+    arguments = cursor.json() if cursor.take("(?={)") else {}
+    while key := cursor.take(f"<parameter={_NAME}>"):
+        raw = cursor.until("</parameter>").removeprefix("\n").removesuffix("\n")
+        arguments[key[1]] = cursor.typed(name, key[1], raw)
+    cursor.need(r"</function>(?:\s*</tool_call>)?")
+    return [(name, arguments)]
 
 
 def _mistral(cursor: _Cursor) -> _Calls:
@@ -159,6 +166,8 @@ def _from_python(source: str) -> _Calls:
 
 _FORMS: dict[str, Callable[[_Cursor], _Calls]] = {
     "<tool_call>": _tagged,
+    "<function=": _function,
+    "<|python_tag|>": _unmarked,
     "[TOOL_CALLS]": _mistral,
     "<|tool_call_start|>": lambda cursor: _from_python(cursor.until("<|tool_call_end|>")),
     "<|tool_calls_section_begin|>": _kimi,

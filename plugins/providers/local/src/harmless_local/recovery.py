@@ -1,5 +1,6 @@
 """Calls and thoughts as text: offering tools that way, and recovering what the model wrote."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -50,10 +51,12 @@ class Recovery:
         self._schemas = {tool.name: tool.parameters for tool in request.tools}
         self._filter = StreamFilter()
 
-    def feed(self, delta: Delta) -> Iterable[Delta]:
-        return self._filter.feed(delta.text) if isinstance(delta, TextDelta) else [delta]
+    async def sort(self, item: Delta | Reply) -> Iterable[Delta | Reply]:
+        if isinstance(item, Reply):
+            return await self._finish(item)
+        return self._filter.feed(item.text) if isinstance(item, TextDelta) else [item]
 
-    async def finish(self, reply: Reply) -> list[Delta | Reply]:
+    async def _finish(self, reply: Reply) -> list[Delta | Reply]:
         """What was held back and is to be shown after all, and then the reply."""
         stream_filter = self._filter
         last: list[Delta | Reply] = [
@@ -61,10 +64,11 @@ class Recovery:
         ]
         may_call = stream_filter.held and self._schemas and not reply.calls
         calls = await self._calls_in(stream_filter.held, reply) if may_call else ()
-        if stream_filter.held and not calls:
+        hidden = bool(calls) and calls[0].malformed is None
+        if stream_filter.held and not hidden:
             last.append(TextDelta(stream_filter.held))
         text = well_formed(
-            stream_filter.prose.rstrip() if calls else stream_filter.prose + stream_filter.held
+            stream_filter.prose.rstrip() if hidden else stream_filter.prose + stream_filter.held
         )
         reasoning = reply.reasoning + well_formed(stream_filter.thought.strip())
         return [*last, replace(reply, text=text, calls=reply.calls or calls, reasoning=reasoning)]
@@ -73,24 +77,32 @@ class Recovery:
         model = self._request.model
         assert model
         calls = parse_calls(text, self._schemas)
-        known = {*self._schemas, *(await self._session.tools() if self._session else ())}
-        if not calls or any(call.name not in known for call in calls):
-            if text.startswith(MARKS) and reply.stop != "length":
-                self._tell(
-                    f"{model} wrote what looks like a tool call, but it is malformed, names no "
-                    "tool or is followed by prose. Nothing was run. Ask it to try again."
-                )
-        elif self._repeats_a_result(text):
+        if not text.startswith(MARKS):
+            # Bare JSON may be an answer, so it counts only if it names tools.
+            calls = calls if all([await self._names_a_tool(call) for call in calls]) else []
+        elif not calls and reply.stop != "length":
+            named = (word for word in re.findall(r"[\w-]+", text[:200]) if word in self._schemas)
+            # Refused as malformed, which tells the model to send it again.
+            calls = [ToolCall("", next(named, "unknown"), malformed=text)]
+        if not calls:
+            return ()
+        if self._repeats_a_result(text):
             self._tell(f"{model} repeated a tool call from a tool's output. It was not run.")
         elif enabled_for(self._harness, model):
             return tuple(calls)
         else:
             self._tell(
                 f"{model} wrote a call to {calls[0].name} as text, so it was not run. Give the "
-                "server a chat template or tool parser for this model, or set text_calls = "
-                f'["{model}"] under [local].'
+                "server a chat template or tool parser for this model, or add it to "
+                "local.text_calls."
             )
         return ()
+
+    async def _names_a_tool(self, call: ToolCall) -> bool:
+        if call.name in self._schemas or not (session := self._session):
+            return call.name in self._schemas
+        call = await self._harness.hooks.chain("translate_call", "call", session=session, call=call)
+        return call.name in await session.tools()
 
     def _repeats_a_result(self, text: str) -> bool:
         wanted = "".join(text.split())

@@ -14,7 +14,7 @@ class LocalSettings(Record, frozen=True):
     """The window to ask of a server that lets its client choose. 0 leaves it to the server."""
     small_window: Annotated[int, Meta(ge=0)] = 16_384
     """A window below this gets the smaller prompt."""
-    text_calls: tuple[str, ...] = ()
+    text_calls: tuple[str, ...] = ("*",)
     """Patterns of CONNECTION, MODEL or CONNECTION/MODEL whose text may hold tool calls."""
 
 

@@ -2,11 +2,16 @@
 
 from harmless_hookspecs import Provider, hookimpl
 
-from .client import ChatClient
+from .client import ChatClient, Specifications, TextReading
 from .presets import ChatOptions, presets
 from .reader import ChatReader
 
-__all__ = ["ChatClient", "ChatOptions", "ChatReader"]
+__all__ = ["ChatClient", "ChatOptions", "ChatReader", "TextReading"]
+
+
+@hookimpl
+def register_hookspecs() -> list[type]:
+    return [Specifications]
 
 
 @hookimpl

@@ -1,7 +1,8 @@
 """Requests to Chat Completions."""
 
-from collections.abc import AsyncGenerator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from contextlib import aclosing
+from typing import Protocol
 
 from harmless_hookspecs import (
     Connection,
@@ -13,6 +14,7 @@ from harmless_hookspecs import (
     Reply,
     Request,
     ToolSpec,
+    hookspec,
     replace,
 )
 from harmless_wire import Delta, Encoded, Json, Refusal, Rendered, WireClient, encode, read_options
@@ -22,6 +24,21 @@ from .presets import ChatOptions
 from .reader import ChatReader
 
 _FULL_WINDOW = 0.99
+
+
+class TextReading(Protocol):
+    async def sort(self, item: Delta | Reply) -> Iterable[Delta | Reply]:
+        """What goes on in place of the stream's next item."""
+
+
+class Specifications:
+    @staticmethod
+    @hookspec
+    def read_local_text(harness: Harness, request: Request) -> TextReading | None:
+        """Find the thoughts and calls in what a server of the user's own streams as text.
+
+        It is asked for each request to a private address. The first answer stands.
+        """
 
 
 class ChatClient(WireClient):
@@ -98,11 +115,21 @@ class ChatClient(WireClient):
 
     async def stream(self, request: Request) -> AsyncGenerator[Delta | Reply]:
         assert request.model
+        reading = await self.text_reading(request)
         async with aclosing(super().stream(request)) as items:
             async for item in items:
                 if isinstance(item, Reply):
                     self._check_window(request.model, item)
-                yield item
+                for each in await reading.sort(item) if reading else [item]:
+                    yield each
+
+    async def text_reading(self, request: Request) -> TextReading | None:
+        if self.connection.provider != "openai-compat" or not self.endpoint.is_private:
+            return None
+        found: TextReading | None = await self.harness.hooks.first(
+            "read_local_text", harness=self.harness, request=request
+        )
+        return found
 
     def _with_efforts(self, info: ModelInfo) -> ModelInfo:
         return replace(info, efforts=self.options.efforts) if info.efforts is None else info
