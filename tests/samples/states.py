@@ -37,6 +37,7 @@ STATES = {
     "permissions.mode": "accept-edits",
     "plan.on": True,
     "plan.text": "1. Read the menu.",
+    "prompt.git_at_start": {"/sample/project": "branch main, no changes"},
     "reflect.pulse": True,
     "review.latest": {
         "subject": "HEAD",

@@ -63,7 +63,7 @@ async def test_a_folder_in_a_linked_worktree(kit):
     git(kit.project, "worktree", "add", "-q", "-b", "side", tree)
     kit.project = kit.write(tree / "sub" / "b.txt", "").parent
     text = await snapshot(kit)
-    assert f"(root {tree})" in text
+    assert f"root {tree}," in text
     assert text.endswith("branch side, changes:\n?? sub/")
 
 

@@ -8,19 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 import harmless_prompt
-from harmless_hookspecs import Note, Tool, hookimpl
-
-NAMED = ["grep", "glob", "read_file", "replace", "write_file", "run_shell", "spawn_agent"]
+from harmless_hookspecs import Note
 
 
 @pytest.fixture(autouse=True)
 def _prompt(kit):
     kit.enable("prompt")
-
-
-def tools_named(names):
-    tools = [Tool(name, "", lambda: "", upfront=True) for name in names]
-    return SimpleNamespace(__name__="some_tools", register_tools=hookimpl(lambda: tools))
 
 
 async def next_request(kit):
@@ -33,12 +26,27 @@ def notes(request):
     return [message for message in request.messages if isinstance(message, Note)]
 
 
-@pytest.mark.parametrize("names", [[], ["read_file", "grep"], ["run_shell"], NAMED])
-async def test_names_exactly_the_tools_that_the_session_has(kit, names):
-    kit.add(tools_named(names))
-    guidance = (await next_request(kit)).system.partition("Working folder")[0]
-    assert {name for name in NAMED if re.search(rf"\b{name}\b", guidance)} == set(names)
-    assert len(guidance) < 1400
+async def test_says_whether_anybody_is_there_and_tells_of_a_change(kit):
+    session = await kit.session()
+    answerer, session.answerer = session.answerer, None
+    assert "Nobody can answer" in (await next_request(kit)).system
+    session.answerer = answerer
+    assert "The user is here" in notes(await next_request(kit))[0].text
+
+
+@pytest.mark.parametrize("attended", [True, False])
+@pytest.mark.parametrize(
+    ("mode", "allows"),
+    [("ask", "Only reading"), ("accept-edits", "Edits in the"), ("always-approve", "Everything")],
+)
+async def test_says_what_the_mode_allows(kit, attended, mode, allows):
+    kit.enable("permissions")
+    kit.settings["permissions.mode"] = mode
+    if not attended:
+        (await kit.session()).answerer = None
+    system = (await next_request(kit)).system
+    assert f"Mode {mode}: {allows}" in system
+    assert ("the rest is refused" in system) == (not attended and mode != "always-approve")
 
 
 async def test_says_where_and_when_the_session_is(kit):
@@ -46,7 +54,7 @@ async def test_says_where_and_when_the_session_is(kit):
     assert f"Working folder: {kit.project}\n" in system
     assert re.search(r"Today is \d{4}-\d\d-\d\d\.", system)
     assert os.uname().machine in system
-    assert "Not a git repository." in system
+    assert "no repository" in system
 
 
 async def test_midnight_is_told_in_one_note(kit, monkeypatch):
@@ -80,7 +88,11 @@ async def test_a_change_of_git_status_waits_for_a_compaction(kit):
     assert "no changes" in first.system
     assert (second.system, notes(second)) == (first.system, [])
     session.compact("Nothing happened.", 0)
-    assert "?? new.txt" in (await next_request(kit)).system
+    for _ in range(2):
+        then, _, now = (await next_request(kit)).system.partition("Git when it was last summarised")
+        assert "no changes" in then.partition("Git when this conversation began")[2]
+        assert "?? new.txt" in now and "new.txt" not in then
+        (await kit.restart()).compact("Still nothing.", 0)
 
 
 ONE_TURN = """

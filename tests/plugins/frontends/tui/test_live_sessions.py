@@ -47,7 +47,7 @@ def test_a_session_in_the_background_works_on_and_shows_that_it_waits(bench, kit
     chat = re.search(r"harmless (chat --resume \S+)", terminal.text)[1]
     bench.vendor.then("Still chatting.")
     assert kit.run(*chat.split(), "-p", "More").stdout == "Still chatting.\n"
-    assert bench.prompts() == ["Hi", "More"]
+    assert [text for text in bench.prompts() if "<system-note>" not in text] == ["Hi", "More"]
 
 
 def test_resuming_and_forking_a_session_that_is_open_elsewhere(bench):

@@ -56,12 +56,13 @@ async def test_the_file_is_what_its_name_says(kit, vendor, name, kind):
 
 async def test_it_refuses_with_no_generator(kit):
     result = await generate(kit)
-    assert result.is_error and "No plugin can generate images" in result.text
+    assert result.is_error and "Nothing is set up to generate images" in result.text
 
 
 async def test_it_refuses_with_no_key(kit):
     kit.enable("openai", "xai")
-    assert "there is none for: openai, xai" in (await generate(kit)).text
+    kit.settings["connections.xai.idle_timeout"] = 5
+    assert "there is none for: xai" in (await generate(kit)).text
 
 
 async def test_a_chatgpt_login_does_not_count(kit, vendor):

@@ -21,7 +21,7 @@ from harmless_hookspecs import (
 from .finding import find_agents
 from .limits import check_steps, judge, withheld
 from .running import become_main, run_agent, run_as_hook, settle_main_model
-from .tools import sections_for, spawn_tool
+from .tools import sections_for, spawn_agent
 from .values import (
     OPENED_ON,
     ROLE,
@@ -57,8 +57,8 @@ def register_hook_kinds() -> list[HookKind]:
 
 @hookimpl
 @when(child=False)
-async def register_tools(session: Session) -> list[Tool]:
-    return [await spawn_tool(session)]
+def register_tools() -> list[Tool]:
+    return [spawn_agent]
 
 
 @hookimpl

@@ -9,10 +9,8 @@ from harmless_hookspecs import (
     Section,
     Session,
     StateKey,
-    Tool,
     ToolError,
     ToolResult,
-    replace,
     tool,
 )
 
@@ -27,8 +25,8 @@ _SUBAGENT = (
 )
 _READ_ONLY = "You are read-only: edits, and commands that are not plainly read-only, are refused."
 _LONGEST_IN_PROMPT = 3000
+_LONGEST_IN_BRIEF = 200
 _LONGEST_DESCRIPTION = 300
-_LONGEST_CATALOGUE = 20_000
 _STARTED = StateKey[tuple[str, int]]("subagents.started", object, lambda: ("", 0), "process")
 """A turn, and how many subagents the model has started in it."""
 
@@ -42,8 +40,8 @@ async def sections_for(session: Session) -> list[Section]:
     if "spawn_agent" in await session.tools():
         agents = await find_agents(session)
         if any(agent.path for agent in agents.values()):
-            text = f"Agents for spawn_agent:\n{catalogue(agents, _LONGEST_IN_PROMPT)}"
-            brief = "describe_tools lists the agents for spawn_agent."
+            text = f"Agents to delegate to:\n{catalogue(agents, _LONGEST_IN_PROMPT)}"
+            brief = f"Agents to delegate to: {catalogue(agents, _LONGEST_IN_BRIEF)}"
             sections.append(Section("agents", text, Place.SKILLS + 50, brief))
     return sections
 
@@ -63,11 +61,6 @@ def each_once(agents: Mapping[str, Agent]) -> dict[str, Agent]:
     return {n: a for n, a in agents.items() if n == a.name or agents.get(a.name) is not a}
 
 
-async def spawn_tool(session: Session) -> Tool:
-    agents = catalogue(await find_agents(session), _LONGEST_CATALOGUE)
-    return replace(spawn_agent, description=f"{spawn_agent.description}\n\nAgents:\n{agents}")
-
-
 async def _effects(session: Session, prompt: str, agent: str = "", worktree: str = "") -> list[Act]:
     if not prompt.strip():
         raise ToolError("the prompt is empty. Say what the subagent should do.")
@@ -81,15 +74,15 @@ def _preview(prompt: str, agent: str = "", worktree: str = "") -> str:
     return f"For {agent or 'a subagent'}{place}:\n{prompt}"
 
 
-@tool(effects=_effects, preview=_preview, concurrent=True)
+@tool(effects=_effects, preview=_preview, upfront=True, concurrent=True)
 async def spawn_agent(
     session: Session,
-    prompt: Annotated[str, "the whole task, and what to report: it sees none of this conversation"],
-    description: Annotated[str, "a label of a few words, for the user"] = "",
-    agent: Annotated[str, "a name from the list; by default it has your tools"] = "",
-    worktree: Annotated[str, "the name of a separate git checkout for it to edit in"] = "",
+    prompt: str,
+    description: str = "",
+    agent: Annotated[str, "explore only reads"] = "",
+    worktree: Annotated[str, "a new checkout's name"] = "",
 ) -> ToolResult:
-    """Hand a task to a subagent, and get its last reply. Calls in one reply run in parallel."""
+    """Delegate a wide search or a separable task. The subagent sees only the prompt."""
     _count(session)
     title = ": ".join(filter(None, (agent, description.strip())))
     result = await run_agent(

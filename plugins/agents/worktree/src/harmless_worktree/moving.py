@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from harmless_hookspecs import Act, HarmlessError, Notice, Session, StateKey, tool
+from harmless_hookspecs import Act, HarmlessError, Notice, Session, StateKey, tool, when
 from harmless_plumbing import Lock
 
 from .places import Checkout, checkout_at, claim, exclusively
@@ -94,6 +94,7 @@ async def enter_worktree(
 
 # It ends an isolation that the user may be relying on, so it is judged as an edit is.
 @tool(effects=[Act("leave the worktree and work in the project", like="edit")])
+@when(state=ORIGIN)
 async def exit_worktree(session: Session) -> str:
     """Return to the folder that enter_worktree left. Nothing is merged or deleted."""
     return await leave(session)

@@ -16,7 +16,7 @@ _AROUND = 80
 _MARK = {"recall": True}
 
 
-@tool(effects=[])
+@tool(effects=[], upfront=True)
 async def recall(
     session: Session,
     ref: int | None = None,

@@ -12,14 +12,26 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Place, Record, Section, Session, Settings, hookimpl, printable
+from harmless_hookspecs import (
+    Place,
+    Record,
+    Reply,
+    Section,
+    Session,
+    Settings,
+    StateKey,
+    hookimpl,
+    is_attended,
+    printable,
+)
 from harmless_plumbing import git_folder, git_text
 from harmless_process import GitError, GitReader, repository_root
 
-from .guidance import BRIEF_GUIDANCE, CHAT_GUIDANCE, guidance
+from .guidance import ALONE, ATTENDED, BRIEF_GUIDANCE, CHAT_GUIDANCE, GUIDANCE
 
 _MOST_CHANGES = 15
 _LONGEST_LINE = 120
+_STARTS = StateKey[dict[str, str]]("prompt.git_at_start", dict[str, str], dict)
 # Each submodule has a config of its own.
 _STATUS = ("status", "--porcelain", "--ignore-submodules=all", "--no-renames", "--", ".")
 
@@ -27,14 +39,13 @@ _STATUS = ("status", "--porcelain", "--ignore-submodules=all", "--no-renames", "
 async def describe_repository(cwd: Path, environment: Mapping[str, str], seconds: float) -> str:
     root = repository_root(cwd)
     if root is None:
-        return "Not a git repository."
-    place = "" if root == cwd else f" (root {root})"
+        return "no repository"
     facts = [_head(root)]
     with suppress(OSError, GitError):  # A TimeoutError is an OSError.
         if seconds:
             async with asyncio.timeout(seconds):
                 facts.append(await _changes(GitReader(root, cwd, environment)))
-    return f"Git{place}, when this conversation began: {', '.join(filter(None, facts))}"
+    return ", ".join([f"root {root}"] * (root != cwd) + facts)
 
 
 def _head(root: Path) -> str:
@@ -64,13 +75,15 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
-async def register_context(session: Session) -> list[Section]:
+def register_context(session: Session) -> list[Section]:
     today = Section("date", f"Today is {date.today().isoformat()}.", Place.ENVIRONMENT)
     if not session.harness.has_project:
         return [Section("harness", CHAT_GUIDANCE, Place.HARNESS), today]
+    company = ATTENDED if is_attended(session) and not session.parent else ALONE
     folder = printable(str(session.cwd))
     return [
-        Section("harness", guidance(await session.tools()), Place.HARNESS, BRIEF_GUIDANCE),
+        Section("harness", GUIDANCE, Place.HARNESS, BRIEF_GUIDANCE),
+        Section("user", company, Place.HARNESS),
         Section("working folder", f"Working folder: {folder}", Place.ENVIRONMENT),
         today,
         Section("environment", partial(_snapshot, session), Place.ENVIRONMENT),
@@ -82,4 +95,16 @@ async def _snapshot(session: Session) -> str:
     name = "macOS" if system.sysname == "Darwin" else system.sysname
     seconds = harness.settings(PromptSettings).git_timeout
     repository = await describe_repository(session.cwd, harness.child_environment(), seconds)
-    return printable(f"System: {name} {system.machine}\n{repository}")
+    return printable(f"System: {name} {system.machine}\n{_then_and_now(session, repository)}")
+
+
+def _then_and_now(session: Session, now: str) -> str:
+    """After a compaction, the model must still tell the user's changes from its own."""
+    starts, folder = session.state(_STARTS), str(session.cwd)
+    if not any(isinstance(m, Reply) for m in session.transcript):
+        if session.busy:  # Otherwise it is a preview.
+            starts.set({folder: now})
+        return f"Git when this conversation began: {now}"
+    then = starts.get().get(folder)
+    lines = [f"Git when this conversation began: {then}"] * bool(then)
+    return "\n".join([*lines, f"Git when it was last summarised: {now}"])

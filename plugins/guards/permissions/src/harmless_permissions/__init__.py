@@ -29,6 +29,7 @@ from harmless_hookspecs import (
     Verdict,
     Withheld,
     hookimpl,
+    is_attended,
     when,
     workspace_folders,
 )
@@ -146,10 +147,12 @@ def register_context(session: Session) -> list[Section]:
     folders = ", ".join(map(str, workspace_folders(session)[1:]))
     added = folders and f"These folders are part of the workspace too: {folders}"
     name = preset_name(session)
-    mode = f"The user chose the mode {name}. {PRESETS[name].summary}"
+    mode = f"Mode {name}: {PRESETS[name].summary}"
+    if not is_attended(session) and name != "always-approve":
+        mode += " Nobody can approve more, so the rest is refused unless a rule allows it."
     return [
         Section("added folders", added, Place.ENVIRONMENT + 10),
-        Section("permission mode", mode if PRESETS[name].refuses else "", Place.RULES + 10),
+        Section("permission mode", mode, Place.RULES + 10),
     ]
 
 

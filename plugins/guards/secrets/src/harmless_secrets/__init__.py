@@ -88,6 +88,7 @@ async def _sharing(session: Session, names: tuple[str, ...]) -> list[Effect]:
 
 
 @tool(effects=_sharing)
+@when(attended=True)
 async def request_secrets(
     session: Session,
     names: Annotated[tuple[str, ...], "Environment variables and file paths, such as .env"],

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from harmless_hookspecs import Connection, Harness, Provider, hookimpl
+from harmless_hookspecs import Connection, Harness, Provider, hookimpl, when
 from harmless_wire import image_routes
 
 from .client import CodexClient, ResponsesClient
@@ -29,6 +29,10 @@ def register_providers() -> list[Provider]:
 
 
 @hookimpl(optionalhook=True)
+@when(variable="OPENAI_API_KEY")
+@when(provider="openai")
+@when(user_file="auth/openai.json")
+@when(setting="image.model")
 async def register_image_generators(harness: Harness) -> Sequence[object]:
     fields = {"model": "gpt-image-2.6-flare"}
     return await image_routes(harness, "openai", fields)

@@ -13,6 +13,7 @@ from harmless_hookspecs import (
     Usage,
     hookimpl,
     replace,
+    when,
 )
 from harmless_openai_compat import ChatClient, ChatReader
 from harmless_wire import image_routes, safe_id, token_count
@@ -49,6 +50,10 @@ def register_providers() -> list[Provider]:
 
 
 @hookimpl(optionalhook=True)
+@when(variable="XAI_API_KEY")
+@when(provider="xai")
+@when(user_file="auth/xai.json")
+@when(setting="image.model")
 async def register_image_generators(harness: Harness) -> Sequence[object]:
     fields = {"model": "grok-imagine-image-2.0", "response_format": "b64_json"}
     return await image_routes(harness, "xai", fields)

@@ -10,6 +10,7 @@ from harmless_hookspecs import (
     ToolResult,
     hookimpl,
     tool,
+    when,
 )
 
 _MOST_CHOICES = 8
@@ -20,6 +21,7 @@ _DECIDE = "Decide for yourself, go on, and say in your reply what you assumed."
 
 
 @tool(effects=[], upfront=True)
+@when(attended=True)
 async def ask_user(session: Session, question: str, choices: tuple[str, ...] = ()) -> ToolResult:
     """Ask the user something that only they can decide."""
     question, labels = question.strip(), [choice.strip() for choice in choices]

@@ -28,6 +28,7 @@ from harmless_hookspecs import (
     hookspec,
     replace,
     tool,
+    when,
 )
 from harmless_media import prepare_image
 
@@ -84,7 +85,8 @@ async def _choose(session: Session) -> Chosen:
     generators = cast(list[ImageGenerator], list(found.values()))
     if not generators:
         raise ToolError(
-            "No plugin can generate images. The user can enable the openai or the xai plugin."
+            "Nothing is set up to generate images. The user can add an API key with "
+            "`harmless login openai` or `harmless login xai`, or name a connection in image.model."
         )
     names = ", ".join(generator.name for generator in generators)
     wanted, _, model = (harness.settings(ImageSettings).model or "").strip().partition("/")
@@ -113,6 +115,7 @@ def _preview(session: Session, prompt: str, path: str) -> str:
 
 
 @tool(effects=_effects, preview=_preview)
+@when(hook="register_image_generators")
 async def generate_image(
     session: Session,
     prompt: Annotated[str, "A description of the image"],

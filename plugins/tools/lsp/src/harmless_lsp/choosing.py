@@ -23,6 +23,12 @@ _KNOWN = {
     "lua": ("lua-language-server",),
     "sh bash": ("bash-language-server start",),
 }
+PROGRAMS = (
+    *("basedpyright-langserver", "pyright-langserver", "pylsp", "jedi-language-server", "gopls"),
+    *("typescript-language-server", "rust-analyzer", "clangd", "ruby-lsp", "lua-language-server"),
+    "bash-language-server",
+)
+"""Those above, spelt out so that looking for them does not import this plugin."""
 _LANGUAGES = {
     "py pyi": "python",
     "ts mts cts": "typescript",

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from harmless_hookspecs import Read, Session, ToolError, ToolResult, Value, tool
+from harmless_hookspecs import Read, Session, ToolError, ToolResult, Value, tool, when
 
-from .choosing import LspSettings
+from .choosing import PROGRAMS, LspSettings
 from .documents import (
     MALFORMED,
     from_position,
@@ -36,6 +36,8 @@ class Location(Value, frozen=True):
 
 
 @tool(effects=lambda path: [Read(path)])
+@when(setting="lsp.servers")
+@when(program=PROGRAMS)
 async def lsp(
     session: Session,
     operation: Literal["definition", "references", "diagnostics"],

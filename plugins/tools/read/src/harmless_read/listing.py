@@ -38,7 +38,7 @@ async def not_found(session: Session, name: str) -> ToolError:
     return ToolError(f"{name} does not exist. {hint}")
 
 
-@tool(effects=lambda path: [Read(path)], upfront=True)
+@tool(effects=lambda path: [Read(path)])
 async def list_dir(
     session: Session, path: str = ".", offset: Annotated[int, Meta(ge=0)] = 0
 ) -> str:

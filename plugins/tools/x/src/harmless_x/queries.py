@@ -9,10 +9,10 @@ from xml.sax.saxutils import unescape
 
 from msgspec import Meta
 
-from harmless_hookspecs import Effect, Fetch, Harness, Session, ToolError, tool
+from harmless_hookspecs import Effect, Fetch, Harness, Session, ToolError, tool, when
 from harmless_plumbing import untrusted
 
-from .api import Answer, Forbidden, Post, User, api_host, get, require_token
+from .api import VARIABLE, Answer, Forbidden, Post, User, api_host, get, require_token
 
 _POST_FIELDS = {
     "tweet.fields": "created_at,author_id,conversation_id,note_tweet",
@@ -40,6 +40,8 @@ def _search_effects(session: Session, from_date: date | None, to_date: date | No
 
 
 @tool(effects=_search_effects, preview=lambda query: query, concurrent=True)
+@when(variable=[VARIABLE, "NETRC"])
+@when(file="~/.netrc")
 async def x_keyword_search(
     session: Session,
     query: _Query,
@@ -68,6 +70,8 @@ async def x_keyword_search(
 
 
 @tool(effects=_effects, preview=lambda post_id: post_id, concurrent=True)
+@when(variable=[VARIABLE, "NETRC"])
+@when(file="~/.netrc")
 async def x_thread_fetch(
     session: Session, post_id: Annotated[str, Meta(pattern=r"^[0-9]{1,19}$")]
 ) -> str:
@@ -97,6 +101,8 @@ async def x_thread_fetch(
 
 
 @tool(effects=_effects, preview=lambda query: query, concurrent=True)
+@when(variable=[VARIABLE, "NETRC"])
+@when(file="~/.netrc")
 async def x_user_search(session: Session, query: _Query, limit: _Limit = 8) -> str:
     """Find accounts on X (Twitter), by words or by an exact @handle."""
     harness, words = session.harness, query.strip()
