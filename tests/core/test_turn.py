@@ -261,11 +261,36 @@ async def test_three_cut_replies_in_a_row_end_the_turn(kit, stop):
     assert "3 replies in a row" in result.error
 
 
-@pytest.mark.parametrize(("stop", "outcome"), [("length", "limit"), ("refusal", "failed")])
-async def test_a_reply_that_did_not_end_properly_is_not_called_done(kit, stop, outcome):
-    kit.model.then(Reply("Half of", stop=stop))
+async def test_a_refusal_is_not_called_done(kit):
+    kit.model.then(Reply("Half of", stop="refusal"))
     result = await kit.ask()
-    assert (result.outcome, result.text) == (outcome, "Half of")
+    assert (result.outcome, result.text) == ("failed", "Half of")
+
+
+async def test_cut_text_is_continued_and_arrives_whole(kit):
+    heard = []
+    kit.add(plugin(before_stop=lambda reply: heard.append(reply.text)))
+    for part in "One, t", "wo,", "\n", "":
+        kit.model.then(Reply(part, stop="length"))
+    kit.model.says("three.")
+    result = await kit.ask()
+    assert (result.exit_code, result.text) == (0, "One, two,\nthree.")
+    assert heard == [result.text]
+    assert kit.model.requests[1].messages[-1].text.endswith("It ended:\nOne, t")
+
+
+async def test_cut_words_that_led_to_a_call_are_no_part_of_the_answer(kit):
+    kit.model.then(Reply("I will", stop="length")).calls("nil").says("Done.")
+    assert (await kit.ask()).text == "Done."
+
+
+@pytest.mark.parametrize(("text", "steps"), [("la ", 8), ("", 3)])
+async def test_continuing_has_a_bound(kit, text, steps):
+    for _ in range(steps):
+        kit.model.then(Reply(text, reasoning="Hm", stop="length"))
+    result = await kit.ask()
+    assert (result.exit_code, result.steps, result.text) == (3, steps, text * steps)
+    assert f"{steps} replies in a row were cut off" in result.error
 
 
 async def test_a_paused_reply_is_continued(kit):

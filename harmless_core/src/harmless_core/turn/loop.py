@@ -23,14 +23,13 @@ from ..commands import hinted
 from ..config.core import CoreSettings
 from ..sessions.entries import TurnStart
 from .calls import run_calls
+from .cuts import Cuts
 from .requests import step_request
 
 if TYPE_CHECKING:
     from ..sessions.session import Session
 
 ABORTED = TurnResult("aborted", error="Interrupted.", exit_code=130)
-
-_MOST_CUT_REPLIES = 3
 
 
 class Turn:
@@ -42,7 +41,7 @@ class Turn:
         self.unapproved: list[ToolCall] = []
         self.denied: list[ToolCall] = []
         self._session = session
-        self._cut_replies = 0
+        self._cuts = Cuts()
         self._aborted = False
         self._cancellable: asyncio.Task[object] | None = None
 
@@ -106,31 +105,27 @@ class Turn:
             session.mailbox.wants_reply = False
             reply = await step_request(session)
             self.steps += 1
-            self.text = reply.text or self.text
+            text = self._cuts.whole_text(reply)
+            self.text = text if text.strip() else self.text
             session.record(reply)
             await run_calls(session, reply)
-            self._check_ending(reply)
-            if not (reply.calls or reply.stop == "pause" or await self._goes_on(reply)):
-                return
-
-    def _check_ending(self, reply: Reply) -> None:
-        if reply.stop == "refusal":
-            raise HarmlessError(f"The model {reply.model} refused. Reword it, or change the model.")
-        cut = reply.stop == "length" or any(call.malformed is not None for call in reply.calls)
-        self._cut_replies = self._cut_replies + 1 if cut else 0
-        if cut and not reply.calls:
-            raise LimitReached("The reply was cut off at the model's limit. Resume to go on.")
-        if self._cut_replies == _MOST_CUT_REPLIES:
-            raise LimitReached(
-                f"{_MOST_CUT_REPLIES} replies in a row held a tool call that was cut off or "
-                "malformed. Ask for smaller pieces, or raise max_output under [models]."
-            )
+            if reply.stop == "refusal":
+                raise HarmlessError(
+                    f"The model {reply.model} refused. Reword it, or change the model."
+                )
+            if note := self._cuts.follow_up(reply):
+                session.record(note)
+            elif not (reply.calls or reply.stop == "pause"):
+                whole = replace(reply, text=text) if reply.text.strip() else reply
+                if not await self._goes_on(whole):
+                    return
 
     async def _goes_on(self, reply: Reply) -> bool:
         session = self._session
         session.mailbox.collect()
         if not session.mailbox.wants_reply:
-            arguments = {"session": session, "reply": reply}
+            refused = (*self.denied, *self.unapproved)
+            arguments = {"session": session, "reply": reply, "refused": refused}
             for _, text in await session.harness.hooks.answers("before_stop", arguments, str):
                 session.mailbox.put(Note(text), wake=True)
         return session.mailbox.wants_reply

@@ -8,7 +8,7 @@ import pytest
 from fakes.plugins import allow_all, file_tools, plugin
 from harmless_compaction import fullness
 from harmless_compaction.meter import stated_sizes
-from harmless_hookspecs import ModelInfo, Note, ProviderError, Reply, UserMessage
+from harmless_hookspecs import ModelInfo, Note, ProviderError, Reply, Usage, UserMessage, replace
 
 FIRST = "Read all the output. Do not push, and keep «café» as it is."
 
@@ -235,3 +235,29 @@ async def test_a_learnt_window_gives_way_to_a_new_setting(kit, rig):
     await kit.restart()
     await rig.turn("More.", 30)
     assert rig.compactions == before > 0
+
+
+@pytest.mark.parametrize("believed", [8000, 200_000, None])
+@pytest.mark.parametrize("limit", ["window", "output"])
+async def test_only_a_reply_that_the_window_cut_leads_to_a_compaction(kit, rig, believed, limit):
+    kit.model.info = ModelInfo(context_window=believed)
+    await rig.turn(FIRST, 7)
+    plain, cuts = kit.model.stream, []
+
+    async def thinks_at_length(request):
+        async for item in plain(request):
+            if isinstance(item, Reply) and item.stop == "length":
+                used = item.usage.input
+                cuts.append(rig.window - used if limit == "window" else 500)
+                item = replace(item, usage=Usage(used, cuts[-1]))
+            yield item
+
+    def step(_):
+        done = rig.compactions or (limit == "output" and len(cuts) == 2)
+        return Reply("Done.") if done else Reply(reasoning="Hm. " * 50, stop="length")
+
+    kit.model.stream = thinks_at_length
+    kit.model.then(step).then(step).then(step)
+    result = await kit.ask()
+    assert (result.text, rig.compactions) == ("Done.", int(limit == "window"))
+    assert len(cuts) == (1 if (believed, limit) == (8000, "window") else 2)

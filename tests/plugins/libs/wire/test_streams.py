@@ -90,6 +90,14 @@ async def test_an_abort_in_mid_stream_leaves_a_history_that_is_accepted(rig):
     assert b'"Ha"' in rig.vendor.requests[-1].data and b'"Hm"' not in rig.vendor.requests[-1].data
 
 
+async def test_cut_reasoning_and_cut_text_are_continued(rig):
+    thinking = Step(reasoning="So the key is 7", stop="length")
+    half = Step("It is ", reasoning="Hm", stop="length")
+    result = await rig.finish(thinking, Step(calls=[ECHO]), thinking, half, "seven.")
+    assert result.text == "It is seven."
+    assert b"So the key is 7" in rig.vendor.requests[1].data
+
+
 async def test_calls_cut_by_the_output_limit_never_run(rig):
     cut = Step(calls=[ECHO, Call("echo", '{"word": "tw')], reasoning="Hm", stop="length")
     result = await rig.ask(cut, cut, cut)

@@ -72,8 +72,7 @@ async def test_another_model_gets_neither_reasoning_nor_item_ids(rig):
 
 
 async def test_reasoning_that_led_to_nothing_is_not_sent_back(rig):
-    assert (await rig.ask(Step(reasoning="Hm", stop="length"))).outcome == "limit"
-    await rig.finish("Done.")
+    await rig.finish(Step(reasoning="Hm", stop="length"), "Done.")
     assert not any(item.get("type") == "reasoning" for item in rig.sent["input"])
 
 

@@ -25,7 +25,7 @@ from harmless_hookspecs import (
 
 from . import compacting
 from .compacting import Compacted, CompactionFailed, Handoff, compact, make_room, recover, reset
-from .meter import CARRIED, CHANGED, METER, CompactionSettings, window_of
+from .meter import CARRIED, CHANGED, METER, CompactionSettings, cut_by_window, window_of
 from .recalling import recall
 
 __all__ = ["Compacted", "CompactionFailed", "Handoff", "compact", "fullness", "reset"]
@@ -57,10 +57,11 @@ async def before_request(session: Session, request: Request) -> Request | None:
     if changed := meter.lock.locked():  # A /compact or a /reset is under way.
         async with meter.lock:
             request = await session.next_request()
+    full = settings.auto and request.model and cut_by_window(session, request.model)
     window = settings.auto and request.model and window_of(session, request.model)
     if window and not meter.failure:
         tokens = meter.read(session, request)
-        if tokens >= max(window * settings.threshold, meter.quiet_below):
+        if full or tokens >= max(window * settings.threshold, meter.quiet_below):
             changed |= await make_room(session, window)
     return await session.next_request() if changed else None
 
@@ -92,8 +93,9 @@ async def around_tool(
 def on_event(session: Session, event: Event) -> None:
     meter = session.state(METER).get()
     match event:
-        case MessageAdded(Reply()):
+        case MessageAdded(Reply(stop=stop, usage=usage)):
             meter.overflows = 0
+            meter.cuts = [*meter.cuts[-1:], usage] if stop == "length" and usage else []
         case TurnStarted():
             meter.failure, meter.overflows = "", 0
         case ModelChanged():

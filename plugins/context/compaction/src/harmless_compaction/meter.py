@@ -20,6 +20,7 @@ from harmless_hookspecs import (
     Session,
     StateKey,
     ToolResult,
+    Usage,
     UserMessage,
     to_json,
 )
@@ -29,6 +30,7 @@ _FRAMING = 24
 _IMAGE = 1200 * _BYTES_PER_TOKEN
 # No tokeniser lies outside these, so a count that does is about something else.
 _LEAST_RATE, _MOST_RATE = 0.1, 1.0
+_FULL, _SAME_END = 0.95, 16
 _COUNT = r"(?<![\d,])(\d{1,3}(?:,\d{3}){1,2}|\d{3,9})(?!\d)"
 _WINDOW = (
     rf"(?:context (?:length|size|window)|(?:prompt|input) length|token limit|tokens allowed)"
@@ -90,6 +92,8 @@ class Meter(Struct):
     """The tokens under which another compaction would gain too little."""
     overflows: int = 0
     """How many requests in a row were refused as too long."""
+    cuts: list[Usage] = []
+    """Of the latest replies, if a limit cut them off."""
     failure: str = ""
     """Why compaction was given up for this turn."""
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -101,6 +105,7 @@ class Meter(Struct):
 
     def forget(self) -> None:
         self.counted, self.reported, self.quiet_below = 0, (0, 0), 0
+        self.cuts = []
 
     def read(self, session: Session, request: Request) -> int:
         if not self.counted:
@@ -142,6 +147,24 @@ def window_of(session: Session, model: Model) -> int | None:
         session.state(METER).get().guesses.get(name),
     )
     return min(filter(None, known), default=None)
+
+
+def cut_by_window(session: Session, model: Model) -> bool:
+    """Whether the latest reply filled the window. Its reasoning may leave no trace in the history.
+
+    An output limit cuts each reply at the same length, and a window at the same total. So two cuts
+    in a row show a window that is unknown or set too high.
+    """
+    meter = session.state(METER).get()
+    if not meter.cuts:
+        return False
+    earlier, latest = meter.cuts[-2:][0], meter.cuts[-1]
+    total = latest.input + latest.output
+    same_end = abs(total - earlier.input - earlier.output) <= _SAME_END
+    if same_end and latest.input > earlier.input + _SAME_END:
+        meter.guesses[window_key(model)] = total
+    window = window_of(session, model)
+    return window is not None and total >= window * _FULL
 
 
 def note_in_force(session: Session) -> str | None:
