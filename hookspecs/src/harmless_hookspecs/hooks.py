@@ -279,10 +279,12 @@ def on_request_error(
 
 
 @hookspec
-def before_stop(session: Session, reply: Reply) -> str | None:
+def before_stop(session: Session, reply: Reply, refused: Sequence[ToolCall]) -> str | None:
     """The model has stopped calling tools. Return a note to make the turn go on instead.
 
-    Every plugin's note is delivered. It is up to the plugin to stop insisting.
+    Every plugin's note is delivered. It is up to the plugin to stop insisting. A `HarmlessError`
+    fails the turn. A `reply` that continues cut ones has their text too. `refused` are the turn's
+    calls that a guard or the user refused, or that nobody could approve.
     """
 
 

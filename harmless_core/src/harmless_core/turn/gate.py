@@ -77,8 +77,13 @@ class Gate:
                 "again. If your reply was cut off, do the work in smaller pieces."
             )
         arguments = {"session": session, "call": call}
-        rewritten = await self._hooks.chained("before_tool", "call", arguments, ToolCall, "raise")
-        call = replace(rewritten, id=call.id)
+        try:
+            changed = await self._hooks.chained("before_tool", "call", arguments, ToolCall, "raise")
+        except HarmlessError as error:
+            if not call.id:  # A dry run.
+                raise
+            raise self._refusal(call, str(error)) from error
+        call = replace(changed, id=call.id)
         tool = await session.context.toolbox.find(call.name)
         job = Job(call, tool, session.context.toolbox.owners.get(call.name, "harmless"))
         declared = await use(session, job, "effects", lambda: self._declared(job))

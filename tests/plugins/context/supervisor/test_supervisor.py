@@ -44,7 +44,7 @@ async def test_nudges_are_bounded_even_with_progress(kit):
 
 
 @pytest.mark.parametrize(
-    "case", ["question", "options", "plan", "refused", "only a list", "finished", "job", "off"]
+    "case", ["question", "options", "plan", "refused", "only a list", "finished", "off"]
 )
 async def test_a_proper_ending_adds_no_request(kit, case):
     kit.settings["supervisor.max_nudges"] = 0 if case == "off" else 3
@@ -53,16 +53,26 @@ async def test_a_proper_ending_adds_no_request(kit, case):
     status = {"only a list": "pending", "finished": "completed"}.get(case, "in_progress")
     calls = [("todo_write", {"todos": todos(status)})]
     calls += [("poke", {"path": "a.py"})] * (case == "refused")
-    calls += [("run_shell", {"command": "sleep 20", "background": True})] * (case == "job")
     endings = {"question": "**Which database?**", "options": "Which one?\n1. Red\n2. Blue"}
     kit.model.calls_together(*calls).says(endings.get(case, "That is all."))
     assert await steps(kit) == 2
 
 
-async def test_an_empty_reply_draws_one_nudge(kit):
-    kit.model.says(" \n").says("")
-    assert await steps(kit) == 2
-    assert "was empty" in notes(kit)[0]
+@pytest.mark.parametrize(
+    "call",
+    [
+        ("no_such_tool", {}),
+        ("peek", {"file": 3}),
+        ("run_shell", {"command": "sleep 20", "background": True}),
+    ],
+)
+async def test_an_invalid_call_or_a_server_leaves_the_nudges_on(kit, call):
+    kit.settings["supervisor.checks"] = ["./check.sh"]
+    kit.model.calls_together(call, ("todo_write", {"todos": todos("in_progress")}))
+    kit.model.calls("poke", path="a.py").says("").says("Done.").says("No.")
+    assert await steps(kit) == 5
+    empty, undone = notes(kit)
+    assert "was empty" in empty and "Item 0" in undone and "./check.sh" in undone
 
 
 async def test_silence_after_last_words_and_bookkeeping_is_proper(kit):
@@ -103,44 +113,3 @@ async def test_edits_that_need_no_check(kit, path, checks):
     kit.model.calls("write_file", path=path, content="x").says("Done.")
     assert (await steps(kit), kit.notices) == (2, [])
     assert (kit.project / path).exists()
-
-
-@pytest.mark.parametrize("name", ["peek", "no_such_tool"])
-async def test_repeats_draw_a_warning_and_then_a_stop(kit, name):
-    for _ in range(6):
-        kit.model.calls(name, path="check.sh")
-    result = await kit.ask()
-    assert (result.steps, result.exit_code) == (5, 3)
-    assert f"same {name} call 5 times" in result.error
-    assert [sum(isinstance(m, Note) for m in r.messages) for r in kit.model.requests] == [
-        *(0, 0, 0, 1, 1)
-    ]
-    kit.model.says("Done.")
-    assert await steps(kit) == 2
-
-
-async def test_a_cycle_of_two_calls_is_stopped(kit):
-    for number in range(20):
-        kit.model.calls("poke", path="a.py", text=str(number % 2))
-    result = await kit.ask()
-    assert (result.outcome, result.steps) == ("limit", 10)
-
-
-async def test_real_work_is_no_loop(kit):
-    for number in range(12):
-        kit.model.calls("run_shell", command=f"true {number}")
-    for number in range(12):
-        kit.model.calls("poke", path="a.py", text=str(number)).calls("peek", path="check.sh")
-    kit.model.calls_together(*[("peek", {"path": "a.py"})] * 6).says("Done.")
-    assert (await steps(kit), kit.notices) == (38, [])
-
-
-async def test_waiting_on_a_live_job_does_not_count_but_on_a_dead_one_does(kit):
-    kit.model.calls("run_shell", command="sleep 20", background=True)
-    for _ in range(6):
-        kit.model.calls("shell_output", id="job1").calls("run_shell", command="sleep 0")
-    kit.model.calls("shell_kill", id="job1")
-    for _ in range(9):
-        kit.model.calls("shell_output", id="job1")
-    result = await kit.ask()
-    assert (result.outcome, result.steps) == ("limit", 19)

@@ -1,7 +1,10 @@
 """Nudges and loop detection for Harmless."""
 
+from collections.abc import Sequence
+
 from harmless_hookspecs import (
     TODOS,
+    Effect,
     Event,
     Harness,
     LimitReached,
@@ -10,6 +13,8 @@ from harmless_hookspecs import (
     Reply,
     Session,
     Settings,
+    ToolCall,
+    ToolEnded,
     ToolResult,
     ToolStarted,
     TurnStarted,
@@ -18,8 +23,9 @@ from harmless_hookspecs import (
     when,
 )
 
+from .circles import CIRCLES, Circles
 from .stopping import review
-from .watch import REPEATS, WATCH, Repeats, Specifications, SupervisorSettings, Watch, count
+from .watch import WATCH, Specifications, SupervisorSettings, Watch
 
 
 @hookimpl
@@ -34,13 +40,13 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def before_request(session: Session) -> None:
-    if stop := session.state(REPEATS).get().stop:
+    if stop := session.state(CIRCLES).get().stop:
         raise LimitReached(stop)
 
 
 @hookimpl
-async def before_stop(session: Session, reply: Reply) -> str | None:
-    return await review(session, session.state(WATCH).get(), reply)
+async def before_stop(session: Session, reply: Reply, refused: Sequence[ToolCall]) -> str | None:
+    return await review(session, session.state(WATCH).get(), reply, refused)
 
 
 @hookimpl(optionalhook=True)
@@ -49,31 +55,41 @@ def configured_checks(harness: Harness) -> tuple[str, ...]:
 
 
 @hookimpl
-@when(event=[MessageAdded, ToolStarted, TurnStarted])
+@when(event=[MessageAdded, ToolStarted, ToolEnded, TurnStarted])
 def on_event(session: Session, event: Event) -> None:
     match event:
         case MessageAdded(Reply() as reply):
             session.state(WATCH).get().hear_reply(reply)
-            session.state(REPEATS).get().this_step.clear()
+            session.state(CIRCLES).get().begin_step()
         case ToolStarted(call, effects):
             session.state(WATCH).get().effects[call.id] = effects
-        case MessageAdded(ToolResult() as result):
-            _hear_result(session, result)
+        case ToolEnded(call, result):
+            _hear_result(session, call, result)
         case MessageAdded(UserMessage()):
-            session.state(REPEATS).set(Repeats())
+            watch = session.state(WATCH).get()
+            watch.last_words, watch.stalls = "", 0
+            session.state(CIRCLES).set(Circles())
         case TurnStarted():
             session.state(WATCH).set(Watch(session.state(TODOS).get()))
-            session.state(REPEATS).set(Repeats())
+            session.state(CIRCLES).set(Circles())
 
 
-def _hear_result(session: Session, result: ToolResult) -> None:
+def _hear_result(session: Session, call: ToolCall, result: ToolResult) -> None:
     watch = session.state(WATCH).get()
-    if (call := watch.calls.get(result.call_id)) is None:
-        return
-    watch.refused |= call.id not in watch.effects
     effects = watch.effects.pop(call.id, ())
-    watch.spoke_last &= all(isinstance(effect, Records) for effect in effects)
+    if call.id not in watch.calls:  # A plugin's or a command's.
+        return
+    if watch.last_words and (result.is_error or not _is_bookkeeping(session, watch, effects)):
+        watch.last_words = ""
     watch.hear_result(session, result, effects)
     if session.parent:  # A subagent's edits and checks are its parent's too.
         session.parent.state(WATCH).get().hear_result(session, result, effects)
-    count(session, call, result, effects)
+    session.state(CIRCLES).get().hear(session, call, result, effects)
+
+
+def _is_bookkeeping(session: Session, watch: Watch, effects: Sequence[Effect]) -> bool:
+    if effects:
+        return all(isinstance(effect, Records) for effect in effects)
+    # Looking up a tool or a job's output has no effects either.
+    todos = session.state(TODOS).get()
+    return todos != watch.todos_at_start and not any(todo.is_open for todo in todos)

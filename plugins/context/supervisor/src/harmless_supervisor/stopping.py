@@ -1,15 +1,25 @@
 """Whether a turn has ended properly. In doubt, it has."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from harmless_cmdline import Command, analyse
-from harmless_hookspecs import TODOS, Notice, Reply, Session, background_jobs, in_mode
+from harmless_hookspecs import (
+    TODOS,
+    HarmlessError,
+    Notice,
+    Reply,
+    Session,
+    ToolCall,
+    background_jobs,
+    in_mode,
+)
 
-from .watch import Ran, SupervisorSettings, Watch, has_live_job
+from .stalls import after_stall
+from .watch import Ran, SupervisorSettings, Watch
 
 _ASKS = (
     r"[?\uff1f\u061f](?:[\s*_\"')]|$)|\uff1f"
@@ -30,38 +40,44 @@ class _Nudge(NamedTuple):
     for_model: str
 
 
-async def review(session: Session, watch: Watch, reply: Reply) -> str | None:
+async def review(
+    session: Session, watch: Watch, reply: Reply, refused: Sequence[ToolCall]
+) -> str | None:
     checks = []
     if watch.edited and not session.parent:
         checks = await checks_since_edit(session, watch)
-    mute = not (reply.text.strip() or watch.spoke_last)
-    if mute and await session.harness.hooks.first("may_stay_silent", session=session):
-        mute = False
     most = session.harness.settings(SupervisorSettings).max_nudges
-    due = [n for n in _nudges(session, watch, reply, checks, mute) if n.cause not in watch.nudges]
+    try:
+        if note := await after_stall(session, watch, reply, refused, most):
+            return note
+    except HarmlessError:
+        _tell_of(session, watch, checks)
+        raise
+    # What is left undone may be the very thing that was refused.
+    at_rest = refused or re.search(_ASKS, reply.text[-_ENDING:]) or in_mode(session, "plan")
+    due = (
+        []
+        if at_rest
+        else [n for n in _nudges(session, watch, checks) if n.cause not in watch.nudges]
+    )
     if due := due[: max(most - len(watch.nudges), 0)]:
         watch.nudges += [nudge.cause for nudge in due]
         reasons = " and ".join(nudge.for_user for nudge in due)
         session.emit(Notice(f"The model stopped with {reasons}, and was asked to go on.", "info"))
         return "\n\n".join(nudge.for_model for nudge in due)
+    _tell_of(session, watch, checks)
+    return None
+
+
+def _tell_of(session: Session, watch: Watch, checks: list[Check]) -> None:
     if checks:
         text, passed = report(session, checks)
         if text != watch.report:
             watch.report = text
             session.emit(Notice(text, "info" if passed else "warning"))
-    return None
 
 
-def _nudges(
-    session: Session, watch: Watch, reply: Reply, checks: list[Check], mute: bool
-) -> Iterator[_Nudge]:
-    if watch.refused or re.search(_ASKS, reply.text[-_ENDING:]):
-        return
-    if mute:
-        text = "Your reply was empty. Go on with the task, or tell the user where it stands."
-        yield _Nudge("empty", "an empty reply", text)
-    if in_mode(session, "plan") or (watch.jobs and has_live_job(session, watch.jobs)):
-        return
+def _nudges(session: Session, watch: Watch, checks: list[Check]) -> Iterator[_Nudge]:
     todos = session.state(TODOS).get()
     left = [todo for todo in todos if todo.is_open]
     # An older turn's list, or one that was only drawn up, is not work that was dropped.
