@@ -60,6 +60,8 @@ class Environment:
 
 
 def try_alone(member: Member, folder: Path, wheels: Path) -> str:
+    if member.package == "harmless_harbor" and sys.version_info < (3, 12):
+        return "not tried, since it needs Python 3.12"
     environment = Environment(folder, wheels, member.package, "harmless_core")
     points = member.project.get("entry-points", {})
     environment.require_loaded(*points.get("harmless", ()))

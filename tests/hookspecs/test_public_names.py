@@ -50,7 +50,7 @@ def test_only_what_a_page_shows_is_recorded():
 
 
 def test_each_public_name_imports_and_is_the_one_that_is_recorded():
-    for package in public_names.PACKAGES:
+    for package in set(public_names.PACKAGES) - {"harmless_harbor"}:  # `tox -e harbor` imports it.
         module = import_module(package)
         assert exported(package) == list(getattr(module, "__all__", [])), package
         for name in exported(package):

@@ -4,6 +4,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
+from fakes.sessions import eventful_session
 from harmless_hookspecs import Reply, ToolCall
 
 KEY = 'sk-dummy-"quoted"-0123456789'
@@ -23,7 +24,7 @@ async def test_text_stays_text_in_markdown(kit):
     assert [(child.type, child.content) for child in tokens[1].children] == [("text", title)]
 
 
-@pytest.mark.parametrize("name", ["a.md", "a.JSON", "a.jsonl"])
+@pytest.mark.parametrize("name", ["a.md", "a.JSON", "a.jsonl", "a.atif.json"])
 async def test_no_key_is_exported_and_notes_only_with_the_log(kit, monkeypatch, name):
     kit.settings |= {"connections.own.provider": "scripted", "connections.own.api_key_env": "K"}
     (await kit.session()).post("a private note")
@@ -35,7 +36,7 @@ async def test_no_key_is_exported_and_notes_only_with_the_log(kit, monkeypatch, 
     text = (kit.project / name).read_text()
     assert "0123456789" not in text
     assert "Use [masked:K]" in text
-    assert ("a private note" in text) == (name == "a.jsonl")
+    assert ("a private note" in text) == (name in ("a.jsonl", "a.atif.json"))
     if name == "a.JSON":
         assert json.loads(text)["messages"][-1]["text"] == "Half: \ud83d"
 
@@ -68,3 +69,37 @@ async def test_a_file_is_replaced_only_when_the_user_says_so(kit, refused):
     assert "cannot be written" in await refused("/export .")
     await kit.command("/export")
     assert (kit.project / f"session-{(await kit.session()).id[:8]}.md").exists()
+
+
+async def test_a_trajectory_holds_the_branch_its_children_and_all_that_was_spent(kit):
+    await eventful_session(kit)
+    await kit.command("/export out/a.ATIF.json")
+    made = json.loads((kit.project / "out/a.ATIF.json").read_text())
+    steps = made["steps"]
+    assert "".join(step["source"][0] for step in steps) == "uaasasuaa"
+    prompt, calls, cut, note, rest, compaction, _, killed, _ = steps
+    (child,) = made["subagent_trajectories"]
+    answered, malformed = calls["observation"]["results"]
+    assert answered["subagent_trajectory_ref"] == [{"trajectory_id": child["trajectory_id"]}]
+    assert [step["message"] for step in child["steps"]] == ["Count.", "Three."]
+    assert malformed["extra"]["is_error"] and calls["tool_calls"][1]["extra"] == {"malformed": "{"}
+    _, picture, other = prompt["message"]
+    assert (kit.project / "out" / picture["source"]["path"]).read_bytes().startswith(b"\x89PNG")
+    assert (answered["content"][1], other["type"]) == (picture, "text")
+    assert (cut["extra"], rest["message"]) == ({"stop": "length"}, "three ?")
+    assert "cut off" in note["message"]
+    assert compaction["observation"]["results"] == [{"content": "It was three."}]
+    assert "No result" in killed["observation"]["results"][0]["content"]
+    totals = made["final_metrics"]
+    assert (totals["total_prompt_tokens"], totals["total_cost_usd"]) == (70, 1.75)
+
+
+async def test_a_forks_trajectory_marks_what_was_copied(kit, refused):
+    assert "no messages" in await refused("/export - --format atif")
+    kit.model.says("One.").says("Two.")
+    await kit.ask("A")
+    fork = await (await kit.session()).fork()
+    await fork.prompt("B")
+    steps = json.loads(await kit.command(f"/session export {fork.id} -o - --format atif"))["steps"]
+    marks = [("is_copied_context" in step, "metrics" in step) for step in steps]
+    assert marks == [(True, False), (True, False), (False, False), (False, True)]

@@ -1,4 +1,4 @@
-"""Showing and exporting a session as plain text, Markdown, JSON or its log, with keys masked."""
+"""Showing and exporting a session as plain text, Markdown, JSON, ATIF or its log, masked."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from typing import Any
 import click
 import msgspec
 
+from harmless_atif import as_atif
 from harmless_core import write_private
 from harmless_hookspecs import (
     CommandContext,
@@ -35,14 +36,13 @@ from harmless_plumbing import Shown, Verb, fenced
 from .finding import find, in_frontend
 from .words import place, short_id, title_of
 
-_SUFFIXES = {"markdown": ".md", "json": ".json", "events": ".jsonl"}
-_KINDS = {suffix: kind for kind, suffix in _SUFFIXES.items()}
+_SUFFIXES = {"markdown": ".md", "json": ".json", "events": ".jsonl", "atif": ".atif.json"}
 
 format_option = click.option(
     "--format",
     "kind",
     type=click.Choice(list(_SUFFIXES), case_sensitive=False),
-    help="The default follows the file's ending (.md, .json, .jsonl), and is otherwise markdown.",
+    help="The default follows the file's ending (.json, .jsonl, .atif.json), or is markdown.",
 )
 force_option = click.option("--force", is_flag=True, help="Replace the file without asking.")
 _FORMAT_VERSION = 1
@@ -72,7 +72,7 @@ async def export_session(
     as_json: bool,
     force: bool,
 ) -> None:
-    """Export a session as Markdown, JSON or its event log."""
+    """Export a session as Markdown, JSON, its event log or an ATIF trajectory."""
     await _export(context, reference, file, "json" if as_json else kind, force)
 
 
@@ -88,13 +88,10 @@ async def _export(
     context: CommandContext, reference: str | None, file: str | None, kind: str | None, force: bool
 ) -> None:
     stored = await read_masked(context, reference)
-    kind = kind or _KINDS.get(Path(file or "").suffix.lower(), "markdown")
-    if kind == "events":
-        text = as_events(context.harness, stored)
-    else:
-        text = to_json(as_data(stored), indent=2) if kind == "json" else as_markdown(stored)
+    endings = (k for k, end in reversed(_SUFFIXES.items()) if (file or "").lower().endswith(end))
+    kind = kind or next(endings, "markdown")
     if file == "-" or not (file or in_frontend(context)):
-        context.print(text)
+        context.print(_rendered(context.harness, stored, kind, None))
         return
     path = _resolve(context, file or f"session-{short_id(stored.summary.id)}{_SUFFIXES[kind]}")
     shown = printable(str(path))
@@ -103,10 +100,18 @@ async def _export(
             answer = await context.ask(Question(f"Replace {shown}?", person_only=True))
             if not answer.accepted:
                 raise HarmlessError(f"{shown} exists and was kept. Name another, or add --force.")
-        write_private(path, f"{text}\n".encode())
+        write_private(path, f"{_rendered(context.harness, stored, kind, path)}\n".encode())
     except OSError as error:
         raise HarmlessError(f"{shown} cannot be written: {error.strerror}. Name another.") from None
     context.print(f"Exported {counted(stored.summary.turns, 'turn')} to {shown}")
+
+
+def _rendered(harness: Harness, stored: StoredSession, kind: str, path: Path | None) -> str:
+    if kind == "atif":
+        return as_atif(stored.folder, harness.scrub, path)
+    if kind == "events":
+        return as_events(harness, stored)
+    return to_json(as_data(stored), indent=2) if kind == "json" else as_markdown(stored)
 
 
 def _resolve(context: CommandContext, file: str) -> Path:
