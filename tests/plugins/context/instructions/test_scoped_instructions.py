@@ -143,3 +143,38 @@ async def test_too_many_rules_are_reported(kit, sent):
         kit.write(f".claude/rules/{number}.md", f"={number}")
     assert len(await sent.words()) == 500
     assert "only 500 of its rules" in kit.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words"),
+    [
+        ("run_shell", {"command": "cd a && cd 'b c' && true"}, ["outer", "inner"]),
+        ("run_shell", {"command": "true --file=a/x::test"}, ["outer"]),
+        ("run_shell", {"command": "grep -r needle ."}, ["outer", "inner"]),
+        ("run_shell", {"command": "ls; echo 'not a'"}, []),
+        ("grep", {"pattern": "needle"}, ["outer", "inner"]),
+        ("grep", {"pattern": "absent"}, []),
+        ("glob", {"pattern": "x"}, ["outer"]),
+        ("list_dir", {}, []),
+    ],
+)
+async def test_the_shell_and_searches_reach_nested_files(kit, sent, tool, arguments, words):
+    kit.enable("shell", "search", "read")
+    kit.answer("yes")
+    for folder, word in {"a": "outer", "a/b c": "inner", "d": "other", "vendor/e": "alien"}.items():
+        kit.write(f"{folder}/AGENTS.md", f"={word}")
+    kit.write("a/x", ""), kit.write("a/b c/y", "needle/"), kit.write("vendor/e/z", "needle")
+    assert not (await kit.call(tool, **arguments)).is_error
+    assert await sent.words() == words
+
+
+async def test_a_search_through_many_instructed_folders_only_names_them_once(kit, sent):
+    kit.enable("search")
+    for folder in "abcd":
+        kit.write(f"{folder}/AGENTS.md", f"={folder}")
+    for _ in range(2):
+        await kit.call("glob", pattern="*")
+    assert await sent.words() == []
+    assert sent.last_text().count("once you work there: a, b, c, d") == 1
+    await kit.call("look", path="c/x")
+    assert await sent.words() == ["c"]

@@ -107,6 +107,25 @@ async def test_chunks_land_where_the_grammar_says(kit, before, chunks, after):
     assert contents(kit) == {"f": after}, result.text
 
 
+CLASSES = "class Ab(X):\n    a\nclass A(X):\n    def f(b):\n    a\nclass B:\n    a\n"
+
+
+@pytest.mark.parametrize(
+    ("anchor", "line"),
+    [("class A", 5), ("class A(", 5), ("class Ab @@", 2), ("class A\n@@ def f", 5), ("de", 5)],
+)
+async def test_an_anchor_may_be_the_start_of_a_line(kit, anchor, line):
+    kit.write("f", CLASSES)
+    await apply(kit, f"*** Update File: f\n@@ {anchor}\n-    a\n+    new")
+    assert contents(kit)["f"].split("\n").index("    new") == line - 1
+
+
+async def test_a_start_that_several_lines_share_settles_nothing(kit):
+    kit.write("f", CLASSES)
+    result = await apply(kit, "*** Update File: f\n@@ class\n-    a\n+    new")
+    assert "matches at lines 2, 5, 7" in result.text and contents(kit) == {"f": CLASSES}
+
+
 async def test_a_loose_chunk_keeps_its_context_and_takes_the_files_indentation(kit):
     kit.write("f", "if a: # \u201cb\u201d \n\tx()\n")
     result = await apply(kit, '*** Update File: f\n if a: # "b"\n-    x()\n+    y()')

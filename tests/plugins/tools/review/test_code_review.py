@@ -1,9 +1,11 @@
 import json
 import os
+import re
 import subprocess
 
 import pytest
 
+from harmless_hookspecs import ModelInfo
 from harmless_review import latest_review
 
 BUG = {"severity": "high", "text": "Divides by zero.", "file": "a.py", "line": 2}
@@ -164,13 +166,28 @@ async def test_size_limits_say_how_to_go_on(kit, repo):
     kit.write("a.py", "x" * 5_000_000)
     kit.write("z.py", "last\n")
     text = await diff(kit)
-    assert len(text) < 101_000
-    assert "[truncated at 100,000 bytes]" in text
+    assert len(text) < 61_000
+    assert "[There is more. Call again with offset=" in text
     assert text.endswith("a.py, z.py")
     assert (await diff(kit, path="z.py")).endswith("+last")
     for number in range(2000):
         kit.write(f"many/{number}", "")
     assert "limit is 2,000" in await refusal(kit)
+
+
+async def test_following_the_offsets_gives_the_whole_diff_in_a_small_window(kit, repo):
+    kit.write("a.py", "".join(f"é {number}\n" for number in range(500)))
+    kit.write("new.py", "new\n" * 500)
+    whole = (await diff(kit)).split("\n")[1:]
+    kit.model.info = ModelInfo(context_window=4000)
+    lines, offset = [], 0
+    while offset is not None:
+        text = await diff(kit, offset=offset)
+        assert len(text.encode()) < 1750
+        more = re.search(r"offset=(\d+)", text)
+        lines += text.split("\n")[1 : -1 if more else None]
+        offset = int(more[1]) if more else None
+    assert lines == whole
 
 
 async def test_time_limit(kit, repo):

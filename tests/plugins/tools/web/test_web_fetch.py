@@ -11,6 +11,7 @@ from fakes.counterparts import counterpart
 from fakes.site import Reply, Site
 from fakes.vendors import Call, FakeVendor, Step
 from harmless_core import Harness
+from harmless_hookspecs import ModelInfo
 
 
 async def fetch(kit, url, **more):
@@ -96,9 +97,11 @@ async def test_bad_urls_are_refused_before_any_question(kit, site):
     assert not site.visits
 
 
-async def test_the_parts_make_up_the_page_from_one_download(kit, site):
-    kit.settings["web.page_chars"] = 200
-    page = "".join(f"{n}é," for n in range(150))
+@pytest.mark.parametrize(("characters", "window", "count"), [(200, None, 150), (9000, 1000, 350)])
+async def test_the_parts_make_up_the_page_from_one_download(kit, site, characters, window, count):
+    kit.settings["web.page_chars"] = characters
+    kit.model.info = ModelInfo(context_window=window)
+    page = "".join(f"{n}é," for n in range(count))
     site.pages["/"] = Reply(page, "text/plain")
     parts = [await fetch(kit, site.a)]
     while more := re.search(r"with offset (\d+)", parts[-1]):

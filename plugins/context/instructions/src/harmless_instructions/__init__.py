@@ -22,5 +22,5 @@ async def register_context(session: Session) -> list[Section]:
 async def around_tool(
     session: Session, effects: Sequence[Effect], run: Callable[[], Awaitable[ToolResult]]
 ) -> None:
-    await run()
-    await Tracker.of(session).touch(effects)
+    result = await run()
+    await Tracker.of(session).touch(effects, result.text)

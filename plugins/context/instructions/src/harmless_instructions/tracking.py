@@ -5,9 +5,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from harmless_hookspecs import Effect, Notice, Read, Section, Session, StateKey, Write
+from harmless_hookspecs import (
+    Effect,
+    Notice,
+    Read,
+    Run,
+    Section,
+    Session,
+    StateKey,
+    Write,
+    printable,
+)
 
 from .loading import Loader
+from .passing import listed_in, named_by
 from .places import NAMES, RULES, files_in
 
 _FOLDERS = StateKey[list[str]]("instructions.folders", list[str], list)
@@ -15,6 +26,7 @@ _RULES = StateKey[list[str]]("instructions.rules", list[str], list)
 _TRACKER = StateKey["Tracker | None"]("instructions.tracker", object, lambda: None, "process")
 
 _MOST_NOTICES = 5
+_MOST_IN_PASSING, _MOST_NAMED = 3, 20
 _MOST_EXPANSIONS = 1000
 _LONGEST_SPELT_OUT = 50_000
 # Matching takes time to the power of this.
@@ -42,6 +54,7 @@ class Tracker:
         self._waiting: dict[str, tuple[str, ...]] | None = None
         self._seen: set[str] = set()
         self._told: set[str] = set()
+        self._named: set[str] = set()
 
     @classmethod
     def of(cls, session: Session) -> "Tracker":
@@ -60,30 +73,58 @@ class Tracker:
             self._tell(entry.path + " is skipped" * (entry.status == "skipped"), entry.problem)
         return loader.sections
 
-    async def touch(self, effects: Sequence[Effect]) -> None:
+    async def touch(self, effects: Sequence[Effect], output: str) -> None:
         if self._waiting is None:
             await self.sections()
+        base = None
         for effect in effects:
+            if isinstance(effect, Run):
+                paths, base = named_by(effect)
+                self._add(_FOLDERS, self._instructed(paths))
             if not isinstance(effect, Read | Write):
                 continue
+            if base is None and len(effects) == 1 and os.path.isdir(effect.path):
+                base = str(self._session.resolve("."))
             if isinstance(effect, Write) and _is_instruction_file(effect.path):
                 self._seen.clear()
                 self._session.refresh()
             for path in filter(None, (effect.path, effect.link)):
                 if path not in self._seen:
                     self._meet(path, real=path == effect.path)
+        if base and "/" in output:
+            self._pass_through(listed_in(output, base))
+
+    def _pass_through(self, paths: Iterable[str]) -> None:
+        """A search of a whole monorepo would fill the window, so many files are only named."""
+        seen = set(self._seen)
+        folders = sorted(set(self._instructed(paths)) - set(self._session.state(_FOLDERS).get()))
+        if len(folders) <= _MOST_IN_PASSING:
+            self._add(_FOLDERS, folders)
+            return
+        self._seen = seen
+        if new := [folder for folder in folders if folder not in self._named][:_MOST_NAMED]:
+            self._named.update(new)
+            names = printable(", ".join(new))
+            self._session.post(
+                f"These folders have instructions, sent once you work there: {names}"
+            )
+
+    def _instructed(self, paths: Iterable[str]) -> list[str]:
+        """The folders not met before, on the way to these paths, that have instruction files."""
+        cwd = self._session.cwd
+        root, folders = os.path.join(cwd, ""), []
+        for path in (path for path in paths if path.startswith(root)):
+            relative = path.removeprefix(root)
+            innermost = relative if os.path.isdir(path) else os.path.dirname(relative)
+            folders += [f for f in self._unseen_folders(root, innermost) if files_in(cwd / f)]
+        return folders
 
     def _meet(self, path: str, *, real: bool) -> None:
-        cwd = self._session.cwd
-        root = os.path.join(cwd, "")
-        if path.startswith(root):
-            relative, is_folder = path.removeprefix(root), os.path.isdir(path)
-            if real:
-                innermost = relative if is_folder else os.path.dirname(relative)
-                unseen = self._unseen_folders(root, innermost)
-                self._add(_FOLDERS, [folder for folder in unseen if files_in(cwd / folder)])
-            if not is_folder:
-                self._add(_RULES, list(self._rules_for(relative)))
+        root = os.path.join(self._session.cwd, "")
+        if real:
+            self._add(_FOLDERS, self._instructed([path]))
+        if self._waiting and path.startswith(root) and not os.path.isdir(path):
+            self._add(_RULES, list(self._rules_for(path.removeprefix(root))))
         self._seen.add(path)
 
     def _unseen_folders(self, root: str, folder: str) -> Iterator[str]:

@@ -41,9 +41,11 @@ async def memory_read(
 ) -> str:
     """Read a note or a topic from memory. It may be stale."""
     _, text = await (await Notebook.of(session.harness)).find(path, scope)
-    end = max(offset, 0) + _PAGE
+    start = max(offset, 0)
+    page = text[start : start + _PAGE].encode(errors="replace")[: session.result_room]
+    end = start + len(page.decode(errors="ignore"))
     more = f"\n[There is more: read on with offset={end}.]" if len(text) > end else ""
-    return text[end - _PAGE : end] + more
+    return text[start:end] + more
 
 
 @tool(effects=[Records("write to memory")])

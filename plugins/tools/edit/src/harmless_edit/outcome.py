@@ -8,6 +8,7 @@ from harmless_read import as_utf8, digest, is_binary, line_break
 from .alignment import Alignment
 from .document import split_lines
 from .draft import PREVIEWED, Draft
+from .syntax import newly_broken
 from .transaction import Change, commit, locked
 
 Steps = Callable[[Draft], Awaitable[None]]
@@ -107,6 +108,11 @@ async def perform(session: Session, steps: Steps) -> ToolResult:
         changes = draft.changes.values()
         await commit(session.files, changes)
     details = {"diff": _diff(draft, LONGEST_DIFF), "seen": draft.seen}
+    for change in changes:
+        # A file that was only moved is as sound as it was.
+        before = draft.changes[change.origin].before if change.origin else change.before
+        if change.after and (warning := newly_broken(change.path, before, change.after)):
+            change.remarks.append(warning)
     lines = [_summary(change) for change in changes if change.is_needed]
     return ToolResult("\n".join(lines) or "Nothing to change: it is so already.", details=details)
 

@@ -138,13 +138,13 @@ def _page(session: Session, data: bytes, offset: int, limit: int | None) -> Tool
         raise ToolError(f"offset {offset} is past the end: the last cell is offset={len(cells)}.")
     parts: list[str] = []
     images: list[Image] = []
-    room = PAGE_CHARACTERS
+    room = session.result_room
     for index, cell in enumerate(cells[offset - 1 :][: limit or None], offset - 1):
         if parts and len(images) + sum(map(_has_image, cell.outputs)) > _MOST_IMAGES:
             break
         with_these = list(images)
         text = _cell(session, index, cell, with_these)
-        if (room := room - len(text)) < 0 and parts:
+        if (room := room - len(text.encode(errors="replace"))) < 0 and parts:
             break
         parts.append(text)
         images = with_these

@@ -30,7 +30,7 @@ async def read_pdf(session: Session, path: Path, offset: int, limit: int | None)
     data = await load(session, path, _OTHER_WAY)
     seconds = session.harness.settings(MediaSettings).pdf_timeout
     pages: list[str] = []
-    remarks, room = [], PAGE_CHARACTERS
+    remarks, room = [], session.result_room
     try:
         async with _worker(session, data, offset) as receive, asyncio.timeout(seconds):
             if isinstance(count := await receive(), str):
@@ -40,7 +40,7 @@ async def read_pdf(session: Session, path: Path, offset: int, limit: int | None)
             end = min(offset + min(limit or _MOST_PAGES, _MOST_PAGES), count + 1)
             for number in range(offset, end):
                 page = f"[Page {number} of {count}]\n{_shown(session, await receive())}"
-                if (room := room - len(page)) < 0 and pages:
+                if (room := room - len(page.encode(errors="replace"))) < 0 and pages:
                     break
                 pages.append(page)
     except TimeoutError:

@@ -93,6 +93,7 @@ async def review(
     base: Annotated[str | None, "A branch: review base...HEAD"] = None,
     commit: Annotated[str | None, "Review this one commit"] = None,
     path: Annotated[str | None, "Only this file or folder"] = None,
+    offset: Annotated[int, Meta(ge=0, le=50_000_000)] = 0,
     findings: tuple[Finding, ...] | None = None,
 ) -> ToolResult:
     """Get a git diff to review: by default, all that is not committed.
@@ -101,7 +102,7 @@ async def review(
     them, in place of earlier ones, and edits nothing.
     """
     if findings is None:
-        return await read_changes(session, base, commit, path)
+        return await read_changes(session, base, commit, path, offset)
     if len(findings) > _MOST_FINDINGS:
         raise ToolError(f"Give at most {_MOST_FINDINGS} findings: those that matter most.")
     return ToolResult(

@@ -27,7 +27,7 @@ class ReviewSettings(Record, frozen=True):
 
 
 async def read_changes(
-    session: Session, base: str | None, commit: str | None, path: str | None
+    session: Session, base: str | None, commit: str | None, path: str | None, offset: int
 ) -> ToolResult:
     subject = describe_subject(base, commit)
     scope = session.resolve(path or ".")
@@ -43,7 +43,7 @@ async def read_changes(
             git = GitReader(root, session.cwd, session.harness.child_environment())
             sides = await find_sides(git, base, commit)
             tracked, new = await _changed_files(git, sides, root, scope)
-            return await _report(session, git, sides, subject, tracked, new)
+            return await _report(session, git, sides, subject, tracked, new, offset)
     except TimeoutError:
         raise ToolError(
             f"Git was stopped after {seconds:g} seconds. Give a path, or raise review.timeout."
@@ -84,8 +84,9 @@ async def _report(
     subject: str,
     tracked: list[Path],
     new: list[Path],
+    offset: int,
 ) -> ToolResult:
-    limit = session.harness.settings(ReviewSettings).max_bytes
+    limit = offset + min(session.harness.settings(ReviewSettings).max_bytes, session.result_room)
     changed = {*tracked, *new}
     denied = {path for path in changed if not await session.files.may_read(path)}
     patch, whole = await _patch(git, sides, set(tracked) - denied, denied, limit)
@@ -98,13 +99,17 @@ async def _report(
     parts = [f"Changes in {subject}, {count}:" if patch else f"No changes to review in {subject}."]
     if denied:
         parts.append(f"Left out, because they may not be read: {_names(session, sorted(denied))}")
-    if sides.message:
+    if sides.message and not offset:
         parts.append(f"Commit message:\n{sides.message}\n")
-    parts.append(patch[:limit].decode(errors="replace").removesuffix("\n"))
+    if offset >= len(patch) > 0:
+        raise ToolError(f"offset {offset} is past the end: the diff has {len(patch)} bytes.")
+    # Between lines, where a cut halves neither a character nor a secret.
+    end = len(patch) if whole else patch.rfind(b"\n", offset, limit) + 1 or limit
+    parts.append(patch[offset:end].decode(errors="replace").removesuffix("\n"))
     if not whole:
         parts.append(
-            f"[truncated at {limit:,} bytes] Give a path to see the rest, one file or folder "
-            f"at a time. Changed: {_names(session, shown)}"
+            f"[There is more. Call again with offset={end}, or give a path to see one file or "
+            f"folder.] Changed: {_names(session, shown)}"
         )
     return ToolResult("\n".join(filter(None, parts)), details={"files": len(shown)})
 

@@ -67,7 +67,7 @@ async def web_fetch(
     """Read an http or https page as text. HTML becomes Markdown. A long page comes in parts."""
     settings, target = session.harness.settings(WebSettings), parse_url(url)
     if offset and (page := session.state(_PAGES).get().get(str(target))):
-        return _part(page, offset, settings)
+        return _part(page, offset, settings, session.result_room)
     host, redirects = host_of(target), _redirects.get()
     async with limited(f"fetching from {host}", settings):
         while host_of(target) == host:
@@ -80,7 +80,7 @@ async def web_fetch(
             elif response.is_success:
                 text = await _text_of(session.harness, download, target)
                 page = _kept(session, Page(str(target), text, download.cut))
-                return _part(page, offset, settings)
+                return _part(page, offset, settings, session.result_room)
             else:
                 code = response.status_code
                 status = f"{target} answered {code} {httpx.codes.get_reason_phrase(code)}".strip()
@@ -115,11 +115,12 @@ def _kept(session: Session, page: Page) -> Page:
     return page
 
 
-def _part(page: Page, offset: int, settings: WebSettings) -> ToolResult:
+def _part(page: Page, offset: int, settings: WebSettings, room: int) -> ToolResult:
     length = len(page.text)
     if offset and offset >= length:
         raise ToolError(f"offset {offset} is past the end: the page has {length} characters.")
-    end = min(offset + settings.page_chars, length)
+    part = page.text[offset : offset + settings.page_chars].encode(errors="replace")[:room]
+    end = offset + len(part.decode(errors="ignore"))
     empty = "The page has no text. It may need JavaScript, which is not run."
     lines = [page.url, untrusted(page.text[offset:end], "the web") if length else empty]
     if end < length:
