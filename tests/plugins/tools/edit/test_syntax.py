@@ -45,7 +45,7 @@ SOUND = {
     "template.py": "{% if a %}\nimport {{ b }}\n{% endif %}\n",
     "comments.json": '{\n  // Why\n  "a": "//", /* b */\n}\n',
     "tsconfig.json": '{"a": [1,],}',
-    ".vscode/tasks.json": '{"a": 1,}',
+    ".editor/tasks.json": '{"a": 1,}',
     "lines.json": '{"a": 1}\n{"a": 2}\n',
     "template.json": '{"port": ${PORT}}',
     "huge.json": "9" * 5000,

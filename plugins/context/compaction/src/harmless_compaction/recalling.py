@@ -26,7 +26,7 @@ async def recall(
     """Read an earlier message of this conversation by ref, or search them all for some words."""
     window = window_of(session, await session.model())
     tenth = window / 10 / session.state(METER).get().rate if window else _LONGEST_PAGE
-    page = int(min(max(tenth, 500), _LONGEST_PAGE))
+    page = int(min(max(tenth, 500), _LONGEST_PAGE, session.result_room))
     if ref is not None:
         return _fetch(session, ref, offset, page)
     if not query.strip():
