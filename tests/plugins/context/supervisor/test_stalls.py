@@ -35,11 +35,19 @@ def test_announcements():
         "Let me check if the server is up.",
         "I'll use grep to find the callers.",
         f"{LONG}\n\n```py\nx = 1\n```\nNow let me apply this to your file:",
+        "I need to check the config first.",
+        "Now I'll look at how your parser handles it.",
+        "I'll start by reading the log to see when it changed.",
+        "Let me first understand the structure.",
         "Je vais d'abord lire le fichier :",
         "让我先看一下这个文件：",
     ]
     assert [text for text in sure if announcement(text) != "sure"] == []
-    for text in "Running the tests again:", "Katsotaan ensin tiedostoa:":
+    for text in (
+        "Running the tests again:",
+        "Now running the tests...",
+        "Katsotaan tiedostoa:",
+    ):
         assert announcement(text) == "likely"
     assert announcement(f"{LONG}Let me fix that.") == "faint"
 
@@ -59,6 +67,13 @@ def test_final_answers():
         "I'll use tabs from now on.",
         "I'll check again when the build ends.",
         "Let's call it a day.",
+        "OK. I'll continue to use tabs.",
+        "I'll do my best.",
+        "It is pushed. Let's see how CI does.",
+        "I need to install gcc, which takes root.",
+        "I'll fix it after your review.",
+        "Let me add that this is untested.",
+        "Just let me know.",
         "Let me see: it is 42.",
         'The comment says "Let me check the cache."',
         "Let me list the changes:\n- a\n- b",

@@ -14,28 +14,32 @@ _SENTENCE_END = r"\n|(?<=[.!?])(?<!\.\.)[*_]*\s+|(?<=[\u3002\uff01\uff1f])"
 _QUOTED = r"""`[^`]*`|"[^"]*"|\u201c[^\u201d]*\u201d"""
 _LISTED = r"\s*(?:[-+*>|#]+\s|\d+[.)]\s)| {4}|\t"
 _VERBS = (
-    "add|analy[sz]e|apply|begin|build|call|change|check|clean|commit|compile|confirm|continue|"
-    "create|debug|delete|dig|do|edit|examine|execute|explore|fetch|find|fix|get|grep|implement|"
-    "inspect|install|investigate|list|look|make|modify|move|open|patch|proceed|read|refactor|"
-    "remove|rename|replace|re-?run|restart|retry|review|rewrite|run|search|see|set up|start|"
-    "take a|test|trace|try|update|verify|view|write"
+    "add|analy[sz]e|apply|begin|build|change|check|clean|commit|compile|confirm|create|debug|"
+    "delete|dig|edit|examine|execute|explore|fetch|find|fix|grep|implement|inspect|install|"
+    "investigate|list|look|make th\\w+|modify|move|open|patch|proceed|read|refactor|remove|rename|"
+    "replace|re-?run|restart|retry|review|rewrite|run|search|set up|start|take a|test|trace|try|"
+    "update|verify|view|write|use .* to"
 )
-_FILLER = r"(?:(?:now|first|next|then|also|just|quickly|actually|go ahead and)\s+)*"
-_INTENT = (
-    r"(?i)(?:^|[,;:\u2014]\s*|\b(?:now|so|first|next|but)\s+)"
-    r"(?:(let me|let's)|i'll|i will|i'm going to|i am going to|(i need to|i should))\s+"
-    rf"{_FILLER}(?:(?:{_VERBS})\b|use\b.*\bto\b)"
-)
+_VAGUE_VERBS = "call|continue|do|get|make|see|use"
+_OPENING = r"(?i)(?:^|[,;:\u2014]\s*|\b(?:now|so|first|next|but)\s+)"
+_FILLER = r"\s+(?:(?:now|first|next|then|also|just|quickly|actually|go ahead and|go)\s+)*+"
+_WILL = r"(?:let's|i'll|i will|i'm going to|i am going to)"
+_LET_ME = rf"{_OPENING}let me{_FILLER}(?!know|be\b|apolog|(?:\w+|point out) that \w+ )\w+"
+_PROMISE = rf"{_OPENING}{_WILL}{_FILLER}(?:{_VERBS})\b"
+_VAGUE_PROMISE = rf"{_OPENING}(?:{_WILL}|i need to|i should){_FILLER}(?:{_VERBS}|{_VAGUE_VERBS})\b"
+_AT_ONCE = r"(?i)(?<!for )(?<!from )\b(?:now|first|next(?! \w)|(?:start|begin) by)\b"
+_UNDER_WAY = r"(?i)^(?:now )?(?:check|look|read|runn|search|try|fix)ing\b.*(?:\.\.\.|\u2026)$"
 _INTENT_ABROAD = (
     r"(?i)\b(?:je vais|laisse[zr]?-moi|voy a|vamos a|déjame|vou|ich werde|lass mich|"
     r"lassen sie mich|сейчас|давайте)\b"
     r"|让我|我来|我先|我将|接下来|します[:\uff1a]|겠습니다"
 )
 _FOR_LATER = (
-    r"(?i)\b(?:you|your|yours|once|when|whenever|unless|until|as soon as|later|tomorrow|tonight|"
-    r"next time|in (?:the )?future|from now on|going forward|every|always|never|shortly|back|"
-    r"let me know|call it)\b|^if\b|\bif (?:needed|necessary|asked|so|not|that)\b"
+    r"(?i)\b(?:you|once|when|whenever|unless|until|as soon as|later|tomorrow|tonight|next time|"
+    r"in (?:the )?future|from now on|going forward|always|never|shortly|check back|let me know)\b"
+    r"|^if\b|\bif (?:needed|necessary|asked|so|not|that)\b|\b(?:after|with|on) your\b"
 )
+_PURPOSE = r"(?i)\bto (?:see|check|find|understand|learn|confirm|verify)\b.*"
 
 
 def announcement(text: str, *, planning: bool = False) -> Guess | None:
@@ -49,17 +53,19 @@ def announcement(text: str, *, planning: bool = False) -> Guess | None:
         return None
     line = re.sub(_QUOTED, "that", line.replace("\u2019", "'"))
     last = re.split(_SENTENCE_END, line.strip())[-1].strip("*_ ")
-    short, dangles = len(text) <= _SHORT, last.endswith((":", "\uff1a"))
-    intent = re.search(_INTENT, last)
-    if dangles:
-        if intent or re.search(_INTENT_ABROAD, last):
+    short = len(text) <= _SHORT
+    for_later = re.search(_FOR_LATER, re.sub(_PURPOSE, "", last))
+    let_me, vague = re.search(_LET_ME, last), re.search(_VAGUE_PROMISE, last)
+    if last.endswith((":", "\uff1a")):
+        if let_me or vague or re.search(_INTENT_ABROAD, last):
             return "sure"
-        if len(last.encode()) < _LEAST_LEAD_IN or re.search(_FOR_LATER, last):
+        if len(last.encode()) < _LEAST_LEAD_IN or for_later:
             return None
         return "likely" if short else "faint"
-    if not intent or "?" in last or ": " in last[intent.end() :] or re.search(_FOR_LATER, last):
+    if for_later or "?" in last:
         return None
-    at_once, only_needs = intent[1], intent[2]
-    if planning and not at_once:
-        return None
-    return "sure" if short and not only_needs else "faint"
+    promise = re.search(_PROMISE, last) or (vague if re.search(_AT_ONCE, last) else None)
+    intent = let_me or (None if planning else promise)
+    if intent and ": " not in last[intent.end() :]:
+        return "sure" if short else "faint"
+    return "likely" if short and re.search(_UNDER_WAY, last) else None

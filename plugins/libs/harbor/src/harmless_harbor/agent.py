@@ -120,8 +120,10 @@ class Harmless(BaseInstalledAgent):
             f"--output-format json {self.build_cli_flags()} "
             f"<{_FOLDER}/instruction >{logs}/{RESULT} 2>{logs}/harmless.txt"
         )
+        # Harbor classifies what is printed, and must not go by what the task's commands said.
+        why = f"grep -aA9 '^error: ' {logs}/harmless.txt || tail {logs}/harmless.txt"
         # A limit or an approval that nobody gave is an ending to score, and no error.
-        ending = f"case $code in 0|3|4) ;; *) tail -n 1 {logs}/harmless.txt; exit $code;; esac"
+        ending = f"case $code in 0|3|4) ;; *) {why}; exit $code;; esac"
         try:
             await self.exec_as_agent(
                 environment, f"{turn}; code=$?; rm -f {_FOLDER}/pid; {ending}", env=route.variables
