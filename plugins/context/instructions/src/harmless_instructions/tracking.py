@@ -83,7 +83,7 @@ class Tracker:
                 self._add(_FOLDERS, self._instructed(paths))
             if not isinstance(effect, Read | Write):
                 continue
-            if base is None and len(effects) == 1 and os.path.isdir(effect.path):
+            if len(effects) == 1 and "/" in output and os.path.isdir(effect.path):
                 base = str(self._session.resolve("."))
             if isinstance(effect, Write) and _is_instruction_file(effect.path):
                 self._seen.clear()
@@ -120,11 +120,12 @@ class Tracker:
         return folders
 
     def _meet(self, path: str, *, real: bool) -> None:
-        root = os.path.join(self._session.cwd, "")
         if real:
             self._add(_FOLDERS, self._instructed([path]))
-        if self._waiting and path.startswith(root) and not os.path.isdir(path):
-            self._add(_RULES, list(self._rules_for(path.removeprefix(root))))
+        if self._waiting and not os.path.isdir(path):
+            root = os.path.join(self._session.cwd, "")
+            if path.startswith(root):
+                self._add(_RULES, list(self._rules_for(path.removeprefix(root))))
         self._seen.add(path)
 
     def _unseen_folders(self, root: str, folder: str) -> Iterator[str]:

@@ -164,7 +164,7 @@ def result_text(view: View, result: ToolResult, updated: Any) -> str:
 
 
 def _content(read: ToolResult) -> str:
-    return re.sub(r"(?m)^\d+\t", "", read.text) if "lines" in read.details else read.text
+    return re.sub(r"(?m)^\d+\t", "", read.text) if "first_line" in read.details else read.text
 
 
 def _names(tool: str) -> tuple[str, ...]:

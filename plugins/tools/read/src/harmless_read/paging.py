@@ -58,7 +58,7 @@ async def read_page(
             )
     else:
         shown = len(data[:room].decode("utf-8", "ignore"))
-        page, count = f"{offset}\t" + text.partition("\n")[0][:shown], 1
+        page = f"{offset}\t" + text.partition("\n")[0][:shown]
         whole = f"{printer} {shlex.quote(str(session.resolve(name)))}"
         remarks.append(
             f"Line {offset} is cut after about {room} bytes. For more of it, run "
@@ -66,7 +66,7 @@ async def read_page(
             f"For later lines, continue with offset={offset + 1}."
         )
     ending = f"\n\n[{' '.join(remarks)}]" if remarks else "\n" * text.endswith("\n")
-    return ToolResult(page + ending, details={"lines": [offset, offset + count - 1]})
+    return ToolResult(page + ending, details={"first_line": offset})
 
 
 def _converted(name: str, file: BinaryIO, printer: str) -> bytes:

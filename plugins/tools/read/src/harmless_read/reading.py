@@ -1,5 +1,6 @@
 """The `read_file` tool, and the hook by which a plugin reads another format."""
 
+import io
 from pathlib import Path
 
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, hookspec, replace, tool
@@ -49,8 +50,9 @@ async def read_file(
         raise ToolError(f"{path or '.'} is a folder. Use list_dir.") from None
     with file:
         head = file.read(_HEAD)
+        whole = len(head) < _HEAD
         # Taken first: if the file changes during the read, it then counts as changed.
-        seen = {str(resolved): digest(head) if len(head) < _HEAD else digest_of(file)}
+        seen = {str(resolved): digest(head) if whole else digest_of(file)}
         rendered = await session.harness.hooks.first(
             "render_file",
             session=session,
@@ -62,7 +64,8 @@ async def read_file(
             magic=head[:2].decode("latin-1"),
         )
         if rendered is None:
-            rendered = await read_page(session, path, file, head, offset, limit)
+            source = io.BytesIO(head) if whole else file
+            rendered = await read_page(session, path, source, head, offset, limit)
     if isinstance(rendered, str):
         return ToolResult(rendered, details={"seen": seen})
     result: ToolResult = rendered

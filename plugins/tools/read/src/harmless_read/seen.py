@@ -24,6 +24,8 @@ from .content import as_utf8
 LARGEST_TRACKED = 10_000_000
 """Bytes. A larger file is never held in memory, so it has no digest."""
 
+# One more would make a word as long as a token, which masking searches at a cost to every read.
+_DIGITS = 15
 _TELLING_LINES, _TELLING_BYTES = 5, 4096
 _MOST_FILES = 200
 
@@ -32,7 +34,7 @@ _ATTACHED = StateKey[dict[str, tuple[int, str]]]("read.attached", dict[str, tupl
 
 
 def digest(data: bytes) -> str:
-    return sha256(data).hexdigest()[:24]
+    return sha256(data).hexdigest()[:_DIGITS]
 
 
 def digest_of(file: BinaryIO) -> str:
@@ -50,7 +52,7 @@ def last_seen(session: Session, path: Path) -> str | None:
         seen = message.details.get("seen") if isinstance(message, ToolResult) else None
         if isinstance(seen, dict) and key in seen:
             known: str | None = seen[key]
-            return known
+            return known and known[:_DIGITS]  # Sessions of 0.1.0 hold more.
     return attached
 
 
