@@ -1,9 +1,11 @@
+import asyncio
 import re
 from pathlib import Path
 
 import pytest
 
-from harmless_hookspecs import ModelInfo, Session, hookimpl, tool
+from fakes.plugins import plugin
+from harmless_hookspecs import ModelInfo, Session, tool
 
 
 @tool(effects=[], concurrent=True)
@@ -16,14 +18,8 @@ def flood(word: str, times: int) -> str:
     return "".join(f"{word} {number}\n" for number in range(times))
 
 
-class Tools:
-    @hookimpl
-    def register_tools(self):
-        return [fill, flood]
-
-
 def with_window(kit, window):
-    kit.add(Tools())
+    kit.add(plugin("filling", tools=[fill, flood]))
     kit.model.info = ModelInfo(context_window=window)
 
 
@@ -64,3 +60,17 @@ async def test_a_result_that_ignores_the_room_is_cut_and_kept_whole_in_a_file(ki
     assert whole.endswith(end)
     assert len(start) + int(count) + len(end) == len(whole)
     assert int(line) == start.count("\n") + 1
+
+
+async def test_a_turn_that_a_call_started_has_its_own_shares(kit):
+    @tool(effects=[])
+    async def later(session: Session) -> None:
+        turns.append(asyncio.create_task(session.prompt("Again.")))
+
+    turns = []
+    kit.add(plugin(tools=[later]))
+    with_window(kit, 32_768)
+    kit.model.calls("later").says("Done.").calls_together(*[("fill", {})] * 6).says("Done.")
+    await kit.ask()
+    await turns[0]
+    assert kit.results[-1].text == "x" * 4096

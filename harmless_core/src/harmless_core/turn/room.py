@@ -20,7 +20,7 @@ _ONE_RESULT, _ONE_REPLY = 1 / 8, 1 / 4
 _LEAST, _MOST, _LONGEST = 600, 60_000, 120_000
 _ASSUMED_WINDOW = 200_000
 
-_HELD = contextvars.ContextVar[tuple["Room", int]]("held_share")
+_HELD = contextvars.ContextVar[dict["Room", int]]("held_share")
 
 
 class Room:
@@ -35,11 +35,12 @@ class Room:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep the share steady through a call, while those that overlap with it end."""
-        token = _HELD.set((self, self._share()))
+        token = _HELD.set(held := {self: self._share()})
         try:
             yield
         finally:
             _HELD.reset(token)
+            held.clear()  # A task that the call started still has it, and may start a turn.
 
     def fitted(self, text: str) -> str:
         """A tool that keeps to `size` has room here for its remarks, and for masks."""
@@ -57,8 +58,7 @@ class Room:
         return f"{start}\n[{len(text) - len(start) - len(end)} characters left out. {rest}]\n{end}"
 
     def _share(self) -> int:
-        holder, share = _HELD.get((None, 0))
-        if holder is self:
+        if share := _HELD.get({}).get(self):
             return share
         history = self._session.history
         window = (self.window or _ASSUMED_WINDOW) * _BYTES_PER_TOKEN

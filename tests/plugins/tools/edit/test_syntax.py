@@ -49,6 +49,7 @@ SOUND = {
     "lines.json": '{"a": 1}\n{"a": 2}\n',
     "template.json": '{"port": ${PORT}}',
     "huge.json": "9" * 5000,
+    "huge.toml": f"a = {'9' * 5000}",
     "deep.json": "[" * 100_000,
     "new.toml": "a = {\n  b = 1,\n}\n",
     "tags.yaml": "a: !Ref b\n---\nc: *elsewhere\n",

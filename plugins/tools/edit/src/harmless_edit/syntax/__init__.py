@@ -20,7 +20,7 @@ _SUBSTITUTION = rf"{_TEMPLATE}|\$[({{A-Za-z]|@\w+@|%\(\w+\)s"
 _DATA_TEMPLATES = {
     "JSON": _SUBSTITUTION.replace("A-Za-z", "A-Z"),
     "TOML": _SUBSTITUTION,
-    "YAML": rf"{_TEMPLATE}|(?m:^\s*\$\{{(?!\{{))|@\w+@",
+    "YAML": rf"{_TEMPLATE}|(?m:^ *\$\{{(?!\{{))|@\w+@",
 }
 _LANGUAGES: dict[str, tuple[str, Check]] = {
     ".py .pyi": ("Python", code.python),
@@ -58,7 +58,7 @@ def newly_broken(path: Path, before: bytes | None, after: bytes) -> str | None:
     try:
         if not (problem := check(new)) or (old.strip() and check(old)):
             return None
-    except (RecursionError, MemoryError):
+    except (RecursionError, MemoryError, ValueError):  # A parser's own limits.
         return None
     return f"Warning: this leaves a {name} syntax error, {one_line(problem, 200).rstrip('.')}."
 

@@ -5,7 +5,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENT = rf"{_STRING}|(//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))"
 _TRAILING_COMMA = rf"{_STRING}|(,)(?=\s*[]}}])"
 _STRICT = ("package.json", "package-lock.json", "composer.json")
