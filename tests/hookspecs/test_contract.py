@@ -32,6 +32,7 @@ async def test_each_hook_fires(kit):
     await session.complete(contract.Request([contract.UserMessage("?")]), role="title")
     await kit.command("/trust --yes")
     await kit.command("/sandbox workspace-write")
+    session.state(contract.ONE_SHOT).set(True)
     kit.write("../other/.env", "")
     await kit.call("run_shell", command="touch made; sh -c 'cat ../other/.e$(echo n)v'")
     await kit.command("/config show")

@@ -43,11 +43,12 @@ async def a_turn(kit, _):
     await kit.ask()
 
 
-@fires("render_file wrap_command start_process", "read shell")
+@fires("render_file wrap_command start_process runs_any_command", "read shell")
 async def reading_and_running(kit, _):
     kit.add(allow_all())
     kit.write("a.txt", "one")
     await kit.call("read_file", path="a.txt")
+    await kit.call("run_shell", command="export A=1")
     await kit.call("run_shell", command="true")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from harmless_hookspecs import TurnResult
+from harmless_hookspecs import ONE_SHOT, TurnResult
 
 from .harness import Harness
 
@@ -18,6 +18,7 @@ def run(
     async def turn() -> TurnResult:
         async with Harness(project, settings=settings) as harness:
             session = await harness.new_session()
+            session.state(ONE_SHOT).set(True)
             return await session.prompt(prompt)
 
     return asyncio.run(turn())

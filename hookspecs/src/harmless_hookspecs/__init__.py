@@ -125,11 +125,13 @@ from .text import columns, counted, each_text, one_line, printable
 from .todos import TODOS, Todo, TodoStatus
 from .tools import Tool, ToolSpec, tool
 from .values import Record, Value, replace, to_json
+from .waiting import ONE_SHOT, PendingWork, is_one_shot
 
 __all__ = [
     "EFFORTS",
     "NO",
     "NOBODY",
+    "ONE_SHOT",
     "ROLES",
     "TIERS",
     "TODOS",
@@ -188,6 +190,7 @@ __all__ = [
     "Outcome",
     "Output",
     "OutputStyle",
+    "PendingWork",
     "Place",
     "PlanReview",
     "PluginInfo",
@@ -257,6 +260,7 @@ __all__ = [
     "in_mode",
     "is_attended",
     "is_inside",
+    "is_one_shot",
     "live_status",
     "modes_of",
     "needs_approval",

@@ -44,6 +44,12 @@ class Run(Value, frozen=True, tag="run"):
     """The call asks to run with no sandbox."""
     unguarded: bool = False
     """A sandbox is on and will not hold it, so it needs a yes even if it only reads."""
+    variables: tuple[tuple[str, str | None], ...] = ()
+    """What earlier commands exported and it gets. None is a value that is not told."""
+    steered: bool = False
+    """Those could make its programs do something else, so it is not read-only."""
+    typed: Literal["shell", "program"] | None = None
+    """It is input for something that is running, and may be in any language for a `program`."""
 
 
 class Fetch(Value, frozen=True, tag="fetch"):
@@ -130,6 +136,8 @@ def describe_effect(effect: Effect) -> str:
             return f"read {path}"
         case Write(path):
             return f"write {path}"
+        case Run(command, typed=typed) if typed:
+            return f"type {command!r} into a running {typed}"
         case Run(command):
             return f"run {command}"
         case Fetch(host):

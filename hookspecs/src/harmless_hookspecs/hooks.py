@@ -30,6 +30,7 @@ from .providers import Connection, Credential, Provider, Request, Retry
 from .questions import Answer, Question
 from .session import Session
 from .tools import Tool
+from .waiting import PendingWork
 
 if TYPE_CHECKING:
     import click
@@ -243,6 +244,11 @@ def list_added_folders(session: Session) -> Iterable[Path] | None:
 @hookspec
 def list_background_jobs(session: Session) -> Iterable[BackgroundJob] | None:
     """Give the session's jobs, running or ended. Every answer counts, and none can wait."""
+
+
+@hookspec
+def list_pending_work(session: Session) -> Iterable[PendingWork] | None:
+    """Name what a `ONE_SHOT` turn may have to wait for. Every answer counts, and none can wait."""
 
 
 @hookspec

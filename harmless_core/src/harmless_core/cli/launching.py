@@ -5,6 +5,7 @@ from functools import partial
 from typing import cast
 
 from harmless_hookspecs import (
+    ONE_SHOT,
     ConfigError,
     Event,
     Frontend,
@@ -84,6 +85,7 @@ async def _bare_turn(launch: Launch, prompt: str) -> int:
     )
     session = await launch.open_session()
     session.subscribe(hear)
+    session.state(ONE_SHOT).set(True)
     result = await session.prompt(prompt)
     if result.text:
         show(launch.stdout, result.text)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import HarmlessError, Notice, TurnResult, UserMessage
 
 from ..turn.loop import ABORTED, Turn
+from ..turn.waiting import Waiting
 
 if TYPE_CHECKING:
     from .session import Session
@@ -16,6 +17,7 @@ _MASKED = "Your message holds what looks like a secret. The model gets it masked
 class Driver:
     def __init__(self, session: "Session") -> None:
         self.turn: Turn | None = None
+        self.waiting = Waiting(session)
         self._session = session
         self._one_turn = asyncio.Lock()
         self._task: asyncio.Task[TurnResult] | None = None
@@ -29,6 +31,7 @@ class Driver:
                 raise HarmlessError(f"Session {self._session.id} is closed. Resume it first.")
             if message is None and not self._session.mailbox.wants_reply:
                 return ABORTED  # The turn that came between has seen what woke the session.
+            self.waiting = Waiting(self._session)
             turn = self.turn = Turn(self._session)
             task = self._task = asyncio.create_task(self._take(turn, message))
             try:
@@ -51,6 +54,7 @@ class Driver:
 
     def attend(self) -> None:
         """See to the mailbox now, unless a turn will at its next safe point."""
+        self.waiting.stir()
         if self.turn or self._stopped:
             return
         if not self._session.mailbox.wants_reply:

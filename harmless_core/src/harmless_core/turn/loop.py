@@ -121,11 +121,14 @@ class Turn:
                     return
 
     async def _goes_on(self, reply: Reply) -> bool:
-        session = self._session
+        session, waiting = self._session, self._session.driver.waiting
+        if (meant := waiting.meant(reply)) is not reply:
+            self.text = meant.text
         session.mailbox.collect()
+        await waiting.hold(reply, self.steps)
         if not session.mailbox.wants_reply:
             refused = (*self.denied, *self.unapproved)
-            arguments = {"session": session, "reply": reply, "refused": refused}
+            arguments = {"session": session, "reply": meant, "refused": refused}
             for _, text in await session.harness.hooks.answers("before_stop", arguments, str):
                 session.mailbox.put(Note(text), wake=True)
         return session.mailbox.wants_reply

@@ -39,7 +39,7 @@ async def test_the_command_sees_no_other_difference(kit, script, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("filter", "the user's own")
     ours = "TMPDIR|_|SHLVL|.*(proxy|cache).*|CARGO_HOME|GOPATH|UV_LINK_MODE|YARN.*|TAR_OPTIONS"
-    ours += "|PNPM_HOME|npm_config_update_notifier|PIP_DISABLE_PIP_VERSION_CHECK"
+    ours += "|PNPM_HOME|npm_config_update_notifier|PIP_DISABLE_PIP_VERSION_CHECK|INSIDE_HARMLESS_.*"
     lines = f"yes | head -1; trap; umask; ls /dev/fd; env | grep -viE '^({ours})=' | sort"
     confined = await script(lines)
     await kit.command("/sandbox off")

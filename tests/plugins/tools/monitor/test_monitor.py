@@ -6,8 +6,8 @@ import pytest
 
 from harmless_core import Harness
 from harmless_hookspecs import UserMessage
-from harmless_monitor import status_items, watch
-from harmless_monitor.watch import Matcher
+from harmless_monitor import status_items
+from harmless_shell import Matcher
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ async def test_a_chatty_command_is_summed_up_and_its_end_reported(watcher):
     watcher.settings["monitor.interval"] = 3600
     await call(watcher, pattern=r"\d", command="seq 5000; exit 3")
     assert len(watcher.questions) == 1
-    text = await heard(watcher, "job1 ended with exit code 3")
+    text = await heard(watcher, ") ended with exit code 3")
     assert len(messages(watcher)) <= 2
     assert text.count("\n> ") <= 40
     assert "more matching lines left out" in text
@@ -128,7 +128,7 @@ async def test_closing_stops_everything(watcher):
 
 
 async def test_a_pattern_that_backtracks_stops_its_monitor(watcher, monkeypatch):
-    monkeypatch.setattr(watch, "_SECONDS", 0.1)
+    monkeypatch.setattr("harmless_shell.matching._SECONDS", 0.1)
     log = watcher.write("a.log", "")
     await call(watcher, pattern="^(a|aa)+$", path="a.log")
     append(log, "a" * 100 + "!\n")

@@ -5,7 +5,7 @@ import sys
 import psutil
 import pytest
 
-from harmless_hookspecs import Run, ToolStarted
+from harmless_hookspecs import Run, ToolStarted, replace
 from harmless_shell import posix
 
 
@@ -77,9 +77,17 @@ async def test_a_command_does_not_run_unapproved(kit, sh):
     assert not (kit.project / "made").exists()
 
 
-async def test_the_model_is_told_that_variables_are_not_kept(sh):
-    assert "do not carry over" in (await sh("export COLOUR=red")).text
-    assert (await sh('export A=1; echo "[$COLOUR]"')).text == "[]\nExit code: 0"
+async def test_a_directory_can_be_given_for_one_call(kit, sh):
+    kit.write("sub/deeper/a", "")
+    assert (await sh("pwd; cd deeper", cwd="sub")).text == f"{kit.project}/sub\nExit code: 0"
+    assert (await sh("pwd")).text == f"{kit.project}\nExit code: 0"
+    assert "not a folder" in (await sh("touch made", cwd="missing")).text
+
+
+async def test_output_is_cut_to_fit_a_small_window(kit, sh):
+    kit.model.info = replace(kit.model.info, context_window=8000)
+    text = (await sh("seq 3000")).text
+    assert len(text) < 3300 and "The whole output is in" in text and "\n3000\n" in text
 
 
 async def test_commands_leave_no_descriptors_or_children_behind(sh):
@@ -91,7 +99,15 @@ async def test_commands_leave_no_descriptors_or_children_behind(sh):
     assert (me.num_fds(), me.children()) == before
 
 
-@pytest.mark.parametrize("command", ["git commit --allow-empty", "git rebase -i --root"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit --allow-empty",
+        "touch f; git add f; git commit -v",
+        "git tag -a v",
+        "git rebase -i --root",
+    ],
+)
 async def test_an_editor_fails_at_once_with_a_hint(sh, monkeypatch, command):
     for name in ("EDITOR", "VISUAL", "GIT_EDITOR"):
         monkeypatch.setenv(name, "sleep 60 #")
@@ -100,15 +116,17 @@ async def test_an_editor_fails_at_once_with_a_hint(sh, monkeypatch, command):
     assert result.is_error and "No editor can open here" in result.text
 
 
-async def test_the_hint_gets_a_rebase_past_its_editor(sh):
+@pytest.mark.parametrize(
+    ("verb", "subject"), [("rebase", "c"), ("merge", "Merge"), ("cherry-pick", "b")]
+)
+async def test_git_goes_on_with_its_default_message(sh, verb, subject):
     await sh(
         "git init -qb main; echo a >f; git add f; git commit -qm a; git checkout -qb side;"
         "echo b >f; git commit -qam b; git checkout -q main; echo c >f; git commit -qam c;"
-        "git rebase side; git add f"
+        f"git {verb} side; git add f"
     )
-    assert "GIT_EDITOR=true" in (await sh("git rebase --continue")).text
-    await sh("git commit -qm c; GIT_EDITOR=true git rebase --continue")
-    assert (await sh("git log --format=%s")).text == "c\nb\na\nExit code: 0"
+    assert not (await sh(f"git {verb} --continue")).is_error
+    assert (await sh("git log -1 --format=%s")).text.split()[0] == subject
 
 
 async def test_no_pager_opens(sh, monkeypatch):

@@ -6,7 +6,6 @@ import sys
 import psutil
 import pytest
 
-from harmless_hookspecs import Note
 from harmless_shell import find_job, list_jobs, start_job
 
 PYTHON = shlex.quote(sys.executable)
@@ -80,17 +79,6 @@ async def test_a_command_that_outlives_its_wait_goes_on(kit, sh):
     assert "already ended" in (await kit.call("shell_kill", id="job1")).text
 
 
-async def test_the_model_hears_of_a_job_that_ended_unwatched(kit, sh):
-    await sh("until [ -e go ]; do sleep 0.01; done; exit 2", background=True)
-    job = find_job(await kit.session(), "job1")
-    kit.write("go", "")
-    while job.running:
-        await asyncio.sleep(0.01)
-    await sh("true")
-    notes = [m.text for m in kit.model.requests[-1].messages if isinstance(m, Note)]
-    assert any("job1 (ended with exit code 2)" in note for note in notes)
-
-
 async def test_ids_are_not_reused_after_a_resume(kit, sh):
     await sh("sleep 60", background=True)
     await kit.restart()
@@ -155,7 +143,7 @@ async def test_term_comes_first_and_nothing_runs_after_it(kit, sh):
 
 async def test_a_daemon_that_cannot_be_reached_is_admitted_to(kit, sh):
     daemon = "import os, time; os.setsid(); open('ready', 'w'); time.sleep(60)"
-    await sh(f'{PYTHON} -S -c "{daemon}" & echo $! >pids')
+    await sh(f'env -i {PYTHON} -S -c "{daemon}" & echo $! >pids')
     await ready(kit)
     try:
         assert "out of reach" in (await kit.call("shell_kill", id="job1")).text

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from harmless_hookspecs import (
+    ONE_SHOT,
     HarmlessError,
     Harness,
     Reply,
@@ -45,6 +46,7 @@ async def run_prompt(
             else:
                 session = await own.new_session(background=True)
             session.state(UNATTENDED).set(True)
+            session.state(ONE_SHOT).set(True)
             session.refresh()
             if opened:
                 opened(session)

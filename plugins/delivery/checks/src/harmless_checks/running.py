@@ -125,4 +125,8 @@ def _at_root(session: Session, command: str) -> str:
     """A check starts at the root wherever the model's shell is, and does not move that shell."""
     if shell_directory(session) != session.cwd:
         return f"(cd {shlex.quote(str(session.cwd))} && (\n{command}\n))"
-    return f"(\n{command}\n)" if re.search(r"\b(?:cd|pushd)\b", command) else command
+    return (
+        f"(\n{command}\n)"
+        if re.search(r"\b(?:cd|pushd|export|source|unset)\b|(?:^|\s)\.\s", command)
+        else command
+    )

@@ -15,6 +15,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 
 from harmless_hookspecs import (
+    ONE_SHOT,
     Event,
     Harness,
     Restrictions,
@@ -177,6 +178,7 @@ async def _open(harness: Harness, copy: Copy) -> Session:
     require_guards(harness)
     session = await harness.new_session()
     session.title = f"eval: {copy.task.name}"
+    session.state(ONE_SHOT).set(True)
     isolate(session, copy.hidden)
     session.state(BOUNDS).set(Bounds(str(copy.folder), tuple(map(str, copy.hidden))))
     return session

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from harmless_hookspecs import (
+    ONE_SHOT,
     ConfigError,
     Event,
     HarmlessError,
@@ -39,6 +40,7 @@ async def run(launch: Launch) -> int:
         if not prompt:
             raise ConfigError('There is no prompt. Pipe one in, or give it: harmless -p "PROMPT"')
         session = await launch.open_session()
+        session.state(ONE_SHOT).set(True)
         printer.watch(session)
         result = await _perform(session, prompt, more)
         # Closing first, so that the result is the last thing on stdout.

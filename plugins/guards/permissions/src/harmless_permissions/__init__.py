@@ -37,7 +37,7 @@ from harmless_hookspecs import (
 from .answers import remember, with_lasting_answers
 from .case import Case, bare_host, rule_applies
 from .grants import GRANTS, is_from_command, note_command, wider_grants
-from .judging import allowance, refusal_unconfined, restriction
+from .judging import allowance, allows_any_command, refusal_unconfined, restriction
 from .modes import (
     CHOSEN,
     PRESETS,
@@ -130,6 +130,11 @@ def list_added_folders(session: Session) -> list[Path]:
 def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
     """Whether a rule, a protected path or a risk stands against the call, in every mode."""
     return restriction(Case.of(session, call, effects)) is not None
+
+
+@hookimpl(optionalhook=True)
+def runs_any_command(session: Session) -> bool | None:
+    return allows_any_command(session) or None
 
 
 @hookimpl(optionalhook=True)

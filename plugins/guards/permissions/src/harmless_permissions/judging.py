@@ -15,6 +15,8 @@ from harmless_hookspecs import (
     Fetch,
     Read,
     Run,
+    Session,
+    ToolCall,
     Write,
     describe_effect,
     is_inside,
@@ -147,6 +149,14 @@ def allowance(case: Case) -> Allowance:
     return found
 
 
+def allows_any_command(session: Session) -> bool:
+    case = Case.of(session, ToolCall("", "run_shell"), [])
+    return PRESETS[case.preset].mode == "always-approve" or any(
+        rule.pattern is None and (rule.kind == "command" or case.names_tool(rule))
+        for rule in case.book.rules["allow"]
+    )
+
+
 def _judge_line(
     case: Case, rules: list[Rule], run: Run, line: Line, found: Allowance
 ) -> set[Effect]:
@@ -158,6 +168,9 @@ def _judge_line(
         found.note(run, cite(exact) if exact else "the sandbox confines it")
         return {*redirects, *(shell.file_effect(a) for c in line.commands for a in c.accesses)}
     any_command = next((cite(r) for r in rules if r.pattern is None), None)
+    if run.typed:  # What it means is up to the program that reads it.
+        found.note(run, any_command)
+        return {e for e in map(shell.file_effect, shell.accesses(line)) if e not in redirects}
     if line.doubts or (run.unguarded and not line.commands):
         found.note(run, any_command)
     writes = any(access.kind == "write" for access in line.redirects)
@@ -168,7 +181,7 @@ def _judge_line(
         if not (rule and before and shell.wraps(before, command)):
             rule = next((rule for rule in rules if shell.allows_part(rule, command)), None)
         reason = cite(rule) if rule else any_command
-        reads = command.read_only and not run.unguarded
+        reads = command.read_only and not (run.unguarded or run.steered)
         if not reason and reads and not (writes and _could_be_misled(command)):
             found.note(command, "it only reads")
         elif reason or not command.transparent:

@@ -16,25 +16,47 @@ from .rules import Rule
 _STAR = "\0"
 """Stands for `\\*`, a star that is no wildcard, while a pattern is split into words."""
 
-_LATEST = StateKey[dict[tuple[str, str], Line]]("permissions.lines", dict, dict, "process")
+# How debuggers, database clients and languages are told to run a shell line.
+_ESCAPES = re.compile(
+    r"""(?m)^\s*(?::?!|\\!|(?:[.%]?(?:shell|system)|%sx) )(.+)|`([^`\n]+)`"""
+    r"""|\b(?:system|popen|exec\w*|spawn\w*|run|\w*call|\w*output|Popen) ?\(? ?"""
+    r"""(?:\[([^\]\n]+)\]|"([^"\n]+)"|'([^'\n]+)')"""
+)
+
+_LATEST = StateKey[dict[object, Line]]("permissions.lines", dict, dict, "process")
 
 
 def refine(session: Session, effects: Sequence[Effect]) -> list[Effect]:
     """Parse each line of a call, once, and add the files that it names."""
-    lines = {(e.command, e.cwd): analyse(e.command, e.cwd) for e in effects if isinstance(e, Run)}
+    lines = {_key(effect): _parsed(effect) for effect in effects if isinstance(effect, Run)}
     session.state(_LATEST).set(lines)
     refined: list[Effect] = []
     for effect in effects:
         if isinstance(effect, Run):
-            refined += _effects_of(effect, lines[effect.command, effect.cwd])
+            refined += _effects_of(effect, lines[_key(effect)])
         else:
             refined.append(effect)
     return refined
 
 
 def line_of(session: Session, run: Run) -> Line:
-    known = session.state(_LATEST).get().get((run.command, run.cwd))
-    return known or analyse(run.command, run.cwd)
+    return session.state(_LATEST).get().get(_key(run)) or _parsed(run)
+
+
+def _key(run: Run) -> object:
+    return run.command, run.cwd, run.variables, run.typed
+
+
+def _parsed(run: Run) -> Line:
+    line = analyse(run.command, run.cwd, dict(run.variables))
+    if run.typed != "program":
+        return line
+    # That another language makes no sense as a shell line is no cause for doubt.
+    commands = list(line.commands)
+    for escaped, ticked, listed, double, single in _ESCAPES.findall(run.command):
+        inner = escaped or ticked or listed.replace(",", " ") or double or single
+        commands += analyse(inner, run.cwd).commands
+    return Line(tuple(command for command in commands if command.program))
 
 
 def accesses(line: Line) -> list[Access]:
@@ -43,7 +65,7 @@ def accesses(line: Line) -> list[Access]:
 
 def _effects_of(run: Run, line: Line) -> list[Effect]:
     files = dict.fromkeys((Write if a.kind == "write" else Read)(a.path) for a in accesses(line))
-    return [replace(run, read_only=line.read_only), *files]
+    return [replace(run, read_only=line.read_only and not (run.steered or run.typed)), *files]
 
 
 def file_effect(access: Access) -> Read | Write:

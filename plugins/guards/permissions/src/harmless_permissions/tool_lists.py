@@ -22,7 +22,10 @@ from .case import rule_applies
 from .rules import parse_rule, plain
 
 _OURS = {theirs.lower(): ours for theirs, ours in CLAUDE_TOOLS.items()}
-_COMPANIONS = {"run_shell": ("shell_output", "shell_kill"), "replace": ("apply_patch",)}
+_COMPANIONS = {
+    "run_shell": ("shell_output", "shell_input", "shell_kill"),
+    "replace": ("apply_patch",),
+}
 _SUBJECTS = {"read": Read, "edit": Write, "fetch": Fetch}
 
 

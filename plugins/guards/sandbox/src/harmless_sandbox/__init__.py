@@ -35,7 +35,14 @@ from harmless_plumbing import with_paths
 from harmless_process import Invocation, Process
 
 from .choosing import choose_backend
-from .deciding import confinable_runs, is_traced, judged, mark, with_consequence
+from .deciding import (
+    confinable_runs,
+    confines_any_command,
+    is_traced,
+    judged,
+    mark,
+    with_consequence,
+)
 from .levels import CHOSEN, SandboxSettings, named_level, restrict_sandbox, sandbox_level
 from .policy import Policy, extra_folders
 from .state import APPROVED, ISOLATION, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP, Isolation
@@ -118,6 +125,11 @@ async def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Ef
     if not confinable_runs(effects) or sandbox_level(session) == "off":
         return None
     return await mark(session, effects)
+
+
+@hookimpl(optionalhook=True)
+async def runs_any_command(session: Session, outside: bool) -> bool | None:
+    return await confines_any_command(session, outside=outside) or None
 
 
 @hookimpl(optionalhook=True)

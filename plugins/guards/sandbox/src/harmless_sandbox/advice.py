@@ -21,6 +21,12 @@ _MOST_NAMED = 5
 _TOLD_OF_SECRETS = StateKey[bool]("sandbox.told_of_secrets", bool, bool, "process")
 
 
+def way_out(session: Session) -> str:
+    if held_to(session) != "off":
+        return "No command of this session can leave it. Do not try to get round it"
+    return "Do not try to get round it. If this is needed, send it again with outside=true"
+
+
 class Advice:
     def __init__(
         self, session: Session, terms: Terms, policy: Policy, variables: Sequence[str]
@@ -49,15 +55,11 @@ class Advice:
         if blocked:
             more = len(blocked) - _MOST_NAMED
             listed = "; ".join(blocked[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
-            remarks.append(f"The sandbox ({self._terms.level}) blocked {listed}. {self._way_out()}")
+            advice = way_out(self._session)
+            remarks.append(f"The sandbox ({self._terms.level}) blocked {listed}. {advice}")
         elif self._terms.wanted_out or (failed and _NEEDS_OUTSIDE.search(output)):
-            remarks.append(f"It ran in the sandbox. {self._way_out()}")
+            remarks.append(f"It ran in the sandbox. {way_out(self._session)}")
         return remarks + self._secrets(output, failed)
-
-    def _way_out(self) -> str:
-        if held_to(self._session) != "off":
-            return "No command of this session can leave it. Do not try to get round it"
-        return "Do not try to get round it. If this is needed, send it again with outside=true"
 
     def _unseen(self, output: str) -> list[str]:
         """A mount hides a file with no word to us, so only the output tells."""

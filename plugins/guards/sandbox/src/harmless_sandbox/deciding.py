@@ -54,6 +54,13 @@ async def mark(session: Session, effects: Sequence[Effect]) -> list[Effect]:
     return [replace(e, **marks) if isinstance(e, Run) and e.confinable else e for e in effects]
 
 
+async def confines_any_command(session: Session, *, outside: bool) -> bool:
+    level = sandbox_level(session)
+    if level == "off" or (outside and held_to(session) == "off"):
+        return False
+    return bool(named_level(session) or level == "workspace-write") and await _can_hold(session)
+
+
 def with_consequence(session: Session, question: Approval) -> Approval | None:
     """Where commands are confined as a rule, say that this one will not be."""
     unguarded = any(run.unguarded for run in confinable_runs(question.effects))

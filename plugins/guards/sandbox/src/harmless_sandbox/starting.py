@@ -6,7 +6,7 @@ import os
 from harmless_hookspecs import Session, ToolError, Withheld, replace, workspace_folders
 from harmless_process import Invocation, Process
 
-from .advice import Advice
+from .advice import Advice, way_out
 from .choosing import choose_backend
 from .confined import Confined
 from .deciding import terms_for
@@ -18,12 +18,14 @@ _LONGEST_ARGUMENT = 128 * 1024
 
 
 async def without_secrets(session: Session, invocation: Invocation) -> Invocation | None:
-    """For a command with neither a yes nor a sandbox, which would see to this."""
+    """A confined command loses them when it starts, with what its other wrappers have added."""
     terms = terms_for(session, invocation.command)
-    if terms.has_yes or terms.level != "off":
+    if terms.has_yes:
         return None
+    if terms.level != "off":
+        return replace(invocation, has_secrets=False, confinement=way_out(session))
     environment = _passed(invocation, await _withheld(session))
-    return replace(invocation, environment=environment)
+    return replace(invocation, environment=environment, has_secrets=False)
 
 
 async def start(

@@ -16,11 +16,14 @@ __all__ = [
 ]
 
 
-def analyse(line: str, cwd: str) -> Line:
-    """Find what a line would do if bash ran it in `cwd`. Any text gets an answer."""
+def analyse(line: str, cwd: str, variables: Mapping[str, str | None] | None = None) -> Line:
+    """Find what a line would do if bash ran it in `cwd`. Any text gets an answer.
+
+    `variables` are exported, with None for a value that is not known.
+    """
     from . import walker  # noqa: PLC0415
 
-    return walker.analyse(line, cwd, {})
+    return walker.analyse(line, cwd, variables or {})
 
 
 def scripts_run(

@@ -15,7 +15,7 @@ MAX_ROUNDS = 200
 _BLOCKS = frozenset({"program", "compound_statement", "do_group", "else_clause", "subshell"})
 
 
-def analyse(line: str, cwd: str, variables: Mapping[str, str]) -> Line:
+def analyse(line: str, cwd: str, variables: Mapping[str, str | None]) -> Line:
     walker = Walker()
     try:
         walker.text(line, State(cwd, dict(variables), frozenset(variables)))

@@ -19,6 +19,10 @@ class Invocation(Value, frozen=True):
     """Whether the call says that it needs the network."""
     passed: tuple[str, ...] = ()
     """The variables that the user wants every command to have, secret or not."""
+    confinement: str = ""
+    """Set by a sandbox that will hold it: what the model can do to have it run outside."""
+    has_secrets: bool = True
+    """Cleared by a guard that withholds secrets from it."""
 
 
 class Process(Protocol):

@@ -112,8 +112,11 @@ class PipeReader:
         self._close()
 
     def _read(self) -> int:
-        if self._pipe.closed or (data := self._pipe.read(_CHUNK)) is None:
-            return 0
+        try:
+            if self._pipe.closed or (data := self._pipe.read(_CHUNK)) is None:
+                return 0
+        except ConnectionResetError:  # The end of a socket whose peer left something unread.
+            data = b""
         if data:
             self._hear(data)
         else:

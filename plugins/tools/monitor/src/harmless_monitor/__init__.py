@@ -7,6 +7,7 @@ from typing import Annotated
 from harmless_hookspecs import (
     Act,
     Effect,
+    PendingWork,
     Read,
     Run,
     Session,
@@ -20,22 +21,22 @@ from harmless_hookspecs import (
     tool,
     when,
 )
-from harmless_shell import find_job, shell_directory, start_job
+from harmless_shell import Matcher, command_effect, find_job, shell_directory, start_job
 
 from .sources import FileSource, JobSource, Source
-from .watch import WATCHES, Matcher, MonitorSettings, Watch
+from .watch import WATCHES, MonitorSettings, Watch
 
 # Saved, so that an id in the history never names another monitor after a resume.
 _COUNT = StateKey[int]("monitor.started", int, int, "session")
 
 
-def _effects(
+async def _effects(
     session: Session, path: str | None, command: str | None, shell: str | None, network: bool
 ) -> list[Effect]:
     if sum(map(bool, (path, command, shell))) != 1:
         raise ToolError("give exactly one of path, command and shell.")
     if command:
-        return [Run(command, str(shell_directory(session)), confinable=True, network=network)]
+        return [await command_effect(session, command, network=network)]
     return [Read(path)] if path else [Act("read a job's output", read_only=True)]
 
 
@@ -57,7 +58,7 @@ async def monitor(
     if len(session.state(WATCHES).get()) >= limit:
         raise ToolError(
             f"the limit of {limit} monitors is reached (monitor.max_monitors). "
-            f"Stop one with monitor_stop.\n{_listing(session)}"
+            f"Stop one with monitor_stop(id=...).\n{_listing(session)}"
         )
     source: Source
     if path:
@@ -68,7 +69,7 @@ async def monitor(
     else:
         job = find_job(session, shell or "")
         if not job.running:
-            raise ToolError(f"{job.id} is over ({job.status}). shell_output has its output.")
+            raise ToolError(f"there is nothing left to watch. {job.ending}")
         source = JobSource(job, owned=False)
     count = session.state(_COUNT)
     count.set(count.get() + 1)
@@ -110,6 +111,19 @@ def around_tool(session: Session, effects: Sequence[Effect]) -> None:
         directory = session.resolve(shell_directory(session))
         if directory not in map(session.resolve, judged):
             raise ToolError(f"the directory changed to {directory} meanwhile. Send the call again.")
+
+
+@hookimpl
+@when(state=WATCHES)
+def list_pending_work(session: Session) -> list[PendingWork]:
+    return [
+        PendingWork(
+            f"{watch.id} on {watch.source.name}",
+            f'monitor_stop(id="{watch.id}")',
+            "stays" if watch.source.stays else "unknown",
+        )
+        for watch in session.state(WATCHES).get()
+    ]
 
 
 @hookimpl(optionalhook=True)

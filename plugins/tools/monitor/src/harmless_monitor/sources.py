@@ -24,6 +24,10 @@ class Source(Protocol):
     skipped: int
     """Characters that came too fast to be searched."""
 
+    @property
+    def stays(self) -> bool:
+        """By all signs it has no end, as a server's output has none."""
+
     async def read(self) -> str | None:
         """Wait for more text. None is the end."""
 
@@ -32,6 +36,8 @@ class Source(Protocol):
 
 class FileSource:
     """Follows a name, as `tail -F` does."""
+
+    stays = False
 
     def __init__(self, path: Path) -> None:
         self.name, self.ending, self.skipped = str(path), "", 0
@@ -106,21 +112,27 @@ class JobSource:
     """Listens beside `shell_output`, which still gets everything."""
 
     def __init__(self, job: Job, *, owned: bool) -> None:
-        self.name = f"{job.id} ({' '.join(job.command.split())[:100]})"
+        self.name = job.name
         self.remark, self.ending, self.skipped = "", "", 0
         self._job, self._owned = job, owned
         self._pieces: deque[str] = deque()
         self._size = 0
         self._news = asyncio.Event()
         self._unfollow = job.follow(self._hear)
+        # The line that is wanted may have come since the model last looked.
+        self._hear(job.output.peek().removesuffix(job.output.unfinished))
         # A job that is waited for leaves it to the waiter to tell of its end.
         self._end = asyncio.create_task(job.wait())
         self._end.add_done_callback(lambda _: self._news.set())
 
+    @property
+    def stays(self) -> bool:
+        return self._job.running and self._job.stays
+
     async def read(self) -> str | None:
         while not self._pieces:
             if self._end.done():
-                self.ending = f"{self._job.id} {self._job.status}. shell_output has its output."
+                self.ending = self._job.ending
                 return None
             self._news.clear()
             await self._news.wait()

@@ -1,15 +1,12 @@
 """One monitor: it gathers matching lines, and tells the session at a bounded rate."""
 
 import asyncio
-import math
-import time
-from collections.abc import Callable
 from typing import Annotated
 
-import regex  # type: ignore[import-untyped]
 from msgspec import Meta
 
-from harmless_hookspecs import Record, Session, StateKey, ToolError, printable
+from harmless_hookspecs import Record, Session, StateKey
+from harmless_shell import Matcher
 
 from .sources import Source
 
@@ -18,61 +15,6 @@ WATCHES = StateKey[list["Watch"]]("monitor.watches", list, list, "process")
 _Count = Annotated[int, Meta(ge=1)]
 # Lines that belong together, such as a failure and its cause, come in one message.
 _GATHER = 0.2
-_LONGEST_PATTERN = 1000
-_MOST_REPEATS = 100_000
-_SEARCHED = 10_000
-# Kept beyond what is searched, so that a secret which straddles the cut is still masked.
-_KEPT = 2 * _SEARCHED
-_SHOWN = 400
-_SECONDS = 2.0
-_COLOUR = regex.compile(r"\x1b\[[0-9;]*[mK]")
-
-
-class Matcher:
-    """Takes text in any pieces. `regex` is used because `re` cannot be given a time limit."""
-
-    def __init__(self, pattern: str, scrub: Callable[[str], str]) -> None:
-        if len(pattern) > _LONGEST_PATTERN or _repeats(pattern) > _MOST_REPEATS:
-            raise ToolError(
-                f"the pattern is too large: the limits are {_LONGEST_PATTERN:,} characters and "
-                f"{_MOST_REPEATS:,} counted repeats. Use a simpler one."
-            )
-        try:
-            self._pattern = regex.compile(pattern)
-        except (regex.error, RecursionError) as error:
-            raise ToolError(f"the pattern is not a valid regular expression: {error}.") from None
-        self._scrub = scrub
-        self._unfinished = ""
-
-    def feed(self, text: str) -> list[str]:
-        """The finished lines that match. Raises `TimeoutError` if the pattern is too slow."""
-        *lines, rest = (self._unfinished + text).split("\n")
-        self._unfinished = rest[:_KEPT]
-        found, left = [], _SECONDS
-        for raw in lines:
-            line = self._scrub(_COLOUR.sub("", raw[:_KEPT])).rstrip("\r")[:_SEARCHED]
-            began = time.thread_time()
-            if match := self._pattern.search(line, timeout=left, concurrent=True):
-                found.append(printable(_excerpt(line, match.start())))
-            if (left := left - (time.thread_time() - began)) <= 0:
-                raise TimeoutError
-        return found
-
-    def finish(self) -> list[str]:
-        return self.feed("\n") if self._unfinished else []
-
-
-def _repeats(pattern: str) -> int:
-    """At most how many copies compiling makes: counts on nested groups multiply."""
-    groups = map(int, regex.findall(r"\)\s*\{(\d+)", pattern))
-    single = map(int, regex.findall(r"(?<!\)\s*)\{(\d+)", pattern))
-    return math.prod(max(count, 1) for count in groups) * max([1, *single])
-
-
-def _excerpt(line: str, position: int) -> str:
-    start = max(0, min(position - _SHOWN // 4, len(line) - _SHOWN))
-    end = start + _SHOWN
-    return f"{'[...]' if start else ''}{line[start:end]}{'[...]' if line[end:] else ''}"
 
 
 class MonitorSettings(Record, frozen=True):
@@ -142,7 +84,7 @@ class Watch:
         else:
             why = f"It has sent {limit} messages (monitor.max_messages). Try a narrower pattern."
         await self._release()
-        self._post(f"{why} {self.id} has stopped.")
+        self._post(why, f"{self.id} has stopped.")
 
     async def _pause(self, seconds: float) -> None:
         """The end comes only once, so it need not wait its turn."""

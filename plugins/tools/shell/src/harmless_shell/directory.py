@@ -13,18 +13,18 @@ class _Place(Value, frozen=True):
 
 
 # It follows rewind and fork, so that it is where the history says it is.
-_PLACE = StateKey[_Place | None]("shell.directory", _Place | None, lambda: None)
+PLACE = StateKey[_Place | None]("shell.directory", _Place | None, lambda: None)
 
 
 def shell_directory(session: Session) -> Path:
     """Where the next command will start."""
-    place, workspace = session.state(_PLACE).get(), session.cwd
+    place, workspace = session.state(PLACE).get(), session.cwd
     return Path(place.directory) if place and place.workspace == str(workspace) else workspace
 
 
 def enter(session: Session) -> tuple[Path, list[str]]:
     """The directory for a command that starts now, and what the model should know about it."""
-    place, directory = session.state(_PLACE).get(), shell_directory(session)
+    place, directory = session.state(PLACE).get(), shell_directory(session)
     if not session.cwd.is_dir():
         raise ToolError(f"the workspace {session.cwd} no longer exists, so nothing can run.")
     if directory != session.cwd and _real_folder(directory) != directory:
@@ -58,4 +58,4 @@ def _real_folder(path: Path) -> Path | None:
 
 
 def _remember(session: Session, directory: Path) -> None:
-    session.state(_PLACE).set(_Place(str(session.cwd), str(directory)))
+    session.state(PLACE).set(_Place(str(session.cwd), str(directory)))

@@ -1,4 +1,4 @@
-"""The variables that a command gets: the user's own, made fit for running with no terminal."""
+"""The variables that a command gets: the user's own, made fit for running with no person."""
 
 import os
 import sys
@@ -6,17 +6,22 @@ from pathlib import Path
 
 from harmless_hookspecs import Session, is_inside
 
+from .login import with_login_path
 from .settings import ShellSettings
 
-# Git gives this to a shell, followed by the file's name.
+# Git gives these to a shell, followed by the file's name.
 _NO_EDITOR = (
-    "echo 'No editor can open here. Pass the text (-m, -F, --no-edit), or accept it as it is "
-    "with GIT_EDITOR=true GIT_SEQUENCE_EDITOR=true.' >&2; false"
+    "echo 'No editor can open here. Pass the text (-m, -F), or let a command edit it, as in "
+    'GIT_SEQUENCE_EDITOR="sed -i 2s/^pick/fixup/".\' >&2; false'
+)
+_DEFAULT_MESSAGE = (
+    'accept() { case $1 in *MSG) sed "/-- >8 --/q" "$1" | git stripspace -s | grep -q . && return'
+    f";; esac; {_NO_EDITOR}; }}; accept"
 )
 _UNATTENDED = {
     "EDITOR": "false",
     "VISUAL": "false",
-    "GIT_EDITOR": _NO_EDITOR,
+    "GIT_EDITOR": _DEFAULT_MESSAGE,
     "GIT_SEQUENCE_EDITOR": _NO_EDITOR,
     "GIT_TERMINAL_PROMPT": "0",
     # Or `git status` would rewrite the index, and could get in the way of the user's own git.
@@ -32,15 +37,18 @@ _DROPPED = ("BASH_ENV", "ENV", "CDPATH", "OLDPWD", "GPG_TTY")
 _INSTALLER_RECORDS = ("uv-receipt.toml", "pipx_metadata.json")
 
 
-def command_environment(session: Session, cwd: Path) -> dict[str, str]:
+async def command_environment(session: Session, cwd: Path, *, tty: bool = False) -> dict[str, str]:
     environment = session.harness.child_environment()
     for name in _DROPPED:
         environment.pop(name, None)
     if _launcher_added_us(environment, session):
         _leave_our_virtualenv(environment)
+    path = environment.get("PATH", os.defpath)
+    environment["PATH"] = await with_login_path(session.harness, path)
+    environment |= _UNATTENDED | ({"GIT_TERMINAL_PROMPT": "1"} if tty else {})
     passed = session.harness.settings(ShellSettings).pass_env
     kept = {name: os.environ[name] for name in passed if name in os.environ}
-    return environment | _UNATTENDED | kept | {"PWD": str(cwd)}
+    return environment | kept | {"PWD": str(cwd)}
 
 
 def _launcher_added_us(environment: dict[str, str], session: Session) -> bool:

@@ -5,23 +5,43 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from harmless_hookspecs import Session
-from harmless_process import Process
+from harmless_cmdline import analyse
+from harmless_hookspecs import Session, one_line
+from harmless_process import Invocation, Process
 
+from . import processes
 from .output import Output
-from .posix import ProcessTree
 from .settings import ShellSettings
+from .tree import ProcessTree
+
+_DETACHERS = ("nohup", "disown", "setsid")
+_PROMPT_SECONDS = 0.15
 
 
 class Job:
     """Other plugins use `id`, `command`, `running`, `exit_code`, `follow`, `wait` and `stop`."""
 
     def __init__(
-        self, session: Session, command: str, started: tuple[Process, int, int], *, background: bool
+        self,
+        session: Session,
+        invocation: Invocation,
+        started: tuple[Process, int, int],
+        *,
+        background: bool,
+        tty: bool,
     ) -> None:
         self.id = ""
         """Given when it goes to the background."""
-        self.command = command
+        self.command, self.cwd, self.tty = invocation.command, invocation.cwd, tty
+        self.confinement = invocation.confinement
+        self.mark = invocation.environment.get(processes.MARK, "none")
+        self.typed = ""
+        """The line that has been begun at its terminal."""
+        self.unclosed = ""
+        """The lines before that, while a shell would still be reading them as one."""
+        self.is_told = False
+        """Whether its end has been announced, or needs no announcing."""
+        self.outlived_shell = False
         self.exit_code: int | None = None
         """The shell's own. What it started may run on."""
         self.stopped: str | None = None
@@ -30,12 +50,13 @@ class Job:
         self.remarks = started[0].remarks
         self.waiters = 0
         self._settings = session.harness.settings(ShellSettings)
-        self._background = background
+        self.background = background
         self._started = self._last_heard = time.monotonic()
         self._returned = asyncio.Event()
         self._stopping: asyncio.Task[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._tree = ProcessTree(*started, self._hear)
+        self.tree = ProcessTree(started, self.mark, self._hear)
+        self._detaches = self.tree.follows_mark = _detaches(invocation)
         self._life = asyncio.create_task(self._live())
         self._check_limits()
 
@@ -44,8 +65,28 @@ class Job:
         return not self._life.done()
 
     @property
-    def last_directory(self) -> str | None:
-        return self._tree.last_directory
+    def name(self) -> str:
+        return f"{self.id} ({one_line(self.command, 100)})"
+
+    @property
+    def is_detached(self) -> bool:
+        """It is meant to outlive Harmless."""
+        return self._detaches or self.tree.has_left()
+
+    @property
+    def at_prompt(self) -> bool:
+        if not (self.tty and self.running):
+            return False
+        return bool(self.output.unfinished.strip()) or processes.reads_keys(self.tree.members())
+
+    @property
+    def listens(self) -> bool:
+        return processes.listens(self.tree.members())
+
+    @property
+    def stays(self) -> bool:
+        """By all signs it was started to stay, and has no end to wait for."""
+        return self.is_detached or (self.background and (self.at_prompt or self.listens))
 
     @property
     def status(self) -> str:
@@ -53,7 +94,17 @@ class Job:
             return f"running for {time.monotonic() - self._started:.0f} s"
         if self.stopped:
             return f"stopped: {self.stopped}"
+        if self.outlived_shell:
+            return "ended; the exit code of what ran with & is not known"
         return f"ended with exit code {self.exit_code}"
+
+    @property
+    def ending(self) -> str:
+        """For whoever announces the end. `shell_output` would give the same again."""
+        output = self.output.peek().rstrip("\n")
+        remarks = self.remarks(output, bool(self.exit_code or self.stopped))
+        shown = f"Its new output:\n{output}" if output else "It has no new output."
+        return "\n".join([f"{self.name} {self.status}. {shown}", *(f"[{r}]" for r in remarks)])
 
     def follow(self, listener: Callable[[str], None]) -> Callable[[], None]:
         """Hear the output from now on, clean and masked, some whole lines at a time.
@@ -85,6 +136,32 @@ class Job:
             async with asyncio.timeout(timeout):
                 await self._returned.wait()
 
+    async def wait_for_calm(self, timeout: float, idle: float) -> bool:
+        """Until it waits at a prompt, or has done nothing for `idle` seconds, if either comes."""
+        began = acted = time.monotonic()
+        last: object = None
+        while self.running and (now := time.monotonic()) < began + timeout:
+            if (doing := processes.activity(self.tree.members())) != last:
+                last, acted = doing, now
+            calm = now - max(acted, self._last_heard)
+            if calm > idle or (calm > _PROMPT_SECONDS and self.at_prompt):
+                return True
+            if self.outlived_shell and not self.id:
+                break
+            await self.wait(0.05)
+        return False
+
+    def let_stay(self) -> None:
+        """From now on it may be silent, and run long."""
+        self.background = True
+        self._check_limits()
+
+    async def abandon(self) -> None:
+        """Stop watching it, and leave it to run."""
+        self.tree.abandon()
+        self._life.cancel()
+        await self.wait()
+
     async def stop(self, reason: str = "it was killed") -> None:
         """End every process of the job. Cancelling this does not spare them."""
         self._begin_stop(reason)
@@ -96,19 +173,19 @@ class Job:
 
     async def _live(self) -> None:
         try:
-            self.exit_code = await self._tree.shell_exit()
-            if not self._stopping and await self._tree.has_survivors():
-                self._background = True
-                if not self._stopping:
-                    self._returned.set()
-                    self._check_limits()
-                    await self._tree.survivors_exit()
+            self.exit_code = await self.tree.shell_exit()
+            has_survivors = not self._stopping and await self.tree.has_survivors()
+            if has_survivors and not self._stopping:
+                self.outlived_shell = True
+                self._returned.set()
+                self.let_stay()
+                await self.tree.survivors_exit()
             if self._stopping:
                 await self._stopping
         finally:
             if self._timer:
                 self._timer.cancel()
-            self._tree.close()
+            self.tree.close()
             self.output.finish()
             self._returned.set()
 
@@ -118,7 +195,7 @@ class Job:
             self._stopping = asyncio.create_task(self._stop())
 
     async def _stop(self) -> None:
-        if not await self._tree.end(self._settings.grace):
+        if not await self.tree.end(self._settings.grace):
             self.stopped = f"{self.stopped}, but a process that is out of reach runs on"
             self._life.cancel()
         elif self._returned.is_set():
@@ -128,7 +205,7 @@ class Job:
         """One timer, set for the nearest limit. A server started on purpose may be silent."""
         if self._timer:
             self._timer.cancel()
-        if self._background:
+        if self.background:
             limits = [("background_limit", self._started, "ran")]
         else:
             limits = [
@@ -146,3 +223,10 @@ class Job:
                 self._timer = asyncio.get_running_loop().call_later(left, self._check_limits)
             else:
                 self._begin_stop(reason)
+
+
+def _detaches(invocation: Invocation) -> bool:
+    if not any(word in invocation.command for word in _DETACHERS):
+        return False
+    line = analyse(invocation.command, str(invocation.cwd))
+    return any(command.program in _DETACHERS for command in line.commands)

@@ -4,18 +4,31 @@ import errno
 import os
 from pathlib import Path
 
-from harmless_hookspecs import HarmlessError, Session, StateKey, ToolError, hookspec
+from harmless_hookspecs import (
+    HarmlessError,
+    Session,
+    StateKey,
+    ToolError,
+    hookspec,
+    is_one_shot,
+    one_line,
+    replace,
+)
 from harmless_process import Invocation, Process
 
 from .directory import shell_directory
 from .environment import command_environment
+from .exports import Carried
 from .job import Job
-from .posix import shell_argv, start_shell
+from .posix import PRELUDE, shell_argv, start_shell
+from .processes import MARK
 from .settings import ShellSettings
 
 JOBS = StateKey[list[Job]]("shell.jobs", list, list, "process")
 # Saved, so that an id in the history never names another job after a resume.
 _COUNT = StateKey[int]("shell.jobs_started", int, int, "session")
+FREE_MARK = StateKey[str]("shell.mark", str, lambda: os.urandom(6).hex(), "process")
+"""How the marks of the session's unconfined commands start."""
 
 
 @hookspec
@@ -36,6 +49,15 @@ def start_process(
     """
 
 
+@hookspec
+def runs_any_command(session: Session, outside: bool) -> bool | None:
+    """Say that a command needs no yes and no rule of its own, whatever program it runs.
+
+    What one such command exports or types can then reach another, since it could have done the
+    same itself. The first answer stands.
+    """
+
+
 def list_jobs(session: Session) -> list[Job]:
     """The background jobs, running or ended, oldest first."""
     return [job for job in session.state(JOBS).get() if job.id]
@@ -44,7 +66,7 @@ def list_jobs(session: Session) -> list[Job]:
 def find_job(session: Session, job_id: str | int) -> Job:
     """Raises a `ToolError` that lists the jobs if there is no such one."""
     for job in list_jobs(session):
-        if job.id in (job_id, f"job{job_id}"):
+        if job.id.removeprefix("job") == str(job_id).lower().strip().removeprefix("job").strip():
             return job
     raise ToolError(
         f"there is no job {job_id!r}. Jobs end when Harmless exits.\n{describe_jobs(session)}"
@@ -53,7 +75,8 @@ def find_job(session: Session, job_id: str | int) -> Job:
 
 async def start_job(session: Session, command: str, *, network: bool = False) -> Job:
     """Start a background job. No guard is asked: the calling tool declares the `Run`."""
-    job = await launch(session, command, shell_directory(session), background=True, network=network)
+    cwd, carried = shell_directory(session), Carried(session, command)
+    job = await launch(session, command, cwd, carried, background=True, network=network)
     send_to_background(session, job)
     return job
 
@@ -63,23 +86,36 @@ def describe_jobs(session: Session) -> str:
 
 
 async def launch(
-    session: Session, command: str, cwd: Path, *, background: bool, network: bool
+    session: Session,
+    command: str,
+    cwd: Path,
+    carried: Carried,
+    *,
+    background: bool,
+    network: bool,
+    tty: bool = False,
 ) -> Job:
     if not command.strip():
         raise ToolError("the command is empty.")
     if "\0" in command:
         raise ToolError("a command cannot hold a NUL character. Write it as printf '\\0'.")
     passed = session.harness.settings(ShellSettings).pass_env
-    plain = Invocation(
-        shell_argv(command), command_environment(session, cwd), command, cwd, network, passed
-    )
+    argv = shell_argv(command, tty=tty, prelude=carried.has_prelude, exports=carried.may_change)
+    environment = await command_environment(session, cwd, tty=tty)
+    plain = Invocation(argv, environment, command, cwd, network, passed)
     try:
         os.fsencode(command)
         hooks = session.harness.hooks.strict
         wrapped = await hooks.chain("wrap_command", "invocation", session=session, invocation=plain)
         if not isinstance(wrapped, Invocation):
             raise HarmlessError(f"wrap_command answered with {wrapped!r:.200}.")
-        started = await start_shell(session, wrapped)
+        mark = f"{'' if wrapped.confinement else session.state(FREE_MARK).get()}-"
+        ours = {MARK: mark + os.urandom(6).hex()}
+        # The shell itself sets them, so that they reach no wrapper and no sandbox.
+        if prelude := await carried.prelude(wrapped):
+            ours[PRELUDE] = prelude
+        wrapped = replace(wrapped, environment=wrapped.environment | ours, command=command)
+        started = await start_shell(session, wrapped, tty=tty)
     except HarmlessError as error:
         raise ToolError(f"the command did not run: {error}") from error
     except UnicodeEncodeError:
@@ -88,7 +124,7 @@ async def launch(
         if error.errno != errno.E2BIG:
             raise
         raise ToolError("the command is too long to run. Put it in a file, and run that.") from None
-    job, jobs = Job(session, command, started, background=background), session.state(JOBS)
+    job, jobs = Job(session, wrapped, started, background=background, tty=tty), session.state(JOBS)
     jobs.set([*(other for other in jobs.get() if other.id or other.running), job])
     return job
 
@@ -99,12 +135,14 @@ def send_to_background(session: Session, job: Job) -> None:
     job.id = f"job{count.get()}"
 
     def announce() -> None:
-        if not job.waiters:  # Whoever waits for the end is about to tell of it.
-            session.post(f"{_describe(job)}\nshell_output has its output.")
+        if not (job.waiters or job.is_told):  # Whoever waits for the end is about to tell of it.
+            # Once a one-shot run has its result, another turn would go unseen.
+            wake = session.busy or not is_one_shot(session)
+            session.post(job.ending, source="shell", wake=wake)
+        job.is_told = True
 
     job.when_ended(announce)
 
 
 def _describe(job: Job) -> str:
-    words = " ".join(job.command.split())
-    return f"{job.id} ({job.status}): {words[:200]}{'...' if words[200:] else ''}"
+    return f"{job.id} ({job.status}): {one_line(job.command, 200)}"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from harmless_hookspecs import Session
@@ -15,7 +16,7 @@ class Output:
     def __init__(self, session: Session) -> None:
         settings = session.harness.settings(ShellSettings)
         self.listeners: list[Callable[[str], None]] = []
-        self._log = session.harness.log
+        self._session = session
         self._cleaner = Cleaner(session.harness.scrub)
         self._limit = settings.output_bytes
         self._spill = _Spill(session.folder / "shell", settings.spill_bytes)
@@ -28,15 +29,29 @@ class Output:
     def finish(self) -> None:
         self._add(self._cleaner.finish())
 
+    @property
+    def unfinished(self) -> str:
+        """The line in progress, such as a prompt."""
+        return self._cleaner.unfinished().decode()
+
+    def whole(self) -> str:
+        """All the finished lines that are kept, read or not."""
+        saved, is_all = self._spill.read()
+        return (saved if is_all else saved + b"\n" + self._tail).decode(errors="ignore")
+
     def take(self) -> str:
-        """What has come since the last time. An unfinished line is shown until it is finished."""
-        line = self._cleaner.unfinished()
-        head, tail, size = self._head + line, self._tail + line, self._unread + len(line)
+        text = self.peek()
         self._head, self._tail, self._unread = b"", b"", 0
-        if size <= self._limit:
+        return text
+
+    def peek(self) -> str:
+        """What has come since the last `take`. An unfinished line is shown until it is finished."""
+        line, limit = self._cleaner.unfinished(), min(self._limit, self._session.result_room)
+        head, tail, size = self._head + line, self._tail + line, self._unread + len(line)
+        if size <= limit:
             return head.decode()
         # The end gets more room: that is where a build or a test run sums up.
-        head, tail = head[: self._limit * 2 // 5], tail[-(self._limit * 3 // 5) :]
+        head, tail = head[: limit * 2 // 5], tail[-(limit * 3 // 5) :]
         if (end := head.rfind(b"\n")) > len(head) // 2:
             head = head[:end]
         if 0 <= (start := tail.find(b"\n")) < len(tail) // 2:
@@ -56,7 +71,7 @@ class Output:
                 listener(text.decode())
             except Exception as error:
                 self.listeners.remove(listener)
-                self._log(f"A follower of a job failed, and was dropped: {error!r}")
+                self._session.harness.log(f"A follower of a job failed, and was dropped: {error!r}")
 
 
 class _Spill:
@@ -75,6 +90,13 @@ class _Spill:
             if self._size + len(text) > hold:
                 self._write()
         self._size += len(text)
+
+    def read(self) -> tuple[bytes, bool]:
+        """What is saved, and whether that is everything."""
+        saved = bytes(self._waiting)
+        with suppress(OSError):
+            saved = self._path.read_bytes() + saved
+        return saved, len(saved) == self._size
 
     def describe(self) -> str:
         if not self._error:

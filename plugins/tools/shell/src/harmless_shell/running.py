@@ -1,8 +1,9 @@
-"""The three tools, and what they tell the model."""
+"""The tools, and what they tell the model."""
 
 import asyncio
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
@@ -10,22 +11,44 @@ from msgspec import Meta
 from harmless_hookspecs import Act, Effect, Run, Session, ToolError, ToolResult, tool
 
 from .directory import enter, leave, shell_directory
+from .exports import Carried, with_exports
 from .job import Job
 from .jobs import describe_jobs, find_job, launch, send_to_background
+from .keys import INTERRUPT, keys_of, type_keys, typing_effects
+from .leftovers import fate
+from .matching import Matcher
 from .settings import ShellSettings
 
 _Seconds = Annotated[float, Meta(ge=0)]
 _CHANGES_DIRECTORY = re.compile(r"\b(?:cd|pushd|popd)\b")
-_ENDS_BY_SETTING_STATE = re.compile(
-    r"(?:\A|[;&\n]) *(?:export|source|\.|alias|set|unset|umask|conda activate) [^;&|\n]*\Z"
+_ENDS_BY_SETTING_STATE = re.compile(r"(?:\A|[;&\n]) *(?:alias|set|shopt|umask|ulimit) [^;&|\n]*\Z")
+_WANTS_TERMINAL = re.compile(
+    r"(?i)(?:not|no|n't|requires?|needs?|must be)(?: [\w-]+){0,4} (?:tty|terminal)\b|/dev/tty"
+    r"|terminal (?:is required|prompts disabled)|inappropriate ioctl|EOF when reading|BdbQuit"
+    r"|GetPassWarning"
 )
+# With no prompt to tell by, a program has fallen quiet after so many seconds of doing nothing.
+_QUIET_AT_START, _QUIET_AFTER_KEYS = 5, 2
+_WAIT_AFTER_KEYS = 30
 
 
-def _effects(
+async def command_effect(session: Session, command: str, *, network: bool = False) -> Run:
+    """What a tool declares before it gives this command to `start_job`."""
+    return (await _effects(session, command, None, network, outside=False))[0]
+
+
+async def _effects(
     session: Session, command: str, cwd: str | None, network: bool, outside: bool
-) -> list[Effect]:
-    cwd = str(session.resolve(cwd) if cwd else shell_directory(session))
-    return [Run(command, cwd, confinable=True, network=network, outside=outside)]
+) -> list[Run]:
+    folder = str(_folder(session, cwd) if cwd else shell_directory(session))
+    run = Run(command, folder, confinable=True, network=network, outside=outside)
+    return [await with_exports(session, run)]
+
+
+def _folder(session: Session, cwd: str) -> Path:
+    if not (folder := session.resolve(cwd)).is_dir():
+        raise ToolError(f"cwd {folder} is not a folder, so the command did not run.")
+    return folder
 
 
 @tool(effects=_effects, upfront=True)
@@ -37,60 +60,124 @@ async def run_shell(
     tty: bool = False,
     cwd: str | None = None,
     network: bool = False,
-    outside: Annotated[bool, "ask the user to run it outside the sandbox"] = False,
+    outside: Annotated[bool, "ask to leave the sandbox"] = False,
 ) -> ToolResult:
-    """Run a bash command, with no stdin or terminal. Only the directory carries over."""
-    if tty:
-        raise ToolError("there is no terminal.")
-    start, notes = (session.resolve(cwd), []) if cwd else enter(session)
-    job = await launch(session, command, start, background=background, network=network)
+    """Run a bash command. cd and exports carry over. No stdin unless tty."""
+    start, notes = (_folder(session, cwd), []) if cwd else enter(session)
+    carried = Carried(session, command)
+    job = await launch(
+        session, command, start, carried, background=background, network=network, tty=tty
+    )
+    notes += carried.notes
     if background:
         return _backgrounded(session, job, notes, "Running")
-    wait = timeout or session.harness.settings(ShellSettings).wait
+    wait, calm = timeout or session.harness.settings(ShellSettings).wait, False
     try:
-        await job.wait_for_shell(wait)
+        if tty:
+            calm = await job.wait_for_calm(wait, _QUIET_AT_START)
+        else:
+            await job.wait_for_shell(wait)
         if job.stopped:
             await job.wait()
     except asyncio.CancelledError:
         await job.stop("it was interrupted by the user")
     if job.exit_code is None and job.running:
-        return _backgrounded(session, job, notes, f"Still running after {wait:g} s, now")
-    if cwd:
-        pass
-    elif job.last_directory and not job.stopped:
-        notes += leave(session, start, job.last_directory)
-    elif _CHANGES_DIRECTORY.search(command):
-        notes.append(f"The shell did not reach its end, so the directory is still {start}")
-    if _ENDS_BY_SETTING_STATE.search(command.strip()[-500:]):
-        notes.append("Each call is a new shell: variables and options do not carry over")
+        if job.is_detached or (calm and job.at_prompt):
+            job.let_stay()
+        how = "Gone quiet, and now" if calm else f"Still running after {wait:g} s, now"
+        return _backgrounded(session, job, notes, how)
+    notes += _carry_over(session, job, carried, moves=not cwd)
     if job.running:
         return _backgrounded(session, job, notes, "What the command started is still running")
-    return _result(job, notes, job.exit_code)
+    return _result(job, [*notes, *fate(job)], job.exit_code)
+
+
+def _carry_over(session: Session, job: Job, carried: Carried, *, moves: bool) -> list[str]:
+    reports, notes = job.tree.reports, []
+    if len(reports) > carried.may_change and not job.stopped:
+        notes += leave(session, job.cwd, reports[-1].directory) if moves else []
+        notes += carried.keep(reports[0], reports[-1]) if carried.may_change else []
+    elif moves and _CHANGES_DIRECTORY.search(job.command):
+        notes.append(f"The shell did not reach its end, so the directory is still {job.cwd}")
+    elif re.search(r"\b(?:export|source)\b", job.command):
+        notes.append("The shell did not reach its end, so its exports do not carry over")
+    if _ENDS_BY_SETTING_STATE.search(job.command.strip()[-500:]):
+        notes.append("Each call is a new shell: aliases, functions and options do not carry over")
+    return notes
 
 
 @tool(effects=[Act("read a job's output", read_only=True)])
 async def shell_output(
     session: Session,
     id: str | int | None = None,
-    timeout: Annotated[_Seconds, "seconds to wait for it to end"] = 0,
-    pattern: str | None = None,
+    timeout: Annotated[_Seconds | None, "seconds to wait for its end, or for the pattern"] = None,
+    pattern: Annotated[str | None, "regex; earlier lines count too"] = None,
 ) -> ToolResult:
     """Read a background job's new output. With no id, list the jobs."""
-    if not id:
+    if id in (None, ""):
         return ToolResult(describe_jobs(session))
-    job = find_job(session, id)
-    await job.wait(timeout)
-    if job.running:
-        return _result(job, [f"{job.id} is {job.status}"], exit_code=None)
-    return _result(job, [], job.exit_code)
+    job = find_job(session, id or 0)
+    if pattern:
+        wait = session.harness.settings(ShellSettings).wait if timeout is None else timeout
+        return _progress(job, [await _await_pattern(job, pattern, wait)])
+    if job.tty:
+        await job.wait_for_calm(timeout or 0, idle=float("inf"))
+    else:
+        await job.wait(timeout or 0)
+    return _progress(job, [])
 
 
-@tool(effects=[])
+async def _await_pattern(job: Job, pattern: str, timeout: float) -> str:
+    matcher, loop = Matcher(pattern), asyncio.get_running_loop()
+    deadline, pieces = loop.time() + timeout, [job.output.whole()]
+    unfollow = job.follow(pieces.append)
+    job.waiters += 1
+    try:
+        while True:
+            text, is_last = "".join(pieces), not job.running or loop.time() >= deadline
+            pieces.clear()
+            # A prompt counts, though its line is not finished.
+            found = await asyncio.to_thread(matcher.feed, f"{text}{job.output.unfinished}\n")
+            if found or is_last:
+                return (
+                    f"The pattern matched: {found[-1]}" if found else "Nothing matched the pattern"
+                )
+            await job.wait(0.05)
+    except TimeoutError:
+        raise ToolError("the pattern took too long. Use one without nested repeats.") from None
+    finally:
+        job.waiters -= 1
+        unfollow()
+
+
+async def _typing(session: Session, id: str | int, text: str) -> list[Effect]:
+    return await typing_effects(session, find_job(session, id), keys_of(text))
+
+
+@tool(effects=_typing)
 async def shell_input(
-    session: Session, id: str | int, text: str, timeout: _Seconds | None = None
+    session: Session,
+    id: str | int,
+    text: Annotated[str, "\\n is Enter, ^C is Ctrl-C, ^D is Ctrl-D"],
+    timeout: _Seconds | None = None,
 ) -> ToolResult:
-    """Type into a job that has a terminal."""
-    raise ToolError(f"{find_job(session, id).id} has no terminal.")
+    """Type into a job that was started with tty, and read what it answers."""
+    job, keys, notes = find_job(session, id), keys_of(text), []
+    if not job.running:
+        return _progress(job, [f"{job.id} had already ended, so nothing was typed"])
+    if keys == INTERRUPT and not job.tty:
+        await job.stop("it was interrupted")
+        return _result(job, [], job.exit_code, expected=True)
+    wait = timeout or _WAIT_AFTER_KEYS
+    try:
+        async with asyncio.timeout(wait):
+            await type_keys(job, keys) if keys else None
+    except (ConnectionError, TimeoutError):
+        notes.append(f"{job.id} did not take the text")
+    await job.wait_for_calm(wait, _QUIET_AFTER_KEYS)
+    if job.typed and job.running and keys[-1:].isprintable():
+        notes.append('Enter was not pressed. If it is needed, send "\\n"')
+    return _progress(job, notes)
 
 
 @tool(effects=[])
@@ -104,8 +191,21 @@ async def shell_kill(session: Session, id: str | int) -> ToolResult:
 
 def _backgrounded(session: Session, job: Job, notes: Sequence[str], how: str) -> ToolResult:
     send_to_background(session, job)
-    note = f'{how} in the background. Use shell_output or shell_kill with id "{job.id}"'
-    return _result(job, [*notes, note], job.exit_code)
+    calls = [f'shell_input(id="{job.id}", text="...\\n") to type'] * job.tty
+    calls += [f'shell_output(id="{job.id}", timeout=60) to wait'] * (not job.at_prompt)
+    how = "Waiting for input" if job.background and job.at_prompt else how
+    note = (
+        f'{how} in the background. Use {", ".join(calls)}, or shell_kill(id="{job.id}") to stop '
+        "it. You will be told when it ends"
+    )
+    return _result(job, [*notes, *fate(job), note], job.exit_code)
+
+
+def _progress(job: Job, notes: Sequence[str]) -> ToolResult:
+    if not job.running:
+        return _result(job, notes, job.exit_code)
+    state = "waiting for input" if job.at_prompt else job.status
+    return _result(job, [*notes, f"{job.id} is {state}"], exit_code=None)
 
 
 def _result(
@@ -115,6 +215,11 @@ def _result(
         notes = [*notes, f"Stopped: {job.stopped}"]
     output = job.output.take().rstrip("\n")
     failed = bool(exit_code or job.stopped) and not expected
+    wants_terminal = output.endswith("(Pdb) ") or (
+        failed and _WANTS_TERMINAL.search(output[-2000:])
+    )
+    if wants_terminal and not job.tty:
+        notes = [*notes, "It had no terminal and no input. To type into it, send it with tty=true"]
     lines = [output] if output else []
     lines += [f"[{note}]" for note in (*notes, *job.remarks(output, failed))]
     details: dict[str, int | str] = {"job": job.id} if job.id else {}

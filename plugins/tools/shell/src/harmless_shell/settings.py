@@ -20,4 +20,6 @@ class ShellSettings(Record, frozen=True):
     """Well under the time that the kernel gives an aborted tool."""
     output_bytes: Annotated[int, Meta(ge=200, le=100_000)] = 20_000
     spill_bytes: Annotated[int, Meta(ge=0)] = 10_000_000
+    login_wait: Annotated[float, Meta(ge=0, le=60)] = 3
+    """With 0 the login shell is not asked."""
     pass_env: tuple[str, ...] = ()
