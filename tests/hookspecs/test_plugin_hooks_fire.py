@@ -14,6 +14,7 @@ from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hoo
 from harmless_people.asking import has_sender
 from harmless_subagents import run_agent
 from harmless_tui.commands import BUILT_IN, browse
+from harmless_tui.sending import compose
 
 DECLARED = {
     hook.name: [argument.arg for argument in hook.args.args if argument.arg != "self"]
@@ -58,6 +59,12 @@ async def a_turn_with_a_server_on_this_machine(kit, _):
     with FakeVendor(["Hello."]) as vendor:
         kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
         await kit.ask()
+
+
+@fires("files_attached", "read")
+async def attaching_a_file(kit, _):
+    kit.write("a.txt", "one")
+    await compose(await kit.session(), "See @a.txt", "See @a.txt")
 
 
 @fires("find_language_server", "lsp")

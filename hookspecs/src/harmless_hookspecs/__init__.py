@@ -103,6 +103,7 @@ from .messages import (
 )
 from .providers import (
     EFFORTS,
+    KNOWN_WINDOW,
     ROLES,
     TIERS,
     Catalogue,
@@ -129,6 +130,7 @@ from .waiting import ONE_SHOT, PendingWork, is_one_shot
 
 __all__ = [
     "EFFORTS",
+    "KNOWN_WINDOW",
     "NO",
     "NOBODY",
     "ONE_SHOT",

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from .events import ReasoningDelta, TextDelta
 from .messages import Message, Reply
+from .state import StateKey
 from .tools import ToolSpec
 from .values import Record, Value
 
@@ -155,3 +156,10 @@ class Provider(Value, frozen=True):
     gives the defaults for every connection to this provider."""
     secondary: bool = False
     """Its presets give the default model only when no other provider's has a credential."""
+
+
+KNOWN_WINDOW = StateKey[int | None]("core.known_window", object, lambda: None, "process")
+"""The model's window in tokens, if a plugin knows better than its `ModelInfo`, as from a refusal.
+
+Results are then sized for this one. Set it before each request, since the model may change.
+"""

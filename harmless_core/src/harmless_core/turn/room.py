@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from harmless_hookspecs import ToolResult
+from harmless_hookspecs import KNOWN_WINDOW, ToolResult
 
 from ..storage import write_private
 
@@ -61,7 +61,8 @@ class Room:
         if share := _HELD.get({}).get(self):
             return share
         history = self._session.history
-        window = (self.window or _ASSUMED_WINDOW) * _BYTES_PER_TOKEN
+        tokens = self._session.state(KNOWN_WINDOW).get() or self.window or _ASSUMED_WINDOW
+        window = tokens * _BYTES_PER_TOKEN
         left = window * _ONE_REPLY
         if history.open_calls:
             done = takewhile(lambda each: isinstance(each, ToolResult), reversed(history.messages))

@@ -102,6 +102,8 @@ async def test_one_result_larger_than_a_window_that_was_not_known(kit, rig):
     assert len(rig.refused) == 1
     for kept in FIRST, "start-n0", "end-n0", "recall ref 3":
         assert kept in rig.sent
+    await rig.turn("Again.", 1, 80_000)
+    assert len(rig.refused) == 1 and len(kit.results[-1].text) < 4500
 
 
 async def test_a_paste_larger_than_the_window(kit, rig):

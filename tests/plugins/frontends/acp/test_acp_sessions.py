@@ -132,6 +132,16 @@ async def test_mentions_and_images_reach_the_model(kit, editor):
     assert message.images == (Image("image/png", "AAAA"),)
 
 
+async def test_an_attached_file_counts_as_read(kit, editor):
+    kit.settings["permissions.mode"] = "accept-edits"
+    file = kit.write("a b.txt", "old")
+    kit.model.calls("write_file", path="a b.txt", content="new").says("Done.")
+    await editor.start(kit.project)
+    resource = schema.TextResourceContents(uri=f"{file.as_uri()}#L1", text="old")
+    await editor.send("Renew ", schema.EmbeddedResourceContentBlock(resource=resource))
+    assert file.read_text() == "new"
+
+
 async def test_modes_models_and_efforts(kit, editor):
     async def list_models():
         return {"other": ModelInfo()}

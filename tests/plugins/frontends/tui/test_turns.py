@@ -14,12 +14,8 @@ def write(path, content="new\n"):
 
 def test_a_turn_with_an_approval_and_a_refusal(bench, kit):
     kit.write("a.txt", "old\n")
-    bench.vendor.then(
-        Step(calls=[Call("replace", {"path": "a.txt", "old_string": "old", "new_string": "new"})]),
-        write("b.txt"),
-        "All **done**.",
-    )
-    terminal = bench.start("Change a")
+    bench.vendor.then(write("a.txt"), write("b.txt"), "All **done**.")
+    terminal = bench.start("Change @a.txt")
     terminal.wait_for(ARMED)
     assert re.search(r"- old\n.*\+ new", terminal.text)
     assert b"\a" in terminal.raw
@@ -31,7 +27,7 @@ def test_a_turn_with_an_approval_and_a_refusal(bench, kit):
     terminal.wait_for(re.compile(rf"All done\..*{IDLE}.*fake/model · ask · \d+% of 100k", re.S))
     assert not (kit.project / "b.txt").exists()
     assert "They said: not that one" in bench.sent()
-    assert terminal.everything.count("› Change a") == 1
+    assert terminal.everything.count("› Change @a.txt") == 1
     assert not re.search(rb"\x1b\[(\?1049h|[23]J)", terminal.raw)
 
 

@@ -92,6 +92,16 @@ async def test_cat_shows_what_changed_as_a_read_does(kit):
     assert (await kit.call("write_file", path="f", content="x")).text == "Updated f."
 
 
+async def test_an_attachment_counts_until_a_later_result_does(kit):
+    await kit.call("write_file", path="f", content="first")
+    file, session = kit.write("f", TEXT), await kit.session()
+    paths = [file, kit.project, kit.project / "absent"]
+    await kit.harness.hooks.collect("files_attached", session=session, paths=paths)
+    await kit.restart()
+    for content in "second", "third":
+        assert (await kit.call("write_file", path="f", content=content)).text == "Updated f."
+
+
 async def test_a_call_of_the_users_own_is_not_refused(kit):
     kit.write("f", TEXT)
     assert (await (await kit.session()).call("apply_patch", {"patch": ADD})).text == "Updated f."

@@ -4,6 +4,7 @@ import os
 from collections.abc import Awaitable, Callable, Sequence
 
 from harmless_hookspecs import (
+    KNOWN_WINDOW,
     Effect,
     Event,
     HistoryChanged,
@@ -59,6 +60,7 @@ async def before_request(session: Session, request: Request) -> Request | None:
             request = await session.next_request()
     full = settings.auto and request.model and cut_by_window(session, request.model)
     window = settings.auto and request.model and window_of(session, request.model)
+    session.state(KNOWN_WINDOW).set(window or None)
     if window and not meter.failure:
         tokens = meter.read(session, request)
         if full or tokens >= max(window * settings.threshold, meter.quiet_below):

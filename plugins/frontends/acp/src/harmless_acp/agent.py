@@ -13,7 +13,7 @@ from acp import RequestError, schema
 from harmless_core import __version__
 from harmless_hookspecs import ConfigError, HarmlessError, Harness
 
-from .prompts import message_of
+from .prompts import attached_files, message_of
 from .thread import Thread
 
 P = ParamSpec("P")
@@ -139,7 +139,7 @@ class Agent:
     async def prompt(
         self, /, session_id: str, prompt: Sequence[Any], **_: Any
     ) -> schema.PromptResponse:
-        reason = await self._thread(session_id).prompt(message_of(prompt))
+        reason = await self._thread(session_id).prompt(message_of(prompt), attached_files(prompt))
         return schema.PromptResponse(stop_reason=reason)
 
     async def cancel(self, session_id: str, **_: Any) -> None:

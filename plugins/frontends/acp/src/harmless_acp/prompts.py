@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -40,6 +41,12 @@ def message_of(blocks: Sequence[Any]) -> UserMessage:
     if len(text) > _LONGEST_PROMPT:
         raise ConfigError("The prompt is over 10 MB. Put it in a file and name that instead.")
     return UserMessage(text, tuple(images))
+
+
+def attached_files(blocks: Sequence[Any]) -> list[Path]:
+    parts = (b.resource for b in blocks if isinstance(b, schema.EmbeddedResourceContentBlock))
+    uris = [p.uri for p in parts if isinstance(p, schema.TextResourceContents)]
+    return [Path(unquote(urlsplit(uri).path)) for uri in uris if uri.startswith("file:")]
 
 
 async def refuse_unknown_command(harness: Harness, text: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
+from pathlib import Path
 from typing import Any
 
 import acp
@@ -75,8 +76,11 @@ class Thread:
         self._session.emit(Attended())
         self._start(self._chores, self._greet(asyncio.current_task()))
 
-    async def prompt(self, message: UserMessage) -> schema.StopReason:
+    async def prompt(self, message: UserMessage, attached: list[Path]) -> schema.StopReason:
         """Return when the work has ended, or needs an answer that only a prompt can bring."""
+        if attached:
+            hooks = self._session.harness.hooks
+            await hooks.collect("files_attached", session=self._session, paths=attached)
         if self._asker.waiting and self.options.names_command(message.text):
             self.cancel()
         cancels, self._ended = self._cancels, None

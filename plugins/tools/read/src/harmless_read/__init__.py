@@ -1,6 +1,7 @@
 """The read_file and list_dir tools, and what the tools that change files share with them."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 
 from harmless_hookspecs import (
     Effect,
@@ -45,13 +46,18 @@ __all__ = [
 
 @hookimpl
 def register_hookspecs() -> list[object]:
-    return [reading]
+    return [reading, seen]
 
 
 @hookimpl
 @when(project=True)
 def register_tools() -> list[Tool]:
     return [read_file, list_dir]
+
+
+@hookimpl
+async def files_attached(session: Session, paths: Sequence[Path]) -> None:
+    await seen.note_attached(session, paths)
 
 
 @hookimpl

@@ -17,6 +17,7 @@ from harmless_hookspecs import (
     ToolError,
     ToolResult,
     Write,
+    hookspec,
 )
 
 from .content import as_utf8
@@ -31,6 +32,14 @@ _MOST_FILES = 200
 
 _ATTACHED = StateKey[dict[str, tuple[int, str]]]("read.attached", dict[str, tuple[int, str]], dict)
 """For each path, the length of the transcript when the file was attached, and its digest."""
+
+
+@hookspec
+def files_attached(session: Session, paths: Sequence[Path]) -> None:
+    """A frontend is giving the model the content of these files with a prompt.
+
+    They then count as read, so that the model may overwrite them.
+    """
 
 
 def digest(data: bytes) -> str:
