@@ -80,6 +80,16 @@ async def test_what_was_not_detached_is_stopped_and_named(kit, sh, server, comma
     assert kit.notices == [f"Stopped with the session: job1 ({command})"]
 
 
+@pytest.mark.parametrize(("line", "flag"), [("sh server.sh &", False), ("sh server.sh", True)])
+async def test_a_setting_keeps_what_is_in_the_background(kit, sh, server, line, flag):
+    kit.settings["shell.keep_background"] = True
+    await sh(line, background=flag)
+    server()
+    await kit.stop()
+    kit.write("go", "")
+    appears(kit.project / "wrote")
+
+
 @needs_setsid
 async def test_a_detached_job_can_still_be_killed(kit, sh, server):
     await sh("setsid sh server.sh >/dev/null 2>&1 &")

@@ -148,8 +148,11 @@ class Harmless(BaseInstalledAgent):
         if isinstance(given, Path):
             given = tomllib.loads(given.read_text("utf-8-sig"))
         route = route_of(self.model_connection)
-        # Nobody will undo, and checkpoints would copy the task's files into the logs.
-        defaults = {"permissions": {"mode": "always-approve"}, "undo": {"enabled": False}}
+        defaults = {
+            "permissions": {"mode": "always-approve"},
+            "shell": {"keep_background": True},
+            "undo": {"enabled": False},  # Checkpoints would copy the task's files into the logs.
+        }
         fixed: dict[str, Any] = {
             "model": route.model,
             "connections": {route.model.partition("/")[0]: route.table},

@@ -12,6 +12,7 @@ from .directory import shell_directory
 from .exports import exported_names
 from .job import Job
 from .jobs import FREE_MARK, JOBS, list_jobs
+from .settings import ShellSettings
 
 _MOST_NAMED = 12
 # A daemon that closes every descriptor leaves no trace, and looking for one takes time.
@@ -68,7 +69,13 @@ async def end_jobs(session: Session) -> None:
     """Stop every job but those that were detached, and tell the user what became of each."""
     jobs = session.state(JOBS).get()
     running = [job for job in jobs if job.running]
-    spared = [job for job in running if not (job.confinement or job.stopped) and job.is_detached]
+    keeps = session.harness.settings(ShellSettings).keep_background
+    spared = [
+        job
+        for job in running
+        if not (job.confinement or job.stopped)
+        and (job.is_detached or (keeps and not job.tty and (job.background or job.listens)))
+    ]
     ended = [job for job in running if job not in spared]
     survivors = {process for job in spared for process in job.tree.members()}
     for job in jobs:

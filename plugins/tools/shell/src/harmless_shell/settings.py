@@ -22,4 +22,5 @@ class ShellSettings(Record, frozen=True):
     spill_bytes: Annotated[int, Meta(ge=0)] = 10_000_000
     login_wait: Annotated[float, Meta(ge=0, le=60)] = 3
     """With 0 the login shell is not asked."""
+    keep_background: bool = False
     pass_env: tuple[str, ...] = ()
