@@ -39,6 +39,9 @@ def test_announcements():
         "Now I'll look at how your parser handles it.",
         "I'll start by reading the log to see when it changed.",
         "Let me first understand the structure.",
+        "Running the tests again:",
+        "Now the tests:",
+        "Ich schaue mir zuerst die Datei an:",
         "Je vais d'abord lire le fichier :",
         "让我先看一下这个文件：",
     ]
@@ -94,7 +97,7 @@ def test_final_answers():
         ("", " \n", ""),
         (LOOK, LOOK, LOOK),
         (LOOK, "", "I'll read it now."),
-        ("Running the tests again:", "", ""),
+        ("Katsotaan tiedostoa:", "", ""),
     ],
 )
 async def test_a_model_that_only_stalls_fails_the_run(kit, texts):

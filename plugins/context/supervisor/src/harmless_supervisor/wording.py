@@ -28,11 +28,15 @@ _LET_ME = rf"{_OPENING}let me{_FILLER}(?!know|be\b|apolog|(?:\w+|point out) that
 _PROMISE = rf"{_OPENING}{_WILL}{_FILLER}(?:{_VERBS})\b"
 _VAGUE_PROMISE = rf"{_OPENING}(?:{_WILL}|i need to|i should){_FILLER}(?:{_VERBS}|{_VAGUE_VERBS})\b"
 _AT_ONCE = r"(?i)(?<!for )(?<!from )\b(?:now|first|next(?! \w)|(?:start|begin) by)\b"
-_UNDER_WAY = r"(?i)^(?:now )?(?:check|look|read|runn|search|try|fix)ing\b.*(?:\.\.\.|\u2026)$"
-_INTENT_ABROAD = (
-    r"(?i)\b(?:je vais|laisse[zr]?-moi|voy a|vamos a|déjame|vou|ich werde|lass mich|"
-    r"lassen sie mich|сейчас|давайте)\b"
-    r"|让我|我来|我先|我将|接下来|します[:\uff1a]|겠습니다"
+_UNDER_WAY = (
+    r"(?i)^(?:(?:now|next|first),? )?"
+    r"(?:check|look|read|runn|search|try|fix|updat|creat|writ|test|install|verify|add|edit)ing\b"
+)
+_LEAD_IN = (
+    r"(?i)^(?:now|next|first)\b|\b(?:je vais|laisse[zr]?-moi|d'abord|maintenant|voy a|vamos a?|"
+    r"déjame|ahora|primero|vou|agora|ich werde|lass mich|zuerst|zunächst|jetzt|fammi|adesso|"
+    r"laat me|eerst|najpierw|сейчас|давайте|сначала|теперь)\b"
+    r"|让我|我来|我先|我将|接下来|首先|(?:します|みます|ましょう)\W|겠습니다"
 )
 _FOR_LATER = (
     r"(?i)\b(?:you|once|when|whenever|unless|until|as soon as|later|tomorrow|tonight|next time|"
@@ -56,8 +60,9 @@ def announcement(text: str, *, planning: bool = False) -> Guess | None:
     short = len(text) <= _SHORT
     for_later = re.search(_FOR_LATER, re.sub(_PURPOSE, "", last))
     let_me, vague = re.search(_LET_ME, last), re.search(_VAGUE_PROMISE, last)
+    under_way = re.search(_UNDER_WAY, last)
     if last.endswith((":", "\uff1a")):
-        if let_me or vague or re.search(_INTENT_ABROAD, last):
+        if let_me or vague or under_way or re.search(_LEAD_IN, last):
             return "sure"
         if len(last.encode()) < _LEAST_LEAD_IN or for_later:
             return None
@@ -68,4 +73,4 @@ def announcement(text: str, *, planning: bool = False) -> Guess | None:
     intent = let_me or (None if planning else promise)
     if intent and ": " not in last[intent.end() :]:
         return "sure" if short else "faint"
-    return "likely" if short and re.search(_UNDER_WAY, last) else None
+    return "likely" if short and under_way and last.endswith(("...", "\u2026")) else None
