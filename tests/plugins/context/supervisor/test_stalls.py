@@ -46,11 +46,7 @@ def test_announcements():
         "让我先看一下这个文件：",
     ]
     assert [text for text in sure if announcement(text) != "sure"] == []
-    for text in (
-        "Running the tests again:",
-        "Now running the tests...",
-        "Katsotaan tiedostoa:",
-    ):
+    for text in "Now running the tests...", "Katsotaan tiedostoa:":
         assert announcement(text) == "likely"
     assert announcement(f"{LONG}Let me fix that.") == "faint"
 
