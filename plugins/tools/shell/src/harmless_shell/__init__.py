@@ -32,6 +32,7 @@ from .exports import EXPORTS, JUDGED, Judged
 from .job import Job
 from .jobs import JOBS, find_job, list_jobs, start_job
 from .leftovers import end_jobs, pending_work, reminder
+from .locating import FINDINGS, locate, settle
 from .matching import Matcher
 from .running import command_effect, run_shell, shell_input, shell_kill, shell_output
 from .settings import ShellSettings
@@ -93,6 +94,18 @@ def on_event(session: Session, event: Event) -> None:
         return
     if event.answer.accepted and event.answer.by == "person" and not event.question.under_way:
         session.state(_APPROVED).get().add(event.question.call.id)
+
+
+@hookimpl
+@when(state=PLACE)
+async def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
+    return await locate(session, call)
+
+
+@hookimpl
+@when(state=FINDINGS)
+def refine_effects(session: Session, call: ToolCall, effects: Sequence[Effect]) -> None:
+    settle(session, call, effects)
 
 
 @hookimpl(trylast=True)
