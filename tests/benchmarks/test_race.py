@@ -62,7 +62,7 @@ def test_beside_the_peers(tmp_path_factory, report):
         if measure == "start to first request" and "pi" in theirs:
             target = min(0.7 * theirs["pi"], theirs.get("Codex", math.inf))
         ours = median(figures[measure, HARMLESS.name])
-        report(f"{measure}: Harmless", ours, unit, target=2000 if unit == "tokens" else target)
+        report(f"{measure}: Harmless", ours, unit, target=1600 if unit == "tokens" else target)
         for name, value in theirs.items():
             report(f"{measure}: {name}", value, unit)
 

@@ -12,7 +12,6 @@ from members import Member, members
 from packaging.requirements import Requirement
 
 import harmless_core
-from fakes.vendors import FakeVendor
 
 ROOT = Path(__file__).parents[2]
 WORKSPACE = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -67,13 +66,6 @@ def test_every_plugin_loads_and_every_command_has_help(kit):
     expected = {name for member in members() for name in member.plugins}
     assert {p["name"] for p in plugins if p["status"] == "loaded"} == expected
     assert "did not load" not in kit.run("--help").stdout
-
-
-def test_saying_hi_in_an_empty_folder_takes_under_2000_tokens(kit):
-    with FakeVendor(["Hello."]) as vendor:
-        kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
-        assert kit.run("-p", "hi").stdout == "Hello.\n"
-    assert len(vendor.requests[0].data) / 4 < 2000
 
 
 def test_the_kernels_list_of_what_is_bundled_is_the_workspace():

@@ -24,6 +24,7 @@ STATES = {
     "core.model": "scripted/other",
     "core.title": "states",
     "core.tools": ["read_file"],
+    "edit.warned": ["/sample/project/menu.txt"],
     "evals.bounds": _CONFINED,
     "hooks.after_compaction": "Run the tests.",
     "instructions.folders": ["/sample/project/docs"],
@@ -38,6 +39,7 @@ STATES = {
     "plan.on": True,
     "plan.text": "1. Read the menu.",
     "prompt.git_at_start": {"/sample/project": "branch main, no changes"},
+    "read.attached": {"/sample/project/menu.txt": [1, "3f2a"]},
     "reflect.pulse": True,
     "review.latest": {
         "subject": "HEAD",
@@ -55,6 +57,7 @@ STATES = {
     "scope.root": "/sample/project",
     "sessions.title_asked": True,
     "shell.directory": {"workspace": "/sample/project", "directory": "/sample/project/docs"},
+    "shell.exports": {"MENU": {"value": "tea", "approved": True}},
     "shell.jobs_started": 2,
     "ship.drafted": ["3f2a", "Change the menu"],
     "skills.handed": [_LIMIT],

@@ -38,12 +38,12 @@ def catalogue(tools: Mapping[str, Tool], upfront: Iterable[ToolSpec]) -> str:
     listed = ", ".join(_abbreviated(names))
     if len(listed) > _LONGEST_CATALOGUE:
         listed = listed[:_LONGEST_CATALOGUE].rpartition(", ")[0] + ", and more: search by query"
-    return f"More tools, to look up with describe_tools and run with call_tool: {listed}."
+    return f"More tools, to run with call_tool: {listed}."
 
 
 @tool(effects=[], upfront=True)
 async def describe_tools(session: "Session", names: tuple[str, ...] = (), query: str = "") -> str:
-    """Get the schemas of more tools, by names or by a keyword query."""
+    """Get the arguments of more tools, by names or keywords."""
     tools, offered = await session.tools(), await session.context.toolbox.offered()
     if not names and not query.strip():
         return _summaries(offered, "")
@@ -61,7 +61,7 @@ async def describe_tools(session: "Session", names: tuple[str, ...] = (), query:
 
 @tool(effects=[], upfront=True)
 def call_tool(name: str, arguments: dict[str, Any] | None = None) -> str:
-    """Run a tool that describe_tools described."""
+    """Run any other tool."""
     raise ToolError("call_tool cannot call itself. Name the tool that you want.")
 
 

@@ -88,6 +88,8 @@ def _compact(schema: Any, definitions: dict[str, Any], within: tuple[str, ...]) 
     result = {k: v for k, v in schema.items() if k not in _NEEDLESS and (k != "default" or v)}
     if result.get("additionalProperties") is False:
         del result["additionalProperties"]
+    if result.get("minimum") == 0:  # No model tries less, and it is checked all the same.
+        del result["minimum"]
     if not result.get("required", True):
         del result["required"]
     if "enum" in result and all(isinstance(choice, str) for choice in result["enum"]):

@@ -102,10 +102,10 @@ async def test_what_is_not_text_is_refused_by_name(kit, data, reason):
     assert result.is_error and reason in result.text
 
 
-async def test_a_pipe_and_a_folder_are_refused(kit):
+async def test_a_pipe_is_refused_and_a_folder_is_listed(kit):
     os.mkfifo(kit.project / "pipe")
     assert "pipe, socket or device" in (await kit.call("read_file", path="pipe")).text
-    assert "Use list_dir" in (await kit.call("read_file", path=".")).text
+    assert (await kit.call("read_file", path=".")).text.endswith("folder, with:\npipe")
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16"])

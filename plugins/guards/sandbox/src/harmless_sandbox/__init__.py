@@ -51,9 +51,8 @@ __all__ = ["enclosure", "isolate", "named_level", "restrict_sandbox", "sandbox_l
 
 _TOLD = {
     "read-only": "Commands run in a sandbox, and can write only in their own /tmp.",
-    "workspace-write": "Commands run in a sandbox. They can write in the workspace and their own "
-    "/tmp, reach hosts through a proxy, and see no credentials. Put scratch files in $TMPDIR, "
-    "which file tools accept too.",
+    "workspace-write": "Commands run in a sandbox: they write in the workspace and their own /tmp, "
+    "reach hosts through a proxy, and see no credentials. File tools accept $TMPDIR, for scratch.",
 }
 _RISKS = {
     "protected": "Such files make code run later, outside the sandbox.",

@@ -23,7 +23,7 @@ _DECIDE = "Decide for yourself, go on, and say in your reply what you assumed."
 @tool(effects=[], upfront=True)
 @when(attended=True)
 async def ask_user(session: Session, question: str, choices: tuple[str, ...] = ()) -> ToolResult:
-    """Ask the user something that only they can decide."""
+    """Ask what only the user can decide."""
     question, labels = question.strip(), [choice.strip() for choice in choices]
     _check(question, labels)
     offered = [Choice(str(number), label) for number, label in enumerate(labels, 1)]

@@ -1,7 +1,7 @@
 """Our tools as each family of models knows them, and calls in any agent's spelling."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal
 
 from harmless_hookspecs import (
@@ -10,9 +10,9 @@ from harmless_hookspecs import (
     Record,
     Session,
     Settings,
+    Tool,
     ToolCall,
     ToolResult,
-    ToolSpec,
     hookimpl,
     replace,
     when,
@@ -42,13 +42,11 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
     """Last, so that other plugins choose among the tools by our names."""
     if not (offers := OFFERS.get(await _family(session))):
         return None
-    tools, specs = await session.tools(), prompt.tools
-    for offer in offers:
-        own = tools.get(offer.spec.stands_for or "")
-        # Another plugin may have won our tool's name, or have a tool with theirs.
-        if own and own.plugin == offer.plugin and tools.get(offer.spec.name, own) is own:
-            specs = _with(specs, offer)
-    return replace(prompt, tools=specs)
+    tools, sent = await session.tools(), {spec.name for spec in prompt.tools}
+    chosen = [o for o in offers if sent.intersection(o.replaces) and _describes(o, tools)]
+    replaced = {name for offer in chosen for name in offer.replaces}
+    others = (spec for spec in prompt.tools if spec.name not in replaced)
+    return replace(prompt, tools=(*(offer.spec for offer in chosen), *others))
 
 
 @hookimpl
@@ -77,8 +75,7 @@ async def _family(session: Session) -> str:
     return next((family for family, sign in _FAMILIES.items() if re.search(sign, name)), "")
 
 
-def _with(specs: tuple[ToolSpec, ...], offer: Offer) -> tuple[ToolSpec, ...]:
-    """The offer takes the place of what it replaces, if that was to be sent at all."""
-    replaced = offer.replaces or (offer.spec.stands_for,)
-    kept = [offer.spec if spec.name in replaced else spec for spec in specs]
-    return tuple({spec.name: spec for spec in kept}.values())
+def _describes(offer: Offer, tools: Mapping[str, Tool]) -> bool:
+    """Another plugin may have won our tool's name, or have a tool with theirs."""
+    own = tools.get(offer.spec.stands_for or "")
+    return bool(own and own.plugin == offer.plugin and tools.get(offer.spec.name, own) is own)

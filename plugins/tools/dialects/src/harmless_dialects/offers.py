@@ -6,14 +6,15 @@ from harmless_hookspecs import ToolSpec, Value
 
 _TEXT, _NUMBER, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
 _STATUS = _TEXT | {"enum": ["pending", "in_progress", "completed"]}
+_EDIT = {"old_string": _TEXT, "new_string": _TEXT, "replace_all": _FLAG}
 
 
 class Offer(Value, frozen=True):
     spec: ToolSpec
     plugin: str
     """Whose tool it describes."""
-    replaces: tuple[str, ...] = ()
-    """By default, the tool that it stands for."""
+    replaces: tuple[str, ...]
+    """It is sent in place of these, if one of them was to be sent."""
 
 
 def _object(required: str, **properties: Any) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def _offer(
     name: str, ours: str, text: str, schema: dict[str, Any], replaces: tuple[str, ...] = ()
 ) -> Offer:
     plugin, _, tool = ours.partition(".")
-    return Offer(ToolSpec(name, text, schema, tool), plugin, replaces)
+    return Offer(ToolSpec(name, text, schema, tool), plugin, replaces or (tool,))
 
 
 _CLAUDE = (
@@ -61,12 +62,16 @@ _CLAUDE = (
         "Edit",
         "edit.replace",
         "Replace exact text, which must occur once unless replace_all.",
+        _object("file_path old_string new_string", file_path=_TEXT, **_EDIT),
+    ),
+    _offer(
+        "MultiEdit",
+        "edit.replace",
+        "Make several edits to a file in order, all or none.",
         _object(
-            "file_path old_string new_string",
+            "file_path edits",
             file_path=_TEXT,
-            old_string=_TEXT,
-            new_string=_TEXT,
-            replace_all=_FLAG,
+            edits=_list("old_string new_string", **_EDIT),
         ),
     ),
     _offer(
@@ -80,8 +85,9 @@ _CLAUDE = (
             glob=_TEXT,
             output_mode=_TEXT | {"enum": ["content", "files_with_matches", "count"]},
             head_limit=_NUMBER,
+            offset=_NUMBER,
             multiline=_FLAG,
-            **{"-i": _FLAG, "-C": _NUMBER},
+            **{"-i": _FLAG, "-A": _NUMBER, "-B": _NUMBER, "-C": _NUMBER},
         ),
     ),
     _offer(

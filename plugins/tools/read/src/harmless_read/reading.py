@@ -5,7 +5,7 @@ from pathlib import Path
 
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, hookspec, replace, tool
 
-from .listing import not_found
+from .listing import list_dir, not_found
 from .paging import read_page
 from .seen import digest, digest_of
 
@@ -47,7 +47,8 @@ async def read_file(
     except (FileNotFoundError, NotADirectoryError):
         raise await not_found(session, path) from None
     except IsADirectoryError:
-        raise ToolError(f"{path or '.'} is a folder. Use list_dir.") from None
+        listing = await list_dir.run(session, path or ".", offset=offset * (offset > 1))
+        return ToolResult(f"{path or '.'} is a folder, with:\n{listing}")
     with file:
         head = file.read(_HEAD)
         whole = len(head) < _HEAD

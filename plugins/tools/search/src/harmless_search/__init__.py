@@ -23,7 +23,7 @@ def _effects(pattern: str, path: str) -> list[Read]:
 
 @tool(effects=_effects, upfront=True)
 async def glob(session: Session, pattern: str, path: str = "", offset: Count = 0) -> ToolResult:
-    """Find files by name (*.py, any depth) or path (src/**/*.ts). Skips git-ignored files."""
+    """Find files by name (*.py) or path (src/**/*.ts), less those that git ignores."""
     root, below = split_root(pattern, path)
     tree = Tree(session, root, Selection([below]))
     if tree.root != tree.base:

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import aclosing
-from typing import Annotated, Literal
+from typing import Literal
 
 from harmless_hookspecs import Read, Session, ToolError, ToolResult, did_you_mean, tool
 from harmless_tree import Selection, Tree
@@ -65,7 +65,7 @@ async def grep(
     pattern: str,
     path: str = "",
     glob: str = "",
-    type: Annotated[str, "py, js..."] = "",
+    type: str = "",
     ignore_case: bool = False,
     context: Count = 0,
     before: Count = 0,

@@ -55,7 +55,7 @@ def _folder(session: Session, cwd: str) -> Path:
 async def run_shell(
     session: Session,
     command: str,
-    timeout: Annotated[_Seconds | None, "seconds to wait, then it becomes a background job"] = None,
+    timeout: Annotated[_Seconds | None, "seconds, then it becomes a job"] = None,
     background: bool = False,
     tty: bool = False,
     cwd: str | None = None,
@@ -106,14 +106,14 @@ def _carry_over(session: Session, job: Job, carried: Carried, *, moves: bool) ->
     return notes
 
 
-@tool(effects=[Act("read a job's output", read_only=True)])
+@tool(effects=[Act("read a job's output", read_only=True)], upfront=True)
 async def shell_output(
     session: Session,
     id: str | int | None = None,
-    timeout: Annotated[_Seconds | None, "seconds to wait for its end, or for the pattern"] = None,
-    pattern: Annotated[str | None, "regex; earlier lines count too"] = None,
+    timeout: _Seconds | None = None,
+    pattern: str | None = None,
 ) -> ToolResult:
-    """Read a background job's new output. With no id, list the jobs."""
+    """Read a job's output, waiting `timeout` seconds for its end or a regex. No id lists them."""
     if id in (None, ""):
         return ToolResult(describe_jobs(session))
     job = find_job(session, id or 0)

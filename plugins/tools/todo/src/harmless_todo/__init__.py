@@ -119,7 +119,7 @@ def _check_dependencies(todos: dict[str, Todo]) -> None:
 # Async, so that the calls of one reply apply in order instead of racing in threads.
 @tool(effects=[], upfront=True)
 async def todo_write(session: Session, todos: tuple[Change, ...], merge: bool = True) -> ToolResult:
-    """Track work of several steps. Updates by id; merge=false replaces the list."""
+    """Track work of several steps. Updates by id, unless merge=false."""
     after = changed(all_todos(session), todos, merge=merge)
     session.state(TODOS).set(after)
     done, total = progress(after)
