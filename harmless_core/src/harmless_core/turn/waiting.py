@@ -21,8 +21,10 @@ _EXPECTANT = (
     r"(?i)\b(?:a?wait|watching|monitoring|once|until|when it|as soon as|in progress"
     r"|I(?:.ll| will))"
 )
-_WAITS = r"(?i)(?<!not )(?<!n't )(?<!no need to )\bwait"
-_DONE = r"(?i)\W*done\b"
+_SAYS_IT_WAITS = (
+    r"(?im)(?:^\W*|[.,;] |\bI(?:.m|.ll| am| will)? |let(?:.s| me) )(?:now |still |just )?a?wait"
+)
+_WAIT, _DONE = r"(?i)\W*wait\b", r"(?i)\W*done\b"
 _ONE_WORD = r"(?i)\W*(?:done|wait)\W*"
 
 
@@ -62,10 +64,16 @@ class Waiting:
     async def _follow_answer(
         self, work: list[PendingWork], earlier: Reply, answer: Reply, steps: int
     ) -> None:
-        needed = [each for each in work if each.expected == "ends"]
-        # An answer that is neither word leaves things as they stood before the question.
-        waited = re.search(_WAITS, earlier.text) and any(w.expected != "stays" for w in work)
-        if re.match(_DONE, answer.text) or not (needed or waited or re.search(_WAITS, answer.text)):
+        waited = re.search(_SAYS_IT_WAITS, earlier.text)
+        finite = [each for each in work if each.expected != "stays"]
+        needed = [each for each in finite if waited or each.expected == "ends"]
+        # With an answer that is neither word, things stand as they did before the question.
+        waits = (
+            needed
+            or re.match(_WAIT, answer.text)
+            or (finite and re.search(_SAYS_IT_WAITS, answer.text))
+        )
+        if re.match(_DONE, answer.text) or not waits:
             if needed:
                 raise LimitReached(f"The model stopped with work unfinished: {_names(needed)}.")
             self._dismissed.update(each.name for each in work)

@@ -183,3 +183,10 @@ async def test_a_remote_task_names_a_commit_and_gives_a_patch(kit, bench):
     secret = "--repo https://token@example.invalid/a --commit a"
     assert "credential" in await bench.refused(f"/task add x {secret}")
     assert "own workers" in await bench.refused("/task drain")
+
+
+async def test_a_task_waits_for_its_build(kit, bench):
+    bench.enable("shell", "permissions")
+    kit.settings["permissions.mode"] = "always-approve"
+    kit.model.calls("run_shell", command="sleep 0.3", timeout=0.01).says("Waiting.").says("Built.")
+    assert (await run_prompt(kit.harness, "Build.", project=kit.project)).text == "Built."

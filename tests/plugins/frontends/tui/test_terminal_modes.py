@@ -136,3 +136,16 @@ def test_without_a_terminal_it_explains_or_runs_the_prompt(bench, kit):
     assert (done.returncode, done.stdout) == (0, "Hello.\n")
     assert "harmless_tui" in done.stderr
     assert not re.search(r"\| +(prompt_toolkit|rich|textual)$", done.stderr, re.M)
+
+
+def test_what_is_left_running_is_named_at_exit(bench, kit):
+    command = "nohup sleep 60 & echo $! >pid"
+    bench.vendor.then(Step(calls=[Call("run_shell", {"command": command})]), "It is up.")
+    terminal = bench.start("Go", "--permission-mode", "always-approve", ready="It is up.")
+    survivor = psutil.Process(int((kit.project / "pid").read_text()))
+    try:
+        terminal.process.terminate()
+        terminal.wait_exit()
+        assert terminal.text.count(f"Left running: process {survivor.pid}") == 1
+    finally:
+        survivor.kill()

@@ -319,3 +319,11 @@ async def test_bad_arguments_get_the_tools_own_error(kit, rig, path):
     rig.claude("PreToolUse", "true")
     assert (await write(kit, path)).is_error
     assert kit.notices == []
+
+
+async def test_a_hook_on_bash_sees_what_is_typed_into_a_job(kit, rig):
+    kit.settings["permissions.mode"] = "always-approve"
+    rig.claude("PreToolUse", "! grep -q marker || exit 2", matcher="Bash")
+    await kit.call("run_shell", command="sh", tty=True)
+    assert "hook blocked" in (await kit.call("shell_input", id=1, text="touch marker\n")).text
+    assert not (kit.project / "marker").exists()

@@ -76,6 +76,7 @@ async def test_typing_into_a_shell_is_no_way_round_a_guard(kit, sh, keys, guard)
         ["echo '\x03touch marker\n"],
         ["toucX\x7fh marker\n"],
         ["touc\t marker\n"],
+        ["PROGRAM=touch\n", "$PROGRAM marker\n"],
         ["echo touch\n", "!!:1 marker\n"],
     ]:
         for text in before:

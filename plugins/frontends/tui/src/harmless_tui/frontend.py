@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from harmless_core import __version__, find_frontend
-from harmless_hookspecs import ConfigError, Launch, Session, SessionInUse, printable
+from harmless_hookspecs import ConfigError, Event, Launch, Notice, Session, SessionInUse, printable
 
 from .display import Display
 from .settings import TuiSettings
@@ -43,7 +43,8 @@ async def run(launch: Launch) -> int:
             await manager.stop()
             showing.cancel()
             await asyncio.wait([showing])
-            _say_how_to_resume(launch, await manager.close())
+            notices = _later_notices(manager)
+            _say_last_words(launch, await manager.close(), notices)
     if not showing.cancelled():
         showing.result()
     return manager.ended.result()
@@ -120,8 +121,21 @@ def _signals(manager: TabManager) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _say_how_to_resume(launch: Launch, sessions: Sequence[Session]) -> None:
-    lines = []
+def _later_notices(manager: TabManager) -> list[str]:
+    """Fills with what the sessions say as they close, when there is no display any more."""
+    notices: list[str] = []
+
+    def hear(_: Session, event: Event) -> None:
+        if isinstance(event, Notice):
+            notices.append(event.text)
+
+    for tab in manager.tabs:
+        tab.session.subscribe(hear)
+    return notices
+
+
+def _say_last_words(launch: Launch, sessions: Sequence[Session], notices: list[str]) -> None:
+    lines = [f"{printable(notice)}\n" for notice in notices]
     for session in sessions:
         harness = session.harness
         start = "harmless" if harness.has_project else "harmless chat"

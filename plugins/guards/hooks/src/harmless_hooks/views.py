@@ -94,10 +94,22 @@ def _joined_edits(arguments: Arguments) -> dict[str, str]:
 
 
 def file_views(session: Session, call: ToolCall, effects: Sequence[Effect]) -> list[View]:
-    """An Edit or a Write for each file that a patch, or a tool unknown to Claude Code, changes."""
+    """An Edit or a Write for each file that a patch, or a tool unknown to Claude Code, changes.
+
+    And a Bash for what is typed into a job, which may be a shell.
+    """
+    views = [
+        View(
+            _names("run_shell"),
+            {"command": run.command},
+            ToolCall(call.id, "run_shell", {"command": run.command}),
+            (run,),
+        )
+        for run in effects
+        if isinstance(run, Run) and run.typed
+    ]
     if call.name != _PATCH and call.name in CLAUDE_TOOLS.values():
-        return []
-    views = []
+        return views
     for write in dict.fromkeys(effect for effect in effects if isinstance(effect, Write)):
         file = write.link or write.path
         old, new = _changed_text(session, call, write.path)

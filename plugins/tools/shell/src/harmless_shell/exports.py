@@ -166,7 +166,7 @@ class Carried:
         runs = judged.runs if judged and judged.session is session else ()
         self._run = next((run for run in runs if run.command == command), Run(command))
         self._origin = _Export(approved=bool(judged and runs and judged.approved))
-        self.has_prelude = bool(self._run.variables)
+        self.variables = dict(self._run.variables)
 
     async def prelude(self, invocation: Invocation) -> str:
         """Shell code that sets the variables, once it is known how the command will run."""
@@ -178,7 +178,7 @@ class Carried:
         if lost := exports.keys() - values.keys():
             state.set({name: exports[name] for name in values})
             self.notes.append(f"No longer set, since the session was reopened: {_listed(lost)}")
-        judged = dict(self._run.variables)
+        judged = self.variables
         if any(name not in values or exports[name].value != judged[name] for name in judged):
             raise ToolError("the exported variables changed meanwhile. Send it again.")
         withheld = {

@@ -35,6 +35,8 @@ class Job:
         self.command, self.cwd, self.tty = invocation.command, invocation.cwd, tty
         self.confinement = invocation.confinement
         self.mark = invocation.environment.get(processes.MARK, "none")
+        self.variables: dict[str, str | None] = {}
+        """What it is known to have, for judging what is typed into it."""
         self.typed = ""
         """The line that has been begun at its terminal."""
         self.unclosed = ""

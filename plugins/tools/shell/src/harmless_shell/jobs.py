@@ -100,7 +100,7 @@ async def launch(
     if "\0" in command:
         raise ToolError("a command cannot hold a NUL character. Write it as printf '\\0'.")
     passed = session.harness.settings(ShellSettings).pass_env
-    argv = shell_argv(command, tty=tty, prelude=carried.has_prelude, exports=carried.may_change)
+    argv = shell_argv(command, tty=tty, prelude=bool(carried.variables), exports=carried.may_change)
     environment = await command_environment(session, cwd, tty=tty)
     plain = Invocation(argv, environment, command, cwd, network, passed)
     try:
@@ -125,6 +125,7 @@ async def launch(
             raise
         raise ToolError("the command is too long to run. Put it in a file, and run that.") from None
     job, jobs = Job(session, wrapped, started, background=background, tty=tty), session.state(JOBS)
+    job.variables |= carried.variables
     jobs.set([*(other for other in jobs.get() if other.id or other.running), job])
     return job
 

@@ -5,7 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from harmless_cmdline import analyse
-from harmless_hookspecs import Effect, Run, Session, ToolError
+from harmless_hookspecs import Effect, Run, Session, ToolError, replace
 
 from . import processes
 from .job import Job
@@ -20,6 +20,7 @@ _SHELL = re.compile(r"-?(?:(?:ba|da|k|z|a|t?c)?sh|fish|busybox)")
 _RELAYS = re.compile(r"ssh|mosh.*|telnet|docker|podman|kubectl|tmux|screen|su|sudo|nc|socat")
 # Completion, history and line editing would have a shell run other text than was judged.
 _EDITS = re.compile(r"[\x00-\x02\x05-\x09\x0b-\x1f\x7f]|\x04.|(?<![#$\[{])![^\s=(\"]|(?m:^\^)")
+_ASSIGNMENT = re.compile(r"(?m)(?:^|;) *(?:export +)?([A-Za-z_]\w*)=([^;\n]*)")
 # A terminal drops the rest of a longer line.
 _LONGEST_LINE = 4000
 _MOST_KEYS = 100_000
@@ -62,10 +63,14 @@ async def typing_effects(session: Session, job: Job, keys: str) -> list[Effect]:
     )
     # A quote may have been left open for a program, and not for the shell, so both readings count.
     readings = f"{text if shells else ''}{INTERRUPT}{job.typed}{keys}".replace("\x04", "")
-    return [
-        Run(each, cwd, confined=bool(confined), typed="shell" if shells else "program")
-        for each in dict.fromkeys(filter(None, readings.split(INTERRUPT)))
-    ]
+    run = Run(
+        "",
+        cwd,
+        confined=bool(confined),
+        variables=tuple(job.variables.items()),
+        typed="shell" if shells else "program",
+    )
+    return [replace(run, command=each) for each in dict.fromkeys(readings.split(INTERRUPT)) if each]
 
 
 async def type_keys(job: Job, keys: str) -> None:
@@ -79,6 +84,8 @@ async def type_keys(job: Job, keys: str) -> None:
         else ()
     )
     job.unclosed = entered if any("not closed" in doubt for doubt in doubts) else ""
+    for name, value in _ASSIGNMENT.findall(entered):
+        job.variables[name] = value if re.fullmatch(r"[\w/.:-]*", value) else None
     await job.tree.type(keys.replace("\n", "\r").encode(errors="replace"))
 
 

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+from functools import lru_cache
 from itertools import takewhile
 from weakref import WeakKeyDictionary
 
@@ -16,14 +17,19 @@ _SIGN = "harmless-login-path"
 # As bash, zsh and fish all read it. The first `echo` ends a line that a start-up file began.
 _QUESTION = f"echo; echo {_SIGN}; /usr/bin/printenv PATH"
 
-_FOUND: WeakKeyDictionary[Harness, list[str]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Harness, tuple[str, ...]] = WeakKeyDictionary()
 
 
 async def with_login_path(harness: Harness, path: str) -> str:
     """What was inherited keeps its order, so a virtualenv that the user activated stays first."""
     if harness not in _FOUND:
-        _FOUND[harness] = await _login_folders(harness)
-    login, own = _FOUND[harness], path.split(os.pathsep)
+        _FOUND[harness] = tuple(await _login_folders(harness))
+    return _merged(_FOUND[harness], path)
+
+
+@lru_cache(maxsize=8)
+def _merged(login: tuple[str, ...], path: str) -> str:
+    own = path.split(os.pathsep)
     if not (lacking := [folder for folder in login if folder not in own]):
         return path
     early = list(takewhile(lambda folder: folder not in _SYSTEM, login))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from harmless_hookspecs import Session
@@ -19,7 +20,7 @@ class Output:
         self._session = session
         self._cleaner = Cleaner(session.harness.scrub)
         self._limit = settings.output_bytes
-        self._spill = _Spill(session.folder / "shell", settings.spill_bytes)
+        self._spill = _Spill(session.folder, settings.spill_bytes)
         self._head = self._tail = b""
         self._unread = 0
 
@@ -46,9 +47,9 @@ class Output:
 
     def peek(self) -> str:
         """What has come since the last `take`. An unfinished line is shown until it is finished."""
-        line, limit = self._cleaner.unfinished(), min(self._limit, self._session.result_room)
+        line = self._cleaner.unfinished()
         head, tail, size = self._head + line, self._tail + line, self._unread + len(line)
-        if size <= limit:
+        if not size or size <= (limit := min(self._limit, self._session.result_room)):
             return head.decode()
         # The end gets more room: that is where a build or a test run sums up.
         head, tail = head[: limit * 2 // 5], tail[-(limit * 3 // 5) :]
@@ -78,11 +79,15 @@ class _Spill:
     """Short output never reaches the disk."""
 
     def __init__(self, folder: Path, capacity: int) -> None:
-        self._path = folder / f"{os.urandom(4).hex()}.log"
+        self._folder = folder
         self._capacity = capacity
         self._size = 0
         self._waiting = bytearray()
         self._error: str | None = None if capacity else "shell.spill_bytes is 0"
+
+    @cached_property
+    def _path(self) -> Path:
+        return self._folder / "shell" / f"{os.urandom(4).hex()}.log"
 
     def add(self, text: bytes, hold: int) -> None:
         if self._size < self._capacity and not self._error:
