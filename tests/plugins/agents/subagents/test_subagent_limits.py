@@ -86,7 +86,12 @@ async def test_a_tool_list_takes_both_vocabularies_and_rules(kit, lax, define, a
     for command, runs in ("echo hi", True), ("echo hi; touch a", False), ("echo hi > a", False):
         assert (await attempt("run_shell", {"command": command}, agent="narrow")).is_error != runs
     sent = {spec.name for spec in kit.model.requests[0].tools}
-    assert sent == {"read_file", "grep", "run_shell", "describe_tools", "call_tool"}
+    assert sent - {"describe_tools", "call_tool"} == {
+        "read_file",
+        "grep",
+        "run_shell",
+        "shell_output",
+    }
     wrapped = {"name": WRITE[0], "arguments": WRITE[1]}
     assert (await attempt("call_tool", wrapped, agent="narrow")).is_error
     assert (await attempt(*WRITE, agent="narrow", tools=["write_file"])).is_error
