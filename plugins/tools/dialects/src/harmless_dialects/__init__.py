@@ -18,7 +18,7 @@ from harmless_hookspecs import (
     when,
 )
 
-from .frames import frame_of
+from .frames import laid_out
 from .offers import OFFERS, Offer
 from .translating import translate
 
@@ -59,10 +59,7 @@ async def translate_call(session: Session, call: ToolCall) -> ToolCall:
 async def around_tool(
     call: ToolCall, run: Callable[[], Awaitable[ToolResult]]
 ) -> ToolResult | None:
-    if not call.spelling:
-        return None
-    result = await run()
-    return replace(result, frame=frame_of(call.spelling.name, result))
+    return laid_out(call.spelling, await run()) if call.spelling else None
 
 
 async def _family(session: Session) -> str:
