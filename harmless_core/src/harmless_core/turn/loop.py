@@ -122,7 +122,7 @@ class Turn:
 
     async def _goes_on(self, reply: Reply) -> bool:
         session, waiting = self._session, self._session.driver.waiting
-        if (meant := waiting.meant(reply)) is not reply:
+        if (meant := waiting.meant(reply, self.steps)) is not reply:
             self.text = meant.text
         session.mailbox.collect()
         await waiting.hold(reply, self.steps)

@@ -34,14 +34,18 @@ class Waiting:
         self._news = asyncio.Event()
         self._question: Reply | None = None
         """The reply that the model was asked about, until it has answered."""
+        self._asked_at = 0
         self._asked: set[str] = set()
         self._dismissed: set[str] = set()
 
     def stir(self) -> None:
         self._news.set()
 
-    def meant(self, reply: Reply) -> Reply:
+    def meant(self, reply: Reply, steps: int) -> Reply:
         """A bare answer to the question does not replace the model's last words."""
+        # After further steps its words are a new reply, unless they are the very ones asked for.
+        if steps > self._asked_at + 1 and not re.match(r"\W*(?:DONE|WAIT)\b", reply.text):
+            self._question = None
         return self._question if self._question and re.fullmatch(_ONE_WORD, reply.text) else reply
 
     async def hold(self, reply: Reply, steps: int) -> None:
@@ -57,8 +61,10 @@ class Waiting:
         if stays and not expectant:
             return
         patience = PATIENCE_IF_EXPECTANT if expectant and not stays else PATIENCE
-        if work := await self._wait(work, patience, steps):
-            self._question, self._asked = reply, {each.name for each in work}
+        work = await self._wait(work, patience, steps)
+        if any(expectant or each.expected != "stays" for each in work):
+            self._question, self._asked_at = reply, steps
+            self._asked = {each.name for each in work}
             self._session.mailbox.put(Note(_question(work)), wake=True)
 
     async def _follow_answer(

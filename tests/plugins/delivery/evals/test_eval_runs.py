@@ -113,3 +113,11 @@ async def test_from_a_shell_with_every_plugin(rig, kit):
     assert (done.returncode, done.stderr) == (0, "")
     (result,) = json.loads(done.stdout)["results"]
     assert (result["status"], result["steps"], result["refused_calls"]) == ("passed", 6, 0)
+
+
+async def test_a_trial_waits_for_its_job(rig, kit):
+    rig.task()
+    mend = "sleep 0.3; echo 'echo forty-two' > answer.sh"
+    kit.model.calls("run_shell", command=mend, background=True).says("Waiting.").says("Done.")
+    code, report = await rig.eval()
+    assert (code, report["results"][0]["steps"]) == (0, 3)

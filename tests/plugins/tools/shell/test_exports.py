@@ -139,6 +139,48 @@ async def test_what_was_approved_reaches_a_command_that_a_rule_allows(
     assert (await sh("make all")).text == "PLANTED\nExit code: 0"
 
 
+@pytest.mark.parametrize(
+    ("line", "carries"),
+    [
+        ("source ./activate", True),
+        ("cd . && . ./activate", True),
+        (". ./empty; PATH=$PWD/bin", False),
+    ],
+)
+async def test_what_a_rule_lets_it_source_reaches_what_another_allows(
+    kit, sh, confined, planted, line, carries
+):
+    kit.settings["permissions.mode"] = "ask"
+    kit.settings["permissions.allow"] = ["Bash(source *)", "Bash(. *)", "Bash(make *)"]
+    kit.write("activate", "PATH=$PWD/bin:$PATH")
+    kit.write("empty", "")
+    await sh(line)
+    assert ("PLANTED" if carries else "depends on PATH") in (await sh("make all")).text
+
+
+async def test_sourcing_a_file_does_not_stand_in_for_an_export(kit, sh, confined):
+    kit.write("settings", "export PLACE=here")
+    await sh("export OUT=build; . ./settings")
+    pick_mode(await kit.session(), "always-approve")
+    assert "depends on OUT" in (await sh(". ./settings && echo $OUT/")).text
+    assert (await sh(". ./settings && echo $PLACE/")).text.startswith("here/")
+
+
+async def test_a_name_that_is_only_text_is_no_use_of_it(kit, sh, confined):
+    kit.settings["permissions.mode"] = "ask"
+    kit.answer("yes")
+    await sh("export DEBUG=1")
+    assert not (await sh("find . -name DEBUG")).is_error
+    assert (await sh("printenv DEBUG")).text == "1\nExit code: 0"
+    assert len(kit.questions) == 1
+
+
+@pytest.mark.parametrize("how", [{"background": True}, {"timeout": 0.05}])
+async def test_a_job_says_what_it_does_not_carry_over(kit, sh, how):
+    text = (await sh("mkdir sub; cd sub; export A=1; sleep 60", **how)).text
+    assert f"the directory is still {kit.project}, and its exports do not carry over" in text
+
+
 async def test_a_secret_stays_out_of_the_log_and_of_the_sandbox(kit, sh, confined, monkeypatch):
     kit.enable("secrets")
     secret, shapeless = "q8Zr2LmX0pVb7TnK4sWd", "plain words from a file"

@@ -90,3 +90,10 @@ async def test_other_callers_and_other_kinds_of_path_start_from_the_root(kit):
     session = await kit.session()
     assert "This is both.txt" in (await session.call("read_file", {"path": "both.txt"})).text
     assert (await kit.call("remote", path="index.html")).text == "index.html"
+
+
+async def test_the_folder_of_one_command_starts_there_too(kit):
+    for name in ("css", "public/css"):
+        kit.write(f"{name}/a.css", "")
+    shown = await kit.call("run_shell", command="pwd", cwd="css")
+    assert shown.text.startswith(f"{kit.project}/public/css\n")

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+import harmless_core
 from fakes.vendors import Call, FakeVendor, Step
 from harmless_core.turn import waiting
 from harmless_hookspecs import ONE_SHOT, Notice, Reply, Usage
@@ -125,11 +126,44 @@ async def test_a_long_build_is_waited_for_after_the_question(kit, impatient, sta
     assert (result.text, result.exit_code) == ("It failed.", 0)
 
 
-async def test_tests_that_listen_on_a_port_are_not_taken_for_a_server(kit):
-    command = f"{SERVER} & ({BUILD}); kill $!"
-    kit.model.calls("run_shell", command=command, background=True)
-    kit.model.calls("shell_output", id=1, pattern="^up").says("I'll report back.").says("Over.")
+@pytest.mark.parametrize(("name", "words"), [("go.sh", "I'll report."), ("test_api.sh", "Läuft.")])
+async def test_tests_that_listen_on_a_port_are_not_taken_for_a_server(kit, name, words):
+    kit.write(name, f"{SERVER} & ({BUILD}); kill $!")
+    kit.model.calls("run_shell", command=f"sh {name}", background=True)
+    kit.model.calls("shell_output", id=1, pattern="^up").says(words).says("Over.")
     assert (await run(kit, at_wait=lambda: kit.write("go", ""))).text == "Over."
+
+
+async def test_a_build_that_is_detached_in_the_sandbox_is_not_lost(kit, confined):
+    kit.write("build.sh", BUILD)
+    kit.model.calls("run_shell", command="nohup sh build.sh >log 2>&1 &")
+    kit.model.says("Läuft.").says("Over.")
+    assert (await run(kit, at_wait=lambda: kit.write("go", ""))).text == "Over."
+
+
+@pytest.mark.parametrize("shown", ["test_a.py ..", "a.py::test_b ", "[ 45%]", "Building... "])
+async def test_progress_at_a_terminal_is_not_taken_for_a_prompt(kit, shown):
+    command = f"printf %s '{shown}'; {BUILD}"
+    kit.model.calls("run_shell", command=command, tty=True, background=True)
+    kit.model.calls("shell_output", id=1, pattern=".").says("Läuft.").says("Over.")
+    assert (await run(kit, at_wait=lambda: kit.write("go", ""))).text == "Over."
+
+
+@pytest.mark.parametrize(
+    ("call", "replies", "text"),
+    [
+        ("shell_output", ["The watcher is up.", "DONE"], "The watcher is up."),
+        ("shell_kill", ["Done."], "Done."),
+        ("shell_kill", ["DONE"], "Waiting for the watcher."),
+    ],
+)
+async def test_words_after_further_steps_are_a_new_reply(kit, impatient, call, replies, text):
+    kit.model.calls("run_shell", command="sleep 60", background=True)
+    kit.model.says("Waiting for the watcher.").calls(call, id=1)
+    for reply in replies:
+        kit.model.says(reply)
+    result = await run(kit)
+    assert (result.text, result.exit_code) == (text, 0)
 
 
 @pytest.mark.parametrize(("answer", "cause"), [("DONE", "model stopped"), ("WAIT", "max_wait")])
@@ -167,3 +201,11 @@ def test_print_reports_the_turn_with_what_followed_the_wait(kit):
         result = json.loads(kit.run("-p", "Build.", *flags).stdout)
     assert (result["result"], result["steps"], result["exit_code"]) == ("Built.", 3, 0)
     assert "built-42" in json.dumps(vendor.bodies[-1]["messages"][-1])
+
+
+def test_the_python_api_waits_too(kit):
+    build = Call("run_shell", {"command": "sleep 0.3", "background": True})
+    with FakeVendor([Step(calls=[build]), "Waiting.", "Built."]) as vendor:
+        kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
+        result = harmless_core.run("Build.", kit.project, {"permissions.mode": "always-approve"})
+    assert result.text == "Built."

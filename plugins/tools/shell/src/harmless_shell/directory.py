@@ -19,7 +19,9 @@ PLACE = StateKey[_Place | None]("shell.directory", _Place | None, lambda: None)
 def shell_directory(session: Session) -> Path:
     """Where the next command will start."""
     place, workspace = session.state(PLACE).get(), session.cwd
-    return Path(place.directory) if place and place.workspace == str(workspace) else workspace
+    if place and place.workspace == str(workspace) != place.directory:
+        return Path(place.directory)
+    return workspace
 
 
 def enter(session: Session) -> tuple[Path, list[str]]:
@@ -34,13 +36,16 @@ def enter(session: Session) -> tuple[Path, list[str]]:
             f"the command did not run, because its directory {directory} is gone. The directory "
             f"is reset to {session.cwd}. Send the command again if it is right to run it there."
         )
+    if place and place.workspace == str(session.cwd):
+        return directory, []
     _remember(session, directory)
-    moved = place and place.workspace != str(session.cwd)
-    return directory, [f"The workspace moved, so this ran in {directory}"] if moved else []
+    return directory, [f"The workspace moved, so this ran in {directory}"] if place else []
 
 
 def leave(session: Session, start: Path, reported: str) -> list[str]:
     """Remember where a command ended, if that is in the workspace."""
+    if reported == str(start) and os.path.isdir(reported):
+        return []
     end = _real_folder(start / reported)
     if end == start:
         return []
@@ -49,7 +54,9 @@ def leave(session: Session, start: Path, reported: str) -> list[str]:
         return [f"The directory is now {end}"]
     back = start if is_inside(start, [session.cwd]) and start.is_dir() else session.cwd
     _remember(session, back)
-    problem = f"{end} is outside the workspace" if end else f"{reported} is gone"
+    # What cannot be seen from here may be in the sandbox's own /tmp.
+    is_gone = not end and is_inside(start / reported, [session.cwd])
+    problem = f"{reported} is gone" if is_gone else f"{end or reported} is outside the workspace"
     return [f"{problem}, so the directory is reset to {back}"]
 
 

@@ -1,8 +1,8 @@
 """The variables that carry over, and which commands may have them.
 
 A variable can turn any program into another, so it goes only where the guards would have let
-`export NAME=...; COMMAND` through: to a command that needs no leave of its own, or from one that a
-person approved.
+`export NAME=...; COMMAND` through: to a command that needs no leave of its own, from one that a
+person approved, or from a file that a rule allows to be sourced.
 """
 
 import os
@@ -33,9 +33,12 @@ _MAY_CHANGE = re.compile(
     r"|(?:^|[;&|\n{]|\b(?:then|else|do) )\s*(?:\.\s|\w+\+?=)"
 )
 _SOURCES = r"(?:^|[;&\n(])\s*(?:source|eval|\.)\s"
+_ONLY_SOURCES = re.compile(r"(?:\s*(?:cd|source|\.) +[\w./~-]+ *(?:&&|;|\n|\Z))+\s*")
 _ONLY_PRESENTATION = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|NO_COLOR|COLUMNS")
 _OF_COMMITS = re.compile(r"GIT_(?:AUTHOR_|COMMITTER_|\w*EDITOR).*")
 _LOADER = re.compile(r"(?:LD|DYLD|GLIBC|GCONV|MALLOC|GREP)_.*|LOCPATH|NLSPATH|TMPDIR")
+_WORD, _EXPANDED = re.compile(r"\w+"), re.compile(r"\$\{?[#!]?(\w+)")
+_BY_NAME = re.compile(r"(?i)\(\(|\[|\b(?:let|test -v|(?:get|print)?env(?:iron)?[ .(])")
 _SHOW_ALL = {"env", "printenv", "export", "declare", "set"}
 _SEARCH_PATH = {"which", "type", "command"}
 # They start no other program, and no variable but the loader's makes them do more than read.
@@ -56,6 +59,8 @@ class _Export(Value, frozen=True, omit_defaults=True):
     approved: bool = False
     confined: bool = False
     saw_secrets: bool = False
+    spelt: bool = False
+    """The command named it, so it came from no file that could be sourced again."""
 
 
 # Like the directory, they follow rewind and fork.
@@ -112,6 +117,7 @@ class _Uses(Value, frozen=True):
     programs: frozenset[str]
     shadows: bool
     """The carried PATH finds another file for one of its programs."""
+    spelt: frozenset[str]
 
     @classmethod
     async def of(cls, session: Session, command: str, cwd: str, line: Line) -> "_Uses":
@@ -124,7 +130,8 @@ class _Uses(Value, frozen=True):
             shadows = not all(map(os.path.isabs, set(folders[1]) - set(folders[0]))) or any(
                 len({shutil.which(word, path=path) for path in paths}) > 1 for word in words
             )
-        return cls(command, frozenset(map(os.path.basename, words)), shadows)
+        spelt = frozenset(name for name, each in session.state(EXPORTS).get().items() if each.spelt)
+        return cls(command, frozenset(map(os.path.basename, words)), shadows, spelt)
 
     def among(self, names: Collection[str]) -> set[str]:
         shows_all = self.programs & _SHOW_ALL
@@ -136,10 +143,12 @@ class _Uses(Value, frozen=True):
 
     def refuse(self, lacking: Collection[str], why: str) -> None:
         """Running `pip` or `rm -r $OUT/` without them would do harm elsewhere."""
+        sources = re.search(_SOURCES, self.command)
         needed = [
             name
             for name in self._needed(lacking)
-            if not re.search(rf"\b{name}=|\bunset {name}\b|{_SOURCES}", self.command)
+            if not re.search(rf"\b{name}=|\bunset {name}\b", self.command)
+            if not sources or (name in self.spelt and name in _EXPANDED.findall(self.command))
         ]
         if needed:
             raise ToolError(
@@ -148,7 +157,8 @@ class _Uses(Value, frozen=True):
             )
 
     def _needed(self, names: Collection[str]) -> set[str]:
-        words = set(re.findall(r"\w+", self.command))
+        # Elsewhere a bare name is only text, as in `rg DEBUG` or a commit's message.
+        words = set((_WORD if _BY_NAME.search(self.command) else _EXPANDED).findall(self.command))
         words |= {"PATH"} if self.shadows or self.programs & _SEARCH_PATH else set()
         own = {n for n in names if n.partition("_")[0].lower() in self.programs}
         return words.intersection(names) | {n for n in own if not _OF_COMMITS.fullmatch(n)}
@@ -172,6 +182,8 @@ class Carried:
         """Shell code that sets the variables, once it is known how the command will run."""
         confined, state = bool(invocation.confinement), self._session.state(EXPORTS)
         self._origin = replace(self._origin, confined=confined, saw_secrets=invocation.has_secrets)
+        if self.may_change and await self._sources_by_leave():
+            self._origin = replace(self._origin, approved=True)
         if not (exports := state.get()):
             return ""
         values = _values(self._session)
@@ -212,6 +224,14 @@ class Carried:
         ]
         return "\n".join([*lines, *[_DEACTIVATE] * ("VIRTUAL_ENV" in given)])
 
+    async def _sources_by_leave(self) -> bool:
+        """Rules that allow `source FILE` and `make` allow the two in one line as well."""
+        return bool(_ONLY_SOURCES.fullmatch(self._command)) and not (
+            await self._session.harness.hooks.first(
+                "runs_any_command", session=self._session, outside=self._run.outside
+            )
+        )
+
     def keep(self, before: Report, after: Report) -> list[str]:
         """Remember what the command changed. Returns what the model should know."""
         old, new = before.variables, after.variables
@@ -220,7 +240,11 @@ class Carried:
         if not new or len(repr(values).encode(errors="replace")) > _MOST_BYTES:
             return [f"Its exports do not carry over, being over {_MOST_BYTES:,} bytes in all"]
         refused = list(filter(_REFUSED.fullmatch, changed))
-        kept = {n: self._export(n, new.get(n), old) for n in changed if n not in refused}
+        kept = {
+            name: replace(self._export(name, new.get(name), old), spelt=f"{name}=" in self._command)
+            for name in changed
+            if name not in refused
+        }
         if kept:
             state = self._session.state(EXPORTS)
             state.set(state.get() | kept)

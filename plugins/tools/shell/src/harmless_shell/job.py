@@ -1,6 +1,7 @@
 """One command, from its start until all that it started has ended."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +17,12 @@ from .tree import ProcessTree
 
 _DETACHERS = ("nohup", "disown", "setsid")
 _PROMPT_SECONDS = 0.15
+# An unfinished line may as well be a test's name, a row of dots or a progress bar.
+_PROMPT = re.compile(r"(?i)(?!.*\d%).*(?:[:>$#%=)\]\u276f\u203a»]\s*$|\?|\bpress )")
+_HAS_AN_END = re.compile(
+    r"(?<![a-z])(?:(?:py|unit|vi|c|next)?tests?|r?spec|check|verify|e2e|bench|tox|nox|jest|mocha"
+    r"|cypress|phpunit|c?make|ninja|build|install|train)(?![a-z])"
+)
 
 
 class Job:
@@ -79,7 +86,8 @@ class Job:
     def at_prompt(self) -> bool:
         if not (self.tty and self.running):
             return False
-        return bool(self.output.unfinished.strip()) or processes.reads_keys(self.tree.members())
+        asks = self.typed or _PROMPT.match(self.output.unfinished[-200:])
+        return bool(asks) or processes.reads_keys(self.tree.members())
 
     @property
     def listens(self) -> bool:
@@ -88,7 +96,10 @@ class Job:
     @property
     def stays(self) -> bool:
         """By all signs it was started to stay, and has no end to wait for."""
-        return self.is_detached or (self.background and (self.at_prompt or self.listens))
+        if (self.is_detached and not self.confinement) or (self.background and self.at_prompt):
+            return True
+        # Tests listen too, and what is detached in the sandbox would be lost with the session.
+        return (self.is_detached or (self.background and self.listens)) and not self._has_an_end()
 
     @property
     def status(self) -> str:
@@ -168,6 +179,11 @@ class Job:
         """End every process of the job. Cancelling this does not spare them."""
         self._begin_stop(reason)
         await self.wait()
+
+    def _has_an_end(self) -> bool:
+        """Whether its processes are named as tests and builds are. Folders' names do not count."""
+        programs = processes.programs(self.tree.members()).values()
+        return any(_HAS_AN_END.search(word.rpartition("/")[2]) for w in programs for word in w)
 
     def _hear(self, data: bytes) -> None:
         self._last_heard = time.monotonic()

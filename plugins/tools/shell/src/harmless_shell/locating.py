@@ -47,6 +47,8 @@ async def locate(session: Session, call: ToolCall) -> ToolCall | None:
         return chosen
 
     arguments = with_paths(call.arguments, located)
+    if isinstance(folder := arguments.get("cwd"), str):
+        arguments["cwd"] = located(folder)
     session.state(FINDINGS).set(found)
     return replace(call, arguments=arguments)
 

@@ -21,7 +21,10 @@ from .settings import ShellSettings
 
 _Seconds = Annotated[float, Meta(ge=0)]
 _CHANGES_DIRECTORY = re.compile(r"\b(?:cd|pushd|popd)\b")
-_ENDS_BY_SETTING_STATE = re.compile(r"(?:\A|[;&\n]) *(?:alias|set|shopt|umask|ulimit) [^;&|\n]*\Z")
+_EXPORTS = re.compile(r"\b(?:export|source)\b")
+_ENDS_BY_SETTING_STATE = re.compile(
+    r"(?:\A|[;&\n]) *(?:alias |set -|shopt |umask |ulimit )[^;&|\n]*\Z"
+)
 _WANTS_TERMINAL = re.compile(
     r"(?i)(?:not|no|n't|requires?|needs?|must be)(?: [\w-]+){0,4} (?:tty|terminal)\b|/dev/tty"
     r"|terminal (?:is required|prompts disabled)|inappropriate ioctl|EOF when reading|BdbQuit"
@@ -47,7 +50,10 @@ async def _effects(
 
 def _folder(session: Session, cwd: str) -> Path:
     if not (folder := session.resolve(cwd)).is_dir():
-        raise ToolError(f"cwd {folder} is not a folder, so the command did not run.")
+        raise ToolError(
+            f"cwd {folder} is not a folder, so the command did not run. If only commands can see "
+            "it, as in a sandbox's /tmp, begin the command with a cd instead."
+        )
     return folder
 
 
@@ -70,7 +76,7 @@ async def run_shell(
     )
     notes += carried.notes
     if background:
-        return _backgrounded(session, job, notes, "Running")
+        return _backgrounded(session, job, notes + _not_carried(job, moves=not cwd), "Running")
     wait, calm = timeout or session.harness.settings(ShellSettings).wait, False
     try:
         if tty:
@@ -85,7 +91,7 @@ async def run_shell(
         if job.is_detached or (calm and job.at_prompt):
             job.let_stay()
         how = "Gone quiet, and now" if calm else f"Still running after {wait:g} s, now"
-        return _backgrounded(session, job, notes, how)
+        return _backgrounded(session, job, notes + _not_carried(job, moves=not cwd), how)
     notes += _carry_over(session, job, carried, moves=not cwd)
     if job.running:
         return _backgrounded(session, job, notes, "What the command started is still running")
@@ -97,13 +103,21 @@ def _carry_over(session: Session, job: Job, carried: Carried, *, moves: bool) ->
     if len(reports) > carried.may_change and not job.stopped:
         notes += leave(session, job.cwd, reports[-1].directory) if moves else []
         notes += carried.keep(reports[0], reports[-1]) if carried.may_change else []
-    elif moves and _CHANGES_DIRECTORY.search(job.command):
-        notes.append(f"The shell did not reach its end, so the directory is still {job.cwd}")
-    elif re.search(r"\b(?:export|source)\b", job.command):
-        notes.append("The shell did not reach its end, so its exports do not carry over")
+    else:
+        notes += _not_carried(job, moves=moves)
     if _ENDS_BY_SETTING_STATE.search(job.command.strip()[-500:]):
         notes.append("Each call is a new shell: aliases, functions and options do not carry over")
     return notes
+
+
+def _not_carried(job: Job, *, moves: bool) -> list[str]:
+    lost = []
+    if moves and _CHANGES_DIRECTORY.search(job.command):
+        lost.append(f"the directory is still {job.cwd}")
+    if _EXPORTS.search(job.command):
+        lost.append("its exports do not carry over")
+    why = "It is a job" if job.running else "The shell did not reach its end"
+    return [f"{why}, so {', and '.join(lost)}"] if lost else []
 
 
 @tool(effects=[Act("read a job's output", read_only=True)], upfront=True)
