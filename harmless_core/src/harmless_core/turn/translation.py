@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 async def translated(session: "Session", call: ToolCall) -> ToolCall:
     """What cannot be translated is left for the gate to refuse."""
     plain, checked = await _fitted(session, call)
+    written = call.arguments if call.malformed is None else plain.arguments
     if plain.name == call_tool.name and checked:  # No guard sees the wrapper.
         plain, _ = await _fitted(
             session, ToolCall(call.id, checked["name"], checked["arguments"] or {})
         )
     if plain == call:
         return call
-    written = call.arguments if call.malformed is None else plain.arguments
     return replace(plain, id=call.id, spelling=Spelling(call.name, written))
 
 

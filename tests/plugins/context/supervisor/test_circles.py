@@ -79,6 +79,14 @@ async def test_a_real_command_that_fails_with_the_time_is_a_repeat(kit):
     assert "same run_shell call 5 times" in (await kit.ask()).error
 
 
+@pytest.mark.parametrize(
+    ("output", "steps"),
+    [("ok 9 passed, 0 failed in {n}.1s", 11), ("ok took {n} ms", 11), ("ok 1 failed in {n}.1s", 5)],
+)
+async def test_what_succeeds_in_other_times_may_be_measured_again(run, output, steps):
+    assert (await run("pytest | tail -1", output, 10)).steps == steps
+
+
 def test_noise_is_the_same_and_news_is_not():
     chance = random.Random(3)
     noisy = [

@@ -55,6 +55,11 @@ def test_final_answers():
     answers = [
         "Done.",
         "Password:",
+        "The tests pass. Let me stop here.",
+        "It is up on port 8000. Let me leave it running.",
+        "Done. Let me flag one risk, the shared cache.",
+        "Committed. Let me note the tests were not run.",
+        "Understood. I'll update the file only if approved.",
         "The prompt ends with `Name:`",
         "Shall I run the tests?",
         "Let me know if you want more.",

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from harmless_hookspecs import Reply, Section, Tool, Usage, UserMessage, hookimpl, replace
+from harmless_hookspecs import Reply, Section, Tool, ToolCall, Usage, UserMessage, hookimpl, replace
 
 
 class Extras:
@@ -76,6 +76,14 @@ async def test_the_figures_are_scaled_to_the_servers_count(kit):
     assert found["tokens"] == pytest.approx(2 * estimated + 2, abs=3)
     (await kit.session()).compact("Summary.", keep=1)
     assert not (await budget(kit))[0]["calibrated"]
+
+
+async def test_they_are_scaled_by_a_reply_whose_call_was_translated(kit):
+    kit.settings["max_steps"] = 1
+    call = ToolCall("c", "call_tool", {"name": "describe_tools"})
+    kit.model.then(Reply(calls=(call,), usage=Usage(20_000, 1)))
+    await kit.ask("word " * 8000)
+    assert (await budget(kit))[0]["calibrated"]
 
 
 async def test_a_conversation_that_only_grows_breaks_nothing(kit):

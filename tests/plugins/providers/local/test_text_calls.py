@@ -108,6 +108,21 @@ async def test_a_call_in_another_agents_spelling_is_recovered(kit, says):
     assert "first" in kit.results[0].text
 
 
+@pytest.mark.parametrize("content", ['"quoted"', '{"a": 1}', "True", "1.10"])
+async def test_text_for_an_argument_with_no_schema_stays_as_written(kit, says, content):
+    kit.enable("dialects", "edit", "permissions")
+    kit.settings["permissions.mode"] = "always-approve"
+    parts = f"<parameter=file_path>n</parameter><parameter=content>{content}</parameter>"
+    says(f"<function=Write>{parts}</function>", "Done.")
+    await kit.ask()
+    assert (kit.project / "n").read_text() == content
+
+
+async def test_an_answer_that_speaks_of_a_tag_is_no_broken_call(kit, says):
+    says(answer := "Qwen wraps its calls.\n<tool_call> opens one, as for read_file.")
+    assert (await kit.ask()).text == answer and not kit.results
+
+
 async def test_a_plain_connection_to_this_machine_recovers_calls(kit):
     kit.enable("openai-compat", "local", "read")
     kit.write("12", "first")

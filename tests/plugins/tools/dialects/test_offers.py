@@ -163,6 +163,21 @@ def test_a_change_of_model_in_mid_session_works_with_strict_vendors(kit):
     assert "Process exited with code 0" in last
 
 
+@pytest.mark.parametrize("provider", ["openai", "openai-compat"])
+async def test_a_vendor_takes_back_arguments_that_were_repaired(kit, provider):
+    kit.enable(provider)
+    del kit.settings["model"]
+    texts = {
+        "apply_patch": "*** Begin Patch\n*** Add File: n\n+x\n*** End Patch",
+        "Write": '{"file_path": "m", "content": "a\nb"}',
+        "call_tool": json.dumps('{"name": "list_dir"}'),
+    }
+    with FakeVendor([Step(calls=[Call(*each) for each in texts.items()]), "Done."]) as vendor:
+        kit.write(kit.home / "config.toml", vendor.config(provider))
+        assert (await kit.ask()).text == "Done."
+    assert [result.is_error for result in kit.results] == [False] * 3
+
+
 async def test_a_compaction_offers_the_new_models_tools(kit):
     kit.settings["model"] = "scripted/claude"
     await kit.call("Read", file_path="a.txt")
@@ -171,3 +186,18 @@ async def test_a_compaction_offers_the_new_models_tools(kit):
     session.compact("Read a file.", 3)
     assert (await offered(kit))[0] >= GPTS
     assert next(m for m in session.messages if isinstance(m, Reply)).calls[0].name == "Read"
+
+
+async def test_a_trajectory_calls_the_tools_that_it_defines(kit):
+    kit.enable("sessions")
+    kit.settings["model"] = "scripted/claude"
+    await kit.call("Read", file_path="a.txt")
+    made = json.loads(await kit.command("/export - --format atif"))
+    defined = {tool["function"]["name"]: tool for tool in made["agent"]["tool_definitions"]}
+    [call] = [call for step in made["steps"] for call in step.get("tool_calls", ())]
+    assert defined[call["function_name"]]["function"].keys() == {
+        "name",
+        "description",
+        "parameters",
+    }
+    assert call["extra"]["translated_to"] == {"name": "read_file", "arguments": {"path": "a.txt"}}

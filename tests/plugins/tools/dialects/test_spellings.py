@@ -33,7 +33,11 @@ async def translation(kit, name, arguments):
         ("str_replace_editor", {"command": "view", "path": "a.txt", "view_range": [3, -1]}, "3\t"),
         ("str_replace_based_edit_tool", {"command": "view", "path": "sub"}, "b.txt"),
         ("Read", {"file_path": "sub"}, "b.txt"),
-        ("LS", {"path": "sub"}, "b.txt"),
+        ("LS", {"path": "sub", "ignore": []}, "b.txt"),
+        ("Read", {"file_path": "a.txt", "pages": ""}, "1\tone"),
+        ("call_tool", {"name": "list_dir", "path": "sub"}, "b.txt"),
+        ("grep", {"pattern": "Two", "engine": "python"}, "a.txt:2"),
+        ("grep", {"pattern": "T.o", "literal": "false"}, "a.txt:2"),
         ("Glob", {"pattern": "**/b.*"}, "sub/b.txt"),
         ("Grep", {"pattern": "TWO", "-i": True}, "a.txt\nsub/b.txt"),
         ("Grep", {"pattern": "Two", "output_mode": "content", "-n": True, "-A": 1}, "3-three"),
@@ -100,6 +104,7 @@ async def test_an_edit_lands_in_any_spelling(kit, name, arguments):
         ("Write", {"file_path": "n", "content": "new"}),
         ("write_file", {"path": "n", "contents": "new"}),
         ("Edit", {"file_path": "n", "old_string": "", "new_string": "new"}),
+        ("MultiEdit", {"file_path": "n", "edits": [{"old_string": "", "new_string": "new"}]}),
         ("str_replace_editor", {"command": "create", "path": "n", "file_text": "new"}),
     ],
 )
@@ -113,13 +118,13 @@ async def test_a_file_is_created_in_any_spelling(kit, name, arguments):
     [
         (
             "Task",
-            {"description": "Look", "prompt": "Go", "subagent_type": "general-purpose"},
-            ("spawn_agent", {"description": "Look", "prompt": "Go"}),
+            {"description": "Look", "prompt": "Go", "subagent_type": "build"},
+            ("spawn_agent", {"description": "Look", "prompt": "Go", "agent": "build"}),
         ),
         (
             "Agent",
             {"prompt": "Go", "subagent_type": "Explore", "run_in_background": False},
-            ("spawn_agent", {"prompt": "Go", "agent": "explore"}),
+            ("spawn_agent", {"prompt": "Go", "agent": "Explore"}),
         ),
         ("WebFetch", {"url": "u", "prompt": "Sum up"}, ("web_fetch", {"url": "u"})),
         (
@@ -167,6 +172,7 @@ async def test_names_arguments_and_units_become_ours(kit, name, arguments, ours)
         ("replace", {"path": "a.txt", **OLD_AND_NEW, "expected_replacements": 2}, "expected_rep"),
         ("Agent", {"prompt": "Go", "model": "haiku"}, "model"),
         ("Grep", {"pattern": "a", "-v": True}, "-v"),
+        ("Grep", {"pattern": "a", "-I": True}, "-I"),
         ("NotebookEdit", {"notebook_path": "n", "new_source": "", "edit_mode": "delete"}, "edit_m"),
         ("str_replace_editor", {"command": "undo_edit", "path": "a.txt"}, "no tool"),
     ],
@@ -175,6 +181,48 @@ async def test_what_would_change_the_meaning_is_never_dropped(kit, name, argumen
     result = await kit.call(name, **arguments)
     assert result.is_error and named in result.text
     assert not (kit.project / "n").exists() and "one" in (kit.project / "a.txt").read_text()
+
+
+async def test_an_edit_of_no_text_never_overwrites_and_a_patch_starts_at_the_shell(kit):
+    kit.write("sub/sub/b.txt", "two\n")
+    await kit.call("Bash", command="cd sub; cat b.txt")
+    assert (await kit.call("Edit", file_path="b.txt", old_string="", new_string="lost")).is_error
+    patch = PATCH.replace("a.txt", "b.txt").replace("one", "two")
+    await kit.call("Bash", command=f"cd sub && apply_patch <<'EOF'\n{patch}\nEOF")
+    assert (kit.project / "sub/b.txt").read_text() == "two\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "definition", "has"),
+    [
+        ("general-purpose", None, {"read_file", "write_file"}),
+        ("Plan", None, {"read_file"}),
+        ("worker", "description: Mine\ntools: Read", {"read_file"}),
+        ("Plan", "description: Mine\ntools: Write", {"write_file"}),
+        ("worker", "description: Mine\ntools:", None),
+    ],
+)
+async def test_the_users_agent_wins_over_anothers_built_in_one(kit, name, definition, has):
+    if definition:
+        kit.write(kit.home / f"agents/{name}.md", f"---\n{definition}\n---\nWork.")
+    kit.model.calls("Agent", prompt="Go", subagent_type=name).says("Done.").says("Done.")
+    await kit.ask()
+    assert kit.results[0].is_error == (has is None)
+    tools = {spec.name for spec in kit.model.requests[1].tools}
+    assert has is None or tools & {"read_file", "write_file"} == has
+
+
+@pytest.mark.parametrize(
+    ("rule", "name", "arguments"),
+    [
+        ("Agent(general-purpose)", "Task", {"prompt": "Go", "subagent_type": "general-purpose"}),
+        ("Agent(Plan)", "Agent", {"prompt": "Go", "subagent_type": "Plan"}),
+        ("MultiEdit", "MultiEdit", {"file_path": "a.txt", "edits": [OLD_AND_NEW]}),
+    ],
+)
+async def test_a_rule_in_the_calls_own_words_holds(kit, rule, name, arguments):
+    kit.settings["permissions.deny"] = [rule]
+    assert "denied" in (await kit.call(name, **arguments)).text
 
 
 async def test_to_dos_with_no_ids_replace_the_list(kit):
@@ -224,6 +272,33 @@ async def test_a_tool_with_a_ready_schema_keeps_text_that_looks_like_json(kit):
     kit.add(plugin(tools=[Tool("echo", "", lambda **given: given, [], parameters=schema)]))
     result = await kit.call("echo", text="[1]", rows="[1]", more=2)
     assert json.loads(result.text) == {"text": "[1]", "rows": [1], "more": 2}
+
+
+@pytest.mark.parametrize(
+    ("more", "given"),
+    [
+        ({}, {"row": {"n": 1, "description": "data", "owner": None}}),
+        ({}, {"comment": "Fixed in 2.0"}),
+        ({"additionalProperties": {}}, {"description": "data"}),
+        ({"patternProperties": {"^d": {}}}, {"description": "data"}),
+    ],
+)
+async def test_a_strangers_tool_loses_no_data(kit, more, given):
+    count = {"type": "integer"}
+    fields = {"n": count, "row": {"type": "object", "properties": {"n": count}}}
+    if "row" not in given:
+        del fields["row"]
+    schema = {"type": "object", "properties": fields, **more}
+    kit.add(plugin(tools=[Tool("echo", "", lambda **given: given, [], parameters=schema)]))
+    assert json.loads((await kit.call("echo", **given)).text) == given
+
+
+async def test_a_number_or_a_flag_sent_as_text_is_fitted_to_a_ready_schema(kit):
+    fields = {kind: {"type": kind} for kind in ("integer", "number", "boolean", "string")}
+    schema = {"type": "object", "properties": fields}
+    kit.add(plugin(tools=[Tool("echo", "", lambda **given: given, [], parameters=schema)]))
+    result = await kit.call("echo", integer="2", number="NaN", boolean="True", string="2")
+    assert [*json.loads(result.text).values()] == [2, "NaN", True, "2"]
 
 
 async def test_a_plugins_own_tool_keeps_its_name(kit):

@@ -21,6 +21,18 @@ async def test_hits_come_in_order_and_case_counts(kit, grep):
     assert await grep("absent") == "No matches."
 
 
+async def test_glob_may_be_a_list(kit, grep):
+    for name in "a.c", "a.h", "b.c", "a b,c.md":
+        kit.write(name, "hit")
+    for glob, found in {
+        "*.h,a*.c": "a.c\na.h",
+        "*.{c,h} !b*": "a.c\na.h",
+        "a*.{c,x}, *.h": "a.c\na.h",
+        "a b,c.*": "a b,c.md",
+    }.items():
+        assert await grep("hit", glob=glob, output="files") == found
+
+
 async def test_context_is_marked_and_groups_are_parted(kit, grep):
     kit.write("a", "1\nhit\nhit\n4\n5\n6\nhit\n")
     kit.write("b", "hit\n--\n")

@@ -27,6 +27,9 @@ BUILD = Agent(
 )
 
 _MOST_NAMED = 30
+# The built-in agents of other harnesses. With no name, a subagent has its parent's tools.
+_STAND_INS = dict.fromkeys(("general-purpose", "general", "default", "worker"), "")
+_STAND_INS |= dict.fromkeys(("explorer", "plan"), EXPLORE.name)
 
 
 async def find_agents(session: Session) -> Mapping[str, Agent]:
@@ -50,6 +53,16 @@ async def agents_of(harness: Harness) -> dict[str, Agent]:
         if bundle := source.folder.bundle:
             agents |= {f"{bundle.lower()}:{name}": agent for name, agent in here.items()}
     return dict(sorted(agents.items()))
+
+
+async def name_meant(session: Session, name: str) -> str:
+    """A definition keeps its name, even a broken one, so that nothing runs without its limits."""
+    if (key := name.lower()) not in _STAND_INS or key in await find_agents(session):
+        return name
+    for source in await asset_sources(session.harness, "agents"):
+        if any(Path(path).stem.lower() == key for path, _ in files_of(source, lambda _: None)):
+            return name
+    return _STAND_INS[key]
 
 
 async def named_agent(session: Session, name: str) -> Agent:

@@ -14,7 +14,7 @@ from harmless_hookspecs import (
     tool,
 )
 
-from .finding import find_agents, named_agent
+from .finding import find_agents, name_meant, named_agent
 from .limits import is_read_only
 from .running import run_agent
 from .values import ROLE, Agent, SubagentSettings, is_subagent
@@ -64,6 +64,7 @@ def each_once(agents: Mapping[str, Agent]) -> dict[str, Agent]:
 async def _effects(session: Session, prompt: str, agent: str = "", worktree: str = "") -> list[Act]:
     if not prompt.strip():
         raise ToolError("the prompt is empty. Say what the subagent should do.")
+    agent = await name_meant(session, agent)
     found = await named_agent(session, agent) if agent else None
     reads = bool(found and found.sandbox == "read-only" and not (worktree or found.isolated))
     return [Act("delegate", like="edit", read_only=reads)]
@@ -84,6 +85,7 @@ async def spawn_agent(
 ) -> ToolResult:
     """Delegate a wide search or a separable task. The subagent sees only the prompt."""
     _count(session)
+    agent = await name_meant(session, agent)
     title = ": ".join(filter(None, (agent, description.strip())))
     result = await run_agent(
         session, prompt, agent=agent or None, worktree=worktree or None, title=title

@@ -39,6 +39,7 @@ _PROBE = (
     r"|(?<!git )(?<![a-z])(?:status|health[a-z]*|(?:is)?ready[a-z]?)(?![a-z])"
 )
 _NOT_YET = r"(?i)connection refused|ECONNREFUSED|not (?:yet )?ready|starting|pending|in progress"
+_COMPLAINT = r"(?i)(?<!\b0 )\b(?:fail(?:ed|ures?)?|errors?|fatal|traceback|panic)\b(?!\W{1,3}0\b)"
 _SEARCH = r"\b(?:[ef]?grep|rg|ag|which|command -v)\b"
 _SCRIPTED_EDIT = (
     r"\.write(?:_text|_bytes|lines)?\(|writeFile|\b(?:sed|perl) -\w*i|git apply|\bpatch\b"
@@ -72,6 +73,7 @@ class Circles(Struct):
         line = "\n".join(effect.command for effect in effects if isinstance(effect, Run))
         made_before = mark in self.results.marks
         failed = result.is_error and not _found_nothing(line, result)
+        exactly_again = self.results.has_had(mark, result)
         if self.results.is_new(mark, result):
             self.repeats = Counter([mark])
             self.warned.discard("repeats")
@@ -83,7 +85,8 @@ class Circles(Struct):
                 self._count_poll(session, result)
             else:
                 self._count_failure(session, call, result)
-        elif _polls(call, line, result, effects):
+        elif _polls(call, line, result, effects) or not (exactly_again or _fails(result)):
+            # What succeeds with other times or ids may be a measurement, or a test for flakes.
             self._count_poll(session, result)
         else:
             self.repeats[mark] += 1
@@ -136,6 +139,11 @@ CIRCLES = StateKey[Circles]("supervisor.circles", Circles, Circles, "process")
 
 def _level(amount: float, limits: tuple[int, int]) -> int:
     return sum(amount >= limit for limit in limits)
+
+
+def _fails(result: ToolResult) -> bool:
+    """A pipe hides the exit code."""
+    return result.is_error or bool(re.search(_COMPLAINT, result.text))
 
 
 def _found_nothing(line: str, result: ToolResult) -> bool:

@@ -45,6 +45,10 @@ class Results(Struct):
     firsts: dict[int, ToolResult] = {}
     complaints: set[int] = set()
 
+    def has_had(self, call: int, result: ToolResult) -> bool:
+        """To the letter."""
+        return hash((result.text, result.images)) in self.marks.get(call, ())
+
     def is_new(self, call: int, result: ToolResult) -> bool:
         known = self.marks.setdefault(call, set())
         exact = hash((result.text, result.images))

@@ -24,7 +24,11 @@ _VAGUE_VERBS = "call|continue|do|get|make|see|use"
 _OPENING = r"(?i)(?:^|[,;:\u2014]\s*|\b(?:now|so|first|next|but)\s+)"
 _FILLER = r"\s+(?:(?:now|first|next|then|also|just|quickly|actually|go ahead and|go)\s+)*+"
 _WILL = r"(?:let's|i'll|i will|i'm going to|i am going to)"
-_LET_ME = rf"{_OPENING}let me{_FILLER}(?!know|be\b|apolog|(?:\w+|point out) that \w+ )\w+"
+_NO_STEP = (
+    r"know|be\b|apolog|(?:\w+|point out) that \w+ |stop (?:here|there)|leave|note\b|flag|mention|"
+    r"reiterate|stress\b(?!-| test)|emphasi"
+)
+_LET_ME = rf"{_OPENING}let me{_FILLER}(?!{_NO_STEP})\w+"
 _PROMISE = rf"{_OPENING}{_WILL}{_FILLER}(?:{_VERBS})\b"
 _VAGUE_PROMISE = rf"{_OPENING}(?:{_WILL}|i need to|i should){_FILLER}(?:{_VERBS}|{_VAGUE_VERBS})\b"
 _AT_ONCE = r"(?i)(?<!for )(?<!from )\b(?:now|first|next(?! \w)|(?:start|begin) by)\b"
@@ -41,7 +45,7 @@ _LEAD_IN = (
 _FOR_LATER = (
     r"(?i)\b(?:you|once|when|whenever|unless|until|as soon as|later|tomorrow|tonight|next time|"
     r"in (?:the )?future|from now on|going forward|always|never|shortly|check back|let me know)\b"
-    r"|^if\b|\bif (?:needed|necessary|asked|so|not|that)\b|\b(?:after|with|on) your\b"
+    r"|(?:^|\bonly )if\b|\bif (?:needed|necessary|asked|so|not|that)\b|\b(?:after|with|on) your\b"
 )
 _PURPOSE = r"(?i)\bto (?:see|check|find|understand|learn|confirm|verify)\b.*"
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import click
 
-from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Session, Value
+from harmless_hookspecs import CommandContext, Message, Note, PromptPart, Reply, Session, Value
 from harmless_plumbing import Shown, Verb, last_reply
 
 from .watch import Break, estimate, estimate_messages, pieces, watch_of
@@ -146,7 +146,9 @@ def _scale(session: Session, model: str, parts: Sequence[PromptPart]) -> float |
     reply = last_reply(session)
     if not (reply and reply.usage) or reply.usage.estimated or reply.model != model:
         return None
-    end = next((i for i, message in enumerate(session.messages) if message is reply), 0)
+    # A reply whose calls were translated is sent as a copy.
+    replies = ((i, m) for i, m in enumerate(session.messages) if isinstance(m, Reply))
+    end = next((i for i, sent in replies if sent.usage is reply.usage), 0)
     ours = sum(estimate(part.text) for part in parts) + estimate_messages(session.messages[:end])
     scale = reply.usage.input / max(ours, 1)
     return scale if _PLAUSIBLE[0] <= scale <= _PLAUSIBLE[1] else None

@@ -85,7 +85,9 @@ class Case(Struct, dict=True):
         if rule.kind != "tool" or not name:
             return False
         whole_server = rule.tool.startswith("mcp__") and name.startswith(f"{rule.tool}__")
-        if not (whole_server or fnmatchcase(name, rule.tool) or name == rule.text):
+        several_edits = name == "replace" and self.call.arguments.get("edits")
+        written = "MultiEdit" if several_edits else name
+        if not (whole_server or fnmatchcase(name, rule.tool) or rule.text in (name, written)):
             return False
         subject = self.call.arguments.get(SUBJECTS.get(name, ""))
         return rule.pattern is None or (

@@ -127,7 +127,8 @@ class _Steps:
     def take(self, record: Json) -> None:
         if record["type"] == "prefix":
             for tool in record["tools"]:
-                self.tools[tool["name"]] = {"type": "function", "function": tool}
+                sent = {key: tool[key] for key in ("name", "description", "parameters")}
+                self.tools[tool["name"]] = {"type": "function", "function": sent}
             if prompt := "\n\n".join(section["text"] for section in record["sections"]):
                 self._add(record, "system", prompt)
         elif record["type"] == "compaction":
@@ -197,8 +198,15 @@ class _Steps:
 
 
 def _call(call: ToolCall) -> Json:
-    made = {"tool_call_id": call.id, "function_name": call.name, "arguments": call.arguments}
-    return made if call.malformed is None else made | {"extra": {"malformed": call.malformed}}
+    """As the model wrote it, which is how the tool definitions have it."""
+    written = call.spelling or call
+    ran = call.spelling and {"name": call.name, "arguments": call.arguments}
+    return _present(
+        tool_call_id=call.id,
+        function_name=written.name,
+        arguments=written.arguments,
+        extra=_present(malformed=call.malformed, translated_to=ran) or None,
+    )
 
 
 def _counts(usage: Usage) -> Json:

@@ -48,7 +48,10 @@ class _Cursor:
         return self.text[start:stop]
 
     def typed(self, tool: str, key: str, raw: str) -> Any:
-        schema = self.schemas.get(tool, {}).get("properties", {}).get(key, {})
+        """With no schema, `"a"` or `{}` may be a file's text. It is fitted to its tool later."""
+        schema = self.schemas.get(tool, {}).get("properties", {}).get(key)
+        if schema is None:
+            return raw
         if not any("string" in one.get("type", "") for one in (schema, *schema.get("anyOf", ()))):
             with suppress(ValueError):
                 return json.loads(raw.lower() if raw in ("True", "False") else raw)

@@ -1,7 +1,16 @@
 """Messages as the input items of Responses."""
 
 from harmless_hookspecs import Image, Message, Model, Reply, ToolCall, ToolResult
-from harmless_wire import Json, Rendered, encode, own_payload, safe_id, safe_name, user_content
+from harmless_wire import (
+    Json,
+    Rendered,
+    call_from,
+    encode,
+    own_payload,
+    safe_id,
+    safe_name,
+    user_content,
+)
 
 DIALECT = "responses"
 
@@ -42,9 +51,12 @@ def _replayed(reply: Reply, model: Model) -> list[Json]:
 
 
 def _call(item: Json, call: ToolCall) -> Json:
-    own_text = item.get("arguments") if call.arguments else None
+    text = item.get("arguments") if call.arguments else None
+    # Text that had to be repaired would be refused, in this request and in every later one.
+    if not isinstance(text, str) or call_from("", "", text).malformed is not None:
+        text = encode(call.arguments).decode()
     return item | {
         "call_id": safe_id(call.id, _CALL_ID),
         "name": safe_name(call.name),
-        "arguments": own_text if isinstance(own_text, str) else encode(call.arguments).decode(),
+        "arguments": text,
     }

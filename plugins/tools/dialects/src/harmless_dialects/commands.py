@@ -26,9 +26,10 @@ def _command(session: Session, call: ToolCall) -> ToolCall:
     command = given[key]
     if isinstance(command, str) and command.startswith('["'):
         command = decoded(command)
+    folder = next(filter(None, map(given.get, ("workdir", "cwd"))), "")
     match command:
         case ["apply_patch" | "applypatch", str(patch)]:
-            return _patch(session, call, patch, given.get("workdir") or ".")
+            return _patch(call, patch, folder)
         case [str(shell), "-c" | "-lc", str(script)] if os.path.basename(shell) in _SHELLS:
             command = script
         case [str(line)]:
@@ -36,8 +37,7 @@ def _command(session: Session, call: ToolCall) -> ToolCall:
         case [*words]:
             command = shlex.join(words)
     if (found := _PATCH_COMMAND.fullmatch(command)) and f"\n{found['end']}\n" not in found["patch"]:
-        folder = os.path.join(given.get("workdir") or ".", found["folder"] or ".")
-        return _patch(session, call, found["patch"], folder)
+        return _patch(call, found["patch"], os.path.join(folder, found["folder"] or ""))
     shell = given.pop("shell", None) or "bash"
     given[key] = (
         command if os.path.basename(shell) in _SHELLS else shlex.join([shell, "-c", command])
@@ -50,10 +50,11 @@ def _command(session: Session, call: ToolCall) -> ToolCall:
     return ToolCall(call.id, "run_shell", given)
 
 
-def _patch(session: Session, call: ToolCall, patch: str, folder: str) -> ToolCall:
-    base, arguments = session.resolve(folder), {"patch": patch}
-    if base != session.cwd:
-        arguments = with_paths(arguments, lambda path: str(base / path))
+def _patch(call: ToolCall, patch: str, folder: str) -> ToolCall:
+    """Relative paths stay relative, since they start wherever the shell is by then."""
+    arguments = {"patch": patch}
+    if os.path.normpath(folder) != ".":
+        arguments = with_paths(arguments, lambda path: os.path.join(folder, path))
     return ToolCall(call.id, "apply_patch", arguments)
 
 

@@ -9,7 +9,7 @@ _EDITOR_COMMANDS = {"view": "read_file", "create": "write_file", "str_replace": 
 
 def _read(session: Session, call: ToolCall) -> ToolCall:
     given = call.arguments
-    if (pages := given.pop("pages", None)) is not None:
+    if pages := given.pop("pages", None):
         first, _, last = str(pages).partition("-")
         given["view_range"] = [first, last or first]
     if span := given.pop("view_range", None):
@@ -21,27 +21,12 @@ def _read(session: Session, call: ToolCall) -> ToolCall:
     return ToolCall(call.id, "read_file", given)
 
 
-def _edit(session: Session, call: ToolCall) -> ToolCall:
-    """Claude Code creates a file by an edit of no text."""
-    given = call.arguments
-    if given["old_string"] or session.resolve(given["file_path"]).exists():
-        return ToolCall(call.id, "replace", given)
-    del given["old_string"]
-    given.pop("replace_all", None)
-    given["content"] = given.pop("new_string")
-    return ToolCall(call.id, "write_file", given)
-
-
 def _editor(session: Session, call: ToolCall) -> ToolCall:
     """The one tool of Anthropic's API that views, creates and edits."""
     name = _EDITOR_COMMANDS[call.arguments.pop("command")]
     if name == "replace":
         call.arguments.setdefault("new_str", "")
-    if name != "read_file":
-        return ToolCall(call.id, name, call.arguments)
-    if session.resolve(call.arguments["path"]).is_dir():
-        return ToolCall(call.id, "list_dir", call.arguments)
-    return _read(session, call)
+    return _read(session, call) if name == "read_file" else ToolCall(call.id, name, call.arguments)
 
 
 def _search(session: Session, call: ToolCall) -> ToolCall:
@@ -56,14 +41,13 @@ def _search(session: Session, call: ToolCall) -> ToolCall:
         del given["head_limit"]
     if given.get("case_sensitive") is False:
         given["ignore_case"] = not given.pop("case_sensitive")
-    if given.pop("literal", False) or given.pop("fixed_strings", False):
+    if {str(given.pop(key, "")).lower() for key in ("literal", "fixed_strings")} & {"true", "1"}:
         given["pattern"] = re.sub(r"[][\\.*+?^$(){}|]", r"\\\g<0>", given["pattern"])
     return ToolCall(call.id, "grep", given)
 
 
 CONVERSIONS = {
     "read_file": _read,
-    "replace": _edit,
     "grep": _search,
     "str_replace_based_edit_tool": _editor,
     "str_replace_editor": _editor,

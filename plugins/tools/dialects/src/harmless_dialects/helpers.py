@@ -7,8 +7,6 @@ from harmless_hookspecs import Session, ToolCall
 from .repairs import decoded, folded
 from .vocabulary import NEEDLESS, TOOLS
 
-_DEFAULT_AGENTS = ("general-purpose", "general", "default", "worker")
-_READING_AGENTS = ("Explore", "explorer", "Plan")
 _STATUSES = {"deleted": "cancelled", "done": "completed"}
 
 
@@ -44,11 +42,6 @@ def _todos(session: Session, call: ToolCall) -> ToolCall:
 
 def _delegation(session: Session, call: ToolCall) -> ToolCall:
     given = call.arguments
-    for key in ("subagent_type", "agent_type"):
-        if given.get(key) in _DEFAULT_AGENTS:
-            del given[key]
-        elif given.get(key) in _READING_AGENTS:
-            given[key] = "explore"
     if given.get("isolation") == "worktree":
         del given["isolation"]
         given["worktree"] = f"agent-{re.sub('[^A-Za-z0-9]', '', call.id)[-8:]}"
@@ -82,7 +75,16 @@ def _look_up(session: Session, call: ToolCall) -> ToolCall:
     return ToolCall(call.id, "describe_tools", given)
 
 
+def _dispatch(session: Session, call: ToolCall) -> ToolCall:
+    """The tool's arguments may come beside its name."""
+    given = call.arguments
+    if "name" not in given or given.keys() & {"arguments", "args", "parameters", "input"}:
+        return ToolCall(call.id, "call_tool", given)
+    return ToolCall(call.id, "call_tool", {"name": given.pop("name"), "arguments": given})
+
+
 CONVERSIONS = {
+    "call_tool": _dispatch,
     "todo_write": _todos,
     "spawn_agent": _delegation,
     "ask_user": _question,

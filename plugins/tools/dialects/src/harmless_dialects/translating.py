@@ -9,7 +9,7 @@ from harmless_core import spec_of
 from harmless_hookspecs import Session, Tool, ToolCall, ToolError
 
 from . import commands, files, helpers
-from .repairs import Arguments, decoded, fitted, folded, unwrapped, without_remarks
+from .repairs import Arguments, decoded, fitted, folded, unwrapped, without_asides
 from .vocabulary import ANY, ARGUMENTS, NEEDLESS, TOOLS
 
 # Some servers leave a namespace or a channel's mark in the name.
@@ -35,15 +35,14 @@ def translate(session: Session, tools: Mapping[str, Tool], call: ToolCall) -> To
             name, arguments = made.name, made.arguments
     if name not in tools:
         return ToolCall(call.id, name, arguments) if name in ARGUMENTS else call
-    schema, bundled = spec_of(tools[name]).parameters, _is_bundled(tools[name])
-    if bundled:
-        needless = NEEDLESS.get(name, {})
-        arguments = {
-            k: v for k, v in arguments.items() if k not in needless or needless[k] not in (ANY, v)
-        }
-        arguments = without_remarks(arguments, schema) if name in ARGUMENTS else arguments
-    synonyms = ARGUMENTS.get(name, {}) if bundled else {}
-    return ToolCall(call.id, name, fitted(arguments, schema, synonyms))
+    schema = spec_of(tools[name]).parameters
+    if not (name in ARGUMENTS and _is_bundled(tools[name])):
+        return ToolCall(call.id, name, without_asides(fitted(arguments, schema, None), schema))
+    needless = NEEDLESS.get(name, {})
+    arguments = {
+        k: v for k, v in arguments.items() if k not in needless or needless[k] not in (ANY, v)
+    }
+    return ToolCall(call.id, name, fitted(arguments, schema, ARGUMENTS[name]))
 
 
 def _arguments_of(call: ToolCall) -> Arguments | None:

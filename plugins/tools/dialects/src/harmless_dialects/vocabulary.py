@@ -84,11 +84,14 @@ NEEDLESS: dict[str, dict[str, Any]] = {
     "read_file": {"allow_large": ANY, "detail": ANY},
     "replace": {"instruction": ANY, "expected_replacements": 1},
     "notebook_edit": {"edit_mode": "replace"},
-    "grep": {"-n": ANY, "case_sensitive": True, "-o": False},
+    "grep": {"-n": ANY, "case_sensitive": True, "-o": False, "engine": ANY},
     "todo_write": {"activeForm": ANY, "priority": ANY},
     "spawn_agent": {"run_in_background": False, "fork_context": False, "model": "inherit"},
     "web_fetch": {"prompt": ANY, "format": "markdown"},  # The model gets the page itself.
     "exit_plan_mode": {"allowedPrompts": ANY},  # They could only widen what runs unasked.
     "describe_tools": {"max_results": ANY},
 }
-"""Arguments that we lack, with the value at which they ask for nothing more than we do."""
+"""Arguments that we lack, with the value at which they ask for nothing more than we do.
+
+A conversation that 0.1.0 began is still sent its `grep`, which had `engine`.
+"""

@@ -122,6 +122,9 @@ class Draft:
             change.remarks += doubts(document.text, content)
 
     async def replace(self, name: str, old: str, new: str, *, everywhere: bool = False) -> None:
+        if not old and not (await self._load(name)).after:  # Claude Code creates a file this way.
+            await self.write(name, new)
+            return
         scrub = self.session.harness.scrub
         await self.edit(name, lambda document: replace_text(document, old, new, everywhere, scrub))
 

@@ -20,7 +20,7 @@ def replace_text(
     document: Document, old: str, new: str, everywhere: bool, scrub: Callable[[str], str]
 ) -> Edited:
     if not old:
-        raise ToolError("old_string is empty. To create a file or replace it all, use write_file.")
+        raise ToolError("old_string is empty, but the file is not. Quote the text to replace.")
     old, new, text = with_lf(old), with_lf(new), document.text
     if old == new:
         raise ToolError("old_string and new_string are the same, line endings apart.")
@@ -40,7 +40,7 @@ def replace_text(
     if len(starts) > 1 and not everywhere:
         raise ToolError(
             f"old_string occurs more than once in {document.name}, at {where}. "
-            "Add some of the text around it, or use replace with replace_all."
+            "Add some of the text around it, or set replace_all."
         )
     data = document.spliced((start, start + len(old), new) for start in starts)
     count = f" {len(starts)} occurrences" if len(starts) > 1 else ""

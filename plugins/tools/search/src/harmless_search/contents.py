@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Sequence
 from contextlib import aclosing
 from typing import Literal
@@ -80,7 +81,7 @@ async def grep(
     query = Query(pattern, ignore_case, before, after, multiline)
     if glob.startswith(("/", "~/")):
         raise ToolError("`glob` cannot be absolute. Give the folder to search as `path`.")
-    tree = Tree(session, path, Selection([glob, type and _glob_for(type)]))
+    tree = Tree(session, path, Selection([*_listed(glob), type and _glob_for(type)]))
     overview = ', or list the files with output="count"' * (output == "content")
     narrow = f"Narrow the search with path, glob or a rarer pattern{overview}."
     report = Report(session, tree, narrow, offset, limit or None)
@@ -182,6 +183,16 @@ class _Search:
             first = ", ".join(map(self._tree.shown, names[:_NAMED_IN_A_NOTE]))
             more = len(names) - _NAMED_IN_A_NOTE
             self._report.notes.append(f"{what}: {first}" + (f" and {more} more" * (more > 0)))
+
+
+def _listed(glob: str) -> list[str]:
+    """`*.c, *.h` and `*.py !test_*` are lists. With no wildcard, a name may have either gap."""
+    parts = re.findall(r"(?:\\.|\{[^{}]*\}|\[[^][]*\]|[^,\s])+", glob)
+    if len(parts) < 2 or not all(re.search(r"[*!]", part) for part in parts):
+        return [glob]
+    wanted = [part for part in parts if part[0] != "!"]
+    either = [f"{{{','.join(wanted)}}}"] if wanted[1:] else wanted
+    return [*either, *(part for part in parts if part[0] == "!")]
 
 
 def _glob_for(kind: str) -> str:
