@@ -56,6 +56,14 @@ async def translation(kit, name, arguments):
         ("exec_command", {"cmd": "echo $((6*7))", "shell": "/bin/bash", "tty": False}, "42"),
         ("exec_command", {"cmd": "sleep 9", "yield_time_ms": 50}, "job1"),
         ("run_shell_command", {"command": "cat b.txt", "dir_path": "sub"}, "two"),
+        ("execute_command", {"command": "cat a.txt", "requires_approval": False}, "Two"),
+        (
+            "execute_bash",
+            {"command": "cat a.txt", "is_input": "false", "security_risk": "LOW"},
+            "Two",
+        ),
+        ("search_files", {"path": ".", "regex": "wo", "file_pattern": "b.*"}, "sub/b.txt:1"),
+        ("list_files", {"path": "sub", "recursive": False, "task_progress": "- [ ] Look"}, "b.txt"),
         ("call_tool", {"name": "LS", "arguments": '{"path": "sub"}'}, "b.txt"),
         ("describe_tools", {"names": '["web_fetch"]'}, '"url"'),
         ("describe_tools", {"names": "web_fetch"}, '"url"'),
@@ -103,6 +111,7 @@ async def test_an_edit_lands_in_any_spelling(kit, name, arguments):
     [
         ("Write", {"file_path": "n", "content": "new"}),
         ("write_file", {"path": "n", "contents": "new"}),
+        ("write_to_file", {"path": "n", "content": "new", "line_count": 1}),
         ("Edit", {"file_path": "n", "old_string": "", "new_string": "new"}),
         ("MultiEdit", {"file_path": "n", "edits": [{"old_string": "", "new_string": "new"}]}),
         ("str_replace_editor", {"command": "create", "path": "n", "file_text": "new"}),
@@ -142,6 +151,11 @@ async def test_a_file_is_created_in_any_spelling(kit, name, arguments):
             {"task_id": "job1", "block": True, "timeout": 1500},
             ("shell_output", {"id": "job1", "timeout": 1.5}),
         ),
+        (
+            "AskUserQuestion",
+            {"questions": [{"question": "Which?", "options": OPTIONS}, {"question": "When?"}]},
+            ("ask_user", {"question": "Which?\n- Tea: hot\n- Milk\n\nWhen?"}),
+        ),
         ("KillShell", {"shell_id": "job1"}, ("shell_kill", {"id": "job1"})),
         ("ExitPlanMode", {"plan": "1. Go"}, ("exit_plan_mode", {"contents": "1. Go"})),
         (
@@ -167,6 +181,7 @@ async def test_names_arguments_and_units_become_ours(kit, name, arguments, ours)
         ("Write", {"file_path": "n", "content": "new", "append": True}, "append"),
         ("Write", {"file_path": "n", "path": "m", "content": "new"}, "file_path"),
         ("Bash", {"command": "touch n", "dry_run": True}, "dry_run"),
+        ("execute_command", {"command": "touch n", "requires_approval": True}, "requires_app"),
         ("exec_command", {"cmd": "touch n", "env": {"A": "b"}}, "env"),
         ("exec_command", {"cmd": "touch n", "sandbox_permissions": "other"}, "sandbox_permissions"),
         ("replace", {"path": "a.txt", **OLD_AND_NEW, "expected_replacements": 2}, "expected_rep"),

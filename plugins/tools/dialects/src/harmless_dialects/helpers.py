@@ -4,7 +4,7 @@ import re
 
 from harmless_hookspecs import Session, ToolCall
 
-from .repairs import decoded, folded
+from .repairs import Arguments, decoded, folded
 from .vocabulary import NEEDLESS, TOOLS
 
 _STATUSES = {"deleted": "cancelled", "done": "completed"}
@@ -49,14 +49,19 @@ def _delegation(session: Session, call: ToolCall) -> ToolCall:
 
 
 def _question(session: Session, call: ToolCall) -> ToolCall:
-    [asked] = decoded(call.arguments.pop("questions"))
-    choices = [
-        ": ".join(filter(None, (o["label"], o.get("description"))))
-        for o in asked.get("options", ())
-    ]
-    several = " To choose several, type them." * bool(asked.get("multiSelect"))
-    given = {"question": asked["question"] + several, "choices": choices}
+    """Several questions, or one with several answers, are answered in words."""
+    asked = decoded(call.arguments.pop("questions"))
+    if len(asked) == 1 and not asked[0].get("multiSelect"):
+        given = {"question": asked[0]["question"], "choices": _choices(asked[0])}
+    else:
+        parts = ("\n- ".join([each["question"], *_choices(each)]) for each in asked)
+        given = {"question": "\n\n".join(parts)}
     return ToolCall(call.id, "ask_user", call.arguments | given)
+
+
+def _choices(question: Arguments) -> list[str]:
+    options = question.get("options", ())
+    return [": ".join(filter(None, (each["label"], each.get("description")))) for each in options]
 
 
 def _web_search(session: Session, call: ToolCall) -> ToolCall:

@@ -10,7 +10,7 @@ from harmless_hookspecs import Session, Tool, ToolCall, ToolError
 
 from . import commands, files, helpers
 from .repairs import Arguments, decoded, fitted, folded, unwrapped, without_asides
-from .vocabulary import ANY, ARGUMENTS, NEEDLESS, TOOLS
+from .vocabulary import ANY, ARGUMENTS, NARRATION, NEEDLESS, TOOLS
 
 # Some servers leave a namespace or a channel's mark in the name.
 _DECORATION = re.compile(r"\A(?:functions|tools|default_api)[.:]|<\|.*", re.DOTALL)
@@ -38,11 +38,14 @@ def translate(session: Session, tools: Mapping[str, Tool], call: ToolCall) -> To
     schema = spec_of(tools[name]).parameters
     if not (name in ARGUMENTS and _is_bundled(tools[name])):
         return ToolCall(call.id, name, without_asides(fitted(arguments, schema, None), schema))
-    needless = NEEDLESS.get(name, {})
-    arguments = {
-        k: v for k, v in arguments.items() if k not in needless or needless[k] not in (ANY, v)
-    }
+    needless = dict.fromkeys(NARRATION, ANY) | NEEDLESS.get(name, {})
+    arguments = {k: v for k, v in arguments.items() if k not in needless or _asks(v, needless[k])}
     return ToolCall(call.id, name, fitted(arguments, schema, ARGUMENTS[name]))
+
+
+def _asks(value: object, usual: object) -> bool:
+    """Some agents write their flags as text."""
+    return usual is not ANY and str(value).lower() != str(usual).lower()
 
 
 def _arguments_of(call: ToolCall) -> Arguments | None:

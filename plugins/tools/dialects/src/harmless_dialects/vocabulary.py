@@ -20,7 +20,7 @@ TOOLS = {folded(theirs): ours for theirs, ours in CLAUDE_TOOLS.items()} | _by_th
     write_file="create_file write_to_file",
     replace="MultiEdit edit_file str_replace search_replace",
     apply_patch="patch",
-    grep="grep_files grep_search search_file_content rg",
+    grep="grep_files grep_search search_file_content search_files rg",
     glob="find_files",
     list_dir="list list_directory list_files",
     todo_write="update_plan write_todos TodoRead",
@@ -52,7 +52,7 @@ ARGUMENTS = {
     "grep": _by_theirs(
         pattern="query regex",
         path=_FOLDER,
-        glob="include include_pattern",
+        glob="include include_pattern file_pattern",
         ignore_case="-i case_insensitive",
         after="-A",
         before="-B",
@@ -77,11 +77,20 @@ ARGUMENTS = {
 
 ANY: Any = object()
 
+NARRATION = ("task_progress", "security_risk", "summary")
+"""What some agents have the model add to every call."""
+
 NEEDLESS: dict[str, dict[str, Any]] = {
-    "run_shell": {"login": ANY, "max_output_tokens": ANY, "prefix_rule": ANY},
+    "run_shell": {
+        **dict.fromkeys(("login", "max_output_tokens", "prefix_rule"), ANY),
+        **dict.fromkeys(("requires_approval", "require_user_approval", "is_input"), False),
+    },
     "shell_input": {"max_output_tokens": ANY},
     "shell_output": {"max_output_tokens": ANY, "block": True},
-    "read_file": {"allow_large": ANY, "detail": ANY},
+    "read_file": {"allow_large": ANY, "detail": ANY, "should_read_entire_file": ANY},
+    "write_file": {"line_count": ANY},
+    "list_dir": {"recursive": False, "depth": 1},
+    "glob": {"respect_git_ignore": True},
     "replace": {"instruction": ANY, "expected_replacements": 1},
     "notebook_edit": {"edit_mode": "replace"},
     "grep": {"-n": ANY, "case_sensitive": True, "-o": False, "engine": ANY},
