@@ -92,7 +92,7 @@ class Gate:
             if isinstance(given, Read | Write) and isinstance(real, Read | Write):
                 job.paths[session.absolute(given.path)] = real.path
         job.effects = await self._refined(call, resolved)
-        if self._mask_in(call) and any(isinstance(effect, Write) for effect in job.effects):
+        if any(isinstance(effect, Write) for effect in job.effects) and self._mask_in(call):
             await self._restore_masked(job)
         return job
 
@@ -150,17 +150,18 @@ class Gate:
             with suppress(HarmlessError):
                 job.arguments, job.quotation = _validated(job.tool, restored), quotation
 
-    def _resolved(self, effects: Sequence[Effect]) -> tuple[Effect, ...]:
+    def _resolved(self, effects: Sequence[Effect], real: Sequence[str] = ()) -> tuple[Effect, ...]:
+        """`real` lists folders that have just been resolved."""
         try:
-            return tuple(map(self._resolve, effects))
+            return tuple(self._resolve(effect, real) for effect in effects)
         except ValueError as error:
             raise ToolError(f"the path is not valid: {error}.") from None
         except OSError as error:
             raise ToolError(f"{error.filename} changed while it was followed. Try again.") from None
 
-    def _resolve(self, effect: Effect) -> Effect:
-        if isinstance(effect, Run):
-            return replace(effect, cwd=str(self._session.resolve(effect.cwd)))
+    def _resolve(self, effect: Effect, real_folders: Sequence[str]) -> Effect:
+        if isinstance(effect, Run) and effect.cwd not in real_folders:
+            return replace(effect, cwd=os.path.realpath(self._session.absolute(effect.cwd)))
         if not isinstance(effect, Read | Write):
             return effect
         written = self._session.absolute(effect.path)
@@ -174,7 +175,8 @@ class Gate:
         refined = await self._hooks.chained(
             "refine_effects", "effects", arguments, [_EFFECT], "raise"
         )
-        return effects if refined is effects else self._resolved(refined)
+        real = [effect.cwd for effect in effects if isinstance(effect, Run)]
+        return effects if refined is effects else self._resolved(refined, real)
 
     async def _ruling(
         self, call: ToolCall, effects: Sequence[Effect], job: Job | None

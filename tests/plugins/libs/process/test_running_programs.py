@@ -55,6 +55,9 @@ async def test_a_cancel_at_any_turn_of_the_loop_ends_the_whole_group(tmp_path, s
         await asyncio.wait([task], timeout=20)
         assert task.cancelled()
         block_until(lambda folder=folder: not child_runs(folder))
+    for _ in range(500):  # The last leader is reaped on the loop.
+        if psutil.Process().num_fds() > descriptors:
+            await asyncio.sleep(0.01)
     assert psutil.Process().num_fds() <= descriptors
 
 
@@ -138,3 +141,8 @@ async def test_a_relative_entry_of_path_is_not_used(kit, monkeypatch):
     assert find_program("git") == real
     with pytest.raises(GitError, match="names in full"):
         await run_git(kit.harness, kit.project, "version")
+
+
+async def test_a_program_is_reaped_where_there_is_no_pidfd(monkeypatch):
+    monkeypatch.delattr("os.pidfd_open", raising=False)
+    assert (await run("sh", "-c", "exit 7", env={"PATH": "/bin:/usr/bin"}, timeout=20)).code == 7

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import threading
+import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -47,7 +48,13 @@ class Group:
             stderr=stderr,
             start_new_session=True,
         )
-        threading.Thread(target=self._reap, daemon=True).start()
+        try:
+            descriptor = os.pidfd_open(self.leader.pid)  # type: ignore[attr-defined, unused-ignore]
+        except (AttributeError, OSError):  # Only Linux has it. A thread costs more.
+            threading.Thread(target=self._reap_in_thread, daemon=True).start()
+        else:
+            self._close = weakref.finalize(self, os.close, descriptor)
+            self._loop.add_reader(descriptor, self._reap, descriptor)
 
     def signal(self, number: int = signal.SIGKILL) -> None:
         # macOS refuses to signal a group that holds only the dead.
@@ -55,13 +62,19 @@ class Group:
             os.killpg(self.leader.pid, number)
 
     async def collect(self) -> None:
-        """After the kill. If this wait is cancelled too, the thread still reaps the leader."""
+        """After the kill. If this wait is cancelled too, the leader is still reaped."""
         if not self.exited.is_set():
             with suppress(TimeoutError):
                 async with asyncio.timeout(_DYING_SECONDS):
                     await self.exited.wait()
 
-    def _reap(self) -> None:
+    def _reap(self, descriptor: int) -> None:
+        self._loop.remove_reader(descriptor)
+        self._close()
+        self.leader.wait()
+        self.exited.set()
+
+    def _reap_in_thread(self) -> None:
         self.leader.wait()
         with suppress(RuntimeError):  # The loop has closed.
             self._loop.call_soon_threadsafe(self.exited.set)

@@ -63,6 +63,7 @@ class Store:
         self.name = name
         self._advice = advice or f"Run `harmless login {name}` to replace it."
         self._tops = [top] if top else list(reversed(harness.data_dirs))
+        self._paths = [top / "auth" / f"{quote(name, safe='')}.json" for top in self._tops]
 
     @property
     def _harness(self) -> Harness:
@@ -72,8 +73,7 @@ class Store:
 
     @property
     def path(self) -> Path:
-        paths = [top / "auth" / f"{quote(self.name, safe='')}.json" for top in self._tops]
-        return next(filter(os.path.exists, paths), paths[0])
+        return next(filter(os.path.exists, self._paths), self._paths[0])
 
     def mask_all(self) -> None:
         for top in self._tops:

@@ -50,7 +50,7 @@ class Cleaner:
             text = _ESCAPE.sub("", _TO_FIRST_COLUMN.sub("\r", text))
         if "\r" in text:
             text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
-        return self._scrub(text)
+        return text and self._scrub(text)
 
 
 def _without_controls(text: str) -> bytes:

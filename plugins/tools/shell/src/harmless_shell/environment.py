@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from harmless_hookspecs import Session, is_inside
@@ -55,13 +56,18 @@ def _launcher_added_us(environment: dict[str, str], session: Session) -> bool:
     """A virtualenv that the user put on PATH stays, and so does the project's own."""
     if sys.prefix == sys.base_prefix:
         return False
-    if any(os.path.exists(os.path.join(sys.prefix, name)) for name in _INSTALLER_RECORDS):
+    if _is_a_tools_own(sys.prefix):
         return True
     # `uv run` and `uvx` set UV for what they start.
     if "UV" not in environment:
         return False
     owner = Path(sys.prefix).parent.resolve()
     return not (is_inside(session.cwd, [owner]) and (owner / "pyproject.toml").is_file())
+
+
+@cache
+def _is_a_tools_own(prefix: str) -> bool:
+    return any(os.path.exists(os.path.join(prefix, name)) for name in _INSTALLER_RECORDS)
 
 
 def _leave_our_virtualenv(environment: dict[str, str]) -> None:
