@@ -53,8 +53,8 @@ async def test_what_a_command_leaves_running_becomes_a_job(kit, sh, survivor):
     result = await sh(f"{survivor} echo $! >pids; echo ok")
     assert "still running in the background" in result.text
     assert (result.is_error, result.details) == (False, {"job": "job1", "exit_code": 0})
-    assert (await kit.call("shell_output")).text.startswith("job1 (running for")
-    assert "[job1 is running for" in (await kit.call("shell_output", id="job1")).text
+    assert (await kit.call("shell_output")).text.startswith("job1 (running, for")
+    assert "[job1 is running, for" in (await kit.call("shell_output", id="job1")).text
     assert alive(kit)
     assert not (await kit.call("shell_kill", id="job1")).is_error
     assert not alive(kit)
@@ -163,3 +163,15 @@ async def test_a_plugin_follows_a_job_without_taking_its_output(kit):
     assert (heard, unheard) == (["one line\n", "last"], [])
     assert list_jobs(session) == [job]
     assert (await kit.call("shell_output", id=job.id)).text == "one line\nlast\nExit code: 0"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        ({"command": "sleep 60", "background": True}, True),
+        ({"command": "sleep 60 &"}, True),
+        ({"command": "sleep 60", "timeout": 0.05}, False),
+    ],
+)
+async def test_the_model_is_told_that_what_it_leaves_running_will_end(kit, arguments, told):
+    assert ("start it with nohup" in (await kit.call("run_shell", **arguments)).text) == told

@@ -28,7 +28,10 @@ UNAPPROVED = Unapproved.exit_code
 _MOST_OUTPUT = 6000
 _LONGEST_TALLY = 160
 _TALLY = re.compile(r"^.*\b\d+ (?:passed|failed|passing|failing|errors?)\b.*$", re.MULTILINE)
-_SHELL_REMARKS = re.compile(r"(?:\A|\n)(?:\[.* in the background\. Use .*\]|Exit code: -?\d+)$")
+_SHELL_REMARKS = re.compile(
+    r"(?:(?:\A|\n)\[(?:It ends when Harmless|.* in the background\. Use) .*\])*"
+    r"(?:(?:\A|\n)Exit code: -?\d+)?\Z"
+)
 
 
 def failure(text: str, exit_code: int) -> HarmlessError:
@@ -100,7 +103,7 @@ async def _run(session: Session, check: Check) -> CheckResult:
     # The shell takes a cancellation for itself, to stop its command in good order.
     if (task := asyncio.current_task()) and task.cancelling():
         raise asyncio.CancelledError
-    output = _SHELL_REMARKS.sub("", _SHELL_REMARKS.sub("", result.text))
+    output = _SHELL_REMARKS.sub("", result.text)
     if len(output) > _MOST_OUTPUT:
         output = f"[The start is left out.]\n{output[-_MOST_OUTPUT:]}"
     if code is None and job:

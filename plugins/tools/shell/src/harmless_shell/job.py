@@ -104,7 +104,7 @@ class Job:
     @property
     def status(self) -> str:
         if self.running:
-            return f"running for {time.monotonic() - self._started:.0f} s"
+            return f"running, for {time.monotonic() - self._started:.0f} s so far"
         if self.stopped:
             return f"stopped: {self.stopped}"
         if self.outlived_shell:

@@ -50,6 +50,17 @@ def fate(job: Job) -> list[str]:
     return [f"{what}, and will go on running after Harmless exits"]
 
 
+def lifespan(session: Session, job: Job) -> list[str]:
+    """For the model, which may be about to promise that a server stays up."""
+    if job.is_detached or job.tty or not (job.background or job.listens):
+        return []
+    if job.confinement:
+        return [f"It ends when Harmless exits. nohup works only unsandboxed. {job.confinement}"]
+    if session.harness.settings(ShellSettings).keep_background:
+        return []
+    return ["It ends when Harmless exits. To leave it running, start it with nohup and &"]
+
+
 def reminder(session: Session) -> str:
     """What a summary could lose."""
     lines = []

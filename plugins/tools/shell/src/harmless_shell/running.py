@@ -15,7 +15,7 @@ from .exports import Carried, with_exports
 from .job import Job
 from .jobs import describe_jobs, find_job, launch, send_to_background
 from .keys import INTERRUPT, keys_of, type_keys, typing_effects
-from .leftovers import fate
+from .leftovers import fate, lifespan
 from .matching import Matcher
 from .settings import ShellSettings
 
@@ -212,7 +212,7 @@ def _backgrounded(session: Session, job: Job, notes: Sequence[str], how: str) ->
         f'{how} in the background. Use {", ".join(calls)}, or shell_kill(id="{job.id}") to stop '
         "it. You will be told when it ends"
     )
-    return _result(job, [*notes, *fate(job), note], job.exit_code)
+    return _result(job, [*notes, *fate(job), *lifespan(session, job), note], job.exit_code)
 
 
 def _progress(job: Job, notes: Sequence[str]) -> ToolResult:
