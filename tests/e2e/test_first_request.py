@@ -26,7 +26,7 @@ def first_request(kit, monkeypatch):
                 session = await harness.new_session()
                 session.answerer = nobody if attended else None
                 assert (await session.prompt("hi")).text == "Hello."
-        return vendor.requests[0].data.decode()
+        return vendor.requests[0].data.decode().replace(str(kit.project), "/home/user/code/project")
 
     return send
 

@@ -1,7 +1,7 @@
 import pytest
 
 from fakes.plugins import allow_all, file_tools, plugin
-from harmless_hookspecs import Deny, Note, Reply, ToolCall, hookimpl
+from harmless_hookspecs import ONE_SHOT, Deny, Note, Reply, ToolCall, hookimpl
 from harmless_plan.state import set_planning
 
 
@@ -33,6 +33,14 @@ async def test_open_todos_draw_one_nudge_and_none_in_a_later_turn(kit):
     assert ("Item 1" in note, "Item 0" in note) == (True, False)
     kit.model.says("It is four.")
     assert await steps(kit) == 1
+
+
+@pytest.mark.parametrize("one_shot", [True, False])
+async def test_a_nudge_asks_for_the_whole_answer_where_only_the_last_is_shown(kit, one_shot):
+    (await kit.session()).state(ONE_SHOT).set(one_shot)
+    kit.model.calls("todo_write", todos=todos("completed", "pending")).says("Done.").says("No.")
+    await kit.ask()
+    assert ("the whole answer" in notes(kit)[0]) == one_shot
 
 
 async def test_nudges_are_bounded_even_with_progress(kit):

@@ -16,6 +16,7 @@ from harmless_hookspecs import (
     ToolCall,
     background_jobs,
     in_mode,
+    is_one_shot,
 )
 
 from .stalls import after_stall
@@ -26,6 +27,7 @@ _ASKS = (
     r"|(?i:let me know|please (?:confirm|provide|tell|choose))"
 )
 _ENDING = 600
+_AGAIN = "Only your last reply is passed on, so make that the whole answer."
 
 
 class Check(Struct, frozen=True):
@@ -64,7 +66,7 @@ async def review(
         watch.nudges += [nudge.cause for nudge in due]
         reasons = " and ".join(nudge.for_user for nudge in due)
         session.emit(Notice(f"The model stopped with {reasons}, and was asked to go on.", "info"))
-        return "\n\n".join(nudge.for_model for nudge in due)
+        return "\n\n".join([*(nudge.for_model for nudge in due), *[_AGAIN] * is_one_shot(session)])
     _tell_of(session, watch, checks)
     return None
 

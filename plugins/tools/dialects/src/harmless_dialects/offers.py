@@ -36,7 +36,8 @@ _CLAUDE = (
     _offer(
         "Bash",
         "shell.run_shell",
-        "Run a bash command. The directory and exports carry over.",
+        "Run a bash command. The directory and exports carry over. To leave a server running "
+        "after you finish, use nohup.",
         _object(
             "command",
             command=_TEXT,
@@ -120,7 +121,8 @@ _CODEX = (
     _offer(
         "exec_command",
         "shell.run_shell",
-        "Run a bash command. Returns its output, or a session ID if it is still running.",
+        "Run a bash command. Returns its output, or a session ID if it is still running. To leave "
+        "a server running after you finish, use nohup.",
         _object(
             "cmd",
             cmd=_TEXT,

@@ -55,10 +55,10 @@ def lifespan(session: Session, job: Job) -> list[str]:
     if job.is_detached or job.tty or not (job.background or job.listens):
         return []
     if job.confinement:
-        return [f"It ends when Harmless exits. nohup works only unsandboxed. {job.confinement}"]
+        return ["It ends when Harmless exits, at the latest"]
     if session.harness.settings(ShellSettings).keep_background:
         return []
-    return ["It ends when Harmless exits. To leave it running, start it with nohup and &"]
+    return ["It ends when Harmless exits, unless you start it with nohup"]
 
 
 def reminder(session: Session) -> str:

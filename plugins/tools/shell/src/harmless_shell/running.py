@@ -68,7 +68,7 @@ async def run_shell(
     network: bool = False,
     outside: Annotated[bool, "ask to leave the sandbox"] = False,
 ) -> ToolResult:
-    """Run a bash command. cd and exports carry over. No stdin unless tty."""
+    """Run bash. cd and exports carry over. No stdin unless tty. nohup what must outlive you."""
     start, notes = (_folder(session, cwd), []) if cwd else enter(session)
     carried = Carried(session, command)
     job = await launch(
