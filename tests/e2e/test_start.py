@@ -38,5 +38,5 @@ def test_a_turn_is_the_same_with_the_manifest_and_imports_little(kit):
     assert with_it == without
     assert everyone == {point.name for point in entry_points(group="harmless")}
     assert len(plugins) <= 25, sorted(plugins)
-    assert plugins & {"read", "media", "edit", "messages"} == {"read"}
+    assert plugins & {"read", "media", "edit", "messages", "worktree", "lsp", "x"} == {"read"}
     assert not modules & set(SLOW.split())

@@ -126,7 +126,7 @@ def _as_call(decorator: ast.expr) -> ast.Call:
 
 def _is_pure(function: ast.expr, module: ModuleType) -> bool:
     found: Any = module
-    for name in ast.unparse(function).split("."):
+    for name in ast.unparse(function).partition("[")[0].split("."):  # As in `StateKey[int](...)`.
         found = getattr(found, name, None)
     is_record = isinstance(found, type) and issubclass(found, Record)
     return is_record or _package(found) in _PURE

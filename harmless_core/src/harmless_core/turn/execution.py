@@ -8,6 +8,7 @@ import os
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
@@ -116,22 +117,28 @@ def finish(session: "Session", call: ToolCall, result: ToolResult) -> ToolResult
 
 
 async def _wrapped(session: "Session", job: Job, wrappers: Sequence[Implementation]) -> ToolResult:
-    if not wrappers:
-        return await _run(session, job)
+    """Only a wrapper that calls `run` adds a level, which each wake-up must pass through."""
+    hooks = session.harness.hooks
     results: list[ToolResult] = []
 
-    async def run() -> ToolResult:
-        results.append(await _wrapped(session, job, wrappers[1:]))
+    async def run(start: int) -> ToolResult:
+        results.append(await _wrapped(session, job, wrappers[start:]))
         return results[-1]
 
-    arguments = {"session": session, "call": job.call, "effects": job.effects, "run": run}
-    try:
-        answer: ToolResult | None = await session.harness.hooks.call(
-            wrappers[0], arguments, ToolResult, "raise"
-        )
-    except HarmlessError as error:
-        return results[-1] if results else failure(f"the call did not run: {error}")
-    return answer or (results[-1] if results else await run())
+    arguments: dict[str, Any] = {"session": session, "call": job.call, "effects": job.effects}
+    for inner, wrapper in enumerate(wrappers, 1):
+        if wrapper.hook.when and not hooks.matters(wrapper.hook.when, arguments):
+            continue
+        given = arguments | {"run": partial(run, inner)}
+        try:
+            answer: ToolResult | None = await hooks.call(
+                wrapper, given, ToolResult, "raise", due=True
+            )
+        except HarmlessError as error:
+            return results[-1] if results else failure(f"the call did not run: {error}")
+        if answer or results:
+            return answer or results[-1]
+    return await _run(session, job)
 
 
 async def _run(session: "Session", job: Job) -> ToolResult:

@@ -142,7 +142,8 @@ def hold_to_reading(session: Session) -> None:
 @hookimpl
 def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     def placed(path: str) -> str:
-        if not path.startswith(("/tmp/", "$TMPDIR/", "${TMPDIR}/")):
+        is_in_tmp = path.startswith("/tmp/") and session.state(KEEPERS).get()
+        if not (is_in_tmp or path.startswith(("$TMPDIR/", "${TMPDIR}/"))):
             return path
         from .scratch import real_place  # noqa: PLC0415
 
