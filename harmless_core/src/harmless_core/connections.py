@@ -43,7 +43,7 @@ class Connections:
         self._owners: dict[str, str] = {}
         self._used: dict[str, str] = {}
         """The plugin behind each connection that has been used."""
-        self._clients: dict[tuple[str, str], Client] = {}
+        self._clients: list[tuple[str, Connection, Client]] = []
 
     async def all(self) -> dict[str, Connection]:
         """The user's connections, and then the presets."""
@@ -72,21 +72,23 @@ class Connections:
 
     async def client(self, name: str) -> Client:
         connection = await self._connection(name)
-        identity = name, repr(connection)
-        if identity not in self._clients:
-            providers = self._providers or {}
-            if connection.provider not in providers:
-                known = ", ".join(providers) or "none"
-                raise ConfigError(
-                    f"connections.{name}.provider is {connection.provider or 'not set'}, and "
-                    f"must be one of the installed providers: {known}."
-                    + did_you_mean(connection.provider or "", providers)
-                )
-            provider = providers[connection.provider]
-            self._used[name] = self._owners[provider.name]
-            with self.blaming(name, "connect"):
-                self._clients[identity] = provider.connect(self._harness, name, connection)
-        return self._clients[identity]
+        for known, settings, client in self._clients:
+            if known == name and settings == connection:
+                return client
+        providers = self._providers or {}
+        if connection.provider not in providers:
+            known = ", ".join(providers) or "none"
+            raise ConfigError(
+                f"connections.{name}.provider is {connection.provider or 'not set'}, and "
+                f"must be one of the installed providers: {known}."
+                + did_you_mean(connection.provider or "", providers)
+            )
+        provider = providers[connection.provider]
+        self._used[name] = self._owners[provider.name]
+        with self.blaming(name, "connect"):
+            client = provider.connect(self._harness, name, connection)
+        self._clients.append((name, connection, client))
+        return client
 
     def blaming(self, name: str, method: str) -> AbstractContextManager[None]:
         return self._harness.hooks.blaming(self._used[name], f"{method} for {name!r}")
@@ -125,7 +127,8 @@ class Connections:
         info = _overlay(info, ModelInfo(context_window=connection.context_window))
         overrides = self._harness.settings(CoreSettings).models
         for key in (model, f"{name}/{model}"):
-            info = _overlay(info, overrides.get(key, ModelInfo()))
+            if key in overrides:
+                info = _overlay(info, overrides[key])
         return Model(name, model, info)
 
     async def credential(self, name: str, *, renew: bool) -> Credential | None:
@@ -140,7 +143,7 @@ class Connections:
 
     async def close(self) -> None:
         if self._clients:
-            (name, _), client = self._clients.popitem()
+            name, _, client = self._clients.pop()
             try:
                 with self.blaming(name, "aclose"):
                     await client.aclose()

@@ -6,6 +6,7 @@ import json
 import os
 import stat
 from contextlib import suppress
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -45,7 +46,7 @@ def refuse_newer(path: Path, fields: object, version: int) -> None:
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    return (moment or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", moment.timetuple() if moment else time.gmtime())
 
 
 def open_private(path: Path) -> int:

@@ -33,16 +33,18 @@ def is_one_of(kind: type, names: Iterable[str]) -> bool:
 
 def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -> bool:
     session: Session | None = arguments.get("session")
+    if asked.state and not (
+        has_state(session, asked.state)
+        if session
+        else any(has_state(each, asked.state) for each in harness.live_sessions.values())
+    ):
+        return False
     # For `hook` there are no arguments yet, and any may come.
     if arguments and not _suit(arguments, asked):
         return False
     if asked.setting and harness.config.named.isdisjoint(asked.setting):
         return False
-    if asked.state:
-        sessions = [session] if session else harness.live_sessions.values()
-        if not any(has_state(each, asked.state) for each in sessions):
-            return False
-    if asked.project not in (None, harness.has_project):
+    if asked.project is not None and asked.project != harness.has_project:
         return False
     if asked.variable and not any(map(os.environ.get, asked.variable)):
         return False

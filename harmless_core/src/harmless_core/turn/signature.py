@@ -1,7 +1,7 @@
 """A tool's function as a JSON Schema, and its arguments as checked values."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, get_args, get_origin
 
@@ -37,8 +37,7 @@ class Signature:
 
     def validate(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments as the function's types, with defaults filled in."""
-        # The schema has the aliases.
-        known = self.schema()["properties"] if libraries(self._model) else self._parameters
+        known = self._names
         for name in arguments:
             if name not in known:
                 raise ToolError(
@@ -53,6 +52,12 @@ class Signature:
             raise ToolError(
                 f"bad arguments: {str(error).replace('`$.', '`').rstrip('.')}."
             ) from None
+
+    @cached_property
+    def _names(self) -> Collection[str]:
+        """The schema has the aliases."""
+        names: Collection[str] = self._parameters
+        return self.schema()["properties"] if libraries(self._model) else names
 
     @cached_property
     def _model(self) -> type[msgspec.Struct]:

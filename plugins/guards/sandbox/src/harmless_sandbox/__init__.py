@@ -149,7 +149,8 @@ def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
 
         return real_place(session, path)
 
-    return replace(call, arguments=with_paths(call.arguments, placed))
+    arguments = with_paths(call.arguments, placed)
+    return None if arguments == call.arguments else replace(call, arguments=arguments)
 
 
 @hookimpl
