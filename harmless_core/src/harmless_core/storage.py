@@ -5,9 +5,9 @@ import fcntl
 import json
 import os
 import stat
-from contextlib import suppress
 import time
-from datetime import UTC, datetime
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
