@@ -97,7 +97,8 @@ async def test_codexs_sessions_are_typed_into_and_polled(kit):
     kit.model.calls("write_stdin", session_id=1, chars="").says("Done.").says("Done.")
     await kit.ask()
     texts = [m.text for m in kit.model.requests[-1].messages if isinstance(m, ToolResult)]
-    assert texts[0].startswith("Process running with session ID 1\nOutput:")
+    assert texts[0].startswith("Process running with session ID 1\n")
+    assert "job1" not in "".join(texts)
     assert "got tea" in "".join(texts[1:])
     assert texts[2].startswith("Process exited with code 0")
 

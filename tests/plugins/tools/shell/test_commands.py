@@ -86,8 +86,8 @@ async def test_a_directory_can_be_given_for_one_call(kit, sh):
 
 async def test_output_is_cut_to_fit_a_small_window(kit, sh):
     kit.model.info = replace(kit.model.info, context_window=8000)
-    text = (await sh("seq 3000")).text
-    assert len(text) < 3300 and "The whole output is in" in text and "\n3000\n" in text
+    text = (await sh("seq 3000")).text.replace(str((await kit.session()).folder), "")
+    assert len(text) < 3100 and "The whole output is in" in text and "\n3000\n" in text
 
 
 async def test_commands_leave_no_descriptors_or_children_behind(sh):

@@ -17,7 +17,8 @@ def keys(kit):
 async def test_a_debugger_is_driven_with_no_question(kit, sh, keys, anywhere):
     kit.write("a.py", "x = 6\nbreakpoint()\nprint('end', x)\nraise SystemExit(5)")
     started = await sh(f"{PYTHON} a.py", tty=True)
-    assert "(Pdb) \n[Waiting for input" in started.text and 'shell_input(id="job1"' in started.text
+    assert "(Pdb) \n[TERM is dumb" in started.text and "\n[Waiting for input" in started.text
+    assert 'shell_input(id="job1"' in started.text
     assert "\n42\n(Pdb) \n[job1 is waiting for input]" in (await keys("p x * 7\n")).text
     assert "True" in (await keys("p len([x]) > 0 and 'it' != \"'s\"\n")).text
     ended = await keys("c\n")

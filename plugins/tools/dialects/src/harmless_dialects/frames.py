@@ -4,7 +4,7 @@ import re
 
 from harmless_hookspecs import Frame, Spelling, ToolResult, replace
 
-_ABOUT_THE_JOB = r"(?m)^\[(?:.* in the background\. Use .*|job\d+ is running.*)\]\Z"
+_ABOUT_THE_JOB = r"(?m)^\[(?:.* in the background\. Use .*|job\d+ is (?:running|waiting).*)\]\Z"
 _LEAST_SHOWN = 1000
 
 
@@ -26,8 +26,10 @@ def _frame(spelt: str, result: ToolResult) -> Frame | None:
     if spelt in ("exec_command", "write_stdin") and job:
         # Our line would give the job a second name, and other tools than `write_stdin`.
         line = re.search(_ABOUT_THE_JOB, result.text)
-        opening = f"Process running with session ID {job.removeprefix('job')}\nOutput:\n"
-        return Frame(opening, line[0] if line else "")
+        said = line[0] if line else ""
+        state = "It is waiting for input\n" * ("waiting for input" in said.lower())
+        number = job.removeprefix("job")
+        return Frame(f"Process running with session ID {number}\n{state}Output:\n", said)
     if spelt in ("shell", "shell_command") and code is not None:
         return Frame(f"{ours}\nOutput:\n", ours)
     return None

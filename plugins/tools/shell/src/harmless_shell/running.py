@@ -33,6 +33,7 @@ _WANTS_TERMINAL = re.compile(
 # With no prompt to tell by, a program has fallen quiet after so many seconds of doing nothing.
 _QUIET_AT_START, _QUIET_AFTER_KEYS = 5, 2
 _WAIT_AFTER_KEYS = 30
+_DUMB = "TERM is dumb. To try line editing or arrow keys, start it with TERM=xterm"
 
 
 async def command_effect(session: Session, command: str, *, network: bool = False) -> Run:
@@ -212,7 +213,8 @@ def _backgrounded(session: Session, job: Job, notes: Sequence[str], how: str) ->
         f'{how} in the background. Use {", ".join(calls)}, or shell_kill(id="{job.id}") to stop '
         "it. You will be told when it ends"
     )
-    return _result(job, [*notes, *fate(job), *lifespan(session, job), note], job.exit_code)
+    dumb = [_DUMB] * (job.tty and "TERM=" not in job.command)
+    return _result(job, [*notes, *fate(job), *lifespan(session, job), *dumb, note], job.exit_code)
 
 
 def _progress(job: Job, notes: Sequence[str]) -> ToolResult:
