@@ -156,6 +156,16 @@ async def test_a_file_is_created_in_any_spelling(kit, name, arguments):
             {"questions": [{"question": "Which?", "options": OPTIONS}, {"question": "When?"}]},
             ("ask_user", {"question": "Which?\n- Tea: hot\n- Milk\n\nWhen?"}),
         ),
+        (
+            "Monitor",
+            {"command": "tail -f log", "description": "Errors"},
+            ("monitor", {"command": "tail -f log", "pattern": "."}),
+        ),
+        (
+            "monitor",
+            {"path": "log", "pattern": "E", "description": "Errors"},
+            ("monitor", {"path": "log", "pattern": "E"}),
+        ),
         ("KillShell", {"shell_id": "job1"}, ("shell_kill", {"id": "job1"})),
         ("ExitPlanMode", {"plan": "1. Go"}, ("exit_plan_mode", {"contents": "1. Go"})),
         (

@@ -78,6 +78,12 @@ def _input(session: Session, call: ToolCall) -> ToolCall:
     )
 
 
+def _monitor(session: Session, call: ToolCall) -> ToolCall:
+    """Claude Code's hears of every line."""
+    every_line = {"pattern": "."} if call.name == "Monitor" else {}
+    return ToolCall(call.id, "monitor", every_line | call.arguments)
+
+
 def _in_seconds(call: ToolCall) -> Arguments:
     given = {key: value for key, value in call.arguments.items() if value is not None}
     if "timeout" in given:
@@ -90,4 +96,9 @@ def _in_seconds(call: ToolCall) -> Arguments:
     return given
 
 
-CONVERSIONS = {"run_shell": _command, "shell_output": _output, "shell_input": _input}
+CONVERSIONS = {
+    "run_shell": _command,
+    "shell_output": _output,
+    "shell_input": _input,
+    "monitor": _monitor,
+}

@@ -12,6 +12,10 @@ _ENVELOPES = ("arguments", "args", "parameters", "params", "input")
 _ASIDES = ("description", "explanation", "justification", "thought")
 # Another plugin's tool may be meant to pass these on, as to the author of an issue.
 _REMARKS = (*_ASIDES, "reason", "comment")
+_NO_PROSE = (
+    r"(?:\A|_)(?:path|file|dir|id|url|command|shell|pattern|glob|query|encoding|name|ref|branch"
+    r"|base|commit|at)\Z"
+)
 _SCALARS = {"integer": (int,), "number": (int, float), "boolean": (bool,)}
 _NOTHING: tuple[Any, ...] = (None, "", [], {})
 _PATHS = ("filepath", "absolutepath", "targetfile", "filename", "file")
@@ -99,7 +103,7 @@ def without_asides(arguments: Arguments, schema: Mapping[str, Any]) -> Arguments
     known = schema.get("properties")
     if not known or not _is_closed(schema):
         return arguments
-    full = all(key in arguments or not _is_free_text(part) for key, part in known.items())
+    full = all(key in arguments or not _may_be_prose(key, part) for key, part in known.items())
     return {
         key: value
         for key, value in arguments.items()
@@ -107,15 +111,11 @@ def without_asides(arguments: Arguments, schema: Mapping[str, Any]) -> Arguments
     }
 
 
-def _is_free_text(schema: Any) -> bool:
-    if not isinstance(schema, dict):
-        return True
-    return "enum" not in schema and schema.get("type") not in (
-        "integer",
-        "number",
-        "boolean",
-        "array",
-    )
+def _may_be_prose(name: str, schema: Any) -> bool:
+    if re.search(_NO_PROSE, name.lower()):
+        return False
+    kinds = ("integer", "number", "boolean", "array")
+    return not isinstance(schema, dict) or not ("enum" in schema or schema.get("type") in kinds)
 
 
 def _only(name: str, among: Mapping[str, Any] | list[str]) -> str | None:

@@ -17,7 +17,7 @@ _DECORATION = re.compile(r"\A(?:functions|tools|default_api)[.:]|<\|.*", re.DOTA
 _CONVERSIONS = commands.CONVERSIONS | files.CONVERSIONS | helpers.CONVERSIONS
 _PLUGINS = (
     *("harmless", "shell", "read", "edit", "patch", "search", "media"),
-    *("todo", "ask", "subagents", "skills", "web", "plan"),
+    *("todo", "ask", "subagents", "skills", "web", "plan", "monitor"),
 )
 
 
