@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from harmless_hookspecs import (
     Act,
     Ask,
     Change,
     Effect,
+    Files,
     Harness,
     Notice,
     Read,
@@ -29,6 +30,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import root_session
 
+from .baring import DiscreetFiles
 from .files import as_text, read_text
 from .inventory import Inventory
 from .requesting import share, shown, wanted
@@ -165,11 +167,13 @@ async def around_tool(
     if runs := [effect for effect in effects if isinstance(effect, Run)]:
         return await _around_commands(session, runs, run)
     written = {effect.path for effect in effects if isinstance(effect, Write)}
-    if not (written and written & inventory.holdings().keys()):
+    if not written:
         return None
-    careful: Any = CarefulFiles(session, call, inventory)
-    files, session.files = session.files, careful
+    files = session.files
     try:
+        if known := written & inventory.holdings().keys():
+            session.files = cast(Files, CarefulFiles(session, call, inventory))
+        session.files = cast(Files, DiscreetFiles(session, call, known))
         return await run()
     finally:
         session.files = files
