@@ -131,6 +131,35 @@ async def test_a_secret_in_utf16_is_masked_and_kept_but_not_copied(kit, codec):
     assert not any(secret in str(kit.results) for secret in (VALUE, "sunshine", ONE))
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+async def test_utf16_that_a_command_prints_is_shown_and_masked(kit, codec, ending):
+    kit.write("s.py", f'\ufeffa{ending}first_line = "{ONE}"{ending}'.encode(codec))
+    text = (await kit.call("run_shell", command="cat s.py")).text
+    assert 'first_line = "[masked:' in text and "a" in text.partition("\n")[0]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"old_string": "ghp_", "new_string": "ghp "},
+        {"old_string": "p", "new_string": "-", "replace_all": True},
+        {"edits": [{"old_string": '"g', "new_string": '"'}]},
+    ],
+)
+async def test_an_edit_cannot_break_a_secrets_shape(kit, edit):
+    kit.write("s.py", source := f'one = "{ONE}"\n')
+    result = await kit.call("replace", path="s.py", **edit)
+    assert "bring it to light" in result.text and content(kit, "s.py") == source
+
+
+async def test_a_secret_stays_masked_when_the_name_that_marked_it_changes(kit):
+    kit.write("run.sh", f"OTHER_TOKEN={VALUE[::-1]}\n")
+    await kit.call("replace", path="run.sh", old_string="OTHER_TOKEN", new_string="x")
+    assert (await kit.call("read_file", path="run.sh")).text.startswith("1\tx=[masked:")
+    assert content(kit, "run.sh") == f"x={VALUE[::-1]}\n" and VALUE[::-1] not in str(kit.results)
+
+
 async def test_a_secret_that_is_known_by_its_place_is_masked_beside_a_line_number(kit):
     kit.write("a.txt", "sunshine\n")
     assert (await kit.call("read_file", path="a.txt")).text == "1\t[masked:DB_PASSWORD]\n"

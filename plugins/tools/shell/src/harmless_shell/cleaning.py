@@ -13,6 +13,8 @@ _ESCAPE = re.compile(
     re.VERBOSE,
 )
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
+# As `cat` prints UTF-16, in which no secret would be recognised.
+_WIDE = r"(?:[^\0\n]\0){7,}"
 _CONTROLS = bytes([*range(9), *range(11, 32), 127])
 
 _LONGEST_LINE = 65_536
@@ -46,10 +48,12 @@ class Cleaner:
         return rest
 
     def _drawn(self, text: str) -> str:
+        if "\0" in text:
+            text = re.sub(_WIDE, lambda found: found[0].replace("\0", ""), text)
         if "\x1b" in text:
             text = _ESCAPE.sub("", _TO_FIRST_COLUMN.sub("\r", text))
         if "\r" in text:
-            text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+            text = "\n".join(line.rstrip("\r\0").rpartition("\r")[2] for line in text.split("\n"))
         return text and self._scrub(text)
 
 
