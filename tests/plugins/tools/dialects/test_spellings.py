@@ -194,7 +194,7 @@ async def test_names_arguments_and_units_become_ours(kit, name, arguments, ours)
         ("execute_command", {"command": "touch n", "requires_approval": True}, "requires_app"),
         ("exec_command", {"cmd": "touch n", "env": {"A": "b"}}, "env"),
         ("exec_command", {"cmd": "touch n", "sandbox_permissions": "other"}, "sandbox_permissions"),
-        ("replace", {"path": "a.txt", **OLD_AND_NEW, "expected_replacements": 2}, "expected_rep"),
+        ("replace", {"path": "a.txt", **OLD_AND_NEW, "expected_replacements": 2}, "not 2 times"),
         ("Agent", {"prompt": "Go", "model": "haiku"}, "model"),
         ("Grep", {"pattern": "a", "-v": True}, "-v"),
         ("Grep", {"pattern": "a", "-I": True}, "-I"),
@@ -248,6 +248,13 @@ async def test_the_users_agent_wins_over_anothers_built_in_one(kit, name, defini
 async def test_a_rule_in_the_calls_own_words_holds(kit, rule, name, arguments):
     kit.settings["permissions.deny"] = [rule]
     assert "denied" in (await kit.call(name, **arguments)).text
+
+
+async def test_an_expected_number_of_replacements_is_made(kit):
+    await kit.call(
+        "replace", file_path="a.txt", old_string="o", new_string="0", expected_replacements=2
+    )
+    assert (kit.project / "a.txt").read_text() == "0ne\nTw0\nthree\n"
 
 
 async def test_to_dos_with_no_ids_replace_the_list(kit):

@@ -45,7 +45,10 @@ ARGUMENTS = {
     "read_file": _by_theirs(offset="start_line line_start"),
     "write_file": _by_theirs(content="contents file_text text"),
     "replace": _by_theirs(
-        old_string="old_str old_text", new_string="new_str new_text", replace_all="allow_multiple"
+        old_string="old_str old_text",
+        new_string="new_str new_text",
+        replace_all="allow_multiple",
+        count="expected_replacements",
     ),
     "apply_patch": _by_theirs(patch="input patch_text"),
     "notebook_edit": _by_theirs(path="notebook_path", cell="cell_id", source="new_source"),
@@ -91,7 +94,7 @@ NEEDLESS: dict[str, dict[str, Any]] = {
     "write_file": {"line_count": ANY},
     "list_dir": {"recursive": False, "depth": 1},
     "glob": {"respect_git_ignore": True},
-    "replace": {"instruction": ANY, "expected_replacements": 1},
+    "replace": {"instruction": ANY},
     "notebook_edit": {"edit_mode": "replace"},
     "grep": {"-n": ANY, "case_sensitive": True, "-o": False, "engine": ANY},
     "todo_write": {"activeForm": ANY, "priority": ANY},

@@ -42,15 +42,20 @@ async def write_file(session: Session, path: str, content: str) -> ToolResult:
 
 
 def _replacing(
-    path: str, old: str | None, new: str | None, everywhere: bool, edits: Sequence[Edit] | None
+    path: str,
+    old: str | None,
+    new: str | None,
+    everywhere: bool,
+    edits: Sequence[Edit] | None,
+    count: int,
 ) -> Steps:
-    if edits and (old or new):
+    if edits and (old or new or count):
         raise ToolError("give old_string and new_string, or edits, and not both.")
     if not edits:
         if old is None or new is None:
             missing = "old_string" if old is None else "new_string"
             raise ToolError(f"{missing} is missing. Give old_string and new_string, or edits.")
-        return lambda draft: draft.replace(path, old, new, everywhere=everywhere)
+        return lambda draft: draft.replace(path, old, new, everywhere=everywhere, count=count)
 
     async def steps(draft: Draft) -> None:
         for number, edit in enumerate(edits, 1):
@@ -74,8 +79,9 @@ async def _preview_replace(
     new_string: str | None,
     replace_all: bool,
     edits: list[Edit] | None,
+    count: int,
 ) -> str:
-    steps = _replacing(path, old_string, new_string, replace_all, edits)
+    steps = _replacing(path, old_string, new_string, replace_all, edits, count)
     return await preview(session, [path], steps)
 
 
@@ -87,9 +93,11 @@ async def replace(
     new_string: str | None = None,
     replace_all: bool = False,
     edits: list[Edit] | None = None,
+    count: int = 0,
 ) -> ToolResult:
-    """Replace exact text that occurs once in a file. Or make several edits, all or none."""
-    return await perform(session, _replacing(path, old_string, new_string, replace_all, edits))
+    """Replace exact text that occurs once, or `count` times. Or make edits, all or none."""
+    steps = _replacing(path, old_string, new_string, replace_all, edits, count)
+    return await perform(session, steps)
 
 
 @hookimpl

@@ -17,7 +17,7 @@ from harmless_read import (
     utf16_codec,
 )
 
-from .document import Document, require_unicode
+from .document import Document, require_unicode, with_lf
 from .numbers import doubts
 from .replacing import Edited, replace_text
 from .transaction import Change
@@ -121,12 +121,20 @@ class Draft:
             self._overwrite(change, _encoded_as(old, document.rewritten(content)))
             change.remarks += doubts(document.text, content)
 
-    async def replace(self, name: str, old: str, new: str, *, everywhere: bool = False) -> None:
+    async def replace(
+        self, name: str, old: str, new: str, *, everywhere: bool = False, count: int = 0
+    ) -> None:
         if not old and not (await self._load(name)).after:  # Claude Code creates a file this way.
             await self.write(name, new)
             return
-        scrub = self.session.harness.scrub
-        await self.edit(name, lambda document: replace_text(document, old, new, everywhere, scrub))
+
+        def editor(document: Document) -> Edited:
+            if count and (found := document.text.count(with_lf(old))) not in (0, count):
+                raise ToolError(f"old_string occurs in {name} not {count} times, but {found}.")
+            scrub = self.session.harness.scrub
+            return replace_text(document, old, new, everywhere or count > 1, scrub)
+
+        await self.edit(name, editor)
 
     async def edit(self, name: str, editor: Callable[[Document], Edited]) -> None:
         change, data = await self._existing(name)
