@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Notice, Output
+from harmless_hookspecs import CommandContext, ConfigError, HarmlessError
 
 from .plugins.discovery import explain_failure
 from .plugins.manifest import Entry
@@ -21,7 +21,6 @@ from .plugins.stand_ins import CommandStandIn, summary_of
 
 if TYPE_CHECKING:
     from .harness import Harness
-    from .sessions.session import Session
     from .startup import Startup
 
 
@@ -111,26 +110,6 @@ async def _run(
     return outcome if type(outcome) is int else 0
 
 
-async def run_line(session: "Session", line: str) -> int | None:
-    """Run what was typed in a session, if it names a command."""
-    name, *rest = line.split(maxsplit=1) or [""]
-    commands = await find_commands(session.harness)
-    if not (name.startswith("/") and name[1:] in commands):
-        return None
-    typed = "".join(rest)
-    context = CommandContext(
-        session.harness, session, lambda text: session.emit(Output(text)), session.ask, typed=typed
-    )
-    try:
-        command = commands[name[1:]]()
-        is_prose = command.context_settings.get("allow_extra_args") and not command.params
-        words = [] if is_prose and typed != "--help" else _words(typed)
-        return await run_command(command, name, words, context)
-    except HarmlessError as error:
-        session.emit(Notice(str(error), "error"))
-        return error.exit_code
-
-
 def with_flags(harness: "Harness", text: str) -> str:
     """See `Harness.hint`."""
     known = {"chat", *(point.name for point in harness.startup.commands)}
@@ -160,15 +139,6 @@ def usage_error(error: click.UsageError, name: str) -> ConfigError:
     said = error.format_message()
     stop = "" if said.endswith((".", "?", "?)")) else "."
     return ConfigError(f"{said}{stop} See `{path} --help`.")
-
-
-def _words(text: str) -> list[str]:
-    try:
-        # People type prose here, in which "what's" opens no quotation.
-        words = shlex.split(re.sub(r"(?<=\w)'(?=\w)", "\0", text))
-        return [word.replace("\0", "'") for word in words]
-    except ValueError as error:
-        raise ConfigError(f"The command's arguments cannot be read: {error}.") from None
 
 
 def _summary(startup: "Startup", wanted: Entry) -> str:

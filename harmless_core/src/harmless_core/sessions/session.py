@@ -47,7 +47,6 @@ from harmless_hookspecs import (
     replace,
 )
 
-from ..commands import run_line
 from ..config.core import CoreSettings
 from ..turn.context import Context
 from ..turn.gate import Gate
@@ -61,6 +60,7 @@ from .files import DiskFiles, LentFiles
 from .log import Log
 from .mailbox import Mailbox
 from .recovery import recover
+from .slash import run_line
 from .state import CWD, EFFORT, MODEL, TITLE, TOOLS, Slot
 
 if TYPE_CHECKING:
