@@ -133,6 +133,7 @@ class Harness:
             other = same()
             other.config.copy_flags(self.config)
             other._lay_flags(settings)
+        other.store.keeps = self.store.keeps
         return other
 
     def home_environment(self) -> dict[str, str]:
@@ -247,15 +248,20 @@ class Harness:
                 if session.parent is None:
                     session.emit(Notice(text))
 
-    async def new_session(self, *, background: bool = False) -> Session:
+    async def new_session(self, *, background: bool = False, as_id: str | None = None) -> Session:
         await self._prepare()
-        return self._bound(
-            await Session(self, self.store.create(background=background)).open("new")
-        )
+        log = self.store.create(background=background, session_id=as_id)
+        return self._bound(await Session(self, log).open("new"))
 
-    async def resume_session(self, session_id: str | None = None) -> Session:
+    async def resume_session(
+        self, session_id: str | None = None, *, as_id: str | None = None
+    ) -> Session:
+        """With `as_id`, from `store.free_id`, it goes on in a copy that has this id."""
         await self._prepare()
         folder = self.store.find(session_id) if session_id else self.store.latest()
+        if as_id or not (self.store.keeps or folder.name in self.live_sessions):
+            copy = self.store.copy(read_log(folder)[0], None, session_id=as_id or folder.name)
+            return self._bound(await Session(self, copy).open("resume"))
         if folder.name in self.live_sessions:
             return self.live_sessions[folder.name]
         return self._bound(await Session(self, Log(folder)).open("resume"))
@@ -273,6 +279,9 @@ class Harness:
         return list(islice(self.store.summaries(all_projects=all_projects), limit))
 
     def read_session(self, session_id: str) -> StoredSession:
+        live = self.live_sessions.get(session_id)
+        if live and not live.stored:
+            return self.store.read(live.folder, live.history)
         return self.store.read(self.store.find(session_id, all_projects=True))
 
     def rename_session(self, session_id: str, title: str) -> None:

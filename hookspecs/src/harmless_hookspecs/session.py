@@ -60,6 +60,10 @@ class Session(Protocol):
         """Where the log is. A plugin may keep the session's own files here."""
 
     @property
+    def stored(self) -> bool:
+        """If not, `folder` goes when it closes, and no plugin may keep its words elsewhere."""
+
+    @property
     def cwd(self) -> Path:
         """The root of the workspace."""
 

@@ -36,14 +36,16 @@ def read_log(folder: Path, *, unloads: bool = False) -> tuple[History, list[int]
 
 
 class Log:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    """One that is not `stored` stays in memory, and its empty file only holds the lock."""
+
+    def __init__(self, folder: Path, *, stored: bool = True) -> None:
+        self.folder, self.stored = folder, stored
         self.path = folder / LOG_NAME
         self._writing = threading.Lock()
         self._descriptor: int | None = open_private(self.path)
         try:
             self._claim(self._descriptor)
-            self.history, self.damaged = read_log(folder, unloads=True)
+            self.history, self.damaged = read_log(folder, unloads=stored)
         except BaseException:
             self.close()
             raise
@@ -55,6 +57,9 @@ class Log:
         with self._writing:
             if self._descriptor is None:
                 raise HarmlessError(f"Session {self.folder.name} is closed.")
+            if not self.stored:
+                self.history.apply(entry, 0)
+                return
             try:
                 write_all(self._descriptor, b"\n" + line if self._line_is_open else line)
             except OSError as error:

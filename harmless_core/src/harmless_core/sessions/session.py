@@ -122,13 +122,17 @@ class Session:
                 await child.close()
             await self.harness.hooks.answers("session_closing", {"session": self}, object, "report")
             await self.audience.drain()
-            if self.history.has_spoken or (self.folder / "inbox").exists():
+            if self.stored and (self.history.has_spoken or (self.folder / "inbox").exists()):
                 self.harness.store.save_summary(self.log)
             elif not self.log.damaged:
                 shutil.rmtree(self.folder, ignore_errors=True)
         finally:
             self.log.close()
             del self.harness.live_sessions[self.id]
+
+    @property
+    def stored(self) -> bool:
+        return self.log.stored
 
     @property
     def title(self) -> str:

@@ -30,19 +30,43 @@ class Store:
         self._project, self._scrub = project, scrub
         self._root = data_dir / "sessions"
         self._own = self._root / project_slug(project)
+        self._unstored = data_dir / "unstored" / "sessions"
+        self.keeps = True
+        """If not, a new session's log stays in memory, and its folder goes when it closes."""
 
-    def create(self, parent: str | None = None, *, background: bool = False) -> Log:
-        self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        log = Log(self._own / str(uuid.uuid4()))
+    def create(
+        self, parent: str | None = None, *, background: bool = False, session_id: str | None = None
+    ) -> Log:
+        place = self._own if self.keeps else self._unstored
+        place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.keeps:
+            self._sweep()
+        log = Log(place / (session_id or str(uuid.uuid4())), stored=self.keeps)
         log.append(
             Header(log.folder.name, str(self._project), timestamp(), parent, background=background)
         )
         return log
 
-    def copy(self, history: History, before: str | None, parent: str | None = None) -> Log:
+    def free_id(self, typed: str) -> str:
+        """An id that the user chose for a new session."""
+        try:
+            session_id = str(uuid.UUID(typed))
+        except ValueError:
+            raise ConfigError(f"A session's id is a UUID, which {typed!r} is not.") from None
+        if any(self._root.glob(f"*/{session_id}")):
+            raise ConfigError(f"Session {session_id} exists. Resume it, or choose another id.")
+        return session_id
+
+    def copy(
+        self,
+        history: History,
+        before: str | None,
+        parent: str | None = None,
+        session_id: str | None = None,
+    ) -> Log:
         if before is not None:
             history.require_turn(before)
-        log = self.create(parent)
+        log = self.create(parent, session_id=session_id)
         inherited = [state for state in history.session_state.values() if state.inherited]
         for entry in (*inherited, *history.before(before)):
             log.append(entry)
@@ -94,12 +118,13 @@ class Store:
         return (summary for _, summary in self._newest_first(self._projects(all_projects)))
 
     def save_summary(self, log: Log) -> None:
-        write_summary(log.folder, log.history, self._scrub)
+        if log.stored:
+            write_summary(log.folder, log.history, self._scrub)
 
-    def read(self, folder: Path) -> StoredSession:
+    def read(self, folder: Path, history: History | None = None) -> StoredSession:
         # The inbox first, so that a message on its way into the log is in one or the other.
         inbox = peek(folder)
-        history = read_log(folder)[0]
+        history = history or read_log(folder)[0]
         return StoredSession(
             summarise(folder, history, self._scrub),
             folder,
@@ -130,6 +155,14 @@ class Store:
                 locks.enter_context(closing(Log(member)))
             for member in reversed(family):
                 shutil.rmtree(member)
+
+    def _sweep(self) -> None:
+        """Of a run that was killed, there may be long results that were set aside."""
+        for folder in map(Path, _folders(self._unstored)):
+            with suppress(OSError, HarmlessError):
+                if (folder / "owner").exists():  # Or it is being made.
+                    with closing(Log(folder)):
+                        shutil.rmtree(folder)
 
     def _projects(self, all_projects: bool) -> list[Path]:
         return list(self._root.glob("*")) if all_projects else [self._own]

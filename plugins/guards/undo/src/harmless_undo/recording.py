@@ -191,9 +191,9 @@ class Recorder:
         turn = root.turns[-1].id if in_turn else os.urandom(6).hex()
         if turn != self._turn.turn:
             prompt = (root.turns[-1].prompt or "(no prompt)") if in_turn else "(a command)"
-            words = one_line(root.harness.scrub(prompt))[:_LONGEST_PROMPT]
+            words = one_line(root.harness.scrub(prompt if root.stored else "(not stored)"))
             name = Store(root.harness).next_name(turn)
-            self._turn = Checkpoint(name, root.id, words, began=time.time_ns())
+            self._turn = Checkpoint(name, root.id, words[:_LONGEST_PROMPT], began=time.time_ns())
             self._told.clear()
             self._pruned = self._waived = False
         return self._turn
