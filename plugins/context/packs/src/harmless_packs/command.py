@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, Value, columns, counted
+from harmless_hookspecs import CommandContext, Value, columns, counted, printable
 from harmless_plumbing import Shown, Verb
 
 from . import composing
+from .giving import GIVEN, give
 from .manifest import SITUATIONS, Pack, PackError, pack_names
 
 
@@ -68,6 +69,24 @@ async def profile(context: CommandContext, name: str, situation: str, budget: in
     if budget:
         total += f", {f'{made.over:,} over' if made.over else 'within'} the budget of {budget:,}"
     return Shown(made, "\n".join([made.text, "", *lines, total]))
+
+
+@context_group.command(cls=Verb)
+async def use(context: CommandContext, name: str) -> None:
+    """Give the model a pack, now and after each compaction."""
+    session = context.require_session()
+    context.print(printable(await give(session, name)))
+    session.refresh()
+
+
+@context_group.command(cls=Verb)
+def drop(context: CommandContext) -> None:
+    """Take the session's pack away."""
+    session = context.require_session()
+    had = session.state(GIVEN).get()
+    session.state(GIVEN).set(None)
+    session.refresh()
+    context.print(printable(f"Dropped the pack {had.name}." if had else "There was no pack."))
 
 
 def _project(context: CommandContext) -> Path:
