@@ -5,7 +5,8 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import run
-    from .cli.arguments import root_flags
+    from .approvals import spelt_out
+    from .cli.flags import root_flags
     from .cli.groups import ListingGroup
     from .cli.launching import find_frontend
     from .config.keys import parse_toml
@@ -29,13 +30,14 @@ __all__ = [
     "root_flags",
     "run",
     "spec_of",
+    "spelt_out",
     "write_private",
     "write_whole",
 ]
 
 # A name is looked for in each in turn, so the quickest to import come first.
-_HOMES = "storage config.keys turn.deferred plugins.discovery harness cli.launching cli.arguments"
-_HOMES += " cli.groups signals api"
+_HOMES = "storage config.keys turn.deferred plugins.discovery harness cli.launching cli.flags"
+_HOMES += " cli.groups signals approvals api"
 
 if not TYPE_CHECKING:
 
