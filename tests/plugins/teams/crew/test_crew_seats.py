@@ -7,10 +7,12 @@ from harmless_hookspecs import (
     HarmlessError,
     LimitReached,
     ModelInfo,
+    PlanReview,
     ProviderError,
     Reply,
     ToolCall,
     Usage,
+    hookimpl,
 )
 from harmless_people import add_person, answer_row
 from harmless_team import claim_row, occupy, open_row, park_row, say_in_room
@@ -159,7 +161,7 @@ async def test_one_budget_covers_all_seats_and_later_runs(crew, kit):
     with pytest.raises(LimitReached):
         await crew.run()
     assert len(crew.requests["review"]) == 2
-    assert await crew.run(reset_budget=True) == 0
+    assert await crew.run(reset_budget=True) == 1, "row 2 was never claimed"
     assert (crew.status.budget, crew.status.spent) == (None, 0.5)
 
 
@@ -201,11 +203,11 @@ async def test_with_nobody_attached_an_approval_is_refused(crew, kit):
 
 async def test_whoever_is_attached_approves(crew, kit):
     crew.change(open_row, BUILD, "Greet")
-    crew.script("build", WRITE)
+    crew.script("build", CLAIM, WRITE, CLOSE)
     kit.answer("yes")
     async with await crew.attended():
         assert await crew.run() == 0
-    assert kit.questions[0].text.startswith("dev-build: Allow write_file")
+    assert kit.questions[0].text.startswith("dev-build: Create a.txt?")
     assert kit.questions[0].person_only, "or Enter alone would approve it in the terminal"
     assert (kit.project / "a.txt").read_text() == "a"
 
@@ -336,3 +338,38 @@ async def test_a_damaged_ledger_is_named_and_kept(crew, kit):
     with pytest.raises(HarmlessError, match=r"crew\.json is damaged"):
         await crew.run()
     assert ledger.read_text() == "{"
+
+
+async def test_whoever_is_attached_reviews_a_plan_as_a_plan(crew, kit):
+    kit.enable("plan")
+    crew.change(open_row, BUILD, "Greet")
+    crew.script("build", ("enter_plan_mode", {}), ("exit_plan_mode", {"contents": "# Greet"}))
+    kit.answer("yes", "approve")
+    async with await crew.attended():
+        await crew.run()
+    review = kit.questions[-1]
+    assert isinstance(review, PlanReview)
+    assert (review.text[:10], review.detail.strip()) == ("dev-build:", "# Greet")
+    assert "approved the plan" in crew.results("build")[-1].text
+
+
+async def test_a_compacted_seat_gets_its_packs_pieces_for_that(crew, kit):
+    kit.write("packs/implementer/PACK.md", "# Files\na\nb\n# fresh\na\n# post-compaction\nb\n")
+    kit.write("packs/implementer/a", "The tour")
+    kit.write("packs/implementer/b", "The reminder")
+    crew.change(open_row, BUILD, "Greet")
+
+    class Compacting:
+        @hookimpl
+        async def before_request(self, session):
+            if len(crew.requests["build"]) == 1:
+                kit.model.expect_new_prefix()
+                session.compact("So far.", 0)
+            return await session.next_request()
+
+    kit.add(Compacting())
+    crew.script("build", CLAIM, CLOSE)
+    await crew.run()
+    first, *_, last = (request.system for request in crew.requests["build"])
+    assert ("The tour" in first, "The reminder" in first) == (True, False)
+    assert ("The tour" in last, "The reminder" in last) == (False, True)

@@ -81,7 +81,7 @@ def test_refusals_change_nothing(root):
     ]:
         with pytest.raises(HarmlessError, match=says):
             attempt()
-    for name in ("/", "~", "..", "a/b", "a-b", "", "a\n", "é", "a" * 101):
+    for name in ("/", "~", "..", "a/b", "-a", ".git", "a b", "a\\b", "", "a\n", "a" * 101):
         with pytest.raises(HarmlessError, match="cannot name a mission"):
             scope.add_mission(root, name, "x")
         with pytest.raises(HarmlessError, match="cannot name a slice"):

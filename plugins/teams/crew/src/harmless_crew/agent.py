@@ -3,12 +3,14 @@
 import asyncio
 import io
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from harmless_compaction import fullness, reset
 from harmless_hookspecs import (
     Event,
     HarmlessError,
+    HistoryChanged,
     LimitReached,
     Message,
     MessageAdded,
@@ -27,7 +29,7 @@ from harmless_scope import JUDGE, ROOT
 from harmless_team import Rig, WallWatchdog, add_successor, find_seat, is_running, occupy
 
 from . import questions
-from .briefing import pack_text, worktree_name
+from .briefing import COMPACTED, pack_text, worktree_name
 from .member import Member, SharedState
 from .news import row_in_full
 
@@ -96,7 +98,7 @@ class AgentSeat(Member):
         session.state(JUDGE).set(self.address)
         session.state(ROOT).set(str(harness.project))
         session.title = session.title or self.address
-        session.answerer = lambda _, asked: questions.ask(self.shared.folder, self.label, asked)
+        session.answerer = partial(questions.relay, self.shared.folder, self.label)
         session.subscribe(self._hear)
         for message in session.transcript:  # A kill may have come between the log and the ledger.
             if isinstance(message, UserMessage) and message.source.startswith(_SOURCE):
@@ -222,6 +224,8 @@ class AgentSeat(Member):
                 if source.startswith(_SOURCE):
                     self.mark_told(key := source.removeprefix(_SOURCE))
                     self._posted.discard(key)
+            case HistoryChanged("compaction"):
+                session.state(COMPACTED).set(True)
             case QuestionAsked():
                 self.status.state = "asking"
             case QuestionAnswered() | QuestionWithdrawn() if self.status.state == "asking":

@@ -1,13 +1,12 @@
 """What a seat is told about itself: its role, its crew and its context pack."""
 
-from asyncio import to_thread
-from pathlib import Path
-
-from harmless_hookspecs import HarmlessError, Place, Section, Session
-from harmless_packs import PackError, pack_names, profile
+from harmless_hookspecs import Place, Section, Session, StateKey
+from harmless_packs import pack_names, text_for
 from harmless_team import describe_edge
 
 from .member import Member
+
+COMPACTED = StateKey[bool]("crew.compacted", bool, bool)
 
 _HOW_TO_WORK = """\
 Work comes as rows. Claim one with `row_claim` before you start, and record what you did with \
@@ -43,19 +42,10 @@ async def pack_text(member: Member, session: Session) -> str:
     if not name:
         return ""
     took_over = any(each.session == session.id for each in member.shared.rig.boundaries)
-    try:
-        pack = await to_thread(profile, project, name, "handover" if took_over else "fresh")
-    except PackError:
-        if not took_over:
-            raise
-        pack = await to_thread(profile, project, name, "fresh")
-    for piece in pack.pieces:
-        if not await session.files.may_read(Path(piece.path)):
-            raise HarmlessError(
-                f"The pack {name} holds {piece.ref}, which your rules keep from the model. "
-                "Take it out of the pack, or change the rule."
-            )
-    return pack.text
+    situation = "handover" if took_over else "fresh"
+    return await text_for(
+        session, name, "post-compaction" if session.state(COMPACTED).get() else situation
+    )
 
 
 def worktree_name(address: str) -> str:

@@ -27,6 +27,7 @@ from harmless_team import Store, find_seat, launch_order
 from .folder import PAUSE, Folder, SeatStatus
 from .questions import attending
 from .running import run_crew
+from .stranded import Stranded, stranded_rows
 from .tmux import Tmux
 
 _SECONDS_TO_STOP = 60
@@ -51,6 +52,7 @@ class CrewStatus(Value, frozen=True):
     """By address, in launch order."""
     rows: dict[str, int]
     """How many are in each state."""
+    stranded: list[Stranded]
 
     def __str__(self) -> str:
         state = f"up in {self.project}, as process {self.pid}." if self.running else "down."
@@ -63,6 +65,7 @@ class CrewStatus(Value, frozen=True):
             for address, seat in self.seats.items()
         ]
         lines.append(f"Rows: {rows}. Spent: ${self.spent:.4f}{limit}.")
+        lines += map(str, self.stranded)
         return "\n".join(line.rstrip() for line in lines)
 
 
@@ -86,6 +89,7 @@ def crew_status(harness: Harness, rig: str) -> CrewStatus:
         ledger.spent,
         seats,
         dict(Counter(row.state for row in record.rows)),
+        stranded_rows(harness, record, seats),
     )
 
 

@@ -36,8 +36,8 @@ def from_records(rig: Rig, address: str) -> list[News]:
             if entry.text.startswith(_RESOLVED):
                 text = f"Row {row.id} is yours again. The answer: {entry.text[len(_RESOLVED) :]}"
                 news.append(News(f"answer {row.id}.{number}", text, read))
-    pod, seat = address.partition("@")[0].split("-")
-    calling = re.compile(rf"(?<!\w)@{pod}[-.]{seat}\b", re.IGNORECASE)
+    label = address.partition("@")[0].replace("-", "[-.]")
+    calling = re.compile(rf"(?<!\w)@{label}(?!-?\w)", re.IGNORECASE)
     read = f"You were called in the room. Read `harmless team room history {rig.name}`."
     for number, line in enumerate(rig.room, 1):
         if line.speaker != address and calling.search(line.text):

@@ -2,19 +2,23 @@
 
 import asyncio
 import os
+import sys
+import termios
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from harmless_core import write_private
+from harmless_core import spelt_out, write_private
 from harmless_hookspecs import (
     NOBODY,
     Answer,
     Approval,
     CommandContext,
     HarmlessError,
+    PlanReview,
     Question,
+    Session,
     Value,
     replace,
     to_json,
@@ -27,8 +31,20 @@ from .member import SharedState
 
 
 class _Asked(Value, frozen=True):
-    question: Question
+    question: Question | PlanReview
     version: int = 1
+
+
+async def relay(folder: Folder, seat: str, session: Session, question: Question) -> Answer:
+    """The answerer of a seat's session and its children."""
+    if session.parent:
+        seat += f" [{session.title or session.id[:8]}]"
+    # Never as an approval, since the attached session must not judge the call as one of its own.
+    if isinstance(question, Approval):
+        question = spelt_out(question, session.cwd, session.harness.scrub)
+    elif type(question) is not PlanReview:
+        question = Question(*(getattr(question, name) for name in Question.__struct_fields__))
+    return await ask(folder, seat, question)
 
 
 async def ask(folder: Folder, seat: str, question: Question) -> Answer:
@@ -37,7 +53,8 @@ async def ask(folder: Folder, seat: str, question: Question) -> Answer:
         return NOBODY
     asked = folder.questions / f"{time.time_ns():020}-{os.urandom(4).hex()}.question"
     answered = asked.with_suffix(".answer")
-    write_private(asked, to_json(_Asked(_relayed(seat, question))).encode())
+    labelled = replace(question, text=f"{seat}: {question.text}")
+    write_private(asked, to_json(_Asked(labelled)).encode())
     try:
         while not answered.exists():
             if not folder.attended:
@@ -47,16 +64,6 @@ async def ask(folder: Folder, seat: str, question: Question) -> Answer:
     finally:
         asked.unlink(missing_ok=True)
         answered.unlink(missing_ok=True)
-
-
-def _relayed(seat: str, question: Question) -> Question:
-    """A plain question, since the attached session must not judge the call as one of its own."""
-    plain = Question(*(getattr(question, name) for name in Question.__struct_fields__))
-    if isinstance(question, Approval):
-        # A frontend takes only a deliberate yes for what is for a person only.
-        arguments = to_json(question.call.arguments, indent=2)
-        plain = replace(plain, person_only=True, detail=question.detail or arguments)
-    return replace(plain, text=f"{seat}: {question.text}")
 
 
 async def answer_all(folder: Folder, ask_person: Callable[[Question], Awaitable[Answer]]) -> None:
@@ -122,6 +129,8 @@ class _Tail:
     async def ask(self, question: Question) -> Answer:
         self.show()
         self._asking = True
+        if self._context.in_shell and sys.stdin.isatty():
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Earlier keys were not meant for it.
         try:
             return await self._context.ask(question)
         finally:

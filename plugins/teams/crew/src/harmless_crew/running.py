@@ -5,13 +5,14 @@ import os
 import shutil
 from pathlib import Path
 
-from harmless_hookspecs import HarmlessError, Harness, LimitReached, Restrictions
+from harmless_hookspecs import HarmlessError, Harness, LimitReached, Restrictions, counted
 from harmless_team import Seat, find_seat, launch_order
 
 from .agent import AgentSeat
 from .folder import PAUSE, Folder, SeatStatus
 from .member import Member, SharedState
 from .questions import Parked
+from .stranded import Stranded, stranded_rows
 from .terminal import TerminalSeat
 
 
@@ -50,6 +51,7 @@ class _Crew:
         self._left_alone: dict[str, str] = {}
         """The seats that are not tended for as long as they have this occupant."""
         self._parked = Parked(shared)
+        self._stranded: list[Stranded] = []
 
     async def run(self, until_idle: bool) -> int:
         shared, ledger = self._shared, self._shared.ledger
@@ -63,9 +65,11 @@ class _Crew:
                 ending = "It was told to stop."
                 return 0
             work.result()
-            ending = "Every seat was idle."
+            undone = sum(row.state != "parked" for row in self._stranded)
+            left = f", with {counted(undone, 'row')} left undone" * bool(undone)
+            ending = f"Every seat was idle{left}."
             failed = any(status.state == "failed" for status in ledger.seats.values())
-            return 1 if failed else 4 if shared.unapproved else 0
+            return 1 if failed else 4 if shared.unapproved else 1 if undone else 0
         except Exception as error:
             ending = shared.harness.scrub(str(error) or repr(error))
             raise
@@ -96,13 +100,26 @@ class _Crew:
         # Twice, because one seat may finish, and so make work for another, within a round.
         quiet_rounds = 0
         while not (until_idle and quiet_rounds == 2):
+            rig = shared.rig
             await self._follow_rig()
             active = [await self._tend(member) for member in list(self._members.values())]
             asking = self._parked.tend()
             if shared.at_limit:
                 raise LimitReached(shared.at_limit)
             quiet_rounds = 0 if any(active) or asking else quiet_rounds + 1
+            if shared.rig is rig:  # Or a row may not have been offered to its seat yet.
+                self._tell_of_stranded_rows()
             await asyncio.sleep(PAUSE)
+
+    def _tell_of_stranded_rows(self) -> None:
+        """Once each time that a row comes to be so."""
+        shared = self._shared
+        before = self._stranded
+        self._stranded = stranded_rows(shared.harness, shared.rig, shared.ledger.seats)
+        for row in self._stranded:
+            if row not in before:
+                shared.save()  # So that `crew status` agrees with the log.
+                self._folder.say("crew", str(row))
 
     async def _start(self, address: str) -> None:
         shared = self._shared

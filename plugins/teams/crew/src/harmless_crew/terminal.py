@@ -3,6 +3,7 @@
 import re
 import shlex
 import time
+from functools import partial
 
 from harmless_core import write_private
 from harmless_hookspecs import Act, HarmlessError, ToolCall, Value, one_line, printable, replace
@@ -121,7 +122,7 @@ class TerminalSeat(Member):
             )
         start = Act(f"start {shlex.join(command)}, which has permissions of its own")
         session = await self.shared.harness.new_session(background=True)
-        session.answerer = lambda _, asked: questions.ask(self.shared.folder, self.label, asked)
+        session.answerer = partial(questions.relay, self.shared.folder, self.label)
         try:
             await session.authorise([start], call=ToolCall("", "start_seat"))
         except HarmlessError:
@@ -176,6 +177,7 @@ class TerminalSeat(Member):
             self.report("working")
         elif news:
             self._pasted, self._still_since = news, self._looked
+            self.report("working")
             await self._tmux.paste(self.label, self._program.line(news.text, news.pointer))
         else:
             self.report("idle")

@@ -4,7 +4,7 @@ from harmless_hookspecs import hookimpl
 
 from . import hooks
 from .asking import Asked, answer_row, ask_person, questions_about
-from .directory import Person, add_person, find_person, list_people, remove_person
+from .directory import Person, add_person, find_person, is_a_persons, list_people, remove_person
 from .hooks import Poster
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "answer_row",
     "ask_person",
     "find_person",
+    "is_a_persons",
     "list_people",
     "questions_about",
     "remove_person",

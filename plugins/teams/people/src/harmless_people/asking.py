@@ -18,7 +18,7 @@ from harmless_team import (
     resolve_row,
 )
 
-from .directory import SUFFIX, find_person
+from .directory import find_person, is_a_persons
 from .hooks import Poster
 
 _POSTED, _NOT_POSTED, _UNSURE = "Slack was posted", "Slack was not posted", "Slack did not confirm"
@@ -110,8 +110,7 @@ def questions_about(rig: Rig, row_id: str) -> list[Row]:
 def answer_row(rig: Rig, row_id: str, answer: str) -> Rig:
     """Close a question with its answer, and resolve the row that is still parked on it."""
     row = find_row(rig, row_id)
-    # A rig may be named slack, but a person's name has no hyphen.
-    if not row.seat.endswith(SUFFIX) or "-" in row.seat:
+    if not is_a_persons(rig.name, row.seat):
         raise TeamError(f"Row {row.id} is a seat's. Use `harmless team row resolve` for that.")
     if row.state == "closed":
         raise TeamError(f"Row {row.id} is closed, so it takes no answer. Ask again if need be.")

@@ -39,7 +39,15 @@ def find_person(store: Store, rig: str, reference: str) -> Person:
 
 
 def add_person(store: Store, rig: str, name: str, channel: str) -> Person:
-    return _people(store, rig).add(Person(_name(name), channel_name(channel)))
+    person = Person(_name(name), channel_name(channel))
+    if not is_a_persons(rig, person.address):
+        raise TeamError(f"{person.address} would be a seat's address. Leave out the hyphen.")
+    return _people(store, rig).add(person)
+
+
+def is_a_persons(rig: str, address: str) -> bool:
+    """A rig may be named slack. There, only its seats have a hyphen."""
+    return address.endswith(SUFFIX) and not (f"@{rig}" == SUFFIX and "-" in address)
 
 
 def remove_person(store: Store, rig: str, name: str) -> Person:

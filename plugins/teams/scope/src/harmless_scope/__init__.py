@@ -120,7 +120,7 @@ def scope_proof(
     session: Session,
     mission: str,
     slice: str,
-    name: Annotated[str, "Letters and digits. A proof is never replaced"],
+    name: Annotated[str, "Such as unit-tests. A proof is never replaced"],
     text: Annotated[str, "The evidence: what was run, and what it showed"],
 ) -> str:
     """Store evidence under a slice, for a judgment to cite."""

@@ -11,7 +11,7 @@ from harmless_plumbing import Lock
 
 SPEC, JUDGMENTS = "SPEC.md", "judgments.json"
 MOST_CHARACTERS = 4_000_000
-_NAME = re.compile("[A-Za-z0-9]{1,100}")
+_NAME = re.compile(r"\w[\w.-]{0,99}")
 _SECONDS_TO_WAIT = 30
 _INTENT = re.compile(r"\s*#[ \t]+intent[ \t]*\n", re.IGNORECASE)
 _SPECIFICATION = re.compile(r"^[ \t]*#[ \t]+specification[ \t]*$", re.IGNORECASE | re.MULTILINE)
@@ -19,7 +19,10 @@ _SPECIFICATION = re.compile(r"^[ \t]*#[ \t]+specification[ \t]*$", re.IGNORECASE
 
 def checked_name(kind: str, name: str) -> str:
     if not _NAME.fullmatch(name):
-        raise ConfigError(f"{name!r:.110} cannot name a {kind}. Use up to 100 letters and digits.")
+        raise ConfigError(
+            f"{name!r:.110} cannot name a {kind}. "
+            "Use up to 100 letters and digits, with _, - or dots among them."
+        )
     return name
 
 

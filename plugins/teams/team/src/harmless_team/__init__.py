@@ -126,7 +126,7 @@ def team_message(
 
 @tool(effects=[Act("store a snapshot of a team", like="edit")])
 def team_snapshot(
-    session: Session, rig: str, name: Annotated[str, "Letters and digits."]
+    session: Session, rig: str, name: Annotated[str, "Such as before-merge."]
 ) -> object:
     """Store a copy of a rig under a new name."""
     snapshot = save_snapshot(Store(session.harness.data_dir), rig, name)

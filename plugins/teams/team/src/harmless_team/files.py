@@ -54,7 +54,7 @@ class Registry(Generic[N]):
         return records
 
     def find(self, name: str) -> N:
-        if check_name(name, self._kind, hyphens=True) not in (records := self.all()):
+        if check_name(name, self._kind) not in (records := self.all()):
             near = did_you_mean(name, records)
             raise UnknownName(f"There is no {self._kind} {name}.{near} See `{self._listing}`.")
         return records[name]

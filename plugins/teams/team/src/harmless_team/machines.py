@@ -90,7 +90,7 @@ def machine() -> None:
 @machine.command(cls=Verb)
 def add(context: CommandContext, name: str, directory: str) -> Shown:
     """Record a name, and the absolute path of that host's Harmless data."""
-    added = Machine(check_name(name, "machine", hyphens=True), os.path.normpath(directory))
+    added = Machine(check_name(name, "machine"), os.path.normpath(directory))
     if not os.path.isabs(directory) or added.root() == Path("/"):
         raise TeamError(
             f"{directory!r:.200} cannot be a machine's directory. "

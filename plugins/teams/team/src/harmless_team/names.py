@@ -8,8 +8,9 @@ from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, printab
 
 MAX_NAME = 64
 MAX_TEXT = 100_000
-WORD = "[A-Za-z0-9]+"
-WORDS = f"{WORD}(?:-{WORD})*"
+NAME = r"\w[\w.-]*"
+WORDS = "[A-Za-z0-9][A-Za-z0-9_]*(?:-[A-Za-z0-9_]+)*"
+"""A part of an address, in which a dot has a meaning. It also names branches and tmux sessions."""
 
 S = TypeVar("S", bound=str)
 
@@ -36,12 +37,18 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 80 else text[:80] + "...")
 
 
-def check_name(name: str, kind: str, *, hyphens: bool = False) -> str:
-    if len(name) > MAX_NAME or not re.fullmatch(WORDS if hyphens else WORD, name):
-        joined = ", with single hyphens between them" if hyphens else ""
-        raise TeamError(
-            f"{quoted(name)} cannot name a {kind}. Use up to {MAX_NAME} letters and digits{joined}."
-        )
+def check_name(name: str, kind: str) -> str:
+    return _checked(name, kind, NAME, "letters and digits, with _, - or dots among them.")
+
+
+def check_part(name: str, kind: str) -> str:
+    """The name of a rig, a pod or a seat, or a session's id."""
+    return _checked(name, kind, WORDS, "ASCII letters and digits, joined by _ or single hyphens.")
+
+
+def _checked(name: str, kind: str, pattern: str, allowed: str) -> str:
+    if len(name) > MAX_NAME or not re.fullmatch(pattern, name):
+        raise TeamError(f"{quoted(name)} cannot name a {kind}. Use up to {MAX_NAME} {allowed}")
     return name
 
 
@@ -65,11 +72,15 @@ def check_choice(word: str, choices: tuple[S, ...], what: str) -> S:
 
 
 def split_address(reference: str) -> tuple[str, str, str]:
-    """The pod, the seat and the rig, which is "" if the reference names none."""
-    found = re.fullmatch(f"({WORD})[-.]({WORD})(?:@({WORDS}))?", reference)
-    if not found:
+    """The pod, the seat and the rig, which is "" if the reference names none.
+
+    With no dot, the pod ends at the first hyphen. Any other split gives the same address.
+    """
+    place, at, rig = reference.partition("@")
+    pod, _, seat = place.partition("." if "." in place else "-")
+    if not all(re.fullmatch(WORDS, part) for part in (pod, seat, *[rig] * bool(at))):
         raise TeamError(f"{quoted(reference)} is no seat address. Write POD-SEAT@RIG or POD.SEAT.")
-    return check_name(found[1], "pod"), check_name(found[2], "seat"), found[3] or ""
+    return check_part(pod, "pod"), check_part(seat, "seat"), rig
 
 
 def full_address(rig: str, reference: str) -> str:

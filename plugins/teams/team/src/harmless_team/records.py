@@ -6,12 +6,13 @@ from msgspec import Meta, field
 
 from harmless_hookspecs import Record
 
-from .names import WORD
+from .names import NAME, WORDS
 
 VERSION = 1
 
 Id = Annotated[str, Meta(pattern=r"\A[1-9][0-9]{0,17}\Z")]
-Name = Annotated[str, Meta(pattern=rf"\A{WORD}\Z")]
+Name = Annotated[str, Meta(pattern=rf"\A{NAME}\Z")]
+Part = Annotated[str, Meta(pattern=rf"\A{WORDS}\Z")]
 Count = Annotated[int, Meta(ge=0)]
 Runtime = Literal["harmless", "claude", "codex", "pi", "terminal"]
 EdgeKind = Literal["delegates_to", "spawned_by", "can_observe", "collaborates_with", "escalates_to"]
@@ -25,7 +26,7 @@ REASONS: tuple[Reason, ...] = get_args(Reason)
 
 
 class Seat(Record, frozen=True):
-    name: Name
+    name: Part
     role: str
     address: str
     session: str = ""
@@ -36,7 +37,7 @@ class Seat(Record, frozen=True):
 
 
 class Pod(Record, frozen=True):
-    name: Name
+    name: Part
     seats: tuple[Seat, ...] = ()
 
 

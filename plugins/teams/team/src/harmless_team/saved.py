@@ -11,7 +11,7 @@ from harmless_hookspecs import Record, Value
 from harmless_plumbing import timestamp
 
 from .files import DamagedFile, locked, read_record, write_record
-from .names import TeamError, UnknownName, check_name
+from .names import TeamError, UnknownName, check_name, check_part
 from .records import VERSION, Rig, Seat
 from .rows import board
 from .seats import find_seat, is_running, release
@@ -59,7 +59,7 @@ def fetch(store: Store, kind: type[K], rig: str, name: str) -> K:
 
 
 def saved_path(store: Store, kind: type[Saved], rig: str, name: str) -> Path:
-    folder = store.folder / f"{kind.KIND}s" / check_name(rig, "rig", hyphens=True)
+    folder = store.folder / f"{kind.KIND}s" / check_part(rig, "rig")
     return folder / f"{check_name(name, kind.KIND)}.json"
 
 

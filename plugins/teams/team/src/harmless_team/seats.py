@@ -18,7 +18,7 @@ from .names import (
     TeamError,
     UnknownName,
     check_choice,
-    check_name,
+    check_part,
     check_text,
     full_address,
     quoted,
@@ -72,6 +72,10 @@ def add_seat(rig: Rig, reference: str, role: str) -> Rig:
     if any(seat.address == address for seat in rig.seats):
         raise TeamError(f"There is already a seat {address}. Choose another name.")
     pod_name, name, _ = split_address(reference)
+    known = [pod.name for pod in rig.pods if address.startswith(f"{pod.name}-")]
+    if known and "." not in reference:
+        pod_name = max(known, key=len)
+        name = check_part(address.partition("@")[0].removeprefix(f"{pod_name}-"), "seat")
     seat = Seat(name, check_text(role, "role"), address)
     pods = {pod.name: pod.seats for pod in rig.pods}
     pods[pod_name] = (*pods.get(pod_name, ()), seat)
@@ -84,7 +88,7 @@ def occupy(rig: Rig, reference: str, session: str, runtime: str = "harmless") ->
     known = check_choice(runtime, RUNTIMES, "runtime")
     check_text(session, "session")
     if known == "harmless":
-        check_name(session, "Harmless session", hyphens=True)
+        check_part(session, "Harmless session")
     profile = seat.profile if seat.runtime == known else ""
     return put_seat(rig, replace(seat, session=session, runtime=known, profile=profile))
 

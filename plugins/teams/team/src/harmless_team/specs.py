@@ -7,7 +7,7 @@ from msgspec import field
 from harmless_hookspecs import Value
 
 from .files import read_record
-from .names import TeamError, UnknownName, check_name, quoted
+from .names import TeamError, UnknownName, check_part, quoted
 from .records import Rig
 from .seats import add_edge, add_seat
 from .store import require_unique
@@ -70,7 +70,7 @@ def load_spec(source: str) -> Rig:
 
 
 def _build(spec: Spec) -> Rig:
-    rig = Rig(check_name(spec.name, "rig", hyphens=True))
+    rig = Rig(check_part(spec.name, "rig"))
     if not (spec.pods and all(pod.seats for pod in spec.pods)):
         raise TeamError("It needs at least one pod, and each pod at least one seat.")
     if sum(len(pod.seats) for pod in spec.pods) > MAX_SEATS or len(spec.edges) > MAX_EDGES:
@@ -78,7 +78,7 @@ def _build(spec: Spec) -> Rig:
     require_unique("pod", (pod.name for pod in spec.pods))
     for pod in spec.pods:
         for seat in pod.seats:
-            reference = f"{check_name(pod.name, 'pod')}.{check_name(seat.name, 'seat')}"
+            reference = f"{check_part(pod.name, 'pod')}.{check_part(seat.name, 'seat')}"
             rig = add_seat(rig, reference, seat.role)
     declared = {f"{pod.name}.{seat.name}" for pod in spec.pods for seat in pod.seats}
     for edge in spec.edges:

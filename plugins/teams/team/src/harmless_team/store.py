@@ -10,7 +10,7 @@ from harmless_hookspecs import CommandContext, did_you_mean
 from harmless_plumbing import file_stamp
 
 from .files import DamagedFile, locked, read_record, write_record
-from .names import WORDS, TeamError, UnknownName, check_name, full_address, split_address
+from .names import WORDS, TeamError, UnknownName, check_part, full_address, split_address
 from .records import Rig, Row
 from .seats import describe_edge, launch_order
 
@@ -38,7 +38,7 @@ class Store:
         return cls((context if isinstance(context, ContextElsewhere) else context.harness).data_dir)
 
     def path(self, name: str) -> Path:
-        return self.folder / f"{check_name(name, 'rig', hyphens=True)}.json"
+        return self.folder / f"{check_part(name, 'rig')}.json"
 
     def names(self) -> list[str]:
         stems = (path.stem for path in self.folder.glob("*.json"))
@@ -136,7 +136,7 @@ class Store:
 
 
 def check_rig(rig: Rig) -> None:
-    check_name(rig.name, "rig", hyphens=True)
+    check_part(rig.name, "rig")
     _check_seats(rig)
     for kind in ("rows", "intake", "workflows", "watchdogs", "boundaries", "compacts"):
         require_unique(f"id in {kind}", [record.id for record in getattr(rig, kind)])

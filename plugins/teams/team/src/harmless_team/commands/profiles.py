@@ -9,7 +9,7 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext
 from harmless_plumbing import Shown, Verb
 
-from ..names import MAX_NAME, TeamError, quoted
+from ..names import MAX_NAME, TeamError, check_name
 from ..profiles import Profile, profiles_of, switch_profile
 from ..records import Runtime
 from ..seats import find_seat
@@ -26,7 +26,7 @@ def profile() -> None:
 @runtime_argument
 def add(context: CommandContext, name: str, runtime: Runtime, variable: str) -> Shown:
     """Record a profile. VARIABLE is a variable's name: the token is never stored."""
-    added = Profile(_check_name(name), runtime, _check_variable(variable))
+    added = Profile(check_name(name, "profile"), runtime, _check_variable(variable))
     return _shown(profiles_of(context.harness).add(added))
 
 
@@ -72,15 +72,6 @@ def _facts(found: Profile) -> dict[str, object]:
 def _describe(found: Profile) -> str:
     state = "set" if _facts(found)["set"] else "not set"
     return f"{found.name}  {found.runtime}  {found.variable} ({state})"
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(f"[a-z0-9]{{1,{MAX_NAME}}}", name):
-        raise TeamError(
-            f"{quoted(name)} cannot name a profile. "
-            f"Use up to {MAX_NAME} lower-case letters and digits."
-        )
-    return name
 
 
 def _check_variable(variable: str) -> str:
