@@ -1,6 +1,8 @@
 import asyncio
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 
@@ -12,6 +14,13 @@ from harmless_hookspecs import Allow, Deny, Note, Output
 from harmless_shell import list_jobs, shell_directory
 
 MAKE_TEST = "all:\n\ttrue\ntest: all\n\t./t.sh\n"
+CASE = """\
+import unittest
+from calc import two
+class Calc(unittest.TestCase):
+    def test_two(self):
+        self.assertEqual(two, 2)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -35,6 +44,13 @@ async def run(kit, line):
         ({"pyproject.toml": "[project]"}, []),
         ({"pyproject.toml": "[tool.pytest.ini_options]"}, ["pytest"]),
         ({"tests/test_a.py": ""}, ["pytest -o pythonpath=."]),
+        ({"test_a.py": CASE}, ["python3 -m unittest discover"]),
+        ({"test_a.py": CASE, ".venv/bin/python": ""}, [".venv/bin/python -m unittest discover"]),
+        ({"shop/tests.py": CASE, "manage.py": "import django"}, ["python3 manage.py test"]),
+        ({"test.py": "print(1)"}, []),
+        ({"test_a.py": CASE, "test_b.py": "def test_b(): ..."}, ["pytest -o pythonpath=."]),
+        ({"test_a.py": CASE, "conftest.py": ""}, ["pytest -o pythonpath=."]),
+        ({"test_a.py": CASE, "pytest.ini": ""}, ["pytest"]),
         ({"pytest.ini": "", ".venv/bin/pytest": ""}, [".venv/bin/pytest"]),
         ({"package.json": '\ufeff{"scripts":\r\n{"test": "jest"}}'}, ["npm test"]),
         ({"package.json": '{"scripts": {"test": "jest"}}', "yarn.lock": ""}, ["yarn test"]),
@@ -52,6 +68,43 @@ async def test_discovery(kit, files, commands):
         kit.write(name, text)
     found = json.loads(await kit.command("/test discover --json"))
     assert [check["command"] for check in found] == commands
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "calc.py tests.py",
+        "calc.py tests/test_a.py",
+        "calc.py tests/__init__.py tests/test_a.py tests/deep/er/test_b.py",
+        "calc.py test/a_test.py shop/__init__.py shop/tests/__init__.py shop/tests/test_b.py",
+        "src/calc.py tests/test_a.py",
+    ],
+)
+async def test_a_real_unittest_runs_every_test_of_each_layout(kit, names):
+    kit.add(allow_all())
+    for name in names.split():
+        is_test = "test" in name.rpartition("/")[2]
+        kit.write(name, CASE if is_test else "two = 2\n")
+    (result,) = await run_checks(await kit.session())
+    assert (result.check.name, result.passed) == ("unittest", True), result.output
+    ran = sum(map(int, re.findall(r"Ran (\d+) test", result.output)))
+    assert ran == len(re.findall(r"test[^/ ]*\.py", names))
+
+
+@pytest.mark.parametrize(("file", "missing"), [("pytest.ini", "pytest"), ("Cargo.toml", "cargo")])
+async def test_a_missing_program_is_named_and_not_handed_to_the_model(
+    kit, tmp_path, monkeypatch, file, missing
+):
+    kit.add(allow_all())
+    bare = kit.write(tmp_path / "bare/python3", f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    bare.chmod(0o755)
+    for name in ("bash", "sh", "env"):
+        (bare.parent / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(bare.parent))
+    kit.write(file, "")
+    code, text = await run(kit, "/fix")
+    assert (code, kit.model.requests) == (1, [])
+    assert f"did not run: {missing} is not installed. Install it" in text
 
 
 @pytest.mark.parametrize("key", ["checks.commands", "supervisor.checks"])
@@ -184,9 +237,10 @@ async def test_the_supervisor_expects_the_same_checks(kit, settings, used, edite
     assert ("Checks after the last edit: `pytest -q` exited with 0." in kit.notices) == reminded
 
 
-async def test_fix_goes_on_until_green_with_no_reminder(kit):
+@pytest.mark.parametrize("key", ["checks.commands", "supervisor.checks"])
+async def test_fix_goes_on_until_green_with_no_reminder(kit, key):
     kit.add(allow_all())
-    kit.settings["checks.commands"] = ["cat a.py; grep -q right a.py"]
+    kit.settings[key] = ["cat a.py; grep -q right a.py"]
     kit.write("a.py", "broken")
     kit.model.calls("poke", path="a.py", text="wrong").says("Done.")
     kit.model.calls("poke", path="a.py", text="right").says("Done.")

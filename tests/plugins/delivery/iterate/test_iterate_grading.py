@@ -122,6 +122,21 @@ async def test_a_failed_check_outweighs_any_score(kit):
     assert "no greeting" in sent(kit, 2)
 
 
+@pytest.mark.parametrize("key", ["checks.commands", "supervisor.checks"])
+async def test_a_check_that_verification_runs_is_never_said_not_to_have_run(kit, key):
+    kit.enable("supervisor")
+    kit.settings |= {key: ["true"], "permissions.allow": ["Bash(true)"], "iterate.verify": True}
+    kit.model.calls("write_file", path="a.py", content="1").says("Done.").says(graded(9))
+    assert "met in round 1" in await kit.command("/auto greet Ada --verify")
+    kit.model.calls("write_file", path="b.py", content="2").calls("critique", goal="Greet.")
+    kit.model.says(graded(9)).says("Done.")
+    assert (await kit.ask()).text == "Done."
+    assert [notice for notice in kit.notices if "true" in notice] == [
+        "Round 1: passed, 9 of 10 (needs 7), true passed",
+        "Checks after the last edit: `true` exited with 0.",
+    ]
+
+
 async def test_a_file_that_may_not_be_read_is_kept_from_the_critic(kit):
     kit.settings["permissions.deny"] = ["Read(private.txt)"]
     for name in ("private.txt", "open.txt"):

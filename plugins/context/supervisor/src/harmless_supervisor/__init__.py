@@ -78,6 +78,7 @@ def _hear_result(session: Session, call: ToolCall, result: ToolResult) -> None:
     watch = session.state(WATCH).get()
     effects = watch.effects.pop(call.id, ())
     if call.id not in watch.calls:  # A plugin's or a command's.
+        watch.hear_runs(result, effects)
         return
     if watch.last_words and (result.is_error or not _is_bookkeeping(session, watch, effects)):
         watch.last_words = ""

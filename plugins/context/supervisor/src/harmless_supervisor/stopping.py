@@ -95,6 +95,8 @@ def _nudges(session: Session, watch: Watch, checks: list[Check]) -> Iterator[_Nu
 
 
 async def checks_since_edit(session: Session, watch: Watch) -> list[Check]:
+    if any(await session.harness.hooks.collect("checks_to_follow", session=session)):
+        return []
     named = await session.harness.hooks.collect("project_checks", session=session)
     own = session.harness.settings(SupervisorSettings).checks
     return [

@@ -42,6 +42,11 @@ class Specifications:
 
     @staticmethod
     @hookspec
+    def checks_to_follow(session: Session) -> bool | None:
+        """Answer True if a command runs the checks once this turn ends, and reports on them."""
+
+    @staticmethod
+    @hookspec
     def may_stay_silent(session: Session) -> bool | None:
         """Answer True if an empty reply is a proper end here, so that it is no failure."""
 
@@ -87,9 +92,12 @@ class Watch(Struct):
             if not redirected and any(_is_code(session, path) for path in written):
                 self.edited = True
                 self.since_edit.clear()
-        job = result.details.get("job")
+        self.hear_runs(result, effects)
+
+    def hear_runs(self, result: ToolResult, effects: tuple[Effect, ...]) -> None:
+        code, job = result.details.get("exit_code"), result.details.get("job")
         if self.edited:
-            self.since_edit += [Ran(run, result.details.get("exit_code"), job) for run in runs]
+            self.since_edit += [Ran(run, code, job) for run in effects if isinstance(run, Run)]
 
 
 WATCH = StateKey[Watch]("supervisor.watch", Watch, Watch, "process")

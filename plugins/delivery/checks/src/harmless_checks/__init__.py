@@ -18,10 +18,10 @@ from harmless_plumbing import root_session
 
 from . import discovery
 from .discovery import Check, concerns, configured, find_checks
-from .running import CheckResult, run_checks
-from .settings import CONFIRMED, FIXING, USED, WRITTEN, ChecksSettings
+from .running import CheckResult, prompt_before_checks, run_checks
+from .settings import CONFIRMED, TO_FOLLOW, USED, WRITTEN, ChecksSettings
 
-__all__ = ["Check", "CheckResult", "find_checks", "run_checks"]
+__all__ = ["Check", "CheckResult", "find_checks", "prompt_before_checks", "run_checks"]
 
 
 @hookimpl
@@ -52,7 +52,7 @@ def answer_question(session: Session, question: Question) -> Answer | None:
 async def project_checks(session: Session) -> list[str]:
     """Those that the supervisor should expect after this turn's edits."""
     remind = session.harness.settings(ChecksSettings).remind
-    if remind == "never" or session.state(FIXING).get():  # /fix runs them itself.
+    if remind == "never":
         return []
     if checks := configured(session.harness):
         return [check.command for check in checks]
@@ -61,10 +61,15 @@ async def project_checks(session: Session) -> list[str]:
     written = session.state(WRITTEN).get()
     paths = [path for path, turn in written.items() if turn == len(session.turns)]
     return [
-        check.runner if check.name == "pytest" else check.command
+        check.runner if check.name in ("pytest", "unittest") else check.command
         for check in await find_checks(session)
         if any(concerns(check, path) for path in paths)
     ]
+
+
+@hookimpl(optionalhook=True)
+def checks_to_follow(session: Session) -> bool:
+    return session.state(TO_FOLLOW).get()
 
 
 @hookimpl

@@ -10,27 +10,17 @@ from pathlib import Path
 
 from harmless_hookspecs import Harness, Session, Value, hookspec, is_inside, replace
 from harmless_plumbing import text_or_empty
-from harmless_process import GitError, GitReader, find_program, repository_root
+from harmless_process import GitError, GitReader, repository_root
 
+from .python import python_check
 from .settings import WRITTEN, ChecksSettings
 
 _MOST_BYTES = 1_000_000
-_PYTEST_SETTINGS = {
-    "pytest.ini": "",
-    "pytest.toml": "",
-    "pyproject.toml": "[tool.pytest",
-    "tox.ini": "[pytest]",
-    "setup.cfg": "[tool:pytest]",
-}
-_PYTEST_FILES = [
-    f"{folder}{name}"
-    for folder in ("", "tests/", "test/", "tests/*/", "*/tests/")
-    for name in ("test_*.py", "*_test.py")
-]
 _NODE_LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run"}
 _PROSE = (".md", ".markdown", ".rst", ".adoc")
 _LANGUAGES = {
     "pytest": (".py", ".pyi", "pyproject.toml", "pytest.ini", "tox.ini", "setup.cfg", "uv.lock"),
+    "unittest": (".py", ".pyi", "pyproject.toml", "setup.cfg", "uv.lock"),
     "npm": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", "package.json", "-lock.json"),
     "cargo": (".rs", "Cargo.toml", "Cargo.lock"),
     "go": (".go", "go.mod", "go.sum"),
@@ -47,13 +37,13 @@ def configured_checks(harness: Harness) -> Iterable[str] | None:
 
 class Check(Value, frozen=True):
     name: str
-    """One of "pytest", "npm", "cargo", "go" and "make", or a configured command itself."""
+    """One of "pytest", "unittest", "npm", "cargo", "go" and "make", or a configured command."""
     command: str
     """A shell line, to run at the root of the workspace."""
     source: str = "settings"
     """Or the file that it was discovered by."""
     runner: str = ""
-    """The start of a discovered command, to which the names of tests can be added."""
+    """The start of a discovered command, without its arguments."""
 
 
 async def find_checks(session: Session) -> list[Check]:
@@ -76,33 +66,13 @@ def configured(harness: Harness) -> list[Check]:
 
 
 def discover(root: Path) -> list[Check]:
-    found = [*_pytest(root), *_npm(root)]
+    found = [Check(*facts)] if (facts := python_check(root)) else []
+    found += _npm(root)
     if (root / "Cargo.toml").is_file():
         found.append(Check("cargo", "cargo test", "Cargo.toml", "cargo test"))
     if (root / "go.mod").is_file():
         found.append(Check("go", "go test ./...", "go.mod", "go test"))
     return [*found, *_make(root, found)]
-
-
-def _pytest(root: Path) -> Iterator[Check]:
-    runner = _pytest_runner(root)
-    for name, mark in _PYTEST_SETTINGS.items():
-        if (root / name).is_file() and mark in text_or_empty(root / name, _MOST_BYTES):
-            yield Check("pytest", runner, name, runner)
-            return
-    if test := next((path for pattern in _PYTEST_FILES for path in root.glob(pattern)), None):
-        # With no settings, tests commonly count on importing from the root.
-        yield Check("pytest", f"{runner} -o pythonpath=.", str(test.relative_to(root)), runner)
-
-
-def _pytest_runner(root: Path) -> str:
-    for program in (".venv/bin/pytest", "venv/bin/pytest"):
-        if (root / program).is_file():
-            return program
-    for manager in ("uv", "poetry"):
-        if (root / f"{manager}.lock").is_file() and find_program(manager):
-            return f"{manager} run pytest"
-    return "pytest" if find_program("pytest") else "python3 -m pytest"
 
 
 def _npm(root: Path) -> Iterator[Check]:

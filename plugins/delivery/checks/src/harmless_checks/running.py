@@ -15,6 +15,7 @@ from harmless_hookspecs import (
     QuestionAnswered,
     Session,
     ToolResult,
+    TurnResult,
     Unapproved,
     Value,
 )
@@ -22,11 +23,12 @@ from harmless_plumbing import root_session
 from harmless_shell import find_job, shell_directory
 
 from .discovery import Check, find_checks
-from .settings import USED, ChecksSettings
+from .settings import TO_FOLLOW, USED, ChecksSettings
 
 UNAPPROVED = Unapproved.exit_code
 _MOST_OUTPUT = 6000
 _LONGEST_TALLY = 160
+_NOT_FOUND = 127
 _TALLY = re.compile(r"^.*\b\d+ (?:passed|failed|passing|failing|errors?)\b.*$", re.MULTILINE)
 _SHELL_REMARKS = re.compile(
     r"(?:(?:\A|\n)\[(?:It ends when Harmless|.* in the background\. Use) .*\])*"
@@ -77,7 +79,7 @@ class CheckResult(Value, frozen=True):
     summary: str
     """One line, such as "pytest failed with exit code 1: 1 failed, 2 passed in 0.1s"."""
     refused: bool = False
-    """It did not start, since a guard or the user said no, or there is no shell."""
+    """It did not start, since a guard or the user said no, or its program is missing."""
     unapproved: bool = False
     """It was refused because nobody was there to approve it."""
     timed_out: bool = False
@@ -91,6 +93,15 @@ async def run_checks(session: Session, checks: Sequence[Check] | None = None) ->
     if not used.get() and any(not result.refused for result in results):
         used.set(True)
     return results
+
+
+async def prompt_before_checks(session: Session, prompt: str) -> TurnResult:
+    """A turn after which the caller runs the checks, so that nobody says they did not run."""
+    session.state(TO_FOLLOW).set(True)
+    try:
+        return await session.prompt(prompt)
+    finally:
+        session.state(TO_FOLLOW).set(False)
 
 
 async def _run(session: Session, check: Check) -> CheckResult:
@@ -116,12 +127,27 @@ async def _run(session: Session, check: Check) -> CheckResult:
         why = "it needs an approval that nobody could give" if unapproved else output
         summary = f"{check.name} did not run: {' '.join(why.removeprefix('Error: ').split())}"
         return CheckResult(check, False, None, output, summary, True, unapproved)
+    if code and (missing := _not_installed(check, code, output)):
+        advice = "Install it, or name another command in checks.commands."
+        summary = f"{check.name} did not run: {missing} is not installed. {advice}"
+        return CheckResult(check, False, code, output, summary, refused=True)
     passed = code == 0 and not result.is_error
     summary = f"{check.name} " + ("passed" if passed else f"failed with exit code {code}")
     # Several tallies, as cargo prints, would each tell only a part.
     if len(tallies := [t.strip("= ") for t in _TALLY.findall(output)]) == 1:
         summary += f": {tallies[0][:_LONGEST_TALLY]}"
     return CheckResult(check, passed, code, output, summary)
+
+
+def _not_installed(check: Check, code: int, output: str) -> str | None:
+    """The program of a discovered check, if its absence is why it ended. No edit mends that."""
+    if not check.runner:
+        return None
+    if re.search(r"(?:: No module named pytest|Command not found: pytest)\s*\Z", output):
+        return "pytest"
+    program = check.runner.split()[0]
+    absent = code == _NOT_FOUND and re.search(rf"{re.escape(program)}: .*not found\s*\Z", output)
+    return program if absent else None
 
 
 def _at_root(session: Session, command: str) -> str:

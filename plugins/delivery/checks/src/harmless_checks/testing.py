@@ -19,11 +19,11 @@ from harmless_hookspecs import (
 from harmless_plumbing import Shown, Verb
 
 from .discovery import Check, changed_files, checks_in, find_checks, narrowed
-from .running import UNAPPROVED, CheckResult, failure, run_checks, session_for
-from .settings import FIXING, MOST_ROUNDS, ChecksSettings
+from .running import UNAPPROVED, CheckResult, failure, prompt_before_checks, run_checks, session_for
+from .settings import MOST_ROUNDS, ChecksSettings
 
 NO_CHECKS = (
-    "No tests were found for pytest, npm, cargo, go or make. Name a command in config.toml: "
+    "No tests were found for Python, npm, cargo, go or make. Name a command in config.toml: "
     '[checks] commands = ["./check.sh"]. A project must be trusted to set it.'
 )
 _REQUEST = (
@@ -117,11 +117,7 @@ async def fix(
     # Found once, so that the model cannot pass by removing what a check was discovered by.
     checks = await require_checks(session)
     most = most or session.harness.settings(ChecksSettings).fix_rounds
-    session.state(FIXING).set(True)
-    try:
-        return await _rounds(context, session, checks, " ".join(hint), most, as_json)
-    finally:
-        session.state(FIXING).set(False)
+    return await _rounds(context, session, checks, " ".join(hint), most, as_json)
 
 
 async def _rounds(
@@ -142,7 +138,8 @@ async def _rounds(
         if not as_json:
             summaries = "; ".join(result.summary for result in failed)
             context.print(printable(f"Round {rounds} of {most}: {summaries}"))
-        turn = await session.prompt("\n\n".join(filter(None, [_REQUEST, hint, describe(failed)])))
+        request = "\n\n".join(filter(None, [_REQUEST, hint, describe(failed)]))
+        turn = await prompt_before_checks(session, request)
         if turn.outcome != "done":
             if turn.error and context.in_shell:
                 raise failure(turn.error, turn.exit_code)

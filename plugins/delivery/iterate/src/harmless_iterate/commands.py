@@ -57,10 +57,11 @@ async def working_session(context: CommandContext, *, quiet: bool) -> AsyncItera
         return
 
     def hear(_: Session, event: Event) -> None:
-        if isinstance(event, Notice) and event.level != "info":
-            context.harness.warn(event.text)
-        elif isinstance(event, Notice) and not quiet:
+        # At once, or a warning about the first round would follow the verdict on the last.
+        if isinstance(event, Notice) and not quiet:
             context.print(printable(event.text))
+        elif isinstance(event, Notice) and event.level != "info":
+            context.harness.warn(event.text)
 
     stop = session.subscribe(hear)
     try:

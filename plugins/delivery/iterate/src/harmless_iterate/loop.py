@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from harmless_checks import Check, CheckResult, find_checks, run_checks
+from harmless_checks import Check, CheckResult, find_checks, prompt_before_checks, run_checks
 from harmless_compaction import CompactionFailed, fullness, reset
 from harmless_hookspecs import HarmlessError, LimitReached, Model, Notice, Session, TurnResult
 from harmless_plumbing import timestamp
@@ -81,7 +81,9 @@ class Loop:
             self._run_budget.check()
             was_reset = terms.unattended and await self._make_room()
             self._say(f"Round {number} of {terms.rounds}.")
-            turn = await session.prompt(round_prompt(terms, self._rubric, run.rounds))
+            prompt = round_prompt(terms, self._rubric, run.rounds)
+            work = prompt_before_checks(session, prompt) if terms.verify else session.prompt(prompt)
+            turn = await work
             _require_done(turn)
             checks = await self._verify()
             changes = await changes_since(session, start)
