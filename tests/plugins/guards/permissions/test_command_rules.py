@@ -46,6 +46,24 @@ async def test_with_no_rule_to_hide_from_always_approve_runs_what_is_unresolved(
     assert await verdict('eval "$X"') == "allow"
 
 
+async def test_a_rule_for_pytest_knows_it_as_a_module_and_no_further(kit, verdict):
+    kit.settings["permissions.allow"] = ["Bash(pytest *)", "Bash(black *)"]
+    kit.settings["permissions.deny"] = ["Bash(pytest --pdb)"]
+    kit.write("other/pytest.py", "")
+    allowed = ["python -m pytest", "python3 -m pytest -o pythonpath=.", "python3.12 -m pytest a"]
+    assert await wrong(verdict, "allow", allowed) == {}
+    others = [
+        *("python3 -m black a", "python3 -m pytest_x", "python3 -m pip", "python3 -c pytest"),
+        *("./python3 -m pytest", "python3 x.py -m pytest", "python3 -i -m pytest"),
+        *("PYTHONPATH=x python3 -m pytest", "cd other && python3 -m pytest", "pythonx -m pytest"),
+        *("python3 -m pytest; touch a", "uv run pytest", ".venv/bin/pytest"),
+    ]
+    assert await wrong(verdict, "ask", others) == {}
+    denied = ["python3 -m pytest a --pdb", "/usr/bin/python3 -m pytest --pdb"]
+    assert await wrong(verdict, "deny", denied) == {}
+    assert await verdict("python3 -m pytest $X") == await verdict("pytest $X")
+
+
 async def test_an_allow_covers_only_what_it_says(kit, verdict):
     kit.settings["permissions.allow"] = [
         *("Bash(make *)", "Bash(pytest:*)", "Bash(git stash)", 'Bash(git commit -m "a b")'),

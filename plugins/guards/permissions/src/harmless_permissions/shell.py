@@ -16,6 +16,8 @@ from .rules import Rule
 _STAR = "\0"
 """Stands for `\\*`, a star that is no wildcard, while a pattern is split into words."""
 
+_PYTHON = r"python(?:3(?:\.\d+)?)?"
+
 # How debuggers, database clients and languages are told to run a shell line.
 _ESCAPES = (
     r"""(?m)^\s*(?::?!|\\!|(?:[.%]?(?:shell|system)|%sx) )(.+)|`([^`\n]+)`"""
@@ -82,9 +84,30 @@ def allows_part(rule: Rule, command: Command) -> bool:
         return False
     if command.variables and not _names_variables(rule.pattern, command):
         return False
-    return matches(rule.pattern, (*command.assignments, *command.words)) or (
-        not command.variables and matches(rule.pattern, command.words)
+    spellings = [command]
+    if not rule.claude and (pytest := _as_pytest(command)) and _starts_the_usual_pytest(command):
+        spellings.append(pytest)
+    return any(
+        matches(rule.pattern, (*each.assignments, *each.words))
+        or (not each.variables and matches(rule.pattern, each.words))
+        for each in spellings
     )
+
+
+def _as_pytest(command: Command) -> Command | None:
+    """`python -m` runs code from the current folder. Of the usual tools, only pytest does too."""
+    if command.words[1:3] != ("-m", "pytest") or not re.fullmatch(_PYTHON, command.program or ""):
+        return None
+    words, unknown = command.words[2:], frozenset(at - 2 for at in command.unknown if at > 2)
+    return replace(command, words=words, unknown=unknown, program="pytest", operands=words[1:])
+
+
+def _starts_the_usual_pytest(command: Command) -> bool:
+    """Not by a Python that a path names, and not a module of that name in the current folder."""
+    if command.cwd is None or command.words[0] != command.program:
+        return False
+    names = "pytest", "pytest.py", "pytest.pyc"
+    return not any(os.path.lexists(os.path.join(command.cwd, name)) for name in names)
 
 
 def wraps(outer: Command, inner: Command) -> bool:
@@ -100,7 +123,7 @@ def restricted_part(rule: Rule, text: str, line: Line) -> str | None:
     """The part of a line that a deny or an ask rule is about."""
     if rule.pattern is None:
         return text
-    for command in line.commands:
+    for command in (*line.commands, *filter(None, map(_as_pytest, line.commands))):
         as_written = any(matches(rule.pattern, words) for words, _ in _spellings(command))
         if as_written or resembles(_globs(rule.pattern), command):
             return shown(command)
@@ -111,6 +134,8 @@ def restricted_part(rule: Rule, text: str, line: Line) -> str | None:
 
 def might_restrict(rule: Rule, command: Command) -> bool:
     """Whether words that are not known yet could make the rule match."""
+    if (pytest := _as_pytest(command)) and might_restrict(rule, pytest):
+        return True
     start = _normal(rule.pattern or "*").partition("*")[0]
     for words, unknown in _spellings(command):
         if unknown:
