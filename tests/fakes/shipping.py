@@ -2,18 +2,16 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 
+from fakes import gh
+from fakes.github import URL
 from harmless_hookspecs import Notice, Output
 
-URL = "https://github.example.invalid/acme/app/pull/7"
 TOKEN = "ghp_" + "a1B2" * 9
-_GH = """#!/bin/sh
-printf '%s\\0' "$@" > "$0.arguments"
-{cat} "$0.output"
-[ ! -e "$0.fails" ]
-"""
 
 
 class Shipyard:
@@ -22,13 +20,12 @@ class Shipyard:
     def __init__(self, kit, monkeypatch):
         self.kit = kit
         self.remote = kit.project.parent / "remote.git"
-        self._gh = kit.project.parent / "bin" / "gh"
-        self._gh.parent.mkdir()
-        self._cat = shutil.which("cat")
+        self.gh_program = kit.project.parent / "bin" / "gh"
+        self.gh_program.parent.mkdir()
         # A PATH of chosen programs, so that a real gh is never found.
         for name in ("git", "sh", "bash", "env", "cat", "sleep", "mkfifo"):
-            (self._gh.parent / name).symlink_to(shutil.which(name))
-        monkeypatch.setenv("PATH", str(self._gh.parent))
+            (self.gh_program.parent / name).symlink_to(shutil.which(name))
+        monkeypatch.setenv("PATH", str(self.gh_program.parent))
         self.git("init", "-q", "--template=", "-b", "main")
         self.git("init", "-q", "--template=", "--bare", "-b", "main", str(self.remote))
         self.git("remote", "add", "origin", str(self.remote))
@@ -51,18 +48,24 @@ class Shipyard:
         refs = self.git("-C", str(self.remote), "show-ref").splitlines()
         return {ref.split()[1].removeprefix("refs/heads/"): ref.split()[0] for ref in refs}
 
-    def gh(self, output=URL, *, fails=False):
-        self._gh.write_text(_GH.format(cat=self._cat))
-        self._gh.chmod(0o755)
-        text = output if isinstance(output, str) else json.dumps(output)
-        self._gh.with_suffix(".output").write_text(text)
-        flag = self._gh.with_suffix(".fails")
-        flag.touch() if fails else flag.unlink(missing_ok=True)
+    def name_remotes(self, urls):
+        """For gh to read. Nothing may be pushed afterwards."""
+        for name, url in urls.items():
+            self.git("config", f"remote.{name}.url", url)
+
+    def gh(self, *pull_requests, error=None):
+        """Install the stand-in, knowing these pull requests, the newest first."""
+        folder = self.gh_program.parent
+        line = shlex.join([sys.executable, "-IS", gh.__file__, str(folder)])
+        self.gh_program.write_text(f'#!/bin/sh\nexec {line} "$@"\n')
+        self.gh_program.chmod(0o755)
+        state = {"pull_requests": pull_requests, "error": error, "created": URL}
+        (folder / "gh.json").write_text(json.dumps(state))
 
     @property
     def gh_arguments(self):
-        file = self._gh.with_suffix(".arguments")
-        return file.read_text().split("\0")[:-1] if file.exists() else None
+        file = self.gh_program.with_suffix(".arguments")
+        return json.loads(file.read_text()) if file.exists() else None
 
     async def fails(self, line, code=1):
         """Run a command that must exit with this code, and return all that it said."""

@@ -97,7 +97,7 @@ async def a_call_in_the_auto_mode(kit, _):
     await kit.ask()
 
 
-@fires("project_checks may_stay_silent", "supervisor")
+@fires("project_checks checks_to_follow may_stay_silent", "supervisor")
 async def stopping_in_silence_after_an_edit(kit, _):
     kit.add(file_tools(), allow_all())
     kit.model.calls("poke", path="a.py").says("").says("Done.").says("Done.")
@@ -122,12 +122,13 @@ async def looking_at_the_setup(kit, _):
         await (await kit.session()).run_command(line)
 
 
-@fires("pull_request_attempted assess_readiness view_pull_request", "ship scorecard")
+@fires("pull_request_attempted assess_readiness view_pull_request work_branched", "ship scorecard")
 async def shipping(kit, monkeypatch):
     yard = Shipyard(kit, monkeypatch)
+    yard.git("switch", "-q", "main")
     yard.commit("app.py", "two = 2\n")
-    yard.git("push", "-q", "-u", "origin", "feature")
     session = await kit.session()
+    await session.run_command("/ship push --branch two --yes")
     await session.run_command("/ship pr --yes")
     await session.run_command("/scorecard close Two --url https://github.com/acme/app/pull/7")
     await session.run_command("/scorecard verify --all")

@@ -16,7 +16,8 @@ from samples.fields import json_fields
 from samples.moving import NOWHERE, drop_stat_cache, move, unpack
 from samples.states import STATES, stored_keys
 
-from fakes.shipping import URL, Shipyard
+from fakes.github import URL
+from fakes.shipping import Shipyard
 from fakes.telegram import OWNER, Telegram
 from harmless_auth.store import Key, Login, Store
 from harmless_bundles.records import Added, changing

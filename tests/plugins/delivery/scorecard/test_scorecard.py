@@ -1,10 +1,12 @@
 import json
+import re
 from datetime import date
 from pathlib import Path
 
 import pytest
 
-from fakes.shipping import URL, Shipyard
+from fakes.github import URL, pull_request, run
+from fakes.shipping import Shipyard
 from harmless_hookspecs import Reply, Usage
 from harmless_scorecard.ledger import Evidence
 from harmless_scorecard.tracking import find_place, grade
@@ -26,6 +28,20 @@ async def data(kit, words=""):
     return json.loads(await kit.command(f"/scorecard {words} --json"))
 
 
+async def test_the_turns_on_main_go_along_to_the_branch_that_ship_makes(kit, yard):
+    kit.enable("ship")
+    yard.git("switch", "main")
+    await turn(kit)
+    ledger = Path(await kit.command("/scorecard path"))
+    ledger.write_text(re.sub(r'"at": ?"\d{4}', '"at":"2001', ledger.read_text()))
+    await turn(kit)
+    kit.write("a.txt", "a")
+    await kit.command("/ship commit -a -y -m A")
+    assert (await data(kit, "current"))["tokens"] == 120
+    yard.git("switch", "main")
+    assert (await data(kit, "current"))["tokens"] == 120
+
+
 async def test_from_turns_to_a_verified_quality_pull_request(kit, yard):
     kit.enable("ship", "checks", "shell")
     kit.settings["checks.commands"] = ["true"]
@@ -33,7 +49,7 @@ async def test_from_turns_to_a_verified_quality_pull_request(kit, yard):
     await turn(kit)
     yard.commit("a.txt", "a", "Add a")
     yard.git("push", "origin", "feature")
-    yard.gh("not logged in", fails=True)
+    yard.gh(error="not logged in")
     assert "entry 1: 70/100, needs follow-up" in await yard.fails("/ship pr -y")
     yard.gh()
     assert "entry 1: 100/100, quality" in await kit.command("/ship pr --tests -y")
@@ -44,12 +60,11 @@ async def test_from_turns_to_a_verified_quality_pull_request(kit, yard):
     listed = await kit.command("/scorecard prs 5")
     assert "100/100, quality  Add a" in listed and "240 tokens, 1 session" in listed
 
-    seen = {"url": URL, "reviewDecision": "REVIEW_REQUIRED", "mergeable": "MERGEABLE"}
-    yard.gh(seen | {"state": "MERGED", "statusCheckRollup": [{"conclusion": "FAILURE"}]})
+    yard.gh(pull_request(run("FAILURE"), state="MERGED", reviewDecision="REVIEW_REQUIRED"))
     verified = await kit.command("/scorecard verify --all")
     assert verified == "1: merged, checks failing, review required, mergeable"
     assert yard.gh_arguments[-1] == URL
-    yard.gh("offline", fails=True)
+    yard.gh(error="offline")
     assert "offline" in await yard.fails("/scorecard verify 1")
     audit = await kit.command("/scorecard pr 1")
     assert "Standing: 100/100" in audit

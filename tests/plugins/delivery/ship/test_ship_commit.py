@@ -11,15 +11,16 @@ async def test_preview_then_commit_with_approval(kit, yard):
     kit.write("new.py", "two = 2\n")
     preview = await kit.command("/ship")
     assert "Needs review: feature" in preview
-    assert "Commit message:\nAdd new.py" in preview
+    assert not kit.model.requests
+    kit.model.says("Count to two").says("Count to two").says("Count to two")
     assert yard.git("status", "--short") == "?? new.py"
     assert "Add --yes" in await yard.fails("/ship commit --all", 4)
     kit.answer("no", "yes")
     assert "declined" in await yard.fails("/ship commit --all")
     assert yard.git("status", "--short") == "?? new.py"
     await kit.command("/ship commit --all")
-    assert kit.questions[-1].detail == "Add new.py\n\n  ?? new.py"
-    assert yard.git("show", "--format=%s", "--name-only") == "Add new.py\n\nnew.py"
+    assert kit.questions[-1].detail == "Count to two\n\n  ?? new.py"
+    assert yard.git("show", "--format=%s", "--name-only") == "Count to two\n\nnew.py"
     assert "ship" not in await (await kit.session()).tools()
 
 
@@ -59,7 +60,7 @@ async def test_a_secret_written_while_the_question_waits(kit, yard):
 
     kit.write("a.txt", "a")
     (await kit.session()).answerer = approve
-    assert "late.txt:1" in await yard.fails("/ship commit --all")
+    assert "late.txt:1" in await yard.fails("/ship commit --all -m A")
     assert yard.git("log", "--format=%s") == "Start"
 
 
@@ -70,7 +71,7 @@ async def test_unscanned_files_and_the_size_limit(kit, yard):
         file.truncate(33_000_000)
     assert "too much to scan" in await yard.fails("/ship commit --all -y")
     (kit.project / "big.bin").unlink()
-    await kit.command("/ship commit --all -y")
+    await kit.command("/ship commit --all -y -m A")
     assert "Pushed 1 commit" in await kit.command("/ship push -y")
 
 
@@ -86,7 +87,7 @@ async def test_yes_overrides_no_guard(kit, yard, setting, value, code, words):
     kit.settings[setting] = value
     yard.commit("a.txt", "a")
     kit.write("b.txt", "b")
-    assert words in await yard.fails("/ship commit --all --yes", code)
+    assert words in await yard.fails("/ship commit --all --yes -m B", code)
     assert words in await yard.fails("/ship push --yes", code)
     assert yard.git("status", "--short") == "?? b.txt"
     assert list(yard.pushed()) == ["main"]
@@ -95,7 +96,7 @@ async def test_yes_overrides_no_guard(kit, yard, setting, value, code, words):
 async def test_the_repositorys_hook_can_refuse(kit, yard):
     kit.write(".git/hooks/pre-commit", "#!/bin/sh\necho lint says no\nexit 1\n").chmod(0o755)
     kit.write("a.txt", "a")
-    assert "lint says no" in await yard.fails("/ship commit --all -y")
+    assert "lint says no" in await yard.fails("/ship commit --all -y -m A")
 
 
 async def test_tests_block_and_count_only_for_their_commit(kit, yard):
@@ -104,7 +105,7 @@ async def test_tests_block_and_count_only_for_their_commit(kit, yard):
     await yard.fails("/ship commit --all --tests", 4)
     assert "the tests failed" in await yard.fails("/ship commit --all --tests -y")
     kit.write("check.sh", "exit 0")
-    await kit.command("/ship commit --all --tests -y")
+    await kit.command("/ship commit --all --tests -y -m A")
     assert (await kit.command("/shipcheck")).startswith("Ready: feature")
     kit.write("check.sh", "exit 2")
     assert "Tests: not run" in await kit.command("/shipcheck")
@@ -117,7 +118,8 @@ async def test_no_repository_then_a_first_commit_from_a_shell(kit):
         kit.write(f".git/{name}", text)
     kit.write("a.txt", "a")
     done = kit.run("ship", "commit", "--all", "--yes")
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert "only names the files. No model is chosen" in done.stderr
     assert "on main: Add a.txt" in done.stdout
     assert await (await kit.session()).run_command("/ship push -y") == 1
     assert "git remote add" in kit.notices[-1]

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from fakes.shipping import TOKEN, URL
+from fakes.github import SITUATIONS, URL, pull_request, run, status
+from fakes.shipping import TOKEN
 
 
 @pytest.mark.parametrize("branch", ["topic", "+main", "a;b$(c)'é"])
@@ -82,17 +83,25 @@ async def test_pull_request_with_and_without_gh(kit, yard):
 
 async def test_status(kit, yard):
     assert "gh pr list --head=feature" in await yard.fails("/ship status")
-    yard.gh([])
+    yard.gh()
     assert "no open pull request" in await kit.command("/ship status")
-    yard.gh("<html>")
+    yard.gh_program.write_text("#!/bin/sh\necho '<html>'")
     assert "cannot be read" in await yard.fails("/ship status")
-    checks = [{"name": "lint", "conclusion": "FAILURE"}, {"context": "ci", "state": "PENDING"}]
-    found = {"url": URL, "state": "OPEN", "isDraft": True, "title": "\x1b[2J"}
-    yard.gh([found | {"reviewDecision": "CHANGES_REQUESTED", "statusCheckRollup": checks}])
+    checks = run("FAILURE", name="lint"), status("PENDING")
+    yard.gh(pull_request(*checks, title="\x1b[2J", reviewDecision="CHANGES_REQUESTED"))
     said = await kit.command("/ship status")
     assert "State: draft\nChecks: failing (lint)\nReview: changes requested" in said
     assert "\x1b" not in said
     assert json.loads(await kit.command("/ship status --json"))["failing"] == ["lint"]
+
+
+async def test_status_finds_our_pull_request_and_each_checks_latest_run(kit, yard):
+    for name, (pull_requests, shown, remotes) in SITUATIONS.items():
+        yard.name_remotes(remotes)
+        yard.gh(*pull_requests)
+        assert shown in await kit.command("/ship status"), name
+        if "upstream" in remotes:
+            yard.git("remote", "remove", "upstream")
 
 
 async def test_a_deny_rule_keeps_gh_from_running(kit, yard):

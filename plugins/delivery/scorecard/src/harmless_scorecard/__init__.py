@@ -1,11 +1,13 @@
 """A local ledger of pull requests and the evidence that they shipped with."""
 
+from datetime import datetime
 from typing import Any
 
 from harmless_hookspecs import Session, Settings, ToolEnded, TurnEnded, TurnStarted, hookimpl, when
 
 from . import hookspecs
-from .tracking import ScorecardSettings, close_branch, track
+from .ledger import Branched, append
+from .tracking import ScorecardSettings, close_branch, require_place, track
 from .views import closed_line
 
 
@@ -25,6 +27,13 @@ def on_event(session: Session, event: TurnStarted | ToolEnded | TurnEnded) -> No
     """A child's tokens are part of its parent's turn."""
     if session.harness.settings(ScorecardSettings).enabled:
         track(session, event)
+
+
+@hookimpl(optionalhook=True)
+def work_branched(session: Session, base: str, since: datetime) -> None:
+    if session.harness.settings(ScorecardSettings).enabled:
+        place = require_place(session.cwd)
+        append(session.harness, Branched(place.repository, place.branch, base, since))
 
 
 @hookimpl(optionalhook=True)

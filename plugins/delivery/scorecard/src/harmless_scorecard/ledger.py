@@ -2,7 +2,9 @@
 
 import codecs
 import os
+from collections import defaultdict
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -95,7 +97,16 @@ class Verification(Line, frozen=True, tag="verification"):
     outcome: Outcome
 
 
-Entry = Turn | Close | Verification
+class Branched(Line, frozen=True, tag="branch"):
+    """The turns on `base` since then count under `branch`."""
+
+    repository: str
+    branch: str
+    base: str
+    since: Annotated[datetime, Meta(tz=True)]
+
+
+Entry = Turn | Close | Verification | Branched
 
 
 _DECODER = msgspec.json.Decoder(Entry)
@@ -119,8 +130,7 @@ class PullRequest(Struct):
 class Ledger:
     def __init__(self, path: Path) -> None:
         self.pull_requests: list[PullRequest] = []
-        self.open: dict[tuple[str, str], dict[str, Work]] = {}
-        """By repository and branch, then by session: the work since the branch was closed."""
+        self._turns: defaultdict[tuple[str, str], list[Turn]] = defaultdict(list)
         self.latest: dict[tuple[str, str], PullRequest] = {}
         self.damaged: dict[int, str] = {}
         self.entries = 0
@@ -134,11 +144,20 @@ class Ledger:
                     "from a newer Harmless" if "$.version" in str(error) else str(error)
                 )
 
+    @cached_property
+    def open(self) -> dict[tuple[str, str], dict[str, Work]]:
+        """By repository and branch, then by session: the work since the branch was closed."""
+        return {key: _count({}, turns) for key, turns in self._turns.items() if turns}
+
     def _add(self, entry: Entry) -> None:
         entry.at.astimezone()  # Raises for a date that cannot be shown.
         self.entries += 1
         if isinstance(entry, Turn):
-            _count(self.open.setdefault((entry.repository, entry.branch), {}), entry.work)
+            self._turns[entry.repository, entry.branch].append(entry)
+        elif isinstance(entry, Branched):
+            for turn in self._turns.pop((entry.repository, entry.base), []):
+                branch = entry.branch if turn.at >= entry.since else entry.base
+                self._turns[entry.repository, branch].append(turn)
         elif isinstance(entry, Close):
             self._close(entry)
         else:
@@ -153,8 +172,7 @@ class Ledger:
             current = self.latest[key] = PullRequest(len(self.pull_requests) + 1, close)
             self.pull_requests.append(current)
         current.close = close
-        for work in self.open.pop(key, {}).values():
-            _count(current.sessions, work)
+        _count(current.sessions, self._turns.pop(key, []))
 
 
 def _same_change(earlier: Close, later: Close) -> bool:
@@ -166,8 +184,10 @@ def _same_change(earlier: Close, later: Close) -> bool:
     )
 
 
-def _count(sessions: dict[str, Work], work: Work) -> None:
-    sessions[work.session] = sessions[work.session] + work if work.session in sessions else work
+def _count(sessions: dict[str, Work], turns: list[Turn]) -> dict[str, Work]:
+    for work in (turn.work for turn in turns):
+        sessions[work.session] = sessions[work.session] + work if work.session in sessions else work
+    return sessions
 
 
 def ledger_path(harness: Harness) -> Path:

@@ -7,7 +7,8 @@ import msgspec
 from harmless_hookspecs import YES, Answer, Approval, Question, Run, Session, Settings, hookimpl
 
 from . import hookspecs
-from .gate import AGREED, ShipSettings, view
+from .gate import AGREED, ShipSettings
+from .github import view
 from .readiness import assess
 from .repository import Repository
 

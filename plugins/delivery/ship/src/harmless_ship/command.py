@@ -12,14 +12,17 @@ from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, count
 from harmless_plumbing import Shown, Verb, json_option
 from harmless_process import find_program
 
-from . import gate
-from .drafts import commit_message, draft_handoff
+from . import branches, github
+from .drafts import commit_message, draft_handoff, drafted_message
 from .gate import Refused, execute, through_gate
 from .hazards import find_hazards, lines_of, scan_staged
 from .readiness import Readiness, assess, bullets, describe, save_record, stop_at
 from .repository import Repository, unpushed
 
 _tests = click.option("--tests", is_flag=True, help="Run the project's tests first.")
+_branch = click.option(
+    "--branch", "-b", metavar="NAME", help="A new branch to make first, or this one, to stay on it."
+)
 _yes = click.option("-y", "--yes", is_flag=True, help="Do not ask. Deny and ask rules still hold.")
 
 
@@ -60,7 +63,8 @@ def ship(parsed: click.Context, /, tests: bool, yes: bool, as_json: bool) -> Awa
 @ship.command(cls=Verb)
 @click.option("--all", "-a", "everything", is_flag=True, help="Stage every change and new file.")
 @click.option("--staged-only", is_flag=True, help="Commit only what is staged.")
-@click.option("--message", "-m", help="The message, in place of the draft.")
+@click.option("--message", "-m", help="The message. By default, the model writes it.")
+@_branch
 @_tests
 @_yes
 async def commit(
@@ -68,10 +72,11 @@ async def commit(
     everything: bool,
     staged_only: bool,
     message: str | None,
+    branch: str | None,
     tests: bool,
     yes: bool,
 ) -> None:
-    """Commit, unless there are conflict markers or likely secrets."""
+    """Commit, on a new branch if this is the default one. Stops at conflicts and secrets."""
     if everything == staged_only:
         raise ConfigError("Say what to commit: give either --all or --staged-only.")
     repository = await _repository(context)
@@ -83,10 +88,16 @@ async def commit(
     if not (changes := [change for change in state.changes if everything or change.staged]):
         hint = " Stage some files, or give --all." if state.changes else ""
         raise HarmlessError(f"There is nothing to commit.{hint}")
-    text = commit_message(session, state.head, changes) if message is None else message
+    new = await _new_branch(repository, state, branch)
+    if message is None:
+        message = await commit_message(repository, state, changes, staged=staged_only)
+    text, subject = message, _subject(message)
     _check_words(repository, "message", text, "committed")
+    if branch is None and state.head and state.remote and branches.on_default(state):
+        new = await branches.name_for(repository, state, subject)
 
     async def work() -> str:
+        await _switch(context, repository, state, new)
         if everything:
             await execute(session, "git", "add", "--all")
         # Files can change while the question waits, and the index is what gets committed.
@@ -95,14 +106,15 @@ async def commit(
         words = "commit", "--cleanup=whitespace", "--file=-"
         return await execute(session, "git", *words, input=os.fsencode(text))
 
-    line = "git add --all && " * everything + shlex.join(["git", "commit", "-m", _subject(text)])
+    line = "git add --all && " * everything + shlex.join(["git", "commit", "-m", subject])
+    line = _switching(new) + line
     files = bullets([f"{change.status} {change.path}" for change in changes], "")
     await through_gate(session, line, work, yes=yes, preview="\n".join([text, "", *files]))
     head = await repository.resolve("HEAD")
     tested = "not run" if await repository.changes() else state.tests
-    record = save_record(session.harness, head, state.branch, tested)
+    record = save_record(session.harness, head, new or state.branch, tested)
     done = (
-        f"Committed {head[:10]} on {state.branch}: {_subject(text)}\n"
+        f"Committed {head[:10]} on {new or state.branch}: {subject}\n"
         f"{counted(len(changes), 'file')}, tests {state.tests}. Record: {record}"
     )
     context.print(printable(done))
@@ -110,27 +122,40 @@ async def commit(
 
 @ship.command(cls=Verb)
 @click.option("--remote", metavar="NAME", help="The remote, if not the usual one.")
+@_branch
 @_tests
 @_yes
-async def push(context: CommandContext, remote: str | None, tests: bool, yes: bool) -> None:
-    """Push this branch, never by force, after scanning every commit that would go."""
+async def push(
+    context: CommandContext, remote: str | None, branch: str | None, tests: bool, yes: bool
+) -> None:
+    """Push this branch, never by force, after scanning every commit that would go.
+
+    The default branch is pushed only if --branch names it.
+    """
     repository = await _repository(context)
     session = repository.session
     state = await assess(repository, ["unpushed"], tests=tests, yes=yes, remote=remote)
     stop_at(state.blockers, state.hazards, "pushed")
-    target = _target(state)
-    if state.behind:
+    new = await _new_branch(repository, state, branch)
+    pushed = new or state.branch
+    target = _target(state, pushed)
+    if await repository.resolve(f"refs/remotes/{target}") == state.head:
+        context.print(printable(f"{target} is up to date."))
+        return
+    if branch is None and branches.on_default(state):
+        raise await branches.stay_off_default(repository, state)
+    if state.behind and not new:
         raise HarmlessError(
             f"{target} has {counted(state.behind, 'commit')} that this branch lacks, and a push "
             "is never forced. Pull first."
         )
-    if await repository.resolve(f"refs/remotes/{target}") == state.head:
-        context.print(printable(f"{target} is up to date."))
-        return
-    ref = f"refs/heads/{state.branch}"
-    tracked = await repository.text("config", "--get", f"branch.{state.branch}.merge")
+    ref = f"refs/heads/{pushed}"
+    tracked = await repository.text("config", "--get", f"branch.{pushed}.merge")
 
     async def work() -> str:
+        if branch is None and await branches.default_of_remote(repository, state.remote) == pushed:
+            raise await branches.stay_off_default(repository, state)
+        await _switch(context, repository, state, new)
         if await repository.resolve(ref) != state.head:
             raise HarmlessError("The branch moved after it was scanned. Run this again.")
         # With both ends spelt out, no setting and no "+" in a name can force or widen the push.
@@ -138,9 +163,9 @@ async def push(context: CommandContext, remote: str | None, tests: bool, yes: bo
         flags += [] if tracked else ["--set-upstream"]
         return await execute(session, "git", "push", *flags, "--", state.remote, f"{ref}:{ref}")
 
-    name = ref if state.branch.startswith(("+", "-")) else state.branch
+    name = ref if pushed.startswith(("+", "-")) else pushed
     commits = await repository.log("--format=%h %s", "-20", *unpushed(state.remote), "--")
-    line = shlex.join(["git", "push", state.remote, name])
+    line = _switching(new) + shlex.join(["git", "push", state.remote, name])
     await through_gate(session, line, work, yes=yes, preview=commits)
     left = f" {counted(len(state.changes), 'file')} not committed." if state.changes else ""
     context.print(printable(f"Pushed {counted(state.unpushed, 'commit')} to {target}.{left}"))
@@ -172,7 +197,8 @@ async def pr(
         body = "\n".join([*(f"- {subject}" for subject in subjects), "", f"Tests: {state.tests}."])
     _check_words(repository, "title", title, "opened")
     _check_words(repository, "body", f"{body}.", "opened")
-    fields = {"base": base, "head": state.branch, "title": title, "body": body}
+    head = await github.head_of(repository, state.branch)
+    fields = {"base": base, "head": head, "title": title, "body": body}
     words = ["pr", "create", "--draft", *(f"--{key}={value}" for key, value in fields.items())]
     line = shlex.join(["gh", *words])
 
@@ -209,7 +235,7 @@ async def status(context: CommandContext) -> Shown:
     repository = await _repository(context)
     if not (branch := await repository.branch()):
         raise HarmlessError("HEAD is on no branch. Switch to the pull request's branch.")
-    found = await gate.open_for(repository.session, branch)
+    found = await github.open_for(repository, branch)
     missing = printable(f"{branch} has no open pull request. `/ship pr` opens one.")
     return Shown(found, str(found or missing))
 
@@ -218,10 +244,29 @@ async def _repository(context: CommandContext) -> Repository:
     return Repository(await context.ensure_session())
 
 
+async def _new_branch(repository: Repository, state: Readiness, named: str | None) -> str | None:
+    if named is None or named == state.branch:
+        return None
+    await branches.require_new(repository, state, named)
+    return named
+
+
+def _switching(new: str | None) -> str:
+    return f"{shlex.join(['git', 'switch', '-c', new])} && " if new else ""
+
+
+async def _switch(
+    context: CommandContext, repository: Repository, state: Readiness, new: str | None
+) -> None:
+    if new:
+        await branches.switch_to_new(repository, state, new)
+        context.print(printable(f"Left {state.branch} for a new branch, {new}."))
+
+
 async def _preview(context: CommandContext, tests: bool, yes: bool, as_json: bool) -> int:
     repository = await _repository(context)
     state = await assess(repository, tests=tests, yes=yes)
-    message = state.changes and commit_message(repository.session, state.head, state.changes)
+    message = state.changes and drafted_message(repository.session, state.head, state.changes)
     parts = [describe(state), message and f"Commit message:\n{message}", f"Next: {_next(state)}"]
     data = msgspec.to_builtins(state) | {"message": message or None}
     context.show(data, printable("\n\n".join(part for part in parts if part)), as_json=as_json)
@@ -234,15 +279,16 @@ def _next(state: Readiness) -> str:
     if state.changes:
         return "/ship commit --all"
     if state.unpushed:
-        return "/ship push"
+        return "/ship push --branch NAME" if branches.on_default(state) else "/ship push"
     return "nothing to ship" if state.branch == state.base or not state.head else "/ship pr"
 
 
 async def _proposed(repository: Repository, state: Readiness, base: str) -> list[str]:
     """The subjects of the commits that a pull request would hold."""
-    target = _target(state)
+    target = _target(state, state.branch)
     if base == state.branch:
-        raise HarmlessError(f"{base} is the base branch. Make another with `git switch -c NAME`.")
+        step = "/ship commit --all" if state.changes else "/ship push --branch NAME"
+        raise HarmlessError(f"{base} is the base branch. `{step}` takes your work to a new one.")
     if not (base and (tip := await repository.tip(state.remote, base))):
         cause = f"There is no branch {base!r}" if base else "The base branch is not known"
         raise ConfigError(f"{cause}. Name one with --base.")
@@ -253,7 +299,7 @@ async def _proposed(repository: Repository, state: Readiness, base: str) -> list
     return subjects
 
 
-def _target(state: Readiness) -> str:
+def _target(state: Readiness, branch: str) -> str:
     if not state.head:
         raise HarmlessError("There is no commit yet. Run `/ship commit` first.")
     if not state.remote:
@@ -261,7 +307,7 @@ def _target(state: Readiness) -> str:
             "There is no remote to push to. Add one with `git remote add origin URL`, "
             "or choose one with `git config remote.pushDefault NAME`."
         )
-    return f"{state.remote}/{state.branch}"
+    return f"{state.remote}/{branch}"
 
 
 def _check_words(repository: Repository, what: str, text: str, undone: str) -> None:

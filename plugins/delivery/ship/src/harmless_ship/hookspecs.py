@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from harmless_hookspecs import Session, hookspec
@@ -11,3 +12,8 @@ def pull_request_attempted(
 
     `readiness` is what `shipcheck --json` prints.
     """
+
+
+@hookspec
+def work_branched(session: Session, base: str, since: datetime) -> None:
+    """`/ship` has left the default branch `base` for a new one, with the work done since then."""

@@ -7,7 +7,7 @@ from harmless_process import GitFailed, GitReader, repository_root
 
 MOST_BYTES = 32_000_000
 NOT_INSIDE = "--ignore-submodules=dirty"
-_USUAL_BASES = ("main", "master", "trunk")
+USUAL_BASES = ("main", "master", "trunk")
 _UNFINISHED = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
@@ -99,7 +99,7 @@ class Repository:
                 return target.removeprefix(prefix)
         except GitFailed:
             pass  # The remote has never been asked for its default branch.
-        for name in _USUAL_BASES:
+        for name in USUAL_BASES:
             if await self.tip(remote, name):
                 return name
         return ""
