@@ -83,7 +83,9 @@ async def _run(
         try:
             # click prints help on stdout. Nothing else can run until the redirection ends.
             with redirect_stdout(printed):
-                parsed = command.make_context(name, list(arguments), obj=context)
+                parsed = command.make_context(
+                    name, list(arguments), obj=context, help_option_names=["-h", "--help"]
+                )
                 with parsed:
                     outcome = command.invoke(parsed)
         finally:

@@ -1,7 +1,7 @@
 """Named connections: which provider, address and key a model's name leads to."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ from harmless_hookspecs import (
     ConfigError,
     Connection,
     Credential,
+    HarmlessError,
     Model,
     ModelInfo,
     Provider,
@@ -97,6 +98,8 @@ class Connections:
         return self._harness.hooks.blaming(self._used[name], f"{method} for {name!r}")
 
     async def find_model(self, reference: str | None) -> Model:
+        if reference and "/" not in reference and reference not in await self.all():
+            reference = await self._meant_by(reference)
         name, _, model = (reference or await self._default()).partition("/")
         connection = await self._connection(name)
         model = model or connection.default_model or await self._only_model(name)
@@ -111,6 +114,19 @@ class Connections:
             if not offered and (await self._connection(name)).default_model:
                 return [await self.find_model(name)]
             return [await self._model(name, model, info) for model, info in offered.items()]
+
+    async def _meant_by(self, name: str) -> str | None:
+        """The CONNECTION/MODEL for a model's name alone, or for "default"."""
+        connections = await self.all()
+        configured = self._harness.config.values_of(("model",))
+        usual = next((each for each in configured if each.partition("/")[0] in connections), None)
+        if name == "default":
+            return usual
+        with suppress(HarmlessError):
+            usual = (usual or await self._default()).partition("/")[0]
+        arguments = {"harness": self._harness, "name": name, "usual": usual}
+        answers = await self._harness.hooks.answers("resolve_model", arguments, str, first=True)
+        return next((str(found) for _, found in answers), name)
 
     async def _only_model(self, name: str) -> str:
         if isinstance(client := await self.client(name), Recommender):

@@ -48,10 +48,12 @@ class Startup:
         self.manifest = Manifest(folders.data)
         self.registry = Registry(journal, self.manifest)
         self.config = Config(Schema())
+        self.flags = list(CORE_OPTIONS)
         self.options = {option.flag: option for option in CORE_OPTIONS}
+        """Those of `flags` that name a setting."""
         self.user_file = folders.config_dirs[-1] / "config.toml"
         self.project_file = project / PROJECT_FOLDER / "config.toml"
-        self._safe, self._only = safe, only
+        self._safe, self._only, self._taken = safe, only, {*_OWN_FLAGS, *self.options}
 
         # Started in the folder that holds HARMLESS_HOME, the user's files are not a project's.
         has_own = self.project_file.parent.resolve() != folders.config
@@ -128,10 +130,14 @@ class Startup:
         for settings in self.registry.declared(plugin, "register_settings", Settings):
             self.config.schema.add(settings if isinstance(settings, Table) else Table.of(settings))
         for option in self.registry.declared(plugin, "register_options", Option):
-            self.config.schema.shape_of(parse_key(option.setting))
-            if option.flag in self.options or option.flag in _OWN_FLAGS or option.flag[:2] != "--":
+            is_own = not (option.borrowed or option.refused)
+            if option.flag[:2] != "--" or (is_own and option.flag in self._taken):
                 raise ConfigError(f"The flag {option.flag} is taken, or does not start with --.")
-            self.options[option.flag] = option
+            if option.setting:
+                self.config.schema.shape_of(parse_key(option.setting))
+                self.options[option.flag] = option
+            self._taken.update([option.flag] * is_own)
+            self.flags.append(option)
 
     def _lay_settings(self, user: Mapping[str, Mapping[Key, Any]], own: Mapping[Key, Any]) -> None:
         config = self.config

@@ -72,14 +72,28 @@ class Settings(Value, frozen=True):
     One that starts with `!` takes files out of those before it."""
 
 
-class Option(Value, frozen=True):
+class Option(Value, frozen=True, omit_defaults=True):
     """A flag of the `harmless` command. It sets a setting, and takes that setting's type."""
 
     flag: str
     setting: str
-    """TABLE.KEY"""
+    """TABLE.KEY. With "", `translate_flag` says what it sets, and with no `metavar` it is a
+    switch."""
     help: str
     metavar: str | None = None
+    aliases: tuple[str, ...] = ()
+    """Other spellings, such as "-m". "exec -c" is one that holds only for `harmless exec`.
+    Each gives way to another plugin's `flag`."""
+    many: Literal["words", "paths"] | None = None
+    """It also takes the words that follow its value: up to the next flag, or while they exist."""
+    headless: bool = False
+    """It needs -p."""
+    once: bool = False
+    """It is for the session that the command line opens, and is unset once that is open."""
+    borrowed: bool = False
+    """It is another program's flag, and gives way to a plugin's own of the same name."""
+    refused: bool = False
+    """It is only an error. `help` says what to use instead, and no help lists it."""
 
 
 class Launch(Value, frozen=True):

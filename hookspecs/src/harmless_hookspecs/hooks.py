@@ -70,6 +70,20 @@ def register_options() -> Iterable[Option]:
 
 
 @hookspec
+def translate_flag(harness: Harness, flag: str, values: Sequence[str]) -> Mapping[str, Any] | None:
+    """Say which settings, by TABLE.KEY, any plugin's flag stands for. Every answer counts.
+
+    `flag` is the option's own, however it was spelt, and `values` are all that it was given.
+    With no answer they go to its `setting`. Raising ends the program.
+    """
+
+
+@hookspec
+def short_help(harness: Harness) -> str | None:
+    """Give the text of `harmless --help`. The first answer stands. With none, it lists all."""
+
+
+@hookspec
 def choose_harness(harness: Harness) -> Harness | None:
     """Give a command line another harness, made with `harness.reopen`, once its flags are read.
 
@@ -187,6 +201,14 @@ def find_default_model(harness: Harness) -> str | None:
     """Name a CONNECTION or a CONNECTION/MODEL when neither a setting nor a key suggests one.
 
     The first answer stands.
+    """
+
+
+@hookspec
+def resolve_model(harness: Harness, name: str, usual: str | None) -> str | None:
+    """Give the CONNECTION/MODEL for a name with no slash that is no connection's.
+
+    `usual` is the connection that would be used without it. The first answer stands.
     """
 
 

@@ -1,184 +1,182 @@
-"""The command line of `harmless` itself, which plugins add to."""
+"""What a command line of `harmless` asks for."""
 
+import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import click
 
 from harmless_hookspecs import ConfigError, Option, Value, did_you_mean
 
-from ..commands import Loader, usage_error
+from ..commands import Loader
 from ..config.keys import parse_key
 from ..harness import Harness
+from .flags import EXEC, Flags, Line
 
 _ABOUT = """A coding agent in which everything is a plugin.
 
 \b
-  harmless                              work in this folder, in the terminal
+  harmless ["PROMPT"]                   work in this folder, in the terminal
   harmless chat                         talk with no project, files or shell
   harmless -p "fix the failing test"    run one turn and print the reply
+  harmless exec "fix the failing test"  the same
   harmless -c -p "now add a test"       continue this folder's latest session
 """
 
+Translations = dict[tuple[str, ...], list[Mapping[str, Any]]]
+"""By flag and values. A file that a flag names may be a pipe, which can be read only once."""
+
 
 class Invocation(Value, frozen=True):
-    command: str | None
-    chat: bool
-    arguments: list[str]
-    prompt: str | None
-    headless: bool
-    latest: bool
-    resume: str | None
-    help: bool
-    version: bool
+    command: str | None = None
+    chat: bool = False
+    arguments: list[str] = []
+    prompt: str | None = None
+    headless: bool = False
+    continues: bool = False
+    resume: str | None = None
+    """With None, `continues` means the latest session."""
+    fork: bool = False
+    session_id: str | None = None
+    stored: bool = True
+    shows: str | None = None
+    """The flag that asks for help or the version."""
 
 
 class RootCommand:
-    def __init__(self, harness: Harness, commands: Mapping[str, Loader]) -> None:
-        self._harness = harness
-        self.commands = commands
-        self._options = {f"option_{n}": o for n, o in enumerate(harness.startup.options.values())}
+    def __init__(
+        self, harness: Harness, commands: Mapping[str, Loader], argv: Sequence[str]
+    ) -> None:
+        self._harness, self.commands, self._flags = harness, commands, Flags(harness)
+        self._is_exec = EXEC in argv and EXEC not in commands
+        line = Line(self._flags, commands, argv, is_exec=self._is_exec)
+        if self._is_exec and (line.words[:1] != [EXEC] or line.is_literal):
+            self._is_exec, line = False, Line(self._flags, commands, argv, is_exec=False)
+        self._line = line
+        self.folder = line.own.get("--cd")
 
-    def command(self, argv: Sequence[str] | None = None) -> click.Command:
-        """With `argv`, it has only the plugins' flags that stand there, which is quicker."""
-        typed = {word.partition("=")[0] for word in argv or ()}
-        options = {n: o for n, o in self._options.items() if argv is None or o.flag in typed}
-        return click.Command(
-            "harmless",
-            help=_ABOUT,
-            add_help_option=False,
-            params=[
-                click.Option(
-                    ["-p", "--print", "prompt"],
-                    metavar="PROMPT",
-                    help="Run one turn and print the reply. Piped input joins PROMPT, or is it.",
-                ),
-                click.Option(
-                    ["-c", "--continue", "latest"],
-                    is_flag=True,
-                    help="Continue this project's latest session.",
-                ),
-                click.Option(["--resume"], metavar="ID", help="Continue the session with this id."),
-                *(self._flag(name, option) for name, option in options.items()),
-                click.Option(["--safe"], is_flag=True, help="Load only the bundled plugins."),
-                click.Option(["--version"], is_flag=True, help="Show the version."),
-                click.Option(["-h", "--help"], is_flag=True, help="Show this message."),
-                click.Argument(["words"], nargs=-1, metavar="[PROMPT | COMMAND ...]"),
-            ],
-        )
-
-    def parse(self, argv: Sequence[str]) -> Invocation:
-        """Read the command line, and lay its flags over the settings."""
-        rest = self._without_bare_p(argv)
-        headless, argv = len(rest) < len(argv), rest
-        given = self._parse(argv, stop_at_first_word=True)
-        words = list(given["words"])
-        headless |= given["prompt"] is not None
-        is_command = not headless and bool(words) and words[0] in self.commands
-        chat = not headless and words[:1] == ["chat"] and not is_command
-        if not is_command:
-            suspect = "" if chat or not words else words[0]
-            given = self._parse(argv, stop_at_first_word=False, suspect=suspect)
-            words = list(given["words"])[1 if chat else 0 :]
-            self._check_prompt(given["prompt"], words)
-        if given["latest"] and given["resume"] is not None:
-            raise ConfigError("-c and --resume each name a session. Use one of them.")
-        if given["resume"] == "":
-            raise ConfigError("--resume was given an empty id. Use -c for the latest session.")
-        self._apply_all(given)
+    def read(self, *, has_terminal: bool) -> Invocation:
+        line, own, words = self._line, dict(self._line.own), list(self._line.words)
+        headless = self._is_exec or "--print" in own
+        chat = not (headless or line.is_command or line.is_literal) and words[:1] == ["chat"]
+        if self._is_exec:
+            words = _after_exec(words[1:], own)
+        elif chat:
+            words = words[1:]
+        elif words and not (headless or line.is_command or line.is_literal):
+            self._refuse_a_mistyped_command(words)
+        if line.problems:
+            raise ConfigError(f"{line.problems[0]} See `harmless --help`.")
+        if shows := next((f for f in ("--help-all", "--help", "--version") if f in own), None):
+            return Invocation(shows=shows)
+        if words[1:] and not line.is_command:
+            raise ConfigError('Put the whole prompt in quotes: "like this".')
+        if not headless and (has_terminal or line.is_command):
+            for spelling in (spelling for option, spelling, _ in line.given if option.headless):
+                raise ConfigError(f"{spelling} goes with -p. A command's flags go after its name.")
+        continues = not own.keys().isdisjoint({"--continue", "--resume", "--last"})
+        _check_session_flags(own, continues=continues)
+        if own.get("--resume", "") is None:
+            if headless or words or "--fork-session" in own or "resume" not in self.commands:
+                raise ConfigError("--resume needs a session's id or name. -c takes the latest.")
+            return Invocation(chat=chat, prompt="/resume")
         return Invocation(
-            command=words[0] if is_command else None,
+            command=words[0] if line.is_command else None,
             chat=chat,
             arguments=words[1:],
-            prompt=words[0] if words and not is_command else given["prompt"],
-            headless=headless or given["prompt"] is not None,
-            latest=given["latest"],
-            resume=given["resume"],
-            help=given["help"],
-            version=given["version"],
+            prompt=words[0] if words and not line.is_command else None,
+            headless=headless,
+            continues=continues,
+            resume=own.get("--resume"),
+            fork="--fork-session" in own,
+            session_id=own.get("--session-id"),
+            stored="--no-session-persistence" not in own,
         )
 
-    def lay_known_flags(self, argv: Sequence[str]) -> None:
-        """Of a command line that does not parse, lay the flags before the first word."""
-        context = self.command().make_context(
-            "harmless",
-            list(argv),
-            allow_interspersed_args=False,
-            ignore_unknown_options=True,
-            resilient_parsing=True,
-        )
-        self._apply_all(context.params)
+    async def lay_flags(self, known: Translations, *, leading: bool = False) -> None:
+        """Lay them over the settings: all, or those before the first word."""
+        values: dict[str, tuple[Option, list[str]]] = {}
+        for option, _, value in self._line.given[: self._line.before_words if leading else None]:
+            if option.flag not in self._line.own:
+                values.setdefault(option.flag, (option, []))[1].append(value)
+        # A flag that names a setting outranks one that only implies it.
+        for option, given in sorted(values.values(), key=lambda pair: bool(pair[0].setting)):
+            try:
+                if (asked := (option.flag, *given)) not in known and self._flags.displaces(option):
+                    known[asked] = []
+                elif asked not in known:
+                    known[asked] = await self._harness.hooks.strict.collect(
+                        "translate_flag", harness=self._harness, flag=option.flag, values=given
+                    )
+                self._lay(option, known[asked] or [self._plain_meaning(option, given)])
+            except ConfigError as error:
+                raise ConfigError(f"{option.flag}: {error}") from None
 
-    def help(self) -> str:
-        context = click.Context(self.command(), info_name="harmless")
+    async def help(self, *, everything: bool) -> str:
+        harness = self._harness
+        if not everything and (short := await harness.hooks.first("short_help", harness=harness)):
+            return str(short)
+        flags: list[click.Parameter] = [*self._flags.described()]
+        command = click.Command("harmless", help=_ABOUT, params=flags, add_help_option=False)
+        command.options_metavar = "[OPTIONS] [PROMPT | COMMAND ...]"
+        context = click.Context(command, info_name="harmless")
         formatter = context.make_formatter()
-        context.command.format_help(context, formatter)
+        command.format_help(context, formatter)
         rows = [(name, self.commands[name].summary()) for name in sorted(self.commands)]
         with formatter.section("Commands"):
             formatter.write_dl(rows)
         return formatter.getvalue().rstrip("\n")
 
-    def _without_bare_p(self, argv: Sequence[str]) -> Sequence[str]:
-        """In Claude Code -p is a switch, and the prompt is a word or comes on stdin."""
-        flags = {flag for each in self.command(argv).params for flag in each.opts if flag[0] == "-"}
-        for at, word in enumerate(argv):
-            if word == "--" or word in self.commands:
-                break
-            if word in ("-p", "--print"):
-                bare = not argv[at + 1 :] or argv[at + 1].partition("=")[0] in flags
-                return [*argv[:at], *argv[at + 1 :]] if bare else argv
-        return argv
-
-    def _parse(
-        self, argv: Sequence[str], *, stop_at_first_word: bool, suspect: str = ""
-    ) -> dict[str, Any]:
-        """A flag may be unknown because `suspect` is a misspelt command."""
-        extra = {"allow_interspersed_args": not stop_at_first_word}
-        with suppress(click.UsageError):  # With all the flags, the error can suggest one.
-            return self.command(argv).make_context("harmless", list(argv), None, **extra).params
-        try:
-            return self.command().make_context("harmless", list(argv), None, **extra).params
-        except click.UsageError as error:
-            if nearest := did_you_mean(suspect, self.commands, 0.75):
-                raise ConfigError(f"There is no command {suspect!r}.{nearest}") from None
-            raise usage_error(error, "harmless") from None
-
-    def _check_prompt(self, prompt: str | None, words: list[str]) -> None:
-        if prompt is not None and words:
-            raise ConfigError('Put the whole prompt, in quotes, directly after -p: -p "like this".')
-        if len(words) > 1:
+    def _refuse_a_mistyped_command(self, words: list[str]) -> None:
+        """One bare word is more often that than a task, and a prompt is paid for."""
+        if not re.fullmatch(r"[A-Za-z][A-Za-z\d_-]*", first := words[0]):
+            return
+        names = [*self.commands, "chat", EXEC, "--version"]
+        nearest = did_you_mean(first, names, 0.7)
+        is_a_reply = not self._line.own.keys().isdisjoint({"--continue", "--resume"})
+        if nearest or not (self._line.problems or (is_a_reply and not words[1:])):
+            how = "put it in quotes" if words[1:] else f"type `harmless -- {first}`"
             raise ConfigError(
-                f"There is no command {words[0]!r}.{did_you_mean(words[0], self.commands)} "
-                "A prompt goes in quotes. See `harmless --help`."
+                f"There is no command {first!r}.{nearest} See `harmless --help`. "
+                f"If it is a prompt, {how}."
             )
 
-    def _flag(self, name: str, option: Option) -> click.Option:
-        shape = self._harness.config.schema.shape_of(parse_key(option.setting))
-        if shape.takes == "switch":
-            return click.Option([option.flag, name], is_flag=True, help=option.help)
-        metavar = option.metavar or "|".join(shape.choices) or "VALUE"
-        return click.Option(
-            [option.flag, name], multiple=shape.takes == "list", metavar=metavar, help=option.help
-        )
+    def _plain_meaning(self, option: Option, given: list[str]) -> dict[str, Any]:
+        if not option.setting:
+            raise ConfigError(f"no loaded plugin can do that. {option.help}")
+        takes, schema = self._flags.shape(option).takes, self._harness.config.schema
+        if takes == "value":
+            return {option.setting: schema.parse(parse_key(option.setting), given[-1])}
+        return {option.setting: given if takes == "list" else True}
 
-    def _apply_all(self, given: Mapping[str, Any]) -> None:
-        for name, option in self._options.items():
-            self._apply(option, given.get(name))
-
-    def _apply(self, option: Option, given: Any) -> None:
-        if given is None or given is False or given == ():
-            return
-        config, key = self._harness.config, parse_key(option.setting)
-        try:
-            value = config.schema.parse(key, given) if isinstance(given, str) else given
+    def _lay(self, option: Option, answers: list[Mapping[str, Any]]) -> None:
+        config = self._harness.config
+        settings = {parse_key(k): value for answer in answers for k, value in answer.items()}
+        for key, value in settings.items():
             config.schema.check(key, value)
-        except ConfigError as error:
-            raise ConfigError(f"{option.flag}: {error}") from None
-        config.lay({key: value}, "flag", option.flag)
+        config.lay(settings, "flag", option.flag)
 
 
-def root_flags(harness: object) -> list[click.Option]:
-    """The flags of `harmless` itself, with those that this harness's plugins add."""
-    assert isinstance(harness, Harness)
-    return [p for p in RootCommand(harness, {}).command().params if isinstance(p, click.Option)]
+def _after_exec(words: list[str], own: dict[str, str | None]) -> list[str]:
+    """`exec resume` and `exec fork` stand for flags."""
+    if words[:1] == ["review"]:
+        raise ConfigError("There is no `exec review`. Use `harmless review`.")
+    if words[:1] not in (["resume"], ["fork"]):
+        return words
+    if words[0] == "fork":
+        own["--fork-session"] = ""
+    if "--last" in own:
+        return words[1:]
+    if not words[1:]:
+        raise ConfigError(f"`exec {words[0]}` needs a session's id or name, or --last.")
+    own["--resume"] = words[1]
+    return words[2:]
+
+
+def _check_session_flags(own: Mapping[str, str | None], *, continues: bool) -> None:
+    if "--resume" in own and ("--continue" in own or "--last" in own):
+        raise ConfigError("-c and --resume each name a session. Use one of them.")
+    if own.get("--resume") == "":
+        raise ConfigError("--resume was given an empty id. Use -c for the latest session.")
+    if "--session-id" in own and continues and "--fork-session" not in own:
+        raise ConfigError("With -c or --resume, --session-id names a copy. Add --fork-session.")

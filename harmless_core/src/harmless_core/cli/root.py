@@ -4,12 +4,11 @@ import asyncio
 import os
 import signal
 import sys
+import uuid
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TextIO
-
-import click
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Launch, printable
 
@@ -19,7 +18,7 @@ from ..folders import OVERLAY_VARIABLE, find_folders
 from ..harness import Harness
 from ..journal import Journal
 from ..sessions.session import Session
-from .arguments import Invocation, RootCommand
+from .arguments import Invocation, RootCommand, Translations
 from .launching import start_frontend
 from .terminal import ask, complain, show
 
@@ -65,19 +64,22 @@ async def _main(harness: Harness, argv: Sequence[str], stdout: TextIO, stderr: T
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        harness, root, asked = await _understand(harness, argv)
-        if asked.help or asked.version:
-            show(stdout, printable(root.help()) if asked.help else f"harmless {__version__}")
+        harness, root, asked = await _understand(harness, argv, has_terminal=stdout.isatty())
+        if asked.shows == "--version":
+            show(stdout, f"harmless {__version__}")
+            return 0
+        if asked.shows:
+            show(stdout, printable(await root.help(everything=asked.shows == "--help-all")))
             return 0
         prompt = _read_prompt(asked)
+        harness.store.keeps = asked.stored
         if asked.chat:
             harness = await harness.reopen(None)
         _handle_signals(harness)
         with harness.journal.guarding(stdout) as stdout:
             async with harness:
                 if asked.command:
-                    command = root.commands[asked.command]()
-                    return await _run_command(harness, command, asked, stdout, stderr)
+                    return await _run_command(harness, root, asked, stdout, stderr)
                 harness.config.require_valid()
                 opener = partial(_open_session, harness, asked)
                 launch = Launch(harness, opener, prompt, stdout, stderr)
@@ -90,27 +92,39 @@ async def _main(harness: Harness, argv: Sequence[str], stdout: TextIO, stderr: T
 
 
 async def _understand(
-    harness: Harness, argv: Sequence[str]
+    harness: Harness, argv: Sequence[str], *, has_terminal: bool
 ) -> tuple[Harness, RootCommand, Invocation]:
     """Read the command line, and again if a plugin chooses another harness for it."""
-    root = RootCommand(harness, await find_commands(harness))
+    known: Translations = {}
+    root = RootCommand(harness, await find_commands(harness), argv)
+    if root.folder is not None:
+        harness, root = await _change(harness, await harness.reopen(Path(root.folder)), argv)
     try:
-        asked = root.parse(argv)
+        root.read(has_terminal=has_terminal)
     except ConfigError:
         # The other harness may have the command or the flag that this one lacks.
-        root.lay_known_flags(argv)
-        asked = None
-    chosen = await harness.hooks.strict.first("choose_harness", harness=harness)
-    if chosen is not None:
-        await harness.close()
-        harness, root, asked = chosen, RootCommand(chosen, await find_commands(chosen)), None
-    return harness, root, asked or root.parse(argv)
+        await root.lay_flags(known, leading=True)
+    else:
+        await root.lay_flags(known)
+    if chosen := await harness.hooks.strict.first("choose_harness", harness=harness):
+        harness, root = await _change(harness, chosen, argv)
+    asked = root.read(has_terminal=has_terminal)
+    if chosen:
+        await root.lay_flags(known)
+    return harness, root, asked
+
+
+async def _change(old: Harness, new: Harness, argv: Sequence[str]) -> tuple[Harness, RootCommand]:
+    await old.close()
+    return new, RootCommand(new, await find_commands(new), argv)
 
 
 async def _run_command(
-    harness: Harness, command: click.Command, asked: Invocation, stdout: TextIO, stderr: TextIO
+    harness: Harness, root: RootCommand, asked: Invocation, stdout: TextIO, stderr: TextIO
 ) -> int:
-    session = await _open_session(harness, asked) if asked.latest or asked.resume else None
+    command = root.commands[str(asked.command)]()
+    is_named = asked.continues or asked.session_id is not None
+    session = await _open_session(harness, asked) if is_named else None
     await harness.connections()  # Learns which secrets `scrub` must mask.
     terminal = stdout if stdout.isatty() else None
     context = CommandContext(
@@ -127,9 +141,16 @@ async def _run_command(
 
 
 async def _open_session(harness: Harness, asked: Invocation) -> Session:
-    if asked.latest or asked.resume:
-        return await harness.resume_session(asked.resume)
-    return await harness.new_session()
+    as_id = None if asked.session_id is None else harness.store.free_id(asked.session_id)
+    if asked.continues:
+        as_id = as_id or (str(uuid.uuid4()) if asked.fork else None)
+        session = await harness.resume_session(asked.resume, as_id=as_id)
+    else:
+        session = await harness.new_session(as_id=as_id)
+    for option in harness.startup.flags:
+        if option.once:
+            harness.config.drop(option.flag)
+    return session
 
 
 def _read_prompt(asked: Invocation) -> str | None:

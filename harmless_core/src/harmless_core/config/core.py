@@ -35,9 +35,9 @@ class CoreSettings(Record, frozen=True):
 CORE_SETTINGS = Settings("", CoreSettings, safe_keys=("model", "effort", "max_steps", "tools"))
 
 CORE_OPTIONS = (
-    Option("--model", "model", "The model to use.", "CONNECTION/MODEL"),
+    Option("--model", "model", "The model to use.", "CONNECTION/MODEL", ("-m",)),
     Option("--effort", "effort", "How hard the model thinks."),
-    Option("--max-steps", "max_steps", "Stop a turn after this many requests.", "N"),
-    Option("--budget", "budget", "Stop once this run has spent so many dollars.", "USD"),
+    Option("--max-steps", "max_steps", "Stop a turn after N requests.", "N", ("--max-turns",)),
+    Option("--budget", "budget", "Stop once this much is spent.", "USD", ("--max-budget-usd",)),
     Option("--frontend", "frontend", "The frontend to start.", "NAME"),
 )

@@ -68,6 +68,15 @@ class Config:
         self._settings = kept + added
         self._settle()
 
+    def drop(self, origin: str) -> None:
+        if any(setting.origin == origin for setting in self._settings):
+            self._settings = [setting for setting in self._settings if setting.origin != origin]
+            self._settle()
+
+    def values_of(self, key: Key) -> list[Any]:
+        """What each layer says, the strongest first."""
+        return [setting.value for setting in reversed(self._settings) if setting.key == key]
+
     def lay_environment(self) -> None:
         given = {name: text for name, text in os.environ.items() if name.startswith("HARMLESS_")}
         for key in self.schema.fixed_keys():

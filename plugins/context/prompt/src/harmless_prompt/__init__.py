@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import partial
@@ -13,6 +13,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from harmless_hookspecs import (
+    Option,
     Place,
     Record,
     Reply,
@@ -23,8 +24,9 @@ from harmless_hookspecs import (
     hookimpl,
     is_attended,
     printable,
+    when,
 )
-from harmless_plumbing import git_folder, git_text
+from harmless_plumbing import git_folder, git_text, named_text
 from harmless_process import GitError, GitReader, repository_root
 
 from .guidance import ALONE, ATTENDED, BRIEF_GUIDANCE, CHAT_GUIDANCE, GUIDANCE
@@ -32,6 +34,8 @@ from .guidance import ALONE, ATTENDED, BRIEF_GUIDANCE, CHAT_GUIDANCE, GUIDANCE
 _MOST_CHANGES = 15
 _LONGEST_LINE = 120
 _STARTS = StateKey[dict[str, str]]("prompt.git_at_start", dict[str, str], dict)
+_GIVEN = StateKey[dict[str, str]]("prompt.given", dict[str, str], dict)
+_LAST = Place.MEMORY + 100
 # Each submodule has a config of its own.
 _STATUS = ("status", "--porcelain", "--ignore-submodules=all", "--no-renames", "--", ".")
 
@@ -67,6 +71,8 @@ async def _changes(git: GitReader) -> str:
 
 class PromptSettings(Record, frozen=True):
     git_timeout: Annotated[float, Meta(ge=0, le=60)] = 0.5
+    system: str | None = None
+    append: str | None = None
 
 
 @hookimpl
@@ -75,7 +81,47 @@ def register_settings() -> list[Settings]:
 
 
 @hookimpl
+def register_options() -> list[Option]:
+    return [
+        Option("--system-prompt", "", "Replace Harmless's own guidance.", "TEXT", borrowed=True),
+        Option("--system-prompt-file", "", "The same, from a file.", "FILE", borrowed=True),
+        Option("--append-system-prompt", "", "Add to the system prompt.", "TEXT", borrowed=True),
+        Option("--append-system-prompt-file", "", "The same, from a file.", "FILE", borrowed=True),
+    ]
+
+
+@hookimpl
+@when(flag=["--system-prompt", "--system-prompt-file"])
+@when(flag=["--append-system-prompt", "--append-system-prompt-file"])
+def translate_flag(flag: str, values: Sequence[str]) -> dict[str, str]:
+    text = named_text(values[-1]) if flag.endswith("-file") else values[-1]
+    return {"prompt.append" if flag.startswith("--append") else "prompt.system": text}
+
+
+@hookimpl
+@when(setting=["prompt.system", "prompt.append"], child=False)
+def session_opened(session: Session) -> None:
+    """What a flag gave stays with the session, so that a resume finds the same prompt."""
+    harness, given = session.harness, session.state(_GIVEN)
+    for key in ("system", "append"):
+        if harness.source_of(f"prompt.{key}") == "flag":
+            given.set(given.get() | {key: getattr(harness.settings(PromptSettings), key)})
+
+
+@hookimpl
 def register_context(session: Session) -> list[Section]:
+    sections = _own_sections(session)
+    if session.parent:
+        return sections
+    settings, given = session.harness.settings(PromptSettings), session.state(_GIVEN).get()
+    if (system := given.get("system", settings.system)) is not None:
+        facts = [section for section in sections if section.place != Place.HARNESS]
+        sections = [Section("harness", system, Place.IDENTITY), *facts]
+    appended = given.get("append", settings.append)
+    return [*sections, Section("appended", appended, _LAST)] if appended else sections
+
+
+def _own_sections(session: Session) -> list[Section]:
     today = Section("date", f"Today is {date.today().isoformat()}.", Place.ENVIRONMENT)
     if not session.harness.has_project:
         return [Section("harness", CHAT_GUIDANCE, Place.HARNESS), today]

@@ -1,10 +1,16 @@
 """The Harmless manual and shell completion."""
 
-from harmless_hookspecs import hookimpl
+from harmless_hookspecs import Harness, hookimpl
 
 from .pages import index, page, topics
+from .usage import short_usage
 
 __all__ = ["index", "page", "topics"]
+
+
+@hookimpl
+async def short_help(harness: Harness) -> str:
+    return await short_usage(harness)
 
 
 @hookimpl(optionalhook=True)

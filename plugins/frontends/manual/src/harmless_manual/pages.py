@@ -94,7 +94,9 @@ def _heading(path: Path) -> str:
 
 def _help(name: str, load: CommandLoader) -> str:
     try:
-        context = click.Context(load(), info_name=f"harmless {name}", terminal_width=78)
+        context = click.Context(
+            load(), None, f"harmless {name}", terminal_width=78, help_option_names=["-h", "--help"]
+        )
     except HarmlessError as error:
         return str(error)
     return f"## The {name} command\n\n```text\n{context.get_help()}\n```"

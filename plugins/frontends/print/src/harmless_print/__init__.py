@@ -1,8 +1,29 @@
 """The headless frontend: one turn, with the reply on stdout and progress on stderr."""
 
-from harmless_hookspecs import Frontend, Option, Settings, hookimpl
+import os
+from collections.abc import Sequence
+from typing import Any
 
-from .frontend import PrintSettings, run
+from harmless_hookspecs import (
+    ConfigError,
+    Frontend,
+    Option,
+    Place,
+    Reply,
+    Section,
+    Session,
+    Settings,
+    hookimpl,
+    when,
+)
+from harmless_plumbing import named_text
+
+from .flags import FLAGS, REFUSED
+from .frontend import run
+from .schemas import SCHEMA
+from .settings import PrintSettings
+
+_CODEX_KEYS = {"model": "model", "model_reasoning_effort": "effort"}
 
 
 @hookimpl
@@ -12,12 +33,52 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_options() -> list[Option]:
-    return [
-        Option("--output-format", "print.format", "What -p writes on stdout."),
-        Option("--quiet", "print.quiet", "With -p, show only warnings and errors on stderr."),
-    ]
+    return [*FLAGS, *REFUSED]
+
+
+@hookimpl
+@when(flag=["--json", "--json-schema", "--output-schema", "--output-last-message", "--config"])
+@when(flag=["--skip-git-repo-check", "--color"])
+def translate_flag(flag: str, values: Sequence[str]) -> dict[str, Any]:
+    last = values[-1]
+    match flag:
+        case "--json":
+            return {"print.format": "codex-json"}
+        case "--json-schema" | "--output-schema":
+            return {"print.schema": last if flag == "--json-schema" else named_text(last)}
+        case "--output-last-message":
+            return {"print.reply_file": os.path.abspath(last)}
+        case "--config":
+            return dict(map(_codex_setting, values))
+        case "--color" if last not in ("auto", "never"):
+            raise ConfigError("-p writes no colour. Pass auto or never.")
+    return {}
+
+
+def _codex_setting(pair: str) -> tuple[str, str]:
+    key, _, value = map(str.strip, pair.partition("="))
+    if key not in _CODEX_KEYS:
+        raise ConfigError(
+            f"only {' and '.join(_CODEX_KEYS)} can be set this way, not {key!r}. Use --sandbox, "
+            "--permission-mode or --mcp-config, or see `harmless help configuration`."
+        )
+    return _CODEX_KEYS[key], value.strip("\"'")
 
 
 @hookimpl
 def register_frontends() -> list[Frontend]:
     return [Frontend("print", run, "headless")]
+
+
+@hookimpl
+@when(state=SCHEMA, child=False)
+def register_context(session: Session) -> list[Section]:
+    schema = session.state(SCHEMA).get()
+    return [Section("answer format", schema.instructions, Place.MEMORY + 200)] if schema else []
+
+
+@hookimpl
+@when(state=SCHEMA, child=False)
+def before_stop(session: Session, reply: Reply) -> str | None:
+    schema = session.state(SCHEMA).get()
+    return schema.correction(reply.text) if schema else None

@@ -1,9 +1,7 @@
-"""Running the turn, and writing stdout in the format that was asked for."""
+"""Running the turn, or one for each line of a stream."""
 
-import time
-from typing import Any, Literal
-
-import msgspec
+import os
+from pathlib import Path
 
 from harmless_hookspecs import (
     ONE_SHOT,
@@ -12,45 +10,127 @@ from harmless_hookspecs import (
     HarmlessError,
     Launch,
     Output,
-    Record,
     Session,
     TurnEnded,
     TurnResult,
     TurnStarted,
-    printable,
     replace,
-    to_json,
 )
-from harmless_plumbing import Progress
 
 from .piped import Piped
+from .printer import UNFIT, Printer, compact
+from .prompts import streamed_prompts
+from .schemas import SCHEMA, Schema
+from .settings import PrintSettings
 
-
-class PrintSettings(Record, frozen=True):
-    format: Literal["text", "json", "stream-json"] = "text"
-    quiet: bool = False
+_NO_PROMPT = (
+    'There is no prompt. Pipe one in, or give it: harmless -p "PROMPT". After a flag that takes '
+    "a list, put -- before it."
+)
 
 
 async def run(launch: Launch) -> int:
-    printer = _Printer(launch)
-    session, piped = None, Piped()
+    work = _Run(launch)
     try:
-        await piped.read(printer.progress.say)
-        prompt, more = (launch.prompt, piped.text) if launch.prompt else (piped.text, "")
+        await work.go()
+    except HarmlessError as error:
+        work.conclude(TurnResult("failed", error=str(error), exit_code=error.exit_code))
+    return work.exit_code
+
+
+class _Run:
+    def __init__(self, launch: Launch) -> None:
+        self.exit_code = 0
+        self._launch, self._printer = launch, Printer(launch)
+        self._settings = launch.harness.settings(PrintSettings)
+        self._schema: Schema | None = None
+        self._reply_file: _ReplyFile | None = None
+
+    async def go(self) -> None:
+        settings = self._settings
+        self._schema = None if settings.schema is None else Schema(settings.schema)
+        if (settings.partial or settings.replay) and settings.format != "stream-json":
+            flag = "--include-partial-messages" if settings.partial else "--replay-user-messages"
+            raise ConfigError(f"{flag} goes with --output-format stream-json.")
+        if settings.reply_file and (settings.reply_file, settings.format) != (
+            "/dev/stdout",
+            "text",
+        ):
+            self._reply_file = _ReplyFile(settings.reply_file)
+        await (self._one_turn() if settings.input == "text" else self._turn_by_turn())
+
+    async def _one_turn(self) -> None:
+        given, piped = self._launch.prompt, Piped()
+        await piped.read(self._printer.progress.say)
+        prompt, more = (given, piped.text) if given else (piped.text, "")
         if not prompt:
-            raise ConfigError('There is no prompt. Pipe one in, or give it: harmless -p "PROMPT"')
-        session = await launch.open_session()
-        session.state(ONE_SHOT).set(True)
-        printer.watch(session)
+            raise ConfigError(_NO_PROMPT)
+        session = await self._open()
         result = await _perform(session, prompt, more)
         # Closing first, so that the result is the last thing on stdout.
         await session.close()
         if piped.came_late():
             result = _without_input(result, "it came after the turn had started")
-    except HarmlessError as error:
-        result = TurnResult("failed", error=str(error), exit_code=error.exit_code)
-    printer.conclude(session, result)
-    return result.exit_code
+        self.conclude(result)
+
+    async def _turn_by_turn(self) -> None:
+        if self._launch.prompt:
+            raise ConfigError("With --input-format stream-json, every prompt goes on stdin.")
+        session = None
+        async for message in streamed_prompts():
+            session = session or await self._open()
+            if message.images:
+                result = await session.prompt(message.text, message.images)
+            else:
+                result = await _perform(session, message.text, "")
+            self.conclude(result)
+            if result.outcome == "aborted":
+                break
+        if session is None:
+            raise ConfigError("stdin ended with no prompt on it.")
+
+    async def _open(self) -> Session:
+        session = await self._launch.open_session()
+        session.state(ONE_SHOT).set(True)
+        session.state(SCHEMA).set(self._schema)
+        await self._printer.watch(session)
+        return session
+
+    def conclude(self, result: TurnResult) -> None:
+        is_structured = False
+        if (schema := self._schema) and result.outcome == "done":
+            schema.corrections = 0
+            try:
+                result = replace(result, text=compact(schema.value_in(result.text)))
+                is_structured = True
+            except ValueError as error:
+                result = _failed(result, f"{UNFIT}: {error}. Simplify it, or try another model.")
+        if schema and not is_structured:  # Whoever reads the reply counts on its shape.
+            result = replace(result, text="")
+        if self._reply_file and (problem := self._reply_file.save(result.text)):
+            result = _failed(result, problem)
+        self._printer.conclude(result, is_structured=is_structured)
+        self.exit_code = result.exit_code or self.exit_code
+
+
+class _ReplyFile:
+    def __init__(self, path: str) -> None:
+        self._path, self._real = Path(path), os.path.realpath(path)
+        if self._path.is_dir() or not self._path.parent.is_dir():
+            raise ConfigError(f"The reply cannot be saved as {path}. Name a file in a folder.")
+        if self._path.exists() and os.path.samestat(self._path.stat(), os.fstat(1)):
+            raise ConfigError(f"The reply is on stdout already. Leave out -o {path}.")
+
+    def save(self, text: str) -> str | None:
+        """Returns what went wrong."""
+        # A link that the model made would have this write reach where the model cannot.
+        if os.path.realpath(self._path) != self._real:
+            return f"The reply was not saved, because {self._path} now leads somewhere else."
+        try:
+            self._path.write_text(text, "utf-8", "replace")
+        except OSError as error:
+            return f"The reply was not saved in {self._path}: {error.strerror}."
+        return None
 
 
 async def _perform(session: Session, prompt: str, piped: str) -> TurnResult:
@@ -84,59 +164,8 @@ def _without_input(result: TurnResult, why: str) -> TurnResult:
         f"The input on stdin was not used: {why}. Save it in a file and name that in a prompt, "
         "or add </dev/null."
     )
+    return _failed(result, error)
+
+
+def _failed(result: TurnResult, error: str) -> TurnResult:
     return replace(result, outcome="failed", error=error, exit_code=1)
-
-
-class _Printer:
-    def __init__(self, launch: Launch) -> None:
-        settings = launch.harness.settings(PrintSettings)
-        self._format = settings.format
-        self._stdout = launch.stdout
-        self.progress = Progress(launch.stderr, quiet=settings.quiet)
-        self._began = time.monotonic()
-
-    def watch(self, session: Session) -> None:
-        def hear(speaker: Session, event: Event) -> None:
-            self.progress(speaker, event)
-            if self._format == "stream-json":
-                fields = msgspec.to_builtins(event, enc_hook=str)
-                self._stream(session, fields | {"session_id": speaker.id})
-
-        if self._format == "stream-json":
-            opening = {"type": "session_started", "session_id": session.id, "cwd": session.cwd}
-            self._stream(session, opening)
-        session.subscribe(hear)
-
-    def conclude(self, session: Session | None, result: TurnResult) -> None:
-        if self._format != "text":
-            self._write(to_json(self._report(session, result)))
-        elif result.text:
-            text = result.text.removesuffix("\n")
-            self._write(printable(text) if self._stdout.isatty() else text)
-        self.progress.conclude(result)
-
-    def _report(self, session: Session | None, result: TurnResult) -> dict[str, Any]:
-        return {
-            "type": "result",
-            "outcome": result.outcome,
-            "is_error": result.outcome != "done",
-            "result": result.text,
-            "error": result.error,
-            "exit_code": result.exit_code,
-            "session_id": session.id if session and session.transcript else None,
-            "steps": result.steps,
-            "duration_ms": round((time.monotonic() - self._began) * 1000),
-            "usage": result.usage,
-            "unapproved": result.unapproved,
-            "denied": result.denied,
-        }
-
-    def _stream(self, session: Session, fields: dict[str, Any]) -> None:
-        try:
-            self._write(to_json(fields))
-        except BrokenPipeError:
-            session.abort()  # Nobody is reading, so nobody wants the rest.
-
-    def _write(self, line: str) -> None:
-        self._stdout.write(line + "\n")
-        self._stdout.flush()

@@ -32,7 +32,7 @@ class Piped:
         if sys.stdin is None or sys.stdin.isatty():
             return
         data, heard, told = bytearray(), time.monotonic(), False
-        while (chunk := _next_chunk(0.1)) != b"":
+        while (chunk := next_chunk(0.1)) != b"":
             if chunk:
                 data += chunk
                 heard = time.monotonic()
@@ -53,10 +53,10 @@ class Piped:
         self.text = data.decode("utf-8-sig", "replace").rstrip().lstrip("\r\n")
 
     def came_late(self) -> bool:
-        return self._given_up and bool(_next_chunk(0))
+        return self._given_up and bool(next_chunk(0))
 
 
-def _next_chunk(seconds: float) -> bytes | None:
+def next_chunk(seconds: float) -> bytes | None:
     """Empty at the end, and None if nothing came in time."""
     try:
         return os.read(0, 1 << 20) if select.select([0], [], [], seconds)[0] else None

@@ -41,7 +41,9 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_options() -> list[Option]:
-    return [Option("--name", "sessions.name", "Name the session, for --resume NAME.", "NAME")]
+    return [
+        Option("--name", "sessions.name", "Name the session, for --resume NAME.", "NAME", ("-n",))
+    ]
 
 
 @hookimpl

@@ -33,7 +33,8 @@ async def find_hooks(harness: Harness) -> Found:
         for source in sources
         if (file := read_settings_file(harness, source.path, project=source.project))
     ]
-    settings = claude_settings(harness) if harness.settings(HookSettings).claude_settings else []
+    own = harness.settings(HookSettings)
+    settings = claude_settings(harness, own.settings_json, files=own.claude_settings)
     kinds = await _kinds(harness) if hooks or files or settings else {}
     notices = []
     for file, source in (*files, *((file, None) for file in settings)):

@@ -28,6 +28,8 @@ SUPPLIERS = {"mcp": "the mcp plugin", "agent": "the subagents plugin"}
 class HookSettings(Record, frozen=True):
     enabled: bool = True
     claude_settings: bool = True
+    settings_json: str = ""
+    """What `--settings` gives."""
 
 
 class HookFile(Value, frozen=True):

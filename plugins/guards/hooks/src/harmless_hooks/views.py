@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from harmless_assets import CLAUDE_TOOLS
+from harmless_assets import CLAUDE_ARGUMENTS, CLAUDE_TOOLS
 from harmless_hookspecs import (
     Effect,
     Fetch,
@@ -23,17 +23,6 @@ from harmless_hookspecs import (
 Arguments = dict[str, Any]
 
 _PATCH = "apply_patch"
-_FILE = {"path": "file_path"}
-_RENAMED = {
-    "read_file": _FILE,
-    "write_file": _FILE,
-    "replace": _FILE,
-    "notebook_edit": {"path": "notebook_path", "cell": "cell_id", "source": "new_source"},
-    "run_shell": {"background": "run_in_background"},
-    "shell_output": {"id": "task_id"},
-    "shell_kill": {"id": "task_id"},
-    "spawn_agent": {"agent": "subagent_type"},
-}
 _ONE_FILE: dict[str, type[Read | Write]] = {
     "read_file": Read,
     "write_file": Write,
@@ -65,7 +54,7 @@ def whole_view(session: Session, call: ToolCall) -> View | None:
         file = arguments["path"] = os.path.abspath(session.cwd / os.path.expanduser(path))
     if call.name in _IN_MILLISECONDS and isinstance(wait := arguments.get("timeout"), int | float):
         arguments["timeout"] = round(wait * 1000) if abs(wait) < 1e12 else wait
-    names = _RENAMED.get(call.name, {})
+    names = CLAUDE_ARGUMENTS.get(call.name, {})
     shown = {names.get(key, key): value for key, value in arguments.items()}
     matched = _names(call.name)
     if call.name == "replace" and (joined := _joined_edits(shown)):
@@ -75,7 +64,7 @@ def whole_view(session: Session, call: ToolCall) -> View | None:
 
 def own_arguments(tool: str, shown: Arguments) -> Arguments:
     """The way back, for `updatedInput`."""
-    names = {theirs: ours for ours, theirs in _RENAMED.get(tool, {}).items()}
+    names = {theirs: ours for ours, theirs in CLAUDE_ARGUMENTS.get(tool, {}).items()}
     arguments = {names.get(k, k): v for k, v in shown.items() if k != _NO_COUNTERPART.get(tool)}
     if tool in _IN_MILLISECONDS and isinstance(wait := arguments.get("timeout"), int | float):
         arguments["timeout"] = wait / 1000

@@ -1,7 +1,9 @@
 """Permission rules, modes and the workspace boundary."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS
 from harmless_hookspecs import (
@@ -11,6 +13,7 @@ from harmless_hookspecs import (
     Deny,
     Effect,
     Event,
+    Harness,
     LimitReached,
     Mode,
     Opening,
@@ -23,6 +26,7 @@ from harmless_hookspecs import (
     Session,
     Settings,
     StateKey,
+    Tool,
     ToolCall,
     ToolError,
     TurnStarted,
@@ -36,6 +40,7 @@ from harmless_hookspecs import (
 
 from .answers import remember, with_lasting_answers
 from .case import Case, bare_host, rule_applies
+from .flags import translate
 from .grants import GRANTS, is_from_command, note_command, wider_grants
 from .judging import allowance, allows_any_command, refusal_unconfined, restriction
 from .modes import (
@@ -47,8 +52,9 @@ from .modes import (
     preset_name,
     set_mode,
 )
+from .offering import chosen_tools, taken_away, tool_limit
 from .protected import PROTECTED_NAMES, protect, protected_paths
-from .rulebook import PROJECT_RULES, BaseMode, PermissionSettings, rulebook_of
+from .rulebook import PROJECT_RULES, BaseMode, PermissionSettings, rulebook_of, settings_of
 from .rules import check_server_tool, check_tool_name, names_a_stranger, parse_rule
 from .shell import refine
 from .tool_lists import ToolList, split_item
@@ -74,7 +80,9 @@ __all__ = [
 
 _RESTRICTING = ("ask", "deny", "dangerous")
 _TRUSTED_FILES = (PROJECT_RULES, *CLAUDE_PROJECT_SETTINGS)
+_LIMITS = ("permissions.tools", "permissions.disallowed_tools")
 _STEPS = StateKey[int]("permissions.steps", int, int, "process")
+_TAKEN = StateKey[list[str]]("permissions.taken", list, list, "process")
 _APPROVED = StateKey[set[str]]("permissions.approved", set, set, "process")
 
 
@@ -89,8 +97,72 @@ def register_options() -> list[Option]:
         Option("--permission-mode", "permissions.mode", "What runs without a question."),
         Option("--allow", "permissions.allow", "Let matching calls run.", "RULE"),
         Option("--deny", "permissions.deny", "Refuse matching calls.", "RULE"),
-        Option("--add-dir", "permissions.add_dirs", "Add a folder to the workspace.", "DIR"),
+        Option("--add-dir", "permissions.add_dirs", "Add to the workspace.", "DIR", many="paths"),
+        Option(
+            "--allowedTools",
+            "",
+            "Let matching calls run, by a list of Claude Code's rules.",
+            "RULES",
+            ("--allowed-tools",),
+            many="words",
+            borrowed=True,
+        ),
+        Option(
+            "--disallowedTools",
+            "",
+            "Refuse matching calls, and take away the tools that are named whole.",
+            "RULES",
+            ("--disallowed-tools",),
+            many="words",
+            borrowed=True,
+        ),
+        Option(
+            "--tools",
+            "",
+            'Give the model only these tools, and those of MCP servers. "" is none.',
+            "TOOLS",
+            many="words",
+            borrowed=True,
+        ),
+        Option(
+            "--settings",
+            "",
+            "Take rules, hooks and the model from settings in Claude Code's format.",
+            "FILE|JSON",
+            borrowed=True,
+        ),
+        Option("--dangerously-skip-permissions", "", "The mode always-approve.", borrowed=True),
+        Option(
+            "--dangerously-bypass-approvals-and-sandbox",
+            "",
+            "The mode always-approve, and --sandbox off.",
+            aliases=("--yolo",),
+            borrowed=True,
+        ),
+        Option("--full-auto", "", "The mode accept-edits.", borrowed=True),
+        Option("--search", "", "Allow web searches.", borrowed=True),
+        Option(
+            "--ask-for-approval",
+            "",
+            "Any policy: with -p nobody is asked. In the terminal, use --permission-mode.",
+            "POLICY",
+            ("-a",),
+            headless=True,
+            borrowed=True,
+        ),
     ]
+
+
+@hookimpl
+def translate_flag(harness: Harness, flag: str, values: Sequence[str]) -> dict[str, Any] | None:
+    return translate(harness, flag, values)
+
+
+@hookimpl
+@when(setting=_LIMITS)
+def withhold_tools(session: Session, tools: Sequence[Tool]) -> list[str]:
+    session.state(_TAKEN).set(taken := taken_away(session.harness, (t.name for t in tools)))
+    return taken
 
 
 @hookimpl(tryfirst=True)
@@ -101,9 +173,16 @@ async def session_opened(session: Session, how: Opening) -> None:
         session.state(CHOSEN).set(None)
     session.state(GRANTS).set([])
     added_folders(session)
-    for _, rule in rulebook_of(session):
-        if names_a_stranger(rule) and (warning := check_tool_name(rule, await session.tools())):
-            session.harness.warn(warning)
+    harness = session.harness
+    if named := settings_of(harness).protected:
+        paths = (str(harness.project / os.path.expanduser(path)) for path in named)
+        protect(session, paths, "A flag or a setting names it, and it can make Harmless run code.")
+    chosen = (parse_rule(item, True, "--tools") for item in chosen_tools(harness) or ())
+    for rule in (*(rule for _, rule in rulebook_of(session)), *chosen):
+        if names_a_stranger(rule):
+            known = [*await session.tools(), *session.state(_TAKEN).get()]
+            if warning := check_tool_name(rule, known):
+                harness.warn(warning)
 
 
 @hookimpl
@@ -188,6 +267,8 @@ def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect])
     rules = rulebook_of(session).rules
     if not call.name and all(rule.kind != "read" for rule in (*rules["deny"], *rules["ask"])):
         return None  # One of a search's many hits, and no rule is about reading.
+    if _is_left_out(session, call, effects):
+        return Deny("--tools leaves this out.")
     case = Case.of(session, call, effects)
     verdict = _verdict(case)
     return verdict if isinstance(verdict, Allow | Deny) else refusal_unconfined(case) or verdict
@@ -227,6 +308,13 @@ def on_event(session: Session, event: Event) -> None:
         remember(session, event.question, event.answer)
         if event.answer.accepted and any(isinstance(e, Run) for e in event.question.effects):
             session.state(_APPROVED).get().add(event.question.call.id)
+
+
+def _is_left_out(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
+    """The steps of commands and hooks have names too, which are no tool's."""
+    limit = ToolList(tool_limit(session.harness).allowed)
+    is_judged = limit.offers(call.name) or call.name in session.state(_TAKEN).get()
+    return is_judged and not limit.permits(session, call, effects)
 
 
 def _verdict(case: Case) -> Verdict | None:

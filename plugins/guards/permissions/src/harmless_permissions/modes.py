@@ -3,6 +3,7 @@
 from contextvars import ContextVar
 from typing import Literal
 
+from harmless_assets import CLAUDE_MODES
 from harmless_hookspecs import ConfigError, Harness, Session, StateKey, Value, did_you_mean, in_mode
 
 from .rulebook import BaseMode, load_rulebook, rulebook_of
@@ -41,12 +42,6 @@ CHOSEN = StateKey[str | None]("permissions.mode", str | None, lambda: None, "ses
 IMAGINED = ContextVar[str | None]("imagined_mode", default=None)
 """The mode in which the gate is to judge a call, to learn whether it would have asked."""
 
-_CLAUDE_NAMES = {
-    "ask": "default",
-    "accept-edits": "acceptEdits",
-    "always-approve": "bypassPermissions",
-}
-
 
 def preset_name(session: Session) -> str:
     chosen = IMAGINED.get() or session.state(CHOSEN).get()
@@ -65,7 +60,7 @@ def configured_mode(harness: Harness) -> BaseMode:
 def claude_mode(session: Session) -> str:
     """The mode as Claude Code names it."""
     mode = "plan" if in_mode(session, "plan") else current_mode(session)
-    return _CLAUDE_NAMES.get(mode, mode)
+    return CLAUDE_MODES.get(mode, mode)
 
 
 def set_mode(session: Session, name: str) -> None:

@@ -34,6 +34,12 @@ class PermissionSettings(Record, frozen=True):
     dangerous: tuple[str, ...] = ()
     add_dirs: tuple[str, ...] = ()
     claude_settings: bool = True
+    protected: tuple[str, ...] = ()
+    # What the flags --allowedTools, --disallowedTools, --tools and --settings give.
+    allowed_tools: tuple[str, ...] = ()
+    disallowed_tools: tuple[str, ...] = ()
+    tools: str | None = None
+    settings_json: str = ""
 
 
 def settings_of(harness: Harness) -> PermissionSettings:
@@ -84,6 +90,9 @@ def load_rulebook(harness: Harness) -> Rulebook:
     for action in ACTIONS:
         for text in getattr(settings, action):
             book.rules[action].append(parse_rule(text, origin=_origin(harness, action, text)))
+    book.rules["allow"] += [parse_rule(t, True, "--allowedTools") for t in settings.allowed_tools]
+    for text in settings.disallowed_tools:
+        book.rules["deny"].append(parse_rule(text, True, "--disallowedTools"))
     own = read_settings_file(harness, harness.project / PROJECT_RULES, project=True)
     lines = re.split(r"\r\n?|\n", own.text) if own and own.trusted else []
     for number, line in enumerate(lines, 1):
@@ -91,7 +100,7 @@ def load_rulebook(harness: Harness) -> Rulebook:
             book.rules["allow"].append(parse_rule(line, origin=f"{own.path}:{number}"))
     saved = str(saved_file(harness))
     book.rules["allow"] += [parse_rule(text, origin=saved) for text in saved_rules(harness)]
-    for file in claude_settings(harness) if settings.claude_settings else ():
+    for file in claude_settings(harness, settings.settings_json, files=settings.claude_settings):
         permissions = _claude_permissions(file)
         for action in ACTIONS if file.trusted else ("deny", "ask"):
             for text in getattr(permissions, action):

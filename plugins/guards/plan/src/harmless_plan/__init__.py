@@ -19,6 +19,7 @@ from harmless_hookspecs import (
     describe_effect,
     hookimpl,
     only_reads,
+    when,
 )
 
 from .state import is_planning, set_planning
@@ -47,6 +48,12 @@ def register_settings() -> list[Settings]:
 @hookimpl
 def register_options() -> list[Option]:
     return [Option("--plan", "plan.start", "Change nothing until you approve a plan.")]
+
+
+@hookimpl
+@when(flag="--permission-mode")
+def translate_flag(values: Sequence[str]) -> dict[str, bool] | None:
+    return {"plan.start": True} if values[-1] == "plan" else None
 
 
 @hookimpl

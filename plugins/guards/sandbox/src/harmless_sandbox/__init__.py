@@ -95,7 +95,26 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 def register_options() -> list[Option]:
-    return [Option("--sandbox", "sandbox.level", "How shell commands are confined.")]
+    return [
+        Option("--sandbox", "sandbox.level", "How shell commands are confined."),
+        Option(
+            "--sandbox-mode",
+            "",
+            "As Codex's --sandbox, which `exec` takes too: the level, and the mode that suits it.",
+            "read-only|workspace-write|danger-full-access",
+            ("-s", "exec --sandbox"),
+            borrowed=True,
+        ),
+    ]
+
+
+@hookimpl
+def translate_flag(flag: str, values: Sequence[str]) -> dict[str, str] | None:
+    if flag == "--dangerously-bypass-approvals-and-sandbox":
+        return {"sandbox.level": "off"}
+    if flag in ("--sandbox", "--sandbox-mode"):
+        return {"sandbox.level": "off" if values[-1] == "danger-full-access" else values[-1]}
+    return None
 
 
 @hookimpl

@@ -16,15 +16,18 @@ from .places import (
     level_sources,
 )
 from .settings_files import (
+    CLAUDE_MODES,
     CLAUDE_PROJECT_SETTINGS,
     SettingsFile,
     claude_settings,
     read_settings_file,
 )
 from .text import AssetError, read_disk_text, read_text, read_whole_text
-from .tool_names import CLAUDE_TOOLS, ONLY_IN_CLAUDE, require_tool
+from .tool_names import CLAUDE_ARGUMENTS, CLAUDE_TOOLS, ONLY_IN_CLAUDE, require_tool
 
 __all__ = [
+    "CLAUDE_ARGUMENTS",
+    "CLAUDE_MODES",
     "CLAUDE_PROJECT_SETTINGS",
     "CLAUDE_TOOLS",
     "ONLY_IN_CLAUDE",

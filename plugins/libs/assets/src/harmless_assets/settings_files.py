@@ -8,6 +8,12 @@ from typing import Any
 from harmless_hookspecs import ConfigError, Harness, Value
 
 CLAUDE_PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+CLAUDE_MODES = {
+    "ask": "default",
+    "accept-edits": "acceptEdits",
+    "always-approve": "bypassPermissions",
+}
+"""Our modes that Claude Code names otherwise."""
 
 _MANAGED = (
     "/etc/claude-code/managed-settings.json",
@@ -70,12 +76,13 @@ def _read(harness: Harness, path: Path, project: bool) -> SettingsFile:
     return SettingsFile(path, text, not project or harness.trust.covers(path, data))
 
 
-def claude_settings(harness: Harness) -> list[SettingsFile]:
-    """Claude Code's settings files that exist, weakest first."""
+def claude_settings(harness: Harness, given: str = "", *, files: bool = True) -> list[SettingsFile]:
+    """Claude Code's settings files that exist, weakest first, with the text of `--settings`."""
     user = Path.home().resolve() / ".claude" / "settings.json"
     own = [path for name in CLAUDE_PROJECT_SETTINGS if (path := harness.project / name) != user]
-    found = (
-        read_settings_file(harness, path, project=path in own)
+    found = [
+        read_settings_file(harness, path, project=path in own) if files else None
         for path in (user, *own, *map(Path, _MANAGED))
-    )
+    ]
+    found.insert(-len(_MANAGED), SettingsFile(Path("--settings"), given, True) if given else None)
     return [file for file in found if file]

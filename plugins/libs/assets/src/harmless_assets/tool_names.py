@@ -46,6 +46,19 @@ CLAUDE_TOOLS: dict[str, str] = {
 }
 """Each name with ours. Where several share one of ours, the current one comes first."""
 
+_FILE = {"path": "file_path"}
+CLAUDE_ARGUMENTS = {
+    "read_file": _FILE,
+    "write_file": _FILE,
+    "replace": _FILE,
+    "notebook_edit": {"path": "notebook_path", "cell": "cell_id", "source": "new_source"},
+    "run_shell": {"background": "run_in_background"},
+    "shell_output": {"id": "task_id"},
+    "shell_kill": {"id": "task_id"},
+    "spawn_agent": {"agent": "subagent_type"},
+}
+"""For each of our tools, Claude Code's names for the arguments that it names otherwise."""
+
 ONLY_IN_CLAUDE = (
     *("Cd", "CronCreate", "CronDelete", "CronList", "KillBash", "PowerShell"),
     *("SlashCommand", "TeamCreate", "TeamDelete", "TodoRead", "ToolSearch"),

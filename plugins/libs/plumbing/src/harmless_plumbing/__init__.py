@@ -14,6 +14,8 @@ from .figures import (
     timestamp,
 )
 from .locks import Lock, is_locked
+from .mentions import Attached, attach_mentions
+from .named import inline_or_named, named_text
 from .paths import (
     common_git_folder,
     file_stamp,
@@ -49,10 +51,12 @@ __all__ = [
     "git_folder",
     "git_text",
     "harness_in",
+    "inline_or_named",
     "is_locked",
     "json_option",
     "known_cost",
     "last_reply",
+    "named_text",
     "netrc_entries",
     "private",
     "real_path",

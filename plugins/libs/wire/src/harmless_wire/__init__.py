@@ -12,8 +12,8 @@ from .endings import Stop, is_normal_end, stop_for
 from .endpoint import read_options
 from .failures import Refusal
 from .images import ImageRoute, image_routes
-from .models import default_effort, known_model
-from .naming import bare_name, nearest_relative, plain_name
+from .models import default_effort, known_model, maker_of
+from .naming import bare_name, nearest_relative, newest_of_line, plain_name
 from .reading import Delta, Reader
 from .searching import MOST_SEARCHES, Search
 from .surcharges import at_tier, with_long_writes
@@ -48,7 +48,9 @@ __all__ = [
     "is_normal_end",
     "known_model",
     "last_refresh",
+    "maker_of",
     "nearest_relative",
+    "newest_of_line",
     "own_payload",
     "plain_name",
     "read_options",

@@ -85,9 +85,13 @@ def _speed_factor(name: str) -> int:
 
 def misspelling(name: str) -> str:
     """A suggestion, if the name is near one of its maker's and is not one itself."""
-    maker = _MAKERS.get(first_word(name))
+    maker = maker_of(name)
     names = vendor_models(maker) if maker else {}
     return "" if same_model(name, names) else did_you_mean(name, names, 0.8)
+
+
+def maker_of(name: str) -> str | None:
+    return _MAKERS.get(first_word(name))
 
 
 def is_closed(name: str) -> bool:

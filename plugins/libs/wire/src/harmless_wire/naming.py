@@ -1,7 +1,7 @@
 """The many spellings of one model's name, and which models are its relatives."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from harmless_hookspecs import ModelInfo
@@ -82,6 +82,12 @@ def nearest_relative(
         return shared, recent, -others, earlier, nearness, same_route, price, -len(key)
 
     return max(relatives, key=closeness, default=None)
+
+
+def newest_of_line(line: str, names: Iterable[str]) -> str | None:
+    """Of the names that differ from one such as "claude-opus" only by a version."""
+    same = (name for name in names if words_in(name) == words_in(line))
+    return max(same, key=lambda name: (_parts(name)[1], -len(name)), default=None)
 
 
 def words_in(name: str) -> set[str]:

@@ -14,6 +14,7 @@ from harmless_hookspecs import (
 from harmless_wire import download, last_refresh, refreshed, vendor_models
 
 from .merging import Tables, merged
+from .names import resolve
 
 __all__ = ["merged"]
 
@@ -48,6 +49,11 @@ def register_hookspecs() -> list[type]:
 @hookimpl
 def register_settings() -> list[Settings]:
     return [Settings("catalogue", CatalogueSettings)]
+
+
+@hookimpl
+async def resolve_model(harness: Harness, name: str, usual: str | None) -> str | None:
+    return await resolve(harness, name, usual)
 
 
 @hookimpl

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -11,6 +12,7 @@ from harmless_hookspecs import (
     Attended,
     HarmlessError,
     Harness,
+    Option,
     Place,
     RequestStarted,
     Section,
@@ -73,10 +75,25 @@ def register_settings() -> list[Settings]:
     return [Settings("mcp", McpSettings, trusted_files=PROJECT_FILES)]
 
 
+@hookimpl
+def register_options() -> list[Option]:
+    return [
+        Option("--mcp-config", "", "Add MCP servers.", "FILE|JSON", many="words", borrowed=True),
+        Option("--strict-mcp-config", "mcp.strict", "Use no other MCP servers.", borrowed=True),
+    ]
+
+
+@hookimpl
+@when(flag="--mcp-config")
+def translate_flag(values: Sequence[str]) -> dict[str, list[str]]:
+    return {"mcp.given": [definitions.checked_config(value) for value in values]}
+
+
 # First to open and last to close, so that hooks on either event can call a server.
 @hookimpl(tryfirst=True)
 @when(file=PROJECT_FILES)
 @when(user_file=USER_FILE)
+@when(setting="mcp.given")
 @when(hook="register_mcp_servers")
 async def session_opened(session: Session) -> None:
     await join(session)

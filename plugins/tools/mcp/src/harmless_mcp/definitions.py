@@ -14,6 +14,7 @@ from msgspec import Meta
 
 from harmless_assets import SettingsFile, read_settings_file
 from harmless_hookspecs import ConfigError, Harness, Record, Value, did_you_mean, hookspec, replace
+from harmless_plumbing import inline_or_named
 
 USER_FILE = "mcp.json"
 PROJECT_FILES = (".mcp.json", ".harmless/mcp.json")
@@ -28,6 +29,9 @@ _LONGEST_SERVER = 40
 class McpSettings(Record, frozen=True):
     start_timeout: Annotated[float, Meta(gt=0)] = 30
     call_timeout: Annotated[float, Meta(gt=0)] = 300
+    given: tuple[str, ...] = ()
+    """The JSON that `--mcp-config` gives."""
+    strict: bool = False
 
 
 @hookspec
@@ -64,6 +68,10 @@ class Definition(Value, frozen=True):
 
 async def find_definitions(harness: Harness) -> list[Definition]:
     """Every entry, the weakest first."""
+    settings = harness.settings(McpSettings)
+    given = [one for text in settings.given for one in _read(harness, _given_file(text))]
+    if settings.strict:
+        return given
     answers = await harness.hooks.collect("register_mcp_servers", harness=harness)
     found = [_define(harness, *server) for answer in answers for server in answer]
     files = [(folder / USER_FILE, False) for folder in harness.config_dirs]
@@ -74,7 +82,22 @@ async def find_definitions(harness: Harness) -> list[Definition]:
                 found += _read(harness, file)
         except ConfigError as error:
             harness.warn(f"No MCP server is read from one file. {error}")
-    return found
+    return found + given
+
+
+def checked_config(value: str) -> str:
+    """A script that names its servers must not go on without one."""
+    file = _given_file(inline_or_named(value))
+    for name, written in entries_of(file.json(), file.path).items():
+        try:
+            parse_entry(written)
+        except ValueError as error:
+            raise ConfigError(f"the server {name!r}: {error}") from None
+    return file.text
+
+
+def _given_file(text: str) -> SettingsFile:
+    return SettingsFile(Path("--mcp-config"), text, True)
 
 
 def in_use(definitions: list[Definition]) -> dict[str, Definition]:

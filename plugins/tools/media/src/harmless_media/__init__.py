@@ -1,5 +1,6 @@
 """Images, PDFs and notebooks for Harmless."""
 
+import os
 import re
 from collections.abc import Sequence
 from hashlib import sha256
@@ -12,6 +13,7 @@ from harmless_hookspecs import (
     Message,
     MessageAdded,
     Notice,
+    Option,
     ProviderError,
     Reply,
     Request,
@@ -30,6 +32,7 @@ from harmless_hookspecs import (
 )
 from harmless_pictures import prepare_image
 
+from .command import attach
 from .images import QUEUE, load_image
 from .loading import MAGICS, SUFFIXES, kind_of
 from .notebooks import notebook_edit, read_notebook
@@ -61,6 +64,35 @@ REFUSED = StateKey[dict[str, list[str]]]("media.refused.v1", dict[str, list[str]
 @hookimpl
 def register_settings() -> list[Settings]:
     return [Settings("media", MediaSettings, safe_keys=("pdf_timeout",))]
+
+
+@hookimpl
+def register_options() -> list[Option]:
+    return [
+        Option(
+            "--image",
+            "",
+            "Attach images to the first prompt.",
+            "FILE",
+            ("-i",),
+            many="paths",
+            once=True,
+            borrowed=True,
+        )
+    ]
+
+
+@hookimpl
+@when(flag="--image")
+def translate_flag(values: Sequence[str]) -> dict[str, list[str]]:
+    paths = (path for v in values for path in ([v] if os.path.exists(v) else v.split(",")))
+    return {"media.attach": list(map(os.path.abspath, paths))}
+
+
+@hookimpl
+@when(setting="media.attach", child=False)
+async def session_opened(session: Session) -> None:
+    await attach(session, session.harness.settings(MediaSettings).attach)
 
 
 @hookimpl

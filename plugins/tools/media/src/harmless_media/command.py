@@ -1,6 +1,7 @@
 """The `/image` command."""
 
 import os
+from collections.abc import Sequence
 
 import click
 
@@ -38,6 +39,19 @@ async def image(
     session = context.session
     if len(paths) > 1 and os.path.isfile(session.cwd / os.path.expanduser(" ".join(paths))):
         paths = (" ".join(paths),)
+    queue = await attach(session, paths, clear=clear)
+    lines = [f"  {printable(item.path)} ({item.description})" for item in queue]
+    context.show(
+        [{"path": item.path, "description": item.description} for item in queue],
+        "\n".join(["With your next prompt:", *lines]) if queue else "No image is waiting.",
+        as_json=as_json,
+    )
+
+
+async def attach(
+    session: Session, paths: Sequence[str], *, clear: bool = False
+) -> tuple[Attachment, ...]:
+    """Returns all that now wait."""
     kept = () if clear else session.state(QUEUE).get()
     if len(kept) + len(paths) > _MOST_QUEUED:
         raise HarmlessError(f"A prompt takes at most {_MOST_QUEUED} images. See /image --clear.")
@@ -45,14 +59,9 @@ async def image(
     queue = tuple({item.path: item for item in (*kept, *added)}.values())
     model = await session.model() if added else None
     session.state(QUEUE).set(queue)
-    lines = [f"  {printable(item.path)} ({item.description})" for item in queue]
-    context.show(
-        [{"path": item.path, "description": item.description} for item in queue],
-        "\n".join(["With your next prompt:", *lines]) if queue else "No image is waiting.",
-        as_json=as_json,
-    )
     if model and model.info.vision is False:
         session.emit(Notice(f"{model} cannot see images. Choose one that can with /model."))
+    return queue
 
 
 async def _attachment(session: Session, name: str) -> Attachment:

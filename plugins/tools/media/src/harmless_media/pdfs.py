@@ -24,6 +24,8 @@ _OTHER_WAY = "Use a shell command such as `pdftotext`."
 class MediaSettings(Record, frozen=True):
     pdf_timeout: Annotated[float, Meta(gt=0, le=600)] = 20
     """How long one read of a PDF may take."""
+    attach: tuple[str, ...] = ()
+    """What `--image` gives."""
 
 
 async def read_pdf(session: Session, path: Path, offset: int, limit: int | None) -> str:
