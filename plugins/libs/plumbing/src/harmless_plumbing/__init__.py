@@ -14,7 +14,6 @@ from .figures import (
     timestamp,
 )
 from .locks import Lock, is_locked
-from .mentions import Attached, attach_mentions
 from .named import inline_or_named, named_text
 from .paths import (
     common_git_folder,
