@@ -1,6 +1,7 @@
 """Each release's files still open, and those of a later release are named and left alone."""
 
 import json
+import re
 from pathlib import Path
 
 import msgspec
@@ -123,10 +124,25 @@ async def test_commands_show_what_is_stored(kit):
     assert not kit.notices
 
 
+NEW_NAMES = {
+    "session": "session_id",
+    "directory": "project",
+    "cwd": "project",
+    "time": "at",
+    "created": "created_at",
+}
+# A machine's directory is no project, `usage` has a whole session, and `session show` is an export.
+RENAMED_IN = rf"(?!machine|usage|session show).*\.({'|'.join(NEW_NAMES)})"
+
+
 async def test_commands_still_print_each_json_field(kit, release):
     promised = set((release / "json_fields.txt").read_text("utf-8").splitlines())
     assert len(promised) > 300
-    assert promised - await json_fields(kit) == set()
+    printed = await json_fields(kit)
+    renamed = {field for field in promised if re.fullmatch(RENAMED_IN, field)}
+    assert promised - printed == renamed
+    parts = (field.rpartition(".") for field in renamed)
+    assert {f"{start}.{NEW_NAMES[key]}" for start, _, key in parts} <= printed
 
 
 async def test_the_other_records_hold_their_values(kit):

@@ -3,6 +3,9 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Protocol, TextIO
 
+from msgspec import Struct
+
+from .conversion import to_data
 from .errors import ConfigError, HarmlessError, Unapproved
 from .questions import Answer, Question
 from .values import Value, to_json
@@ -48,8 +51,11 @@ class CommandContext(Value, frozen=True):
         return self.session is None or self.ask != self.session.ask
 
     def show(self, data: Any, text: str, *, as_json: bool) -> None:
-        """Print `data` as JSON if the user passed `--json`, and otherwise `text`."""
-        self.print(to_json(data, indent=2) if as_json else text)
+        """Print `data` as JSON if the user passed `--json`, and otherwise `text`.
+
+        A `Value` whose stored keys are not the usual ones maps them in `shown_as`, a `ClassVar`.
+        """
+        self.print(to_json(_as_shown(data), indent=2) if as_json else text)
 
     async def confirm(self, question: Question, otherwise: str) -> None:
         """Go on only after a yes. For a command with `--yes`; `otherwise` says what is not done."""
@@ -80,3 +86,18 @@ class CommandContext(Value, frozen=True):
     def require_project(self) -> None:
         if not self.harness.has_project:
             raise ConfigError("A chat has no project. Start Harmless in a project's folder.")
+
+
+def _as_shown(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_shown(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_shown, value))
+    if not (isinstance(value, Struct) and isinstance(data := to_data(value), dict)):
+        return value
+    names = getattr(value, "shown_as", {})
+    fields = dict(zip(value.__struct_encode_fields__, value.__struct_fields__, strict=True))
+    return {
+        names.get(key, key): _as_shown(getattr(value, fields[key])) if key in fields else item
+        for key, item in data.items()
+    }

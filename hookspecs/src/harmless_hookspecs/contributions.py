@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TextIO, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TextIO, runtime_checkable
 
 from .errors import HarmlessError
 from .tools import ToolSpec
@@ -134,6 +134,7 @@ MemoryScope = Literal["workspace", "global"]
 class MemoryNote(Value, frozen=True):
     """One fact, or a topic that gathers several."""
 
+    shown_as: ClassVar = {"created": "created_at"}
     title: str
     body: str = ""
     """In a listing or a search result, a line of it."""

@@ -137,7 +137,7 @@ async def test_wake_starts_a_turn(kit):
 async def test_the_shell_is_not_the_user(kit):
     session = await kit.session()
     done = kit.run("session", "send", session.id, "Main is green", "--json")
-    assert json.loads(done.stdout) == {"session": session.id, "status": "idle"}
+    assert json.loads(done.stdout) == {"session_id": session.id, "status": "idle"}
     await until(lambda: received(session))
     assert received(session) == [("the command line", "Main is green")]
     for name in ("user", " User ", ""):

@@ -189,7 +189,7 @@ async def test_no_switch_under_a_turn_or_to_a_session_open_elsewhere(kit):
 
     await two_tries(kit)
     await kit.restart()
-    other_id = json.loads(await kit.command("/paths --json"))[1]["session"]
+    other_id = json.loads(await kit.command("/paths --json"))[1]["session_id"]
     kit.model.then(slow)
     settings = {"model": "scripted/model", "sessions.titles": False}
     async with Harness(
@@ -209,7 +209,7 @@ async def test_no_switch_under_a_turn_or_to_a_session_open_elsewhere(kit):
 async def test_a_path_outlives_its_session(kit):
     await two_tries(kit)
     await kit.restart()
-    kit.harness.delete_session(json.loads(await kit.command("/paths --json"))[1]["session"])
+    kit.harness.delete_session(json.loads(await kit.command("/paths --json"))[1]["session_id"])
     await kit.command("/path switch b")
     assert (text(kit)[0], shown(kit).turns) == ("B", [])
 
@@ -265,4 +265,4 @@ def test_headless_and_continue_follows_the_current_path(kit):
     kit.write("a.txt", "tried")
     done = kit.run("path", "switch", "main", "--json")
     assert text(kit)[0] == "1", done.stderr
-    assert kit.harness.stored_sessions()[0].id == json.loads(done.stdout)["session"]
+    assert kit.harness.stored_sessions()[0].id == json.loads(done.stdout)["session_id"]

@@ -148,7 +148,7 @@ async def test_a_successor_keeps_the_seat_and_leaves_a_recap(kit, desk):
     await desk.refuses(f"successor dev.build harmless {second.id} ' '", "blank")
     await desk.text(f"successor dev.build harmless {second.id} 'Chose SQLite.'")
     [line] = await desk.json("boundaries starter")
-    assert (line["from"], line["session"], line["text"]) == (first.id, second.id, "Chose SQLite.")
+    assert (line["from"], line["session_id"], line["text"]) == (first.id, second.id, "Chose SQLite.")
     seat = desk.rig.seats[0]
     assert (seat.session, seat.work, len(desk.rig.edges)) == (second.id, ("keep",), 1)
     assert first.id in kit.harness.live_sessions
@@ -157,7 +157,7 @@ async def test_a_successor_keeps_the_seat_and_leaves_a_recap(kit, desk):
     await desk.refuses("image capture dev.build one", "already has")
     await desk.refuses("image start dev.review one", "already a seat")
     twin = await desk.json("image start dev.twin one")
-    assert (twin["role"], twin["work"], twin["session"]) == ("implementer", ["keep"], "")
+    assert (twin["role"], twin["work"], twin["session_id"]) == ("implementer", ["keep"], "")
 
 
 async def test_a_packet_carries_work_to_another_runtime(kit, desk):
@@ -191,7 +191,7 @@ async def test_health_tells_and_recover_mends(kit, desk):
     assert await statuses(desk, "health starter") == ["disagree", "missing", "empty"]
     await desk.refuses("recover dev.build", "does not exist")
     summary.write_text(json.dumps(fields | {"id": real.id}))
-    assert (await desk.json("recover dev.build"))["session"] == real.id
+    assert (await desk.json("recover dev.build"))["session_id"] == real.id
     await desk.text("recover dev.review")
     assert await statuses(desk, "health starter") == ["live", "empty", "empty"]
     assert summary.exists()

@@ -63,13 +63,13 @@ def test_the_first_steps_in_a_shell(kit):
 
 
 async def test_a_seat_keeps_its_role_and_work_when_the_occupant_changes(verbs):
-    assert (await verbs("add-seat qa-lead@new-rig tester"))["session"] == ""
+    assert (await verbs("add-seat qa-lead@new-rig tester"))["session_id"] == ""
     await verbs("occupy qa.lead one", "add-work qa.lead 'Read the logs'", "occupy qa.lead two")
     assert await verbs("seat qa-lead@new-rig") == {
         "name": "lead",
         "role": "tester",
         "address": "qa-lead@new-rig",
-        "session": "two",
+        "session_id": "two",
         "work": ["Read the logs"],
         "runtime": "harmless",
         "profile": "",
@@ -92,10 +92,10 @@ async def test_adopting_and_releasing_leave_the_session_alone(verbs, kit):
         ("terminal", os.getpid()),
     ]:
         seat = await verbs(f"adopt dev.build {runtime} {reference}")
-        assert (seat["runtime"], seat["session"]) == (runtime, str(reference))
+        assert (seat["runtime"], seat["session_id"]) == (runtime, str(reference))
     assert "a path that" in await verbs.refusal(f"adopt dev.build claude {os.getpid()}")
     seat = await verbs("release dev.build")
-    assert (seat["runtime"], seat["session"], log.read_text()) == ("", "", "$ ")
+    assert (seat["runtime"], seat["session_id"], log.read_text()) == ("", "", "$ ")
 
 
 async def test_relative_paths_and_short_ids_are_recorded_whole(verbs, kit):
@@ -103,11 +103,11 @@ async def test_relative_paths_and_short_ids_are_recorded_whole(verbs, kit):
     kit.write("docs/rig.json", json.dumps({"name": "docs", "pods": pods}))
     log = kit.write("screen.log", "$ ")
     await verbs("preview docs", "boot ./docs/rig.json")
-    assert (await verbs("adopt a.b terminal docs/../screen.log"))["session"] == str(log)
+    assert (await verbs("adopt a.b terminal docs/../screen.log"))["session_id"] == str(log)
     for name in "abc1", "abc2":
         (kit.harness.data_dir / "sessions/other" / f"{name}-whole").mkdir(parents=True)
     assert "2 ids start with" in await verbs.refusal("adopt a.b harmless abc")
-    assert (await verbs("successor a.b harmless abc2 recap"))["session"] == "abc2-whole"
+    assert (await verbs("successor a.b harmless abc2 recap"))["session_id"] == "abc2-whole"
 
 
 async def test_removal_moves_the_work_drops_the_edges_and_keeps_the_rows(verbs):

@@ -52,12 +52,12 @@ def live_sessions(harness: Harness) -> list[LiveSession]:
 
 
 class Receipt(Value, frozen=True):
-    session: str
+    session_id: str
     status: LiveStatus | None
     """What the recipient was doing, or None if it is not open."""
 
     def __str__(self) -> str:
-        return f"Sent to session {self.session[:8]}. {_ARRIVALS[self.status]}"
+        return f"Sent to session {self.session_id[:8]}. {_ARRIVALS[self.status]}"
 
 
 def send(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 
@@ -33,6 +33,7 @@ _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 class Job(Value, frozen=True, kw_only=True):
+    shown_as: ClassVar = {"directory": "project"}
     id: str
     spec: str
     timezone: str

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from msgspec import field
 
@@ -23,6 +23,7 @@ def new_task_id() -> str:
 
 
 class Task(Value, frozen=True, kw_only=True):
+    shown_as: ClassVar = {"directory": "project"}
     id: str = field(default_factory=new_task_id)
     status: Status = "queued"
     prompt: str

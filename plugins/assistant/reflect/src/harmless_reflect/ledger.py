@@ -1,7 +1,7 @@
 """`reflect/ledger.json`: which turns have been read, and what awaits review."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import ClassVar, Literal
 
 from harmless_hookspecs import HarmlessError, Harness, MemoryScope, Value, replace
 from harmless_plumbing import JsonFile, Lock
@@ -10,6 +10,7 @@ FORMAT_VERSION = 1
 
 
 class Proposal(Value, frozen=True, kw_only=True):
+    shown_as: ClassVar = {"session": "session_id", "directory": "project"}
     id: str
     kind: Literal["memory", "skill"]
     scope: MemoryScope

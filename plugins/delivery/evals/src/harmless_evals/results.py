@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -22,6 +22,7 @@ class Checked(Value, frozen=True):
 
 
 class Result(Value, frozen=True):
+    shown_as: ClassVar = {"session": "session_id"}
     task: str
     status: Status
     reason: str = ""

@@ -75,8 +75,8 @@ def _path_facts(harness: Harness, path: Branch, current: str) -> dict[str, Any]:
         if path.session:
             summary = harness.read_session(path.session).summary
             talk = {"turns": summary.turns, "last_prompt": summary.last_prompt}
-            return {**facts, "session": path.session, **talk}
-    return {**facts, "session": None, "turns": 0, "last_prompt": ""}
+            return {**facts, "session_id": path.session, **talk}
+    return {**facts, "session_id": None, "turns": 0, "last_prompt": ""}
 
 
 def _line(facts: dict[str, Any], width: int) -> str:
@@ -109,7 +109,7 @@ async def fork(context: CommandContext, name: str | None) -> Shown:
         ledger.current = name
         workspace.write(ledger)
     lines = [f"Forked {name} from {current.name}. `/path switch {current.name}` goes back."]
-    data = {"path": name, "parent": current.name, "session": session.id}
+    data = {"path": name, "parent": current.name, "session_id": session.id}
     return Shown(data, "\n".join(filter(None, [*lines, go_to(context, session)])))
 
 
@@ -131,7 +131,7 @@ async def switch(context: CommandContext, name: str, force: bool) -> Shown:
         workspace.write(ledger)
     text = f"Switched to {target.name}, and saved {current.name}. {outcome(workspace, done)}"
     text = f"Already on {target.name}." if target is current else text
-    data = {"path": target.name, "session": session.id, **facts(done)}
+    data = {"path": target.name, "session_id": session.id, **facts(done)}
     return Shown(data, "\n".join(filter(None, [text, go_to(context, session)])))
 
 

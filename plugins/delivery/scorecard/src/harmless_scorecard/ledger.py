@@ -6,7 +6,7 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -29,6 +29,7 @@ class Line(Value, frozen=True, kw_only=True):
 class Work(Value, frozen=True):
     """What one session did on a branch."""
 
+    shown_as: ClassVar = {"session": "session_id"}
     session: str
     log: str
     turns: Count = 1

@@ -109,8 +109,8 @@ async def search(
 
 
 def _record(summary: SessionSummary) -> dict[str, Any]:
-    names = "id", "title", "cwd", "has_project", "model", "created_at", "updated_at", "turns"
-    return {name: getattr(summary, name) for name in (*names, "usage")}
+    names = "id", "title", "has_project", "model", "created_at", "updated_at", "turns"
+    return {name: getattr(summary, name) for name in (*names, "usage")} | {"project": summary.cwd}
 
 
 def _table(

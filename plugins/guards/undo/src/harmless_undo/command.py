@@ -198,7 +198,7 @@ def _report(
     root = root_of(context)
     data = {
         "turn": checkpoint.turn,
-        "session": checkpoint.session,
+        "session_id": checkpoint.session,
         "prompt": checkpoint.prompt,
         "applied": applied,
         "files": action_rows(plan, root, redo=request.redo),

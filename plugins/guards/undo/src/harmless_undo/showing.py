@@ -36,8 +36,8 @@ class Row(Value, frozen=True):
 
 class Summary(Value, frozen=True):
     turn: str
-    session: str
-    time: str
+    session_id: str
+    at: str
     prompt: str
     state: str
     gaps: list[str]
@@ -69,7 +69,7 @@ def summarise(checkpoint: Checkpoint, root: Path, *, running: bool = False) -> S
 
 
 def headline(summary: Summary) -> str:
-    when = datetime.fromisoformat(summary.time).astimezone().strftime("%b %d %H:%M")
+    when = datetime.fromisoformat(summary.at).astimezone().strftime("%b %d %H:%M")
     prompt = summary.prompt if len(summary.prompt) <= 60 else f"{summary.prompt[:57]}..."
     return f'{summary.turn[:6]} ({when}) "{prompt}"'
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -19,6 +19,7 @@ SeatState = Literal["starting", "idle", "working", "asking", "failed", "outside"
 
 
 class SeatStatus(msgspec.Struct):
+    shown_as: ClassVar = {"session": "session_id"}
     runtime: str = "harmless"
     state: SeatState = "starting"
     session: str = ""

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -26,6 +26,7 @@ Condition = Literal["empty", "live", "missing", "disagree"]
 
 
 class SeatHealth(Value, frozen=True):
+    shown_as: ClassVar = {"session": "session_id"}
     seat: str
     role: str
     runtime: str

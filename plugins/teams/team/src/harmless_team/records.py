@@ -1,6 +1,6 @@
 """All that a rig file holds. An unknown key is refused, so a rewrite can never drop one."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, ClassVar, Literal, get_args
 
 from msgspec import Meta, field
 
@@ -26,6 +26,7 @@ REASONS: tuple[Reason, ...] = get_args(Reason)
 
 
 class Seat(Record, frozen=True):
+    shown_as: ClassVar = {"session": "session_id"}
     name: Part
     role: str
     address: str
@@ -95,6 +96,7 @@ class Workflow(Record, frozen=True):
 class Sent(Record, frozen=True):
     """A line of the transcript."""
 
+    shown_as: ClassVar = {"session": "session_id"}
     seat: str
     runtime: str
     session: str
@@ -152,6 +154,7 @@ class Service(Record, frozen=True):
 
 
 class Boundary(Record, frozen=True):
+    shown_as: ClassVar = {"session": "session_id"}
     id: Id
     seat: str
     text: str
@@ -163,6 +166,7 @@ class Boundary(Record, frozen=True):
 
 
 class Compact(Record, frozen=True):
+    shown_as: ClassVar = {"session": "session_id"}
     id: Id
     seat: str
     session: str

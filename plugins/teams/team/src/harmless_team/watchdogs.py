@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import ClassVar
 
 from harmless_hookspecs import HarmlessError, Harness, Value, replace
 from harmless_plumbing import timestamp
@@ -31,6 +32,7 @@ WALL_PERCENT = 80
 
 
 class ContextUse(Value, frozen=True):
+    shown_as: ClassVar = {"session": "session_id"}
     seat: str
     session: str
     used: int
