@@ -90,7 +90,7 @@ def test_plugins_add_frontends_flags_and_help(mine):
     assert (done.stdout, done.returncode) == ("HELLO THERE\n", 9)
     assert mine.run("-p", "hi").stdout == "echo 1: hi\n"
     assert mine.run("-p", "hi", "--frontend", "shout").stdout == "hi\n"
-    assert re.search(r"--loud +Be loud.*greet +Say hello\.", mine.run("--help").stdout, re.S)
+    assert re.search(r"--loud +Be loud.*greet +Say hello\.", mine.run("--help-all").stdout, re.S)
 
 
 @pytest.mark.parametrize(
@@ -136,7 +136,7 @@ def test_the_kernel_alone_prints_a_reply_and_says_what_is_missing(echo):
     assert (done.returncode, done.stdout) == (0, "echo 1: hi\n")
     assert "No frontend plugin is loaded" in done.stderr
     assert "No interactive frontend" in echo.run().stderr
-    assert not re.search(r"^  demo ", echo.run("--help").stdout, re.M)
+    assert not re.search(r"\bdemo\b", echo.run("--help").stdout)
 
 
 def test_a_plugins_failure_leaves_a_scrubbed_traceback(echo, monkeypatch):

@@ -13,13 +13,12 @@ def holders(kit, word):
 
 
 async def test_a_chosen_id_is_a_uuid_that_no_session_has(kit):
-    store = kit.harness.store
-    session = await kit.harness.new_session(as_id=store.free_id(ID))
+    session = await kit.harness.new_session(as_id=ID)
     assert session.id == ID
     with pytest.raises(ConfigError, match="exists"):
-        store.free_id(ID)
+        await kit.harness.new_session(as_id=ID)
     with pytest.raises(ConfigError, match="UUID"):
-        store.free_id("../elsewhere")
+        await kit.harness.new_session(as_id="../elsewhere")
 
 
 async def test_a_copy_goes_on_while_the_original_is_open_and_leaves_it_alone(kit):

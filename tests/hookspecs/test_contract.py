@@ -41,7 +41,10 @@ async def test_each_hook_fires(kit):
     await harness.credential("scripted")
     await kit.command("/style list")
     await kit.command("/memory list")
-    await _understand(harness, [])
+    _, root, _ = await _understand(harness, ["--max-steps", "9"], has_terminal=False)
+    await root.help(everything=False)
+    with pytest.raises(contract.ConfigError):
+        await harness.find_model("nameless")
     harness.hint("harmless config")
     contract.pick_mode(session, contract.shown_mode(session).name)
     contract.live_status(harness)

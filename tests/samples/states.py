@@ -41,6 +41,7 @@ STATES = {
     "plan.on": True,
     "plan.text": "1. Read the menu.",
     "prompt.git_at_start": {"/sample/project": "branch main, no changes"},
+    "prompt.given": {"append": "Be brief."},
     "read.attached": {"/sample/project/menu.txt": [1, "3f2a"]},
     "reflect.pulse": True,
     "review.latest": {

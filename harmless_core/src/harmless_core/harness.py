@@ -250,14 +250,15 @@ class Harness:
 
     async def new_session(self, *, background: bool = False, as_id: str | None = None) -> Session:
         await self._prepare()
+        as_id = None if as_id is None else self.store.free_id(as_id)
         log = self.store.create(background=background, session_id=as_id)
         return self._bound(await Session(self, log).open("new"))
 
     async def resume_session(
         self, session_id: str | None = None, *, as_id: str | None = None
     ) -> Session:
-        """With `as_id`, from `store.free_id`, it goes on in a copy that has this id."""
         await self._prepare()
+        as_id = None if as_id is None else self.store.free_id(as_id)
         folder = self.store.find(session_id) if session_id else self.store.latest()
         if as_id or not (self.store.keeps or folder.name in self.live_sessions):
             copy = self.store.copy(read_log(folder)[0], None, session_id=as_id or folder.name)

@@ -248,12 +248,18 @@ class Harness(Protocol):
 
     async def __aexit__(self, *_: object) -> None: ...
 
-    async def new_session(self, *, background: bool = False) -> "Session":
-        """`-c` and "latest" pass over one that is for `background` work, and go to the user's."""
+    async def new_session(self, *, background: bool = False, as_id: str | None = None) -> "Session":
+        """`-c` and "latest" pass over one that is for `background` work, and go to the user's.
 
-    async def resume_session(self, session_id: str | None = None) -> "Session":
+        `as_id` chooses its id: a UUID that no session has.
+        """
+
+    async def resume_session(
+        self, session_id: str | None = None, *, as_id: str | None = None
+    ) -> "Session":
         """Open a session of this project. Raises `SessionInUse` if it is open elsewhere.
 
+        With `as_id` it goes on in a copy, which has that id.
         Here and below, a title, the start of an id, or "latest" will do for an id.
         """
 

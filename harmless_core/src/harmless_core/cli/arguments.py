@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 import click
@@ -48,7 +49,7 @@ class RootCommand:
         self, harness: Harness, commands: Mapping[str, Loader], argv: Sequence[str]
     ) -> None:
         self._harness, self.commands, self._flags = harness, commands, Flags(harness)
-        self._is_exec = EXEC in argv and EXEC not in commands
+        self._is_exec = EXEC not in commands and EXEC in takewhile(lambda word: word != "-p", argv)
         line = Line(self._flags, commands, argv, is_exec=self._is_exec)
         if self._is_exec and (line.words[:1] != [EXEC] or line.is_literal):
             self._is_exec, line = False, Line(self._flags, commands, argv, is_exec=False)

@@ -141,9 +141,9 @@ async def _run_command(
 
 
 async def _open_session(harness: Harness, asked: Invocation) -> Session:
-    as_id = None if asked.session_id is None else harness.store.free_id(asked.session_id)
+    as_id = asked.session_id
     if asked.continues:
-        as_id = as_id or (str(uuid.uuid4()) if asked.fork else None)
+        as_id = str(uuid.uuid4()) if asked.fork and as_id is None else as_id
         session = await harness.resume_session(asked.resume, as_id=as_id)
     else:
         session = await harness.new_session(as_id=as_id)

@@ -51,8 +51,8 @@ def test_stream_json_is_an_event_a_line_and_ends_with_the_result(kit):
     done = kit.run("-p", "a\u2028b", "--output-format", "stream-json")
     events = [json.loads(line) for line in done.stdout.splitlines()]
     assert [event["type"] for event in events if event["type"] != "message_added"] == [
-        *("session_started", "turn_started", "request_started", "text_delta", "turn_ended"),
-        "result",
+        *("session_started", "system", "turn_started", "request_started", "text_delta"),
+        *("assistant", "turn_ended", "result"),
     ]
     assert events[-1]["result"] == "echo 1: a\u2028b"
     assert len({event["session_id"] for event in events}) == 1
