@@ -48,6 +48,8 @@ class OpenSession(Event, frozen=True):
     """The folder that the session belongs to, if that is not the current project."""
     draft: str = ""
     """Text to put in the input."""
+    replaces: bool = False
+    """The user is done with the session that asks, so it need not stay open."""
 
 
 class ModelChanged(Event, frozen=True):
@@ -114,6 +116,14 @@ class ToolStarted(Event, frozen=True):
 
     call: ToolCall
     effects: tuple[Effect, ...]
+
+
+class ToolProgress(Event, frozen=True):
+    """How a running call is getting on, such as the end of a command's output."""
+
+    call_id: str
+    text: str
+    """It replaces the text of the call's last such event."""
 
 
 class ToolEnded(Event, frozen=True):

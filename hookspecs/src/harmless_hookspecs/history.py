@@ -13,6 +13,8 @@ class Turn(Value, frozen=True):
     prompt: str
     start: int = 0
     """The index of its first message in the transcript."""
+    at: str = ""
+    """When it began, in ISO 8601."""
 
 
 class Spend(Value, frozen=True, tag="spend"):

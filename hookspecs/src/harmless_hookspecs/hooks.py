@@ -287,6 +287,14 @@ def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
 
 
 @hookspec
+def takes_command(session: Session, name: str) -> bool | None:
+    """Say that a prompt which starts with `/name` is this plugin's, though no command has the name.
+
+    Any other such prompt is refused, unless `before_prompt` has changed its text.
+    """
+
+
+@hookspec
 def before_request(session: Session, request: Request) -> Request | None:
     """Change a step's request. Chained.
 

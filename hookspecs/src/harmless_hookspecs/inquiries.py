@@ -33,7 +33,17 @@ class BackgroundJob(Protocol):
     @property
     def running(self) -> bool: ...
 
+    @property
+    def status(self) -> str:
+        """Such as "ended with exit code 1"."""
+
+    def tail(self) -> str:
+        """The end of its output."""
+
     def when_ended(self, callback: Callable[[], None]) -> None: ...
+
+    async def dismiss(self) -> None:
+        """End it at the user's wish."""
 
 
 def modes_of(session: Session) -> dict[str, Mode]:

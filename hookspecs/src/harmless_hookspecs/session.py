@@ -146,8 +146,16 @@ class Session(Protocol):
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         """Hear this session's events and its children's. Returns a function that stops it."""
 
-    async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
-        """Call a tool through the gate. The result does not enter the history."""
+    def progress(self, text: str) -> None:
+        """In a tool: show how its call is getting on, in place of what was shown before."""
+
+    async def call(
+        self, tool: str, arguments: Mapping[str, Any], *, by_user: bool = False
+    ) -> ToolResult:
+        """Call a tool through the gate. The result does not enter the history.
+
+        With `by_user`, the user asked for this very call, so only a guard's `Ask` is a question.
+        """
 
     async def authorise(
         self, effects: Sequence[Effect], *, call: ToolCall | None = None, detail: str = ""
@@ -211,6 +219,9 @@ class Session(Protocol):
 
     async def fork(self, before: str | None = None) -> "Session":
         """Copy this branch into a new session: all of it, or what precedes a turn."""
+
+    async def start_over(self) -> "Session":
+        """Open an empty session with this one's budget and `inherited` state, such as its mode."""
 
     def rewind(self, before: str) -> None:
         """Go back to just before a turn. The log keeps what is dropped."""

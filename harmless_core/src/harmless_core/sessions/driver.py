@@ -7,6 +7,7 @@ from harmless_hookspecs import HarmlessError, Notice, TurnResult, UserMessage
 
 from ..turn.loop import ABORTED, Turn
 from ..turn.waiting import Waiting
+from .slash import refuse_command
 
 if TYPE_CHECKING:
     from .session import Session
@@ -48,6 +49,8 @@ class Driver:
             "before_prompt", "message", arguments, UserMessage
         )
         typed = message.source == "user" and not self._session.parent
+        if typed and admitted.text == message.text:
+            await refuse_command(self._session, message.text)
         if typed and self._session.harness.scrub(admitted.text) != admitted.text:
             self._session.emit(Notice(_MASKED))
         return admitted

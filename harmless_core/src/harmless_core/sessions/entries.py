@@ -24,6 +24,7 @@ class Header(Value, frozen=True, tag="session"):
 
 class TurnStart(Value, frozen=True, tag="turn"):
     id: str
+    at: str = ""
 
 
 class FixedSection(Value, frozen=True):
@@ -64,7 +65,8 @@ _DECODER = msgspec.json.Decoder(Entry)
 def encode(entry: Entry) -> bytes:
     """ASCII JSON holds any Python string, and no character that could pass for a line break."""
     record = to_data(entry)
-    return json.dumps(record | {"at": timestamp()}, separators=(",", ":")).encode() + b"\n"
+    record["at"] = record.get("at") or timestamp()
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
 
 def decode(line: bytes) -> Entry:

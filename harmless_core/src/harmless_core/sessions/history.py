@@ -70,7 +70,7 @@ class History:
         self.transcript = LoggedList[Message](self._log)
         self.turns: list[Turn] = []
         self.open_calls: list[ToolCall] = []
-        self._unnamed_turn: str | None = None
+        self._unnamed_turn: TurnStart | None = None
 
     def apply(self, entry: Entry, offset: int) -> None:
         """`offset` is where the entry's line starts in the log."""
@@ -104,7 +104,7 @@ class History:
             case StateChange():
                 self.branch_state[entry.key] = entry
             case TurnStart():
-                self._unnamed_turn = entry.id
+                self._unnamed_turn = entry
             case Prefix():
                 self.prefix = entry
             case Compaction():
@@ -132,7 +132,8 @@ class History:
         is_prompt = isinstance(message, UserMessage) and message.source == "user"
         if self._unnamed_turn and (is_prompt or isinstance(message, Reply)):
             prompt = message.text if is_prompt else ""
-            self.turns.append(Turn(self._unnamed_turn, prompt, len(self.transcript) - 1))
+            begun = self._unnamed_turn
+            self.turns.append(Turn(begun.id, prompt, len(self.transcript) - 1, begun.at))
             self._unnamed_turn = None
 
     def _add_result(self, result: ToolResult, offset: int) -> None:

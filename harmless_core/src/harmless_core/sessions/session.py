@@ -37,6 +37,7 @@ from harmless_hookspecs import (
     Tool,
     ToolCall,
     ToolError,
+    ToolProgress,
     ToolResult,
     Turn,
     TurnResult,
@@ -49,6 +50,7 @@ from harmless_hookspecs import (
 
 from ..config.core import CoreSettings
 from ..turn.context import Context
+from ..turn.execution import CALL_UNDER_WAY
 from ..turn.gate import Gate
 from ..turn.requests import side_request
 from ..turn.room import Room
@@ -267,8 +269,14 @@ class Session:
     def subscribe(self, listener: Listener) -> Callable[[], None]:
         return self.audience.subscribe(listener)
 
-    async def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
-        return await self.gate.call(tool, arguments)
+    def progress(self, text: str) -> None:
+        if running := CALL_UNDER_WAY.get(None):
+            self.emit(ToolProgress(running[1].id, self.harness.scrub(text)))
+
+    async def call(
+        self, tool: str, arguments: Mapping[str, Any], *, by_user: bool = False
+    ) -> ToolResult:
+        return await self.gate.call(tool, arguments, by_user=by_user)
 
     async def authorise(
         self, effects: Sequence[Effect], *, call: ToolCall | None = None, detail: str = ""
@@ -335,6 +343,17 @@ class Session:
     async def fork(self, before: str | None = None) -> "Session":
         log = self.harness.store.copy(self.history, before, self.parent.id if self.parent else None)
         return await Session(self.harness, log, self.parent, self.budget).open("fork")
+
+    async def start_over(self) -> "Session":
+        log = self.harness.store.create()
+        inherited = [state for state in self.history.session_state.values() if state.inherited]
+        for state in inherited:
+            log.append(state)
+        fresh = await Session(self.harness, log, budget=self.budget).open("new")
+        for state in inherited:  # Opening has applied the flags, over what was chosen since.
+            if log.history.session_state[state.key] != state:
+                log.append(state)
+        return fresh
 
     def rewind(self, before: str) -> None:
         if self.busy:

@@ -1,15 +1,25 @@
-"""Running a line that was typed in a session as `/command`."""
+"""Lines that are typed in a session as `/command`."""
 
+import os
 import re
 import shlex
 from typing import TYPE_CHECKING
 
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Notice, Output
+from harmless_hookspecs import (
+    CommandContext,
+    ConfigError,
+    HarmlessError,
+    Notice,
+    Output,
+    did_you_mean,
+)
 
 from ..commands import find_commands, run_command
 
 if TYPE_CHECKING:
     from .session import Session
+
+_WORD = re.compile(r"/([\w:-]{1,200}|\?)([.,;?!]*)(?!\S)")
 
 
 async def run_line(session: "Session", line: str) -> int | None:
@@ -30,6 +40,24 @@ async def run_line(session: "Session", line: str) -> int | None:
     except HarmlessError as error:
         session.emit(Notice(str(error), "error"))
         return error.exit_code
+
+
+async def refuse_command(session: "Session", prompt: str) -> None:
+    """A prompt that was meant as a command must not be paid for. A path is no command."""
+    if not (found := _WORD.match(prompt)):
+        return
+    harness, name = session.harness, found[1]
+    if any(await harness.hooks.collect("takes_command", session=session, name=name)):
+        return
+    if os.path.isdir(f"/{name}"):
+        return
+    known = [f"/{other}" for other in await find_commands(harness)]
+    problem = (
+        f"/{name} is a command, and cannot run here."
+        if f"/{name}" in known and not found[2]
+        else f"There is no command {found[0]}.{did_you_mean(f'/{name}', known, 0.7)}"
+    )
+    raise ConfigError(f"{problem} Nothing was sent. To send it as a prompt, put a space before it.")
 
 
 def _words(text: str) -> list[str]:

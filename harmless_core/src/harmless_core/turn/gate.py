@@ -59,11 +59,11 @@ class Gate:
         self._session = session
         self._hooks = session.harness.hooks
 
-    async def call(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+    async def call(self, name: str, arguments: Mapping[str, Any], *, by_user: bool) -> ToolResult:
         call = await translated(self._session, ToolCall(new_call_id(), name, dict(arguments)))
         try:
             job = await self.prepare(call)
-            await self.authorise(job)
+            await self._authorise(job.call, job.effects, job, by_user=by_user)
         except HarmlessError as error:
             return finish(self._session, call, failure(error))
         return await execute(self._session, job)
@@ -234,12 +234,13 @@ class Gate:
         detail: str = "",
         *,
         under_way: bool = False,
+        by_user: bool = False,
     ) -> None:
         verdict, doubtful = await self._ruling(call, effects, job)
         what = "step" if under_way else "call"
         if isinstance(verdict, Deny):
             raise self._refusal(call, f"the {what} was denied and did not run: {verdict.reason}")
-        if isinstance(verdict, Allow) or not (verdict or doubtful):
+        if isinstance(verdict, Allow) or (not verdict and (by_user or not doubtful)):
             return
         action = _action(doubtful or effects)
         reason = f" {verdict.reason}" if verdict else ""

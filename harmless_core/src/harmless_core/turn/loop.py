@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from datetime import UTC, datetime
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -82,7 +83,7 @@ class Turn:
         session = self._session
         await session.context.settle_model()
         # The mark comes first, so that a rewind also drops what plugins do about the prompt.
-        session.log.append(TurnStart(self.id))
+        session.log.append(TurnStart(self.id, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"))
         message = await session.driver.admit(message) if message else None
         session.mailbox.collect()
         session.mailbox.deliver()

@@ -7,7 +7,7 @@ import pytest
 
 from harmless_tui.history import History
 from harmless_tui.inline.menu import beside, matching, project_files
-from harmless_tui.sending import Pastes
+from harmless_tui.pastes import Pastes
 from harmless_tui.status import SEPARATOR, Item, fitted
 
 ITEMS = [

@@ -21,14 +21,30 @@ class Listed(Value, frozen=True):
     problem: str | None = None
 
 
-@click.group("context", cls=ListingGroup)
+@click.group(
+    "context",
+    cls=ListingGroup,
+    default=["alone"],
+    epilog="With no command, it runs /budget in a session, and `list` in a shell.",
+)
 def context_group() -> None:
-    """Read the project's context packs."""
+    """Show what fills the model's window, or use the project's context packs."""
+
+
+@context_group.command(cls=Verb, hidden=True)
+async def alone(context: CommandContext, as_json: bool) -> int:
+    session = None if context.in_shell else context.session
+    code = await session.run_command("/budget" + " --json" * as_json) if session else None
+    return (await _packs(context)).show(context, as_json) if code is None else code
 
 
 @context_group.command("list", cls=Verb)
 async def list_packs(context: CommandContext) -> Shown:
     """List the packs, and what is wrong with any."""
+    return await _packs(context)
+
+
+async def _packs(context: CommandContext) -> Shown:
     project = _project(context)
     packs = await to_thread(lambda: [_listed(project, name) for name in pack_names(project)])
     text = columns([(pack.name, _summary(pack)) for pack in packs])

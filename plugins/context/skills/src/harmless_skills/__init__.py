@@ -42,6 +42,7 @@ _FRESH_SECONDS = 2
 _GIVE_WAY = {
     *("auto", "batch", "compare", "eval", "fix", "handoff", "iterate"),
     *("refactor", "reflect", "review", "ship", "spec", "summary", "test"),
+    *("add-dir", "agents", "clear", "cost", "diff", "skills", "status", "tasks"),
 }
 _LISTING_OTHERS = ContextVar("listing_others", default=False)
 
@@ -129,6 +130,11 @@ async def before_prompt(session: Session, message: UserMessage) -> UserMessage |
     if session.parent or message.source != "user" or not message.text.startswith("/"):
         return None
     return await invoke(session, message)
+
+
+@hookimpl
+async def takes_command(session: Session, name: str) -> bool:
+    return name.lower() in (await library_of(session.harness)).by_name
 
 
 @hookimpl

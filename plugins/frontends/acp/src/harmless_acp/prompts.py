@@ -1,7 +1,5 @@
 """From an editor's content blocks to a message."""
 
-import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from acp import schema
 
-from harmless_hookspecs import ConfigError, Harness, Image, UserMessage, did_you_mean
+from harmless_hookspecs import ConfigError, Image, UserMessage
 from harmless_plumbing import fenced
 
 _LONGEST_PROMPT = 10_000_000
@@ -47,16 +45,6 @@ def attached_files(blocks: Sequence[Any]) -> list[Path]:
     parts = (b.resource for b in blocks if isinstance(b, schema.EmbeddedResourceContentBlock))
     uris = [p.uri for p in parts if isinstance(p, schema.TextResourceContents)]
     return [Path(unquote(urlsplit(uri).path)) for uri in uris if uri.startswith("file:")]
-
-
-async def refuse_unknown_command(harness: Harness, text: str) -> None:
-    """For a line that ran no command. A path is let through."""
-    name = text.split()[0]
-    if re.fullmatch(r"/[\w:-]+", name) and not os.path.exists(name):
-        nearest = did_you_mean(name, [f"/{other}" for other in await harness.commands()], 0.75)
-        raise ConfigError(
-            f"There is no command {name} here.{nearest} Send it again to give it to the model."
-        )
 
 
 def _joined(before: str, after: str, gap: str) -> str:

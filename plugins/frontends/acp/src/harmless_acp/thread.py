@@ -32,7 +32,6 @@ from .asking import Asker
 from .buffers import EditorFiles
 from .options import Options
 from .outbox import Outbox
-from .prompts import refuse_unknown_command
 from .view import View
 
 _GREETING_DELAY = 0.05
@@ -55,7 +54,6 @@ class Thread:
         self._changed = asyncio.Event()
         self._prompts = self._cancels = 0
         self._closed = False
-        self._doubted = ""
         self._ended: TurnResult | None = None
         self._next: OpenSession | None = None
 
@@ -135,9 +133,6 @@ class Thread:
             await asyncio.wait(ending)
         is_slashed = message.text.startswith("/")
         if not is_slashed or await self._session.run_command(message.text) is None:
-            doubted, self._doubted = self._doubted, message.text
-            if is_slashed and message.text != doubted:
-                await refuse_unknown_command(self._session.harness, message.text)
             await self._session.prompt(message.text, message.images)
         await asyncio.sleep(0)  # A turn that a command has woken is under way after this.
         if wanted := self._next:

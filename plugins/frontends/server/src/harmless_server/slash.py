@@ -14,6 +14,7 @@ SESSION_COMMANDS = (
     *("budget", "compact", "summary", "usage", "todos", "tools", "help"),
     *("model", "effort", "mode", "plan", "style"),
     *("fork", "rename", "rewind", "checkpoints", "undo", "redo"),
+    *("clear", "cost", "status", "diff"),
     *("memory", "remember", "forget"),
 )
 

@@ -21,6 +21,7 @@ from harmless_hookspecs import (
     when,
 )
 
+from . import hooks
 from .naming import SessionSettings, give_title, take_flag
 from .status import STATUS_FILE, StatusFile, live_status
 
@@ -32,6 +33,11 @@ _TITLING = StateKey["asyncio.Task[None] | None"](
     "sessions.titling", object, lambda: None, "process"
 )
 _CHANGES = TurnStarted, TurnEnded, QuestionAsked, QuestionAnswered, QuestionWithdrawn
+
+
+@hookimpl
+def register_hookspecs() -> list[object]:
+    return [hooks]
 
 
 @hookimpl

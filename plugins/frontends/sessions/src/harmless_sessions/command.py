@@ -1,26 +1,25 @@
-"""`harmless session`, and the commands that describe, rename and delete."""
+"""`harmless session`, and the commands that rename and delete."""
 
 from collections.abc import Awaitable
-from contextlib import suppress
 
 import click
 
 from harmless_hookspecs import (
     CommandContext,
     ConfigError,
-    HarmlessError,
     Question,
     SessionInUse,
     counted,
-    one_line,
 )
 from harmless_plumbing import json_option, yes_option
 
-from .branching import fork_session, rewind_session
+from .branching import fork_session
+from .describing import describe
 from .exporting import export_session, show
 from .finding import find
 from .listing import list_sessions, search
 from .naming import checked_name
+from .rewinding import rewind_session
 from .status import live_status
 from .words import label, short_id
 
@@ -44,7 +43,7 @@ def session(call: click.Context, as_json: bool) -> Awaitable[None] | None:
     if call.invoked_subcommand:
         return None
     if call.obj.session:
-        return _describe(call.obj, as_json)
+        return describe(call.obj, call.obj.session, as_json)
     call.invoke(list_sessions, call.obj, as_json=as_json)
     return None
 
@@ -91,38 +90,3 @@ def _rename(context: CommandContext, reference: str | None, typed: str) -> None:
     name = checked_name(context.harness, typed, summary.cwd, summary.id)
     context.harness.rename_session(summary.id, name)
     context.print(f'Session {short_id(summary.id)} is now named "{name}".')
-
-
-async def _describe(context: CommandContext, as_json: bool) -> None:
-    """The current session is not stored until it has a message."""
-    harness, session, model = context.harness, context.require_session(), None
-    effort = session.effort
-    with suppress(HarmlessError):
-        chosen = await session.model()
-        model, effort = str(chosen), effort or chosen.info.default_effort
-    log = session.folder / "messages.jsonl"
-    usage = session.usage
-    data = {
-        "id": session.id,
-        "title": harness.scrub(session.title),
-        "cwd": session.cwd,
-        "has_project": harness.has_project,
-        "model": model,
-        "effort": effort,
-        "turns": len(session.turns),
-        "usage": usage,
-        "log": log if session.transcript else None,
-    }
-    length = counted(len(session.turns), "turn")
-    facts = {
-        "Session": session.id,
-        "Title": data["title"],
-        "Project": session.cwd if harness.has_project else "chat",
-        "Model": model,
-        "Effort": effort,
-        "Length": f"{length}, {usage.input:,} tokens in, {usage.output:,} out",
-        "Log": data["log"],
-    }
-    lines = [f"{name}: {one_line(str(value))}" for name, value in facts.items() if value]
-    lines.append("`/rename NAME` names it, and `/sessions` lists the others.")
-    context.show(data, "\n".join(lines), as_json=as_json)

@@ -23,6 +23,8 @@ class Asking:
     """Its choices can be filtered, however few they are."""
     of_command: bool = False
     """Esc would stop a command, also if the command asks from a task of its own."""
+    reminder: str = ""
+    """The question again, if what came with it may have pushed it out of sight."""
     reply: asyncio.Future[Answer] = field(factory=asyncio.Future)
     text: str = ""
     """What has been typed in answer, kept while another session is shown."""

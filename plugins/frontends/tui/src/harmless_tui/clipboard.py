@@ -1,4 +1,4 @@
-"""`/copy`"""
+"""`/copy`, and images from the clipboard."""
 
 import asyncio
 import base64
@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 from harmless_hookspecs import HarmlessError
+from harmless_plumbing import private
 
 from .tab import Tab
 
@@ -34,6 +35,28 @@ async def copy(tab: Tab, argument: str) -> None:
         tab.print(f"Asked the terminal to copy {what}.")
     else:
         raise HarmlessError("No clipboard was found. Install wl-copy, xclip or xsel.")
+
+
+async def paste_image(tab: Tab) -> list[str]:
+    """The files that hold what is on the clipboard."""
+    from PIL import ImageGrab  # noqa: PLC0415
+
+    try:
+        found = await asyncio.to_thread(ImageGrab.grabclipboard)
+    except NotImplementedError:
+        raise HarmlessError(
+            "No clipboard was found. Install wl-paste or xclip, or drag the image's file here."
+        ) from None
+    except OSError as error:
+        raise HarmlessError(f"The clipboard could not be read: {error}") from None
+    if not found:
+        raise HarmlessError("There is no image on the clipboard.")
+    if isinstance(found, list):
+        return found
+    path = tab.session.folder / f"pasted-{os.urandom(4).hex()}.png"
+    with open(path, "xb", opener=private) as file:
+        await asyncio.to_thread(found.convert("RGBA").save, file, "PNG")
+    return [str(path)]
 
 
 def _last_code(text: str) -> str:

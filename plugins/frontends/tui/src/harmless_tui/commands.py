@@ -30,6 +30,9 @@ _KEYS = {
     "Tab": "Complete. During a turn, queue for after it",
     "Ctrl-J": "New line; so is Alt-Enter, or \\ before Enter",
     "Esc": "Stop the turn or the command",
+    "Esc Esc": "Go back to an earlier turn: the conversation, the files, or both",
+    "Ctrl-B": "Send the running command to the background",
+    "Ctrl-V": "Attach the image on the clipboard",
     "Up": "Edit what waits to be sent, or go back in the history",
     "Ctrl-R": "Search the history",
     "Ctrl-G": "Write in $EDITOR",
@@ -39,10 +42,13 @@ _KEYS = {
     "Shift-Tab": "Change mode: ask, accept-edits, plan",
     "Ctrl-C": "Clear the input, stop the turn, or, twice, leave",
     "Ctrl-D": "Leave",
-    "@PATH": "Attach a file or a folder's listing",
+    "@PATH": "Attach a file, its lines (@PATH:10-20) or a folder's listing",
     "!COMMAND": "Run a shell command, and tell the model its output",
 }
-EVERYDAY = ("help", "model", "new", "resume", "switch", "mode", "plan", "undo", "usage", "effort")
+EVERYDAY = (
+    *("help", "model", "clear", "compact", "resume", "rewind", "diff", "status", "cost"),
+    *("new", "switch", "mode", "plan", "undo", "usage", "effort"),
+)
 _PLAIN_KEYS = ("Enter", "Ctrl-D", "@PATH", "!COMMAND")
 _COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.S)
 
@@ -207,6 +213,16 @@ async def _toggle(name: str, tab: Tab, word: str) -> None:
     tab.print(f"{name.title()} is {'on' if on else 'off'}.")
 
 
+async def _vim(tab: Tab, _: str) -> None:
+    display = tab.manager.display
+    if not display.colour:
+        raise HarmlessError("In plain mode, the terminal edits the line.")
+    display.vi_keys = not display.vi_keys
+    keys = "vi" if display.vi_keys else "emacs"
+    tab.session.harness.save_setting("tui.keys", keys)
+    tab.print(f"The input has {keys} keys, now and in later sessions.")
+
+
 def _switching(name: str, what: str) -> Command:
     return Command(partial(_toggle, name), f"Show or hide {what}.", ("on", "off"))
 
@@ -221,6 +237,7 @@ BUILT_IN: dict[str, Command] = {
     "reasoning": _switching("reasoning", "the model's reasoning"),
     "verbose": _switching("verbose", "each call's arguments and result"),
     "trace": _switching("trace", "what child sessions do"),
+    "vim": Command(_vim, "Turn vi keys on or off."),
     "copy": Command(copy, "Copy the last reply, or its last code block.", ("code",)),
     "help": Command(_help, "Show the keys and commands, or the manual on TOPIC."),
     "menu": Command(_menu, "Pick a command from a list."),
@@ -238,32 +255,30 @@ def perform(tab: Tab, typed: str) -> None:
             run_shell(tab.session, tab.manager.pastes.expand(line[1:].strip())),
         )
     elif found := _COMMAND.fullmatch(line):
-        tab.start(f"/{found[1]}", _command(tab, found[1], found[2] or "", line))
+        tab.start(f"/{found[1]}", _command(tab, found[1], found[2] or "", typed.rstrip()))
     else:
         tab.outbox.send(typed.strip("\n").rstrip())
 
 
 async def _command(tab: Tab, name: str, argument: str, typed: str) -> None:
     session, expand = tab.session, tab.manager.pastes.expand
-    known = [*BUILT_IN, *await session.harness.commands()]
-    if name not in known:
-        _unknown(tab, name, typed, known)
+    commands = await session.harness.commands()
+    if name not in BUILT_IN and name not in commands:
+        _unknown(tab, name, typed)
         return
-    tab.echo(typed)
+    tab.echo(line := typed.strip())
     if name in BUILT_IN:
         await BUILT_IN[name].run(tab, expand(argument))
         return
-    code = await session.run_command(expand(typed))
+    code = await session.run_command(expand(line))
     if name == "trust" and code == 0 and not {"--json", "--help"} & set(argument.split()):
         await reload(tab)
 
 
-def _unknown(tab: Tab, name: str, typed: str, known: list[str]) -> None:
-    """It may be a path, or mean something to a plugin, so it is sent unless it looks mistyped."""
-    nearest = did_you_mean(f"/{name}", [f"/{other}" for other in known], 0.75)
-    if nearest and tab.doubted != typed and not os.path.exists(f"/{name}"):
-        tab.doubted = typed
-        tab.say(f"There is no command /{name}.{nearest} Enter it again to send it as it is.", "33")
+def _unknown(tab: Tab, name: str, typed: str) -> None:
+    """The session refuses it, unless it is a path or a plugin's. It knows none of our own names."""
+    nearest = did_you_mean(f"/{name}", [f"/{other}" for other in BUILT_IN], 0.8)
+    if nearest and typed[0] == "/" and not os.path.isdir(f"/{name}"):
         tab.give_back(typed)
-    else:
-        tab.outbox.send(typed, ahead=True)
+        raise HarmlessError(f"There is no command /{name}.{nearest} Nothing was sent.")
+    tab.outbox.send(typed.lstrip("\n"), ahead=True)

@@ -3,6 +3,7 @@
 import locale
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING, TextIO
 
@@ -16,10 +17,19 @@ _ASCII = str.maketrans(
 )
 
 
+class Prose(str):
+    """The lines of one paragraph, which could be broken in other places."""
+
+    columns: int
+    """The width of the window that they were made for."""
+    rows: Callable[[int], list[str]]
+
+
 class Display(ABC):
     colour: bool
     draft: str
     """What the user has typed and not sent."""
+    vi_keys = False
 
     def __init__(self, stdout: TextIO) -> None:
         self.stdout = stdout
@@ -41,6 +51,9 @@ class Display(ABC):
     @abstractmethod
     def signal(self, sequence: str) -> None:
         """Send a control sequence that draws nothing."""
+
+    def clear(self) -> None:  # noqa: B027
+        """Move what is on the screen into the scrollback."""
 
     def handed_over(self) -> AbstractAsyncContextManager[None]:
         """Let another program have the terminal."""

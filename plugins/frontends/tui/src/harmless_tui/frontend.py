@@ -15,7 +15,7 @@ from harmless_hookspecs import ConfigError, Event, Launch, Notice, Session, Sess
 
 from .display import Display
 from .settings import TuiSettings
-from .tab import place_of
+from .tab import name_of, place_of
 from .tab_manager import TabManager
 
 
@@ -29,8 +29,9 @@ async def run(launch: Launch) -> int:
         session, in_use = await launch.harness.new_session(), error
     display = _display_for(launch)
     manager = TabManager(display, session)
-    display.write(display.styled("Harmless", "1") + " ")
-    display.say(f"{__version__} · {place_of(launch.harness)}")
+    place = display.styled(f"{__version__} · {place_of(launch.harness)}")
+    display.write(f"{display.styled('Harmless', '1')} {place}\n")
+    display.vi_keys = launch.harness.settings(TuiSettings).keys == "vi"
     with _signals(manager):
         showing = asyncio.create_task(display.run(manager))
         manager.spawn(_begin(manager, launch.prompt, in_use), manager.tab)
@@ -139,11 +140,11 @@ def _say_last_words(launch: Launch, sessions: Sequence[Session], notices: list[s
     for session in sessions:
         harness = session.harness
         start = "harmless" if harness.has_project else "harmless chat"
-        command = harness.hint(f"{start} --resume {session.id}")
+        command = harness.hint(f"{start} --resume {session.id[:8]}")
         if harness.has_project and harness.project != launch.harness.project:
             command = f"cd {shlex.quote(str(harness.project))} && {command}"
         if session.transcript:
-            lines.append(f"To go on: {printable(command)}\n")
+            lines.append(f'To go on with "{name_of(session, 30)}": {printable(command)}\n')
     try:
         print("\n" * bool(lines), *lines, sep="", end="", file=launch.stdout, flush=True)
     except OSError:

@@ -17,6 +17,11 @@ def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> b
 
 
 @hookspec
+def send_to_background(session: Session) -> None:
+    """The user pressed Ctrl-B: stop waiting for the session's commands, and let them run on."""
+
+
+@hookspec
 def find_session_browser() -> Callable[..., Awaitable[Any]] | None:
     """Give the full-screen view for `/dashboard`: a function like the dashboard's `browse`."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from harmless_hookspecs import Event, MessageAdded, TurnEnded, UserMessage
 
-from .sending import compose
+from .sending import attach
 
 if TYPE_CHECKING:
     from .tab import Tab
@@ -17,6 +17,7 @@ class _Steering:
         self.typed = typed
         self.sent: str | None = None
         """The text that the session was given, once it waits there."""
+        self.receipts: list[str] = []
         self.withdraw: Callable[[], None] = lambda: None
 
 
@@ -28,6 +29,7 @@ class Outbox:
         self._tab, self._session = tab, tab.session
         self._prompt: str | None = None
         """The prompt of the turn that is starting, until it is in the log."""
+        self._receipts: list[str] = []
         self._turn: asyncio.Task[None] | None = None
         self._steering: list[_Steering] = []
         self._one_steer = asyncio.Lock()
@@ -82,22 +84,25 @@ class Outbox:
 
     def _delivered(self, text: str) -> None:
         waiting = [each for each in self._steering if each.sent is not None]
-        if same := [each for each in waiting if each.sent == text]:
-            self._steering.remove(same[0])
-        elif self._prompt is not None:
-            self._prompt = None
-        elif waiting:
-            self._steering.remove(waiting[0])  # A plugin has reworded it.
+        same = [each for each in waiting if each.sent == text]
+        receipts = []
+        if not same and self._prompt is not None:
+            self._prompt, receipts = None, self._receipts
+        elif same or waiting:  # A plugin may have reworded it.
+            self._steering.remove(delivered := (same or waiting)[0])
+            receipts = delivered.receipts
+        self._tab.view.receipts(receipts)
 
     def _return_all(self) -> None:
         prompt, self._prompt = self._prompt, None
         self._tab.give_back(prompt or "", *self.take_back())
 
     async def _take_turn(self, typed: str) -> None:
-        message, notes = await compose(self._session, typed, self._tab.manager.pastes.expand(typed))
+        pastes = self._tab.manager.pastes
+        notes, images, self._receipts = await attach(self._session, pastes.mentions(typed))
         for note in notes:
             self._session.post(note)
-        await self._session.prompt(message.text, message.images)
+        await self._session.prompt(pastes.expand(typed), images)
 
     def _turn_ended(self, _: object) -> None:
         self._turn = None
@@ -107,20 +112,20 @@ class Outbox:
         self._tab.manager.display.changed()
 
     async def _steer(self, steering: _Steering) -> None:
-        session, typed = self._session, steering.typed
-        text = self._tab.manager.pastes.expand(typed)
+        session, typed, pastes = self._session, steering.typed, self._tab.manager.pastes
+        text = pastes.expand(typed)
         async with self._one_steer:
             try:
-                message, notes = await compose(session, typed, text)
+                notes, images, steering.receipts = await attach(session, pastes.mentions(typed))
                 if steering not in self._steering:
                     return  # It was taken back, or the turn ended, while its files were read.
-                if message.images:
+                if images:
                     self._steering.remove(steering)
                     self.queue.append(typed)
                     return
                 for note in notes:
                     session.post(note)
-                steering.withdraw, steering.sent = await session.steer(message.text), message.text
+                steering.withdraw, steering.sent = await session.steer(text), text
                 if steering not in self._steering:  # The same, while hooks looked at it.
                     steering.withdraw()
             except Exception:

@@ -4,8 +4,17 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from harmless_hookspecs import HarmlessError, Model, Session, Spend, counted, one_line, shown_mode
-from harmless_plumbing import context_used, cost_text, short_count
+from harmless_hookspecs import (
+    HarmlessError,
+    Model,
+    Session,
+    Spend,
+    background_jobs,
+    counted,
+    one_line,
+    shown_mode,
+)
+from harmless_plumbing import context_used, cost_text, git_branch, short_count
 
 SEPARATOR = " · "
 _UNGUARDED = ("always-approve", "auto")
@@ -45,6 +54,12 @@ class Status:
         answers = await session.harness.hooks.collect("status_items", session=session)
         lists = ([answer] if isinstance(answer, str) else answer for answer in answers)
         self._extras = [Item(one_line(str(text)), 2) for texts in lists for text in texts if text]
+        if jobs := sum(job.running for job in background_jobs(session)):
+            self._extras.append(
+                Item(f"{counted(jobs, 'job')} (/tasks)", 5, short=counted(jobs, "job"))
+            )
+        if session.harness.has_project:
+            self._extras.append(_place(session))
         return self._extras != before
 
     def items(self) -> list[Item]:
@@ -77,6 +92,13 @@ def _context(used: int, window: int | None) -> list[Item]:
     return [Item(f"{share} of {short_count(window)}", 6, style, share)]
 
 
+def _place(session: Session) -> Item:
+    folder, branch = one_line(session.cwd.name or "/", 30), one_line(git_branch(session.cwd), 40)
+    return Item(
+        f"{folder} ({branch})" if branch else folder, 3, short=one_line(branch or folder, 20)
+    )
+
+
 def _cost(spending: Sequence[Spend]) -> list[Item]:
     return [Item(cost_text(spending), 4)] if spending else []
 
@@ -90,8 +112,9 @@ def fitted(items: Sequence[Item], columns: int, width: Callable[[str], int]) -> 
     kept = list(items)
     if not fits():
         kept = [item for item in kept if item.rank]
-    if not fits():
-        kept = [item._replace(text=item.short or item.text) for item in kept]
+    for place, item in sorted(enumerate(kept), key=lambda pair: pair[1].rank):
+        if not fits():
+            kept[place] = item._replace(text=item.short or item.text)
     while len(kept) > 1 and not fits():
         kept.remove(min(reversed(kept), key=lambda item: item.rank))
     return kept

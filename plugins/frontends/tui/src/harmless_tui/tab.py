@@ -23,8 +23,10 @@ from harmless_hookspecs import (
     QuestionAnswered,
     QuestionAsked,
     Reply,
+    Run,
     Session,
     ToolEnded,
+    ToolProgress,
     ToolStarted,
     TurnEnded,
     TurnStarted,
@@ -35,7 +37,7 @@ from harmless_hookspecs import (
 from .asking import Asking
 from .history import History
 from .outbox import Outbox
-from .sending import is_typed_command, typed_command
+from .sending import attaching, is_typed_command, typed_command
 from .settings import TuiSettings
 from .status import Status
 
@@ -61,8 +63,8 @@ class Tab:
         self.unseen = False
         """A turn ended while another session was shown."""
         self.chose_model = False
-        self.doubted = ""
-        """The last line that looked like a mistyped command."""
+        self.commands: dict[str, Session] = {}
+        """By call id, whose shell commands are waited for."""
         self._questions: list[Asking] = []
         self._missed: deque[str] = deque(maxlen=_WRITES_KEPT)
         self._watching = False
@@ -99,11 +101,7 @@ class Tab:
 
     @property
     def name(self) -> str:
-        turns = self.session.turns
-        return (
-            one_line(self.session.title or (turns[0].prompt[:1000] if turns else ""))
-            or "New session"
-        )
+        return name_of(self.session)
 
     def live(self, height: int) -> list[str]:
         return self.view.live(height) if self._watching and height > 0 else []
@@ -126,7 +124,8 @@ class Tab:
                 self.manager.display.say(
                     "Only the latest output follows. /dashboard has all of it."
                 )
-            self.manager.display.write("".join(self._missed))
+            for text in self._missed:
+                self.manager.display.write(text)
             self._missed.clear()
         elif not self.busy:
             self.view.replay(last_turns=1)
@@ -171,6 +170,10 @@ class Tab:
         elif any(self.jobs.get(job) for job in jobs) and not self.session.busy:
             self.give_back(*self.outbox.take_back())
 
+    async def stop_waiting(self) -> None:
+        for session in set(self.commands.values()):
+            await session.harness.hooks.collect("send_to_background", session=session)
+
     def give_back(self, *texts: str) -> None:
         """Put text in the input, ahead of what is there."""
         holder = self.manager.display if self.shown else self
@@ -184,7 +187,7 @@ class Tab:
         asking = Asking(question, task if task in self.jobs else None, quietly, listed)
         asking.of_command = bool(asking.asker or (self.jobs and not self.session.busy))
         if not quietly:
-            self.view.question(question)
+            asking.reminder = self.view.question(question)
         if not (asking.asker and self.shown):
             self.manager.alert(self, "Harmless needs your answer")
         self._questions.append(asking)
@@ -215,9 +218,17 @@ class Tab:
 
     def _hear(self, speaker: Session, event: Event) -> None:
         if not self._shown_already(event):
-            self.view.hear(speaker, event)
+            self.view.hear(speaker, event, of_users_command=typed_command.get() is not None)
+        match event:
+            case ToolStarted(call, effects) if any(isinstance(each, Run) for each in effects):
+                self.commands[call.id] = speaker
+            case ToolProgress(call_id):
+                self.commands[call_id] = speaker
+            case ToolEnded(call):
+                self.commands.pop(call.id, None)
         if isinstance(event, OpenSession):
-            self.manager.spawn(self.manager.open(event, self), self)
+            # As a job, so that what is typed meanwhile waits to see where it belongs.
+            self.start("", self.manager.open(event, self))
         elif speaker is self.session:
             self._follow(event)
         if self.shown or isinstance(event, TurnStarted | TurnEnded):
@@ -229,8 +240,8 @@ class Tab:
             if event.message.text == echoed:  # A command such as a skill's sent itself as a prompt.
                 return True
             return self.shown and self.manager.display.has_echoed(event.message.text)
-        of_call = isinstance(event, ToolStarted | ToolEnded | QuestionAsked | QuestionAnswered)
-        return of_call and typed_command.get() is not None
+        of_call = ToolStarted | ToolEnded | QuestionAsked | QuestionAnswered
+        return isinstance(event, of_call) and attaching.get()
 
     def _follow(self, event: Event) -> None:
         self.outbox.hear(event)
@@ -255,6 +266,11 @@ class Tab:
         self.manager.spawn(self.measure(), self)
         self.outbox.advance()
         self.manager.display.changed()
+
+
+def name_of(session: Session, longest: int | None = None) -> str:
+    first = session.turns[0].prompt[:1000] if session.turns else ""
+    return one_line(session.title or first, longest) or "New session"
 
 
 def place_of(harness: Harness) -> str:

@@ -13,12 +13,13 @@ from harmless_hookspecs import (
     Question,
     Session,
     SessionInUse,
+    background_jobs,
     one_line,
 )
 
 from .commands import perform
 from .display import Display
-from .sending import Pastes
+from .pastes import Pastes
 from .settings import TuiSettings
 from .tab import Tab, place_of
 
@@ -118,18 +119,24 @@ class TabManager:
                 asker.start("fork", self.offer_fork(asker, harness, error))
                 return
             tab = live.get(session.id) or self.adopt(session)
-        await self.move_to(tab)
+        if wish.replaces:
+            self.display.clear()
+            tab.view.options, tab.chose_model = asker.view.options, asker.chose_model
+        await self.move_to(tab, replaces=wish.replaces and asker.shown)
         tab.give_back(wish.draft)
 
-    async def move_to(self, tab: Tab) -> None:
+    async def move_to(self, tab: Tab, *, replaces: bool = False) -> None:
         """Show a session, and drop the one that is left if nothing has happened in it."""
         left = self.tab
         unused = not (left.session.transcript or left.session.busy or left.outbox.sending)
-        if left is not tab and unused and left.session.harness is tab.session.harness:
+        if left is not tab and (unused or replaces) and left.session.harness is tab.session.harness:
             tab.draft, self.display.draft = tab.draft or self.display.draft, ""
             tab.outbox.queue += left.outbox.take_back()
             self.show(tab)
-            await self.close_tab(left)
+            if any(job.running for job in background_jobs(left.session)):
+                tab.say("The last session stays open for its background jobs. Ctrl-S shows it.")
+            else:
+                await self.close_tab(left)
             tab.outbox.advance()
         else:
             self.show(tab)

@@ -5,7 +5,18 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from harmless_hookspecs import Choice, PlanReview, Question, Session, ToolError, tool, when
+from harmless_hookspecs import (
+    Choice,
+    PlanReview,
+    Question,
+    Session,
+    ToolError,
+    in_mode,
+    modes_of,
+    pick_mode,
+    tool,
+    when,
+)
 
 from .state import (
     PLANNING,
@@ -24,6 +35,8 @@ _CHOICES = (
     Choice("revise", "Send notes for a revision", accepts=False),
     Choice("quit", "Stop here, still in plan mode", accepts=False),
 )
+_EDITING = "accept-edits"
+_AND_EDITS = Choice("approve-edits", "Approve, and accept edits")
 _COMMENT = r"(?is)(?:lines?\s*)?(\d{1,9})(?:\s*-\s*(\d{1,9}))?\s*:\s*(\S.*)"
 _HOW_TO_COMMENT = 'Comment as "4: text" or "4-9: text". An empty answer sends the comments.'
 _AGAIN = "Revise the plan with write_plan, then call exit_plan_mode again."
@@ -66,7 +79,9 @@ async def exit_plan_mode(session: Session, contents: _Plan = "") -> str:
         raise ToolError("there is no plan yet. Write one with write_plan first.")
     while True:
         plan, path = current_plan(session), str(plan_file(session))
-        question = PlanReview("Start work on this plan?", _CHOICES, plan, True, path=path)
+        asks = in_mode(session, "ask") and _EDITING in modes_of(session)
+        choices = (_CHOICES[0], *[_AND_EDITS] * asks, *_CHOICES[1:])
+        question = PlanReview("Start work on this plan?", choices, plan, True, path=path)
         answer = await session.ask(question)
         if answer.by == "nobody":
             return (
@@ -74,7 +89,9 @@ async def exit_plan_mode(session: Session, contents: _Plan = "") -> str:
                 "Give it in full as your reply, and stop."
             )
         key, notes = answer.choice.key if answer.choice else "revise", answer.text.strip()
-        if key == "approve":
+        if key == _AND_EDITS.key:
+            pick_mode(session, _EDITING)
+        if answer.accepted:
             return _approve(session, notes)
         if key == "quit":
             session.abort()

@@ -11,6 +11,7 @@ from harmless_hookspecs import (
     Act,
     Ask,
     Change,
+    CommandContext,
     Effect,
     Fetch,
     Run,
@@ -138,6 +139,13 @@ async def session_closing(session: Session) -> None:
         await recorder.close()
     if claim := session.state(_CLAIM).get():
         claim.close()
+
+
+@hookimpl(optionalhook=True)
+async def find_file_history(context: CommandContext) -> object:
+    from .rewinding import FileHistory  # noqa: PLC0415
+
+    return await asyncio.to_thread(FileHistory(context).load)
 
 
 def _may_change_files(effect: Effect) -> bool:

@@ -111,9 +111,9 @@ async def _move(
         _report(context, request, checkpoint, plan, False, text, as_json)
         return 0
     plan = await asyncio.to_thread(carry_out, store, request, checkpoint.name, plan)
-    _tell_model(context, request, checkpoint, plan)
+    tell_model(context, request, checkpoint, plan)
     text = _describe(context, request, checkpoint, plan)
-    outcome = context.harness.hint(_outcome(context, request, checkpoint, plan))
+    outcome = context.harness.hint(outcome_of(context, request, checkpoint, plan))
     text = outcome if text == shown else f"{text}\n{outcome}"
     _report(context, request, checkpoint, plan, True, text, as_json)
     return 1 if plan.left or (checkpoint.gaps and not request.redo) else 0
@@ -158,7 +158,7 @@ def _describe(
     )
 
 
-def _outcome(
+def outcome_of(
     context: CommandContext, request: UndoRequest, checkpoint: Checkpoint, plan: Plan
 ) -> str:
     prefix = "/" if context.session else "harmless "
@@ -210,7 +210,7 @@ def _report(
     context.show(data, text, as_json=as_json)
 
 
-def _tell_model(
+def tell_model(
     context: CommandContext, request: UndoRequest, checkpoint: Checkpoint, plan: Plan
 ) -> None:
     """The turn's own session hears of it even if it is closed, or open in another process."""

@@ -74,6 +74,13 @@ def propose(store: Store, request: UndoRequest) -> tuple[Checkpoint, Plan]:
         return checkpoint, _plan(store, contents, checkpoint, request)
 
 
+def plan_together(store: Store, newest_first: list[Checkpoint]) -> Plan:
+    """What undoing each of them would come to."""
+    with settled(store) as contents:
+        planner = Planner(contents, Scanner(store, contents), force=False, uncertain=False)
+        return planner.plan([change for each in newest_first[::-1] for change in each.in_place])
+
+
 def carry_out(store: Store, request: UndoRequest, name: str, agreed: Plan) -> Plan:
     """Do what was proposed, unless the files have moved on."""
     with settled(store) as contents:

@@ -14,10 +14,12 @@ from .figures import (
     timestamp,
 )
 from .locks import Lock, is_locked
+from .mentions import Attached, attach_mentions
 from .named import inline_or_named, named_text
 from .paths import (
     common_git_folder,
     file_stamp,
+    git_branch,
     git_folder,
     git_text,
     private,
@@ -33,6 +35,7 @@ from .verbs import Shown, Verb, json_option, stacked, yes_option
 
 __all__ = [
     "COMPACTED",
+    "Attached",
     "EncryptedOrLocalUrl",
     "JsonFile",
     "Lock",
@@ -40,6 +43,7 @@ __all__ = [
     "Shown",
     "Verb",
     "age_text",
+    "attach_mentions",
     "channel_name",
     "common_git_folder",
     "context_used",
@@ -47,6 +51,7 @@ __all__ = [
     "escaped_line",
     "fenced",
     "file_stamp",
+    "git_branch",
     "git_folder",
     "git_text",
     "harness_in",

@@ -31,6 +31,15 @@ def common_git_folder(top: str | Path) -> Path:
     return real_path(own / _pointer(own / "commondir"))
 
 
+def git_branch(folder: Path) -> str:
+    """The start of the commit's id if no branch is checked out, and empty with no repository."""
+    top = next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+    head = git_text(git_folder(top) / "HEAD") if top else ""
+    name = head.removeprefix("ref: refs/heads/")
+    # A repository with a reftable keeps its HEAD there.
+    return "" if name == ".invalid" else name if name != head else head[:7]
+
+
 def real_path(path: str | os.PathLike[str]) -> Path:
     """Unlike `Path.resolve`, it does not raise on a loop of links."""
     return Path(os.path.realpath(path))

@@ -30,6 +30,7 @@ finally:
 
 _CONNECT_SECONDS = 10
 _KEEP_ALIVE_SECONDS = 90
+_AT_ONCE_SECONDS, _GATHER_SECONDS, _LONG_SECONDS = 0.001, 0.04, 1
 _DRAIN_SECONDS = 0.1
 _LONGEST_ERROR = 100_000
 # Trying again could lock the account.
@@ -99,9 +100,15 @@ class Answer:
                     pass
 
     async def _in_time(self) -> AsyncGenerator[bytes]:
-        chunks = self._response.aiter_bytes()
+        chunks, clock = self._response.aiter_bytes(), asyncio.get_running_loop().time
+        began = asked = clock()
         while chunk := await _before(self._deadline, anext(chunks, b"")):
+            waited = clock() - asked
             yield chunk
+            # Waking for each token costs more than reading it, so let a few gather.
+            if _AT_ONCE_SECONDS < waited < _GATHER_SECONDS and asked - began > _LONG_SECONDS:
+                await asyncio.sleep(_GATHER_SECONDS)
+            asked = clock()
 
     async def _ended(self) -> AsyncGenerator[bytes]:
         async for chunk in self.chunks:

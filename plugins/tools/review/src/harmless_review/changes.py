@@ -27,8 +27,14 @@ class ReviewSettings(Record, frozen=True):
 
 
 async def read_changes(
-    session: Session, base: str | None, commit: str | None, path: str | None, offset: int
+    session: Session,
+    base: str | None,
+    commit: str | None,
+    path: str | None,
+    offset: int,
+    room: int | None = None,
 ) -> ToolResult:
+    """`room` is for a person, who can take more bytes than a model's result."""
     subject = describe_subject(base, commit)
     scope = session.resolve(path or ".")
     if not scope.is_relative_to(session.cwd):
@@ -43,7 +49,7 @@ async def read_changes(
             git = GitReader(root, session.cwd, session.harness.child_environment())
             sides = await find_sides(git, base, commit)
             tracked, new = await _changed_files(git, sides, root, scope)
-            return await _report(session, git, sides, subject, tracked, new, offset)
+            return await _report(session, git, sides, subject, tracked, new, offset, room)
     except TimeoutError:
         raise ToolError(
             f"Git was stopped after {seconds:g} seconds. Give a path, or raise review.timeout."
@@ -85,8 +91,10 @@ async def _report(
     tracked: list[Path],
     new: list[Path],
     offset: int,
+    room: int | None,
 ) -> ToolResult:
-    limit = offset + min(session.harness.settings(ReviewSettings).max_bytes, session.result_room)
+    most = session.harness.settings(ReviewSettings).max_bytes
+    limit = offset + (room or min(most, session.result_room))
     changed = {*tracked, *new}
     denied = {path for path in changed if not await session.files.may_read(path)}
     patch, whole = await _patch(git, sides, set(tracked) - denied, denied, limit)
@@ -107,9 +115,10 @@ async def _report(
     end = len(patch) if whole else patch.rfind(b"\n", offset, limit) + 1 or limit
     parts.append(patch[offset:end].decode(errors="replace").removesuffix("\n"))
     if not whole:
+        advice = "Give" if room else f"Call again with offset={end}, or give"
         parts.append(
-            f"[There is more. Call again with offset={end}, or give a path to see one file or "
-            f"folder.] Changed: {_names(session, shown)}"
+            f"[There is more. {advice} a path to see one file or folder.] "
+            f"Changed: {_names(session, shown)}"
         )
     return ToolResult("\n".join(filter(None, parts)), details={"files": len(shown)})
 

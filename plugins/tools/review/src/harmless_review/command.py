@@ -5,11 +5,14 @@ import json
 import click
 
 from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Session, printable
-from harmless_plumbing import json_option
+from harmless_plumbing import Shown, Verb, json_option
+from harmless_process import repository_root
 
 from . import latest_review, listing
+from .changes import read_changes
 from .subjects import describe_subject
 
+_LONGEST_SHOWN = 300_000
 _REQUEST = (
     "Review {subject}. Get the diff from the tool review {arguments}, and read the code around it "
     "where you need to. Look for what these changes break: wrong behaviour, security holes, lost "
@@ -65,6 +68,19 @@ async def review(
         request += f"\n\nLook most at this: {' '.join(focus)}"
     session.title = session.title or f"Review of {subject}"
     return await _ask_model(context, session, request, as_json)
+
+
+@click.command(cls=Verb)
+@click.option("--base", metavar="BRANCH", help="Show the commits made since leaving this branch.")
+async def diff(context: CommandContext, path: str | None, base: str | None) -> Shown:
+    """Show the uncommitted changes, new files too."""
+    context.require_project()
+    session = await context.ensure_session()
+    if not repository_root(session.cwd):
+        raise HarmlessError("This is no git repository. `/checkpoints` shows what turns changed.")
+    changes = await read_changes(session, base, None, path, 0, _LONGEST_SHOWN)
+    text, files = context.harness.scrub(changes.text), changes.details["files"]
+    return Shown({"files": files, "diff": text}, text if files else text.replace(" to review", ""))
 
 
 async def _ask_model(context: CommandContext, session: Session, request: str, as_json: bool) -> int:

@@ -36,6 +36,7 @@ from .locating import FINDINGS, locate, settle
 from .matching import Matcher
 from .running import command_effect, run_shell, shell_input, shell_kill, shell_output
 from .settings import ShellSettings
+from .watching import end_waits
 
 __all__ = [
     "Invocation",
@@ -72,6 +73,12 @@ def register_tools() -> list[Tool]:
 @when(state=JOBS)
 def list_background_jobs(session: Session) -> Sequence[BackgroundJob]:
     return list_jobs(session)
+
+
+@hookimpl(optionalhook=True)
+@when(state=JOBS)
+def send_to_background(session: Session) -> None:
+    end_waits(session)
 
 
 @hookimpl

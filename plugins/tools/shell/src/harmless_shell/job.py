@@ -50,6 +50,8 @@ class Job:
         """The lines before that, while a shell would still be reading them as one."""
         self.is_told = False
         """Whether its end has been announced, or needs no announcing."""
+        self.is_users = False
+        """The user started or ended it, so its end starts no turn."""
         self.outlived_shell = False
         self.exit_code: int | None = None
         """The shell's own. What it started may run on."""
@@ -119,6 +121,9 @@ class Job:
         shown = f"Its new output:\n{output}" if output else "It has no new output."
         return "\n".join([f"{self.name} {self.status}. {shown}", *(f"[{r}]" for r in remarks)])
 
+    def tail(self) -> str:
+        return self.output.last_lines()
+
     def follow(self, listener: Callable[[str], None]) -> Callable[[], None]:
         """Hear the output from now on, clean and masked, some whole lines at a time.
 
@@ -179,6 +184,10 @@ class Job:
         """End every process of the job. Cancelling this does not spare them."""
         self._begin_stop(reason)
         await self.wait()
+
+    async def dismiss(self) -> None:
+        self.is_users = True
+        await self.stop("the user ended it")
 
     def _has_an_end(self) -> bool:
         """Whether its processes are named as tests and builds are. Folders' names do not count."""

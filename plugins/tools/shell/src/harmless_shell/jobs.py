@@ -134,11 +134,12 @@ def send_to_background(session: Session, job: Job) -> None:
     count = session.state(_COUNT)
     count.set(count.get() + 1)
     job.id = f"job{count.get()}"
+    job.is_users = not session.busy and session.answerer is not None
 
     def announce() -> None:
         if not (job.waiters or job.is_told):  # Whoever waits for the end is about to tell of it.
             # Once a one-shot run has its result, another turn would go unseen.
-            wake = session.busy or not is_one_shot(session)
+            wake = session.busy or not (is_one_shot(session) or job.is_users)
             session.post(job.ending, source="shell", wake=wake)
         job.is_told = True
 

@@ -12,6 +12,8 @@ from harmless_plumbing import private
 from .cleaning import Cleaner
 from .settings import ShellSettings
 
+_WATCHED_LINES, _WATCHED_BYTES = 20, 4000
+
 
 class Output:
     def __init__(self, session: Session) -> None:
@@ -21,7 +23,7 @@ class Output:
         self._cleaner = Cleaner(session.harness.scrub)
         self._limit = settings.output_bytes
         self._spill = _Spill(session.folder, settings.spill_bytes)
-        self._head = self._tail = b""
+        self._head = self._tail = self._latest = b""
         self._unread = 0
 
     def feed(self, data: bytes) -> None:
@@ -34,6 +36,11 @@ class Output:
     def unfinished(self) -> str:
         """The line in progress, such as a prompt."""
         return self._cleaner.unfinished().decode()
+
+    def last_lines(self) -> str:
+        """For a person to watch, whatever the model has read."""
+        latest = (self._latest + self._cleaner.unfinished())[-_WATCHED_BYTES:]
+        return "\n".join(latest.decode(errors="ignore").rstrip().split("\n")[-_WATCHED_LINES:])
 
     def whole(self) -> str:
         """All the finished lines that are kept, read or not."""
@@ -66,6 +73,7 @@ class Output:
         self._unread += len(text)
         self._head += text[: self._limit - len(self._head)]
         self._tail = (self._tail + text)[-self._limit :]
+        self._latest = (self._latest + text[-_WATCHED_BYTES:])[-_WATCHED_BYTES:]
         self._spill.add(text, hold=self._limit)
         for listener in list(self.listeners):
             try:

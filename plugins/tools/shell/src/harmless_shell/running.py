@@ -18,6 +18,7 @@ from .keys import INTERRUPT, keys_of, type_keys, typing_effects
 from .leftovers import fate, lifespan
 from .matching import Matcher
 from .settings import ShellSettings
+from .watching import watched
 
 _Seconds = Annotated[float, Meta(ge=0)]
 _CHANGES_DIRECTORY = re.compile(r"\b(?:cd|pushd|popd)\b")
@@ -33,6 +34,7 @@ _WANTS_TERMINAL = re.compile(
 # With no prompt to tell by, a program has fallen quiet after so many seconds of doing nothing.
 _QUIET_AT_START, _QUIET_AFTER_KEYS = 5, 2
 _WAIT_AFTER_KEYS = 30
+_RELEASED = "The user does not want to wait for this command, so go on without its result"
 _DUMB = "TERM is dumb. To try line editing or arrow keys, start it with TERM=xterm"
 
 
@@ -80,18 +82,20 @@ async def run_shell(
         return _backgrounded(session, job, notes + _not_carried(job, moves=not cwd), "Running")
     wait, calm = timeout or session.harness.settings(ShellSettings).wait, False
     try:
-        if tty:
-            calm = await job.wait_for_calm(wait, _QUIET_AT_START)
-        else:
-            await job.wait_for_shell(wait)
+        async with watched(session, job) as watch:
+            if tty:
+                calm = await job.wait_for_calm(wait, _QUIET_AT_START)
+            else:
+                await job.wait_for_shell(wait)
         if job.stopped:
             await job.wait()
     except asyncio.CancelledError:
         await job.stop("it was interrupted by the user")
     if job.exit_code is None and job.running:
-        if job.is_detached or (calm and job.at_prompt):
+        if watch.expired() or job.is_detached or (calm and job.at_prompt):
             job.let_stay()
         how = "Gone quiet, and now" if calm else f"Still running after {wait:g} s, now"
+        how = f"{_RELEASED}. It runs" if watch.expired() else how
         return _backgrounded(session, job, notes + _not_carried(job, moves=not cwd), how)
     notes += _carry_over(session, job, carried, moves=not cwd)
     if job.running:
@@ -132,14 +136,16 @@ async def shell_output(
     if id in (None, ""):
         return ToolResult(describe_jobs(session))
     job = find_job(session, id or 0)
-    if pattern:
-        wait = session.harness.settings(ShellSettings).wait if timeout is None else timeout
-        return _progress(job, [await _await_pattern(job, pattern, wait)])
-    if job.tty:
-        await job.wait_for_calm(timeout or 0, idle=float("inf"))
-    else:
-        await job.wait(timeout or 0)
-    return _progress(job, [])
+    notes = []
+    async with watched(session, job) as watch:
+        if pattern:
+            wait = session.harness.settings(ShellSettings).wait if timeout is None else timeout
+            notes.append(await _await_pattern(job, pattern, wait))
+        elif job.tty:
+            await job.wait_for_calm(timeout or 0, idle=float("inf"))
+        else:
+            await job.wait(timeout or 0)
+    return _progress(job, [_RELEASED] if watch.expired() else notes)
 
 
 async def _await_pattern(job: Job, pattern: str, timeout: float) -> str:
@@ -189,7 +195,8 @@ async def shell_input(
             await type_keys(job, keys) if keys else None
     except (ConnectionError, TimeoutError):
         notes.append(f"{job.id} did not take the text")
-    await job.wait_for_calm(wait, _QUIET_AFTER_KEYS)
+    async with watched(session, job):
+        await job.wait_for_calm(wait, _QUIET_AFTER_KEYS)
     if job.typed and job.running and keys[-1:].isprintable():
         notes.append('Enter was not pressed. If it is needed, send "\\n"')
     return _progress(job, notes)

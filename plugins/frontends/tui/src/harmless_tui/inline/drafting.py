@@ -2,19 +2,23 @@
 
 import asyncio
 import os
+import re
 import shlex
 import sys
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.application import get_app
+from prompt_toolkit.filters import Condition, vi_insert_mode, vi_mode, vi_navigation_mode
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent
 from prompt_toolkit.key_binding.key_bindings import ConditionalKeyBindings
+from prompt_toolkit.key_binding.vi_state import InputMode
 from prompt_toolkit.keys import Keys
 
 from harmless_hookspecs import Choice, HarmlessError, Question, one_line
 
+from ..clipboard import paste_image
 from ..commands import browse
 from ..display import Display
 from ..tab import Tab
@@ -42,12 +46,23 @@ class Drafting:
         )
         for key, step in {"up": -1, "c-p": -1, "down": 1, "c-n": 1}.items():
             keys.add(key)(lambda _, step=step: self._move(step))
+        for key, step in {"k": -1, "j": 1}.items():
+            keys.add(key, filter=vi_navigation_mode)(lambda _, step=step: self._move(step))
         for sequence in (["c-j"], ["escape", "enter"]):
             keys.add(*sequence)(lambda _: buffer.insert_text("\n"))
-        keys.add(Keys.BracketedPaste)(lambda e: buffer.insert_text(manager.pastes.collapse(e.data)))
+        keys.add(Keys.BracketedPaste)(lambda event: self._paste(event.data))
+        keys.add("c-v", filter=~vi_mode | vi_insert_mode)(lambda _: self._paste(""))
         keys.add("backspace", filter=Condition(lambda: bool(self._label_before())))(
             lambda _: buffer.delete_before_cursor(len(self._label_before()))
         )
+
+        # prompt_toolkit's own takes the space after the word too.
+        @keys.add("c", "w", filter=vi_navigation_mode)
+        def _(event: KeyPressEvent) -> None:
+            words = rf" +|(?: *(?:\w+|[^\w\s]+)){{0,{event.arg}}}"
+            found = re.match(words, buffer.document.text_after_cursor)
+            buffer.delete(found.end() if found else 0)
+            event.app.vi_state.input_mode = InputMode.INSERT
 
         @keys.add("c-o")
         def _(_: KeyPressEvent) -> None:
@@ -84,6 +99,21 @@ class Drafting:
 
         return ConditionalKeyBindings(keys, Condition(lambda: not self._screen.focus.answering))
 
+    def _paste(self, text: str) -> None:
+        """Where the clipboard holds only an image, some terminals paste nothing."""
+        manager = self._manager
+        if not text:
+            manager.spawn(self._paste_image(), manager.tab)
+            return
+        # A command wants the path itself.
+        images = None if self._buffer.text.startswith(("!", "/")) else manager.pastes.dropped(text)
+        self._buffer.insert_text(images or manager.pastes.collapse(text))
+
+    async def _paste_image(self) -> None:
+        for path in await paste_image(self._manager.tab):
+            self._buffer.insert_text(f"{self._manager.pastes.image(path)} ")
+        self._screen.changed()
+
     def _label_before(self) -> str:
         before = self._buffer.document.text_before_cursor[-60:]
         return next((x for x in self._manager.pastes.labels(before) if before.endswith(x)), "")
@@ -106,6 +136,7 @@ class Drafting:
     def _submit(self, *, queue: bool) -> None:
         if (typed := self._buffer.text).strip():
             self._buffer.reset()
+            get_app().vi_state.reset()
             self._menu.close()
             self._screen.focus.expect()
             self._manager.submit(typed.rstrip(), queue=queue)

@@ -3,10 +3,11 @@
 import time
 from typing import TYPE_CHECKING
 
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import Condition, vi_mode, vi_navigation_mode
 from prompt_toolkit.input.ansi_escape_sequences import ANSI_SEQUENCES
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent
 from prompt_toolkit.key_binding.key_bindings import ConditionalKeyBindings, merge_key_bindings
+from prompt_toolkit.key_binding.vi_state import InputMode
 from prompt_toolkit.keys import Keys
 
 from harmless_hookspecs import Choice, Session, modes_of, pick_mode, shown_mode
@@ -27,17 +28,39 @@ _STEPS = {"up": -1, "c-p": -1, "down": 1, "c-n": 1, "pageup": -10, "pagedown": 1
 def bindings(screen: "Screen") -> KeyBindingsBase:
     ANSI_SEQUENCES.update(dict.fromkeys(_SHIFT_ENTER, Keys.ControlJ))
     keys, manager, focus = KeyBindings(), screen.manager, screen.focus
-    warned_at = 0.0
+    warned_at = escaped_at = 0.0
 
     @keys.add("escape")
-    def _(_: KeyPressEvent) -> None:
+    def _(event: KeyPressEvent) -> None:
+        nonlocal escaped_at
+        tab = manager.tab
         if (panel := focus.answering) and panel.remarking:
             panel.remarking = False
             focus.field.reset()
+        elif vi_mode() and screen.draft and not vi_navigation_mode():
+            screen.menu.close()
+            _leave_insert_mode(event)
         elif screen.menu.offers:
             screen.menu.close()
+        elif tab.busy or tab.asking:
+            tab.interrupt()
+        elif screen.draft or not tab.session.turns:
+            pass
+        elif time.monotonic() - escaped_at < _AGAIN_SECONDS:
+            escaped_at = 0
+            focus.expect()
+            manager.perform(tab, "/rewind")
         else:
-            manager.tab.interrupt()
+            escaped_at, screen.notice = time.monotonic(), "Esc again goes back to an earlier turn"
+
+    @keys.add("c-b", filter=Condition(lambda: bool(manager.tab.commands)))
+    def _(_: KeyPressEvent) -> None:
+        manager.spawn(manager.tab.stop_waiting(), manager.tab)
+
+    @keys.add(Keys.CPRResponse, save_before=lambda _: False)
+    def _(event: KeyPressEvent) -> None:
+        row, column = map(int, event.data[2:-1].split(";"))
+        screen.cursor_reported(row, column)
 
     @keys.add("c-c")
     def _(event: KeyPressEvent) -> None:
@@ -69,8 +92,8 @@ def bindings(screen: "Screen") -> KeyBindingsBase:
         screen.suspend()
 
     @keys.add("c-l")
-    def _(event: KeyPressEvent) -> None:
-        event.app.renderer.erase()
+    def _(_: KeyPressEvent) -> None:
+        screen.clear()
 
     @keys.add("c-s")
     def _(_: KeyPressEvent) -> None:
@@ -90,6 +113,14 @@ def bindings(screen: "Screen") -> KeyBindingsBase:
         """Where no later binding takes it, it must not start prompt_toolkit's own search."""
 
     return merge_key_bindings([keys, Drafting(screen).keys(), _answer_keys(screen)])
+
+
+def _leave_insert_mode(event: KeyPressEvent) -> None:
+    vi, buffer = event.app.vi_state, event.current_buffer
+    if vi.input_mode in (InputMode.INSERT, InputMode.REPLACE):
+        buffer.cursor_position += buffer.document.get_cursor_left_position()
+    vi.input_mode = InputMode.NAVIGATION
+    buffer.exit_selection()
 
 
 def _cycle_mode(session: Session) -> None:

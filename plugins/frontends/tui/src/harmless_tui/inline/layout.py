@@ -4,11 +4,10 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import Condition, vi_insert_mode, vi_mode
 from prompt_toolkit.layout import (
     BufferControl,
     ConditionalContainer,
-    Dimension,
     HSplit,
     Layout,
     UIContent,
@@ -48,6 +47,7 @@ class Region:
     def __init__(self, screen: "Screen") -> None:
         self.above: list[Row] = []
         self.below: list[Row] = []
+        self._input_rows = 1
         self._screen, focus = screen, screen.focus
         self._draft = self._input(BufferControl(screen.buffer, [AfterInput(self._suggestion)]))
         secret = Condition(lambda: bool(focus.panel and focus.panel.asking.question.secret))
@@ -68,18 +68,19 @@ class Region:
         if self.layout.current_window is not wanted:
             self.layout.current_window = wanted
 
-    def input_height(self) -> int:
-        columns, rows = self._screen.size()
-        return self.layout.current_window.preferred_height(columns, rows).preferred
+    def measure_input(self) -> int:
+        """Once for a frame. Left to itself, the layout would do it four times."""
+        columns, lines = self._screen.size()
+        most = max(1, min(_INPUT_ROWS, lines // 2))
+        control = self.layout.current_window.content
+        wanted = control.preferred_height(columns, most, True, self._prefix)
+        self._input_rows = min(wanted or 1, most)
+        return self._input_rows
 
     def _input(self, control: BufferControl) -> Window:
-        def most_rows() -> Dimension:
-            return Dimension(min=1, max=max(1, min(_INPUT_ROWS, self._screen.size().lines // 2)))
-
         return Window(
             control,
-            height=most_rows,
-            dont_extend_height=True,
+            height=lambda: self._input_rows,
             wrap_lines=True,
             get_line_prefix=self._prefix,
         )
@@ -118,7 +119,7 @@ def compose(screen: "Screen", tab: Tab, height: int) -> tuple[list[Row], list[Ro
             above.append(row(screen, ("warning", f"  {panel.hint()}")))
         if not panel.focused:
             above += _waiting(screen, tab)
-        if panel.asking.quiet or (panel.asking.weighty and above):
+        if panel.asking.quiet or panel.asking.reminder or (panel.asking.weighty and above):
             above.insert(0, [])
         if above and (panel.takes_text or not panel.focused):
             above.append([])
@@ -138,8 +139,9 @@ def _working(screen: "Screen", tab: Tab) -> list[Row]:
     minutes, seconds = divmod(int(elapsed), 60)
     clock = f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
     label = next(filter(None, tab.jobs.values()), "Working")[:40]
+    hint = "Esc stops" + " · Ctrl-B sends it to the background" * bool(tab.commands)
     spinner = ("accent", frames[int(elapsed * 8) % len(frames)])
-    return [[], row(screen, spinner, ("plain", f" {label}"), ("dim", f" {clock} · Esc stops"))]
+    return [[], row(screen, spinner, ("plain", f" {label}"), ("dim", f" {clock} · {hint}"))]
 
 
 def _waiting(screen: "Screen", tab: Tab) -> list[Row]:
@@ -159,6 +161,8 @@ def _status(screen: "Screen", tab: Tab) -> Row:
     if screen.notice:
         return row(screen, ("warning", f"  {screen.notice}"))
     items = tab.status.items()
+    if vi_mode() and not vi_insert_mode():
+        items.insert(0, Item("NORMAL", 10, "accent"))
     states = [state_of(other) for other in tab.manager.tabs if other is not tab]
     for state, rank, style in (("waiting", 9, "warning"), ("done", 6, "accent")):
         if count := states.count(state):

@@ -1,6 +1,7 @@
 """A question in the live region, and whether keys go to it or to the draft."""
 
 import asyncio
+import textwrap
 import time
 
 from prompt_toolkit.buffer import Buffer
@@ -68,6 +69,11 @@ class Panel:
         display, asking = self._display, self.asking
         heading = f"? {one_line(asking.question.text[:1000])}"
         title = [row(display, ("strong", heading))] if asking.quiet else []
+        if asking.reminder:
+            words = textwrap.wrap(
+                one_line(f"? {asking.reminder}"[:1000]), max(display.width() - 2, 8)
+            )
+            title = [row(display, ("strong", line)) for line in words[: min(3, height // 4)]]
         height -= len(title)
         previews = any(choice.detail for choice in asking.question.choices)
         room = max(1, min(_LIST_ROWS, max(height // 2, 4) if previews else height, height))

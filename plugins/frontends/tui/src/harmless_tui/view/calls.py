@@ -5,7 +5,17 @@ import time
 from attrs import define, evolve
 from rich.text import Text
 
-from harmless_hookspecs import Approval, Effect, Question, Reply, Session, ToolCall, ToolResult
+from harmless_hookspecs import (
+    Approval,
+    Effect,
+    Question,
+    Reply,
+    Session,
+    ToolCall,
+    ToolEnded,
+    ToolProgress,
+    ToolResult,
+)
 from harmless_plumbing import unwrapped
 
 from .diffs import Diff
@@ -16,6 +26,7 @@ _BLOCK = "calls"
 _WIDEST_ITEM = 48
 _DIFF_LINES = 16
 _OUTPUT_LINES = 3
+_PROGRESS_LINES = 6
 _FAILURE_LINES = 4
 _COMMAND_LINES = 8
 _SHOWN_LINES = 40
@@ -46,6 +57,8 @@ class Calls:
         self._open: dict[tuple[str, str], Call] = {}
         self._explored: dict[str, Text] = {}
         self._block: object = _BLOCK
+        self._progress: dict[str, str] = {}
+        """By call id. A command that the user typed has this, and is no open call."""
 
     def expect(self, session: Session, reply: Reply) -> None:
         for call in reply.calls:
@@ -78,6 +91,12 @@ class Calls:
         del self._open[session.id, made.id]
         self._show(call, result)
 
+    def watch(self, event: ToolProgress | ToolEnded) -> None:
+        if isinstance(event, ToolProgress):
+            self._progress[event.call_id] = event.text
+        else:
+            self._progress.pop(event.call.id, None)
+
     def replay(self, made: ToolCall, result: ToolResult) -> None:
         made = unwrapped(made)
         self._show(Call(self._session, made, likely_effects(made, result), started=0), result)
@@ -106,7 +125,15 @@ class Calls:
                     line += styled_line(child_label(call.session), "dim") + " "
                 line += styled_line(wording.doing, "bold") + " " + styled_line(wording.subject)
                 lines.append(page.fit(line, page.width - clock.cell_len) + clock)
+                lines += self._tail(call.call.id)
+        shown = {call.call.id for call in self._open.values() if call.started is not None}
+        lines += [row for key in self._progress if key not in shown for row in self._tail(key)]
         return [Text(), *lines] if lines and page.starts(self._block) else lines
+
+    def _tail(self, call_id: str) -> list[Text]:
+        most = max(_PROGRESS_LINES // max(len(self._progress), 1), 1)
+        lines = self._progress.get(call_id, "").splitlines()[-most:]
+        return indented(literal(line[:1000], "dim") for line in lines)
 
     def _find(self, session: Session, made: ToolCall) -> Call:
         call = self._open.setdefault((session.id, made.id), Call(session, made))
@@ -126,7 +153,8 @@ class Calls:
         if call.is_question and not (verbose or result.is_error):
             return
         wording = call.wording
-        notable = depth or verbose or call.reviewed or result.is_error or "show" in result.details
+        notable = depth or verbose or call.reviewed or result.is_error
+        notable = notable or result.details.keys() & {"show", "job"}
         if explores(call.effects) and not notable:
             item = styled_line(wording.subject, "cyan" if wording.command else "")
             self._explored[item.plain] = item

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from attrs import frozen
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
+from pygments.lexers import find_lexer_class_for_filename, get_lexer_by_name
 from pygments.token import (
     Comment,
     Generic,
@@ -81,6 +81,12 @@ class Fence:
             if overhang > 0 and any(is_token_subtype(kind, family) for family in (String, Comment)):
                 opener = self.opener or f"{line}\n"
         return text, Fence(self.marks, self.indent, self.language, opener)
+
+
+@lru_cache(maxsize=64)
+def language_of(name: str) -> str:
+    lexer = find_lexer_class_for_filename(name)
+    return next(iter(lexer.aliases), "") if lexer else ""
 
 
 @lru_cache(maxsize=64)

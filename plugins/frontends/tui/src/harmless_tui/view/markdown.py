@@ -12,11 +12,12 @@ from rich.text import Text
 
 from .code import Fence
 from .inline import break_in, inline, unclosed
-from .page import Glyphs, Page, literal, wrap
+from .page import Glyphs, Page, Paragraph, literal
 from .table import Table, is_divider
 
 _PIECE = 400
 _LONGEST_ROW = 4000
+_HELD_ROWS = 6
 _RULE_WIDTH = 40
 _FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*).*")
 _HEADING = re.compile(r" {0,3}(#{1,6}) +(.*?)(?: +#+)? *")
@@ -40,7 +41,7 @@ class Markdown:
         self._held = ""
         """Text whose look depends on the next line: a table's header, or open emphasis."""
         self._open_row: Text | None = None
-        """The last row of a long line that has more to come."""
+        """The last rows of a long line that has more to come."""
         self._fence: Fence | None = None
         self._table: Table | None = None
         self._begun = self._gap = False
@@ -128,7 +129,7 @@ class Markdown:
             if self._marked < len(self._containers):
                 self._put([Text()])
             self._fence = Fence(found[2], len(found[1]), found[3].lower())
-            self._emit(self._rule(found[3]), Text())
+            self._emit(self._rule(found[3]))
         elif found := _HEADING.fullmatch(line):
             self._close()
             self._gap = self._begun
@@ -146,7 +147,7 @@ class Markdown:
             line, self._held = f"{self._held} {line.lstrip()}", ""
         self._close()
         if line.startswith("    ") and not self._containers:
-            self._emit(literal(line), Text())
+            self._emit(literal(line))
         elif "|" in line or unclosed(line):
             self._held = line
         else:
@@ -170,21 +171,33 @@ class Markdown:
         self._held, self._table, self._fence = "", None, None
 
     def _flow(self, text: Text, *, ended: bool = True) -> None:
-        rows = wrap((self._open_row or Text()) + text, self._room())
-        self._open_row = None if ended else rows.pop()
-        self._put(rows)
+        """The rows of a paragraph are written together, unless there are many."""
+        text, self._open_row = (self._open_row or Text()) + text, None
+        first, rest = self._margin(self._marked), self._margin(len(self._containers))
+        rows = Paragraph(text, first, rest).rows(self._page.prose_width)
+        if not ended:
+            held = len(text) if len(rows) <= _HELD_ROWS else len(rows[-1]) - len(rest)
+            text, self._open_row = text[: len(text) - held], text[len(text) - held :]
+            text.rstrip()
+            rows = Paragraph(text, first, rest).rows(self._page.prose_width) if text else []
+        for row in rows:
+            self._emit(row)
+            self._marked = len(self._containers)
 
     def _put(self, rows: list[Text]) -> None:
         for row in rows:
-            left = margin(self._containers, self._marked, self._page.glyphs)
-            self._emit(row, left if self._page.room_beside(left)[0] else Text())
+            self._emit(self._margin(self._marked) + row)
             self._marked = len(self._containers)
 
-    def _emit(self, row: Text, left: Text) -> None:
+    def _margin(self, marked_from: int) -> Text:
+        left = margin(self._containers, marked_from, self._page.glyphs)
+        return left if self._page.room_beside(left)[0] else Text()
+
+    def _emit(self, row: Text) -> None:
         if self._gap:
             self._rows.append(Text())
         self._begun, self._gap = True, False
-        self._rows.append(left + row)
+        self._rows.append(row)
 
     def _room(self) -> int:
         return self._page.room_beside(margin(self._containers, 0, self._page.glyphs))[1]

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from attrs import define, frozen
 from rich.cells import cell_len
@@ -11,10 +12,12 @@ from rich.text import Text
 
 from harmless_hookspecs import counted, one_line, printable
 
+from ..display import Prose
+
 # It only measures and resolves styles. Nothing is printed through it.
 _CONSOLE = Console(file=io.StringIO(), color_system="standard")
 
-_WIDEST_PROSE = 120
+_WIDEST_PLAIN_PROSE = 120
 _NARROWEST_TEXT = 8
 
 
@@ -61,6 +64,26 @@ def wrap(text: Text, width: int) -> list[Text]:
     return list(text.wrap(_CONSOLE, max(width, 2), overflow="fold"))
 
 
+@frozen(eq=False)
+class Paragraph:
+    text: Text
+    first: Text
+    """The margin of the first row."""
+    rest: Text
+
+    def rows(self, width: int) -> list[Text]:
+        rows: list[Text] = []
+        for part in wrap(self.text, width - self.first.cell_len):
+            rows.append(row := _Row())
+            row.append_text(self.rest if len(rows) > 1 else self.first).append_text(part)
+            row.paragraph = self
+        return rows
+
+
+class _Row(Text):
+    paragraph: Paragraph
+
+
 class Page:
     def __init__(
         self,
@@ -81,14 +104,23 @@ class Page:
 
     @property
     def prose_width(self) -> int:
-        return min(self.width, _WIDEST_PROSE)
+        """A row that flows into the next needs a space at its end."""
+        return max(self.width - 1, 1) if self.colour else min(self.width, _WIDEST_PLAIN_PROSE)
 
     def add(self, block: object, lines: Iterable[Text]) -> None:
         """Write finished lines. A blank line sets them off from those of another block."""
-        if painted := "".join(f"{self.paint(line)}\n" for line in lines):
-            gap = "\n" * self.starts(block)
-            self._block = block
-            self._write(gap + painted)
+        for paragraph, rows in groupby(lines, lambda line: getattr(line, "paragraph", None)):
+            if self.starts(block):
+                self._block = block
+                self._write("\n")
+            painted = "".join(f"{self.paint(row)}\n" for row in rows)
+            self._write(self._prose(painted, paragraph) if paragraph and self.colour else painted)
+
+    def _prose(self, painted: str, paragraph: Paragraph) -> Prose:
+        prose = Prose(painted)
+        prose.columns = self.width
+        prose.rows = lambda columns: [*map(self.paint, paragraph.rows(columns - 1))]
+        return prose
 
     def starts(self, block: object) -> bool:
         return block != self._block
@@ -125,8 +157,10 @@ class Page:
         fits, room = self.room_beside(mark)
         if not fits:
             return wrap(mark + text, room)
-        first, *rest = wrap(text, room)
-        return [mark + first, *(Text(" " * mark.cell_len) + row for row in rest)]
+        blank = Text(" " * mark.cell_len)
+        lines = text.split(allow_blank=True)
+        paragraphs = (Paragraph(line, blank if n else mark, blank) for n, line in enumerate(lines))
+        return [row for paragraph in paragraphs for row in paragraph.rows(self.prose_width)]
 
     def left_out(self, number: int, which: str = "more") -> Text:
         return literal(f"{self.glyphs.more} {counted(number, f'{which} line')}", "dim")

@@ -71,12 +71,24 @@ def approving(page: Page, session: Session, approval: Approval) -> list[Text]:
     lines += _detail(page, approval.detail)
     remarks = [scrub(_reason(approval)).replace(f"{session.cwd}/", "")]
     # Padding could push the start of a command out of sight, and leave a harmless end.
-    rows = sum(len(line.plain.expandtabs()) // page.width + 1 for line in lines)
+    rows = _rows(page, lines)
     if commands and rows > _ROWS_IN_SIGHT:
         remarks.append(f"This takes {rows:,} rows. Read it from its start.")
     for remark in filter(None, remarks):
         lines += page.hanging(Text("  "), literal(remark))
     return lines
+
+
+def reminder(page: Page, lines: list[Text]) -> str:
+    """The heading of a question that has these lines, if it may have left the screen."""
+    rows, paragraph = _rows(page, lines), getattr(lines[0], "paragraph", None)
+    if rows <= _ROWS_IN_SIGHT or not paragraph or paragraph.first.plain != "? ":
+        return ""
+    return f"{paragraph.text.plain} (the {rows:,} rows above)"
+
+
+def _rows(page: Page, lines: list[Text]) -> int:
+    return sum(len(line.plain.expandtabs()) // page.width + 1 for line in lines)
 
 
 def answering(page: Page, question: Question, answer: Answer) -> list[Text]:

@@ -34,7 +34,8 @@ class Stream:
 
     def _styled(self, rows: list[Text]) -> list[Text]:
         if self._style:
-            rows = [row.copy() for row in rows]
+            for paragraph in {row.paragraph for row in rows if hasattr(row, "paragraph")}:
+                paragraph.text.stylize(self._style)
             for row in rows:
                 row.stylize(self._style)
         return rows

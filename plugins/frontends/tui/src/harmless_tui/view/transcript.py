@@ -26,6 +26,7 @@ from harmless_hookspecs import (
     TextDelta,
     ToolCall,
     ToolEnded,
+    ToolProgress,
     ToolResult,
     ToolStarted,
     TurnEnded,
@@ -37,16 +38,16 @@ from harmless_hookspecs import (
 from harmless_plumbing import cost_text, short_count
 
 from .calls import Calls
+from .diffs import with_diff
 from .markdown import Markdown
 from .page import Options, Page, literal
-from .questions import answering, approving, asking
+from .questions import answering, approving, asking, reminder
 from .replies import Replies
 from .wording import child_label
 
 _PROMPT_LINES = 12
 _LONGEST_PROMPT = 4000
 _MOST_REPLAYED = 100
-_HISTORY = {"rewind": "Went back to an earlier turn.", "compaction": "Summarised the older turns."}
 
 
 class Transcript:
@@ -66,13 +67,19 @@ class Transcript:
         self._calls = Calls(session, self._page, self.options)
         self._replies = Replies(self._page, self.options)
         self._meter = Meter(session)
-        self._asked = object()
+        self._asked, self._prompted = object(), object()
         self._askers: dict[int, Session] = {}
         """Who asked each waiting question, by the question's identity."""
 
-    def hear(self, session: Session, event: Event) -> None:
+    def hear(self, session: Session, event: Event, *, of_users_command: bool = False) -> None:
         """A listener for `session.subscribe`."""
+        if isinstance(event, ToolProgress | ToolEnded):
+            self._calls.watch(event)
         match event:
+            case ToolStarted() | ToolEnded() | QuestionAsked() | QuestionAnswered() if (
+                of_users_command
+            ):
+                pass
             case MessageAdded(Reply() as reply):
                 if session is self._session:
                     self._message(reply)
@@ -90,7 +97,8 @@ class Transcript:
             case Notice(text, level):
                 self._notice(text, level)
             case Output(text):
-                self._add("output", self._page.verbatim(text) or [Text()])
+                coloured = None if of_users_command else with_diff(self._page, text)
+                self._add("output", coloured or self._page.verbatim(text) or [Text()])
             case Retrying(reason, delay) if session is not self._session:
                 wait = f"{child_label(session)} {reason} Trying again in {delay:.0f} s."
                 self._notice(wait, "warning")
@@ -118,8 +126,8 @@ class Transcript:
                 self._replies.begin()
             case Retrying():
                 self._notice(self._replies.retry(event), "warning")
-            case HistoryChanged(cause):
-                self._notice(_HISTORY[cause], "info")
+            case HistoryChanged("compaction"):
+                self._notice("Summarised the older turns.", "info")
             case TurnEnded(_, result):
                 self._replies.begin()
                 footer = self._meter.footer(self._page, result, verbose=self.options.verbose)
@@ -151,17 +159,24 @@ class Transcript:
         if unfinished:
             self._replies.say(unfinished)
 
-    def question(self, question: Question) -> None:
+    def question(self, question: Question) -> str:
+        """Returns its words, if they are far above its end."""
         self._asked = object()
         asker = self._askers.get(id(question), self._session)
         if isinstance(question, Approval):
             call = self._calls.asked(asker, question)
             call.reviewed = True
-            self._add(self._asked, approving(self._page, call.session, question))
+            self._add(self._asked, lines := approving(self._page, call.session, question))
             self._calls.continue_block(self._asked)
         else:
             self._calls.quoted(question)
-            self._add(self._asked, asking(self._page, asker, question))
+            self._add(self._asked, lines := asking(self._page, asker, question))
+        return reminder(self._page, lines)
+
+    def receipts(self, receipts: Sequence[str]) -> None:
+        """Under the prompt that was just shown."""
+        for receipt in receipts:
+            self._page.add(self._prompted, self._page.hanging(Text("  "), literal(receipt, "dim")))
 
     def document(self, text: str) -> None:
         markdown = Markdown(self._page)
@@ -189,7 +204,8 @@ class Transcript:
 
     def _message(self, message: Message) -> None:
         if isinstance(message, UserMessage):
-            self._add(object(), self._prompt(message))
+            self._prompted = object()
+            self._add(self._prompted, self._prompt(message))
         elif isinstance(message, Reply):
             if message.text.strip() or (message.reasoning and self.options.reasoning):
                 self._calls.flush()

@@ -1,0 +1,75 @@
+"""Labels in the input, which stand for long pastes and for images."""
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+_LABEL = re.compile(r"\[Paste #\d+: [\d,]+ (?:lines|characters)\]|\[Image #\d+\]")
+_MOST_LINES, _MOST_CHARACTERS = 5, 800
+_IMAGE = re.compile(r"(?i)\.(?:png|jpe?g|gif|webp|bmp|tiff?)\Z")
+# As terminals type a dropped file: quoted, or with its spaces escaped.
+_DROPPED = re.compile(r"""(?<!\S)(?:'[/~][^'\n]+'|"[/~][^"\n]+"|(?:file:|[/~])(?:\\.|[^ \t\n])+)""")
+_LONGEST_DROP = 20_000
+
+
+class Pastes:
+    def __init__(self) -> None:
+        self._texts: dict[str, str] = {}
+        self._images: dict[str, str] = {}
+
+    def collapse(self, text: str) -> str:
+        """What to put in the input for pasted text."""
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.removesuffix("\n").count("\n") + 1
+        if lines <= _MOST_LINES and len(text) <= _MOST_CHARACTERS:
+            return text
+        size = f"{lines:,} lines" if lines > 1 else f"{len(text):,} characters"
+        label = f"[Paste #{len(self._texts) + 1}: {size}]"
+        self._texts[label] = text
+        return label
+
+    def image(self, path: str) -> str:
+        label = f"[Image #{len(self._images) + 1}]"
+        self._images[label] = path
+        return label
+
+    def dropped(self, pasted: str) -> str | None:
+        """The labels for a paste that is nothing but the paths of images."""
+        if len(pasted) > _LONGEST_DROP:
+            return None
+        paths = [_image_path(pasted.strip())]
+        if not paths[0] and not _DROPPED.sub("", pasted).strip():
+            paths = [_image_path(_unquoted(word)) for word in _DROPPED.findall(pasted)]
+        return "".join(f"{self.image(path)} " for path in paths) if paths and all(paths) else None
+
+    def expand(self, text: str) -> str:
+        return _LABEL.sub(lambda found: self._texts.get(found[0]) or self._mention(found[0]), text)
+
+    def mentions(self, typed: str) -> str:
+        """The part of a prompt that may attach files, which the text of a long paste may not."""
+        labelled = (self._mention(label) for label in _LABEL.findall(typed))
+        words = _DROPPED.findall(typed[:_LONGEST_DROP])
+        # Not every terminal marks a drop as a paste.
+        paths = filter(None, (_image_path(_unquoted(word)) for word in words))
+        return " ".join([typed, *labelled, *(f'@"{path}"' for path in paths)])
+
+    def labels(self, text: str) -> list[str]:
+        return [it for it in _LABEL.findall(text) if it in self._texts or it in self._images]
+
+    def _mention(self, label: str) -> str:
+        return f'@"{self._images[label]}"' if label in self._images else label
+
+
+def _unquoted(word: str) -> str:
+    with suppress(ValueError):
+        return " ".join(shlex.split(word))
+    return word
+
+
+def _image_path(word: str) -> str:
+    """Empty unless it is an image that exists."""
+    path = unquote(urlsplit(word).path) if word.startswith("file:///") else word
+    is_image = path.startswith(("/", "~/")) and _IMAGE.search(path) and '"' not in path
+    return path if is_image and os.path.isfile(os.path.expanduser(path)) else ""
