@@ -67,6 +67,18 @@ def test_the_stream_and_the_result_have_claude_codes_shapes(run, vendor):
     assert result["permission_denials"] == [denial]
 
 
+def test_a_subagents_calls_name_the_call_that_started_it(run, vendor):
+    agents = [Call("Agent", {"prompt": word}) for word in ("Left.", "Right.")]
+    search = calls("Glob", pattern="*")
+    vendor.then(Step(calls=agents), search, search, "Mine.", "Mine.", "Done.")
+    _, lines = run("-p", *STREAM, "--verbose", ANYTHING, "Go.")
+    said = [line for line in lines if line["type"] == "assistant"]
+    blocks = [line["message"]["content"][0] for line in said]
+    starters = {block["id"] for block in blocks if block.get("name") == "Agent"}
+    assert set() < {line["parent_tool_use_id"] for line in said} - {None} <= starters
+    assert [block["text"] for block in blocks if "text" in block] == ["Done."]
+
+
 def test_each_limit_has_its_subtype(run, vendor):
     vendor.then(*[calls("Glob", pattern="*")] * 2)
     _, [[*_, result]] = run("-p", *JSON, "--verbose", "--max-turns", "1", "Go.")

@@ -110,26 +110,34 @@ class Messages:
 
     def __init__(self, session: Session, settings: PrintSettings) -> None:
         self._session, self._settings = session, settings
-        self._running: list[str] = []
+        self._running: dict[str, ToolCall] = {}
         self._starters: dict[str, str] = {}
-        """The call that was the last to start when each child first spoke."""
+        """The id of the call that started each child."""
         self._id, self._blocks = _new_id(), list[str]()
 
     def lines(self, speaker: Session, event: Event) -> Iterator[Json]:
         parent = None
         if speaker is not self._session:
-            starter = self._running[-1] if self._running else speaker.id
-            parent = self._starters.setdefault(speaker.id, starter)
+            parent = self._starters.get(speaker.id) or self._starter(speaker, event)
         elif isinstance(event, ToolStarted):
-            self._running.append(event.call.id)
-        elif isinstance(event, ToolEnded) and event.call.id in self._running:
-            self._running.remove(event.call.id)
+            self._running[event.call.id] = event.call
+        elif isinstance(event, ToolEnded):
+            self._running.pop(event.call.id, None)
         common = {"parent_tool_use_id": parent, "session_id": self._session.id}
         if self._settings.partial and not parent:
             for piece in self._pieces(event):
                 yield {"type": "stream_event", "event": piece, **common, "uuid": str(uuid.uuid4())}
         for line in self._whole(event, is_child=bool(parent)):
             yield line | common | {"uuid": str(uuid.uuid4())}
+
+    def _starter(self, child: Session, event: Event) -> str:
+        """Calls may overlap, so a child is known by the prompt that one of them holds."""
+        calls = [*self._running.values()]
+        match event:
+            case MessageAdded(UserMessage(text)) if calls:
+                own = (c for c in calls if str(c.arguments.get("prompt")).strip() == text.strip())
+                self._starters[child.id] = next(own, calls[-1]).id
+        return self._starters.get(child.id, child.id)
 
     def _whole(self, event: Event, *, is_child: bool) -> Iterator[Json]:
         match event:
