@@ -38,6 +38,16 @@ async def test_staged_only_and_a_message_that_stays_text(kit, yard):
     assert yard.git("status", "--short") == "M a.txt"
 
 
+@pytest.mark.parametrize("ignored", ["", "__pycache__/"])
+async def test_all_leaves_out_pythons_caches(kit, yard, ignored):
+    yard.commit(".gitignore", ignored)
+    for name in "__pycache__/a.pyc", "sub/__pycache__/b.pyc", "sub/b.py":
+        kit.write(name, "b")
+    assert "1 file," in await kit.command("/ship commit --all -y -m B")
+    assert yard.git("show", "--format=", "--name-only") == "sub/b.py"
+    assert "Changes: 0 files" in await kit.command("/ship")
+
+
 async def test_stops_at_hazards_wherever_they_are(kit, yard):
     kit.write(".gitattributes", "* -diff\n")
     kit.write("app.py", "one = 1\n" + "<" * 7 + " HEAD\n")

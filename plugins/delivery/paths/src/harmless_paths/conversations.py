@@ -11,7 +11,8 @@ def adopt(context: CommandContext, ledger: Ledger, current: Branch) -> None:
     if not session or any(path.session == session.id for path in ledger.paths):
         return
     if session.transcript or not current.session:
-        join(session, current, f"This conversation is on the path {current.name!r}.")
+        # A fork's copy of the conversation shows this too.
+        join(session, current, f"This conversation began on the path {current.name!r}.")
 
 
 def join(session: Session, path: Branch, text: str) -> None:

@@ -17,8 +17,9 @@ from .drafts import commit_message, draft_handoff, drafted_message
 from .gate import Refused, execute, through_gate
 from .hazards import find_hazards, lines_of, scan_staged
 from .readiness import Readiness, assess, bullets, describe, save_record, stop_at
-from .repository import Repository, unpushed
+from .repository import CACHE, Repository, unpushed
 
+_NO_CACHE = f":(top,exclude,glob)**/{CACHE}/**"
 _tests = click.option("--tests", is_flag=True, help="Run the project's tests first.")
 _branch = click.option(
     "--branch", "-b", metavar="NAME", help="A new branch to make first, or this one, to stay on it."
@@ -99,7 +100,7 @@ async def commit(
     async def work() -> str:
         await _switch(context, repository, state, new)
         if everything:
-            await execute(session, "git", "add", "--all")
+            await execute(session, "git", "add", "--all", "--", ":/", _NO_CACHE)
         # Files can change while the question waits, and the index is what gets committed.
         hazards = await scan_staged(repository)
         stop_at(hazards, hazards, "committed, though the files are staged")

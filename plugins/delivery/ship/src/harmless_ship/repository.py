@@ -7,6 +7,8 @@ from harmless_process import GitFailed, GitReader, repository_root
 
 MOST_BYTES = 32_000_000
 NOT_INSIDE = "--ignore-submodules=dirty"
+CACHE = "__pycache__"
+"""Running the tests leaves it behind, and unlike other tools' caches it does not ignore itself."""
 USUAL_BASES = ("main", "master", "trunk")
 _UNFINISHED = {
     "rebase-merge": "rebase",
@@ -73,7 +75,8 @@ class Repository:
     async def changes(self) -> tuple[Change, ...]:
         query = "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", NOT_INSIDE
         entries = (await self.text(*query)).split("\0")[:-1]
-        return tuple(Change(entry[3:], entry[:2]) for entry in entries)
+        found = (Change(entry[3:], entry[:2]) for entry in entries)
+        return tuple(each for each in found if each.staged or f"/{CACHE}/" not in f"/{each.path}")
 
     async def unfinished(self) -> str | None:
         folder = await self.text("rev-parse", "--absolute-git-dir")
