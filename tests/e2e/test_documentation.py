@@ -3,14 +3,11 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from fakes.pages import PAGES, ROOT
 from fakes.vendors import Call, FakeVendor, Step
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/*/README.md")]
 
 
 def examples(page, language="python"):

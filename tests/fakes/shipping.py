@@ -17,7 +17,7 @@ TOKEN = "ghp_" + "a1B2" * 9
 class Shipyard:
     """It starts on the branch `feature`, with `main` pushed."""
 
-    def __init__(self, kit, monkeypatch):
+    def __init__(self, kit, monkeypatch, *, alone=True):
         self.kit = kit
         self.remote = kit.project.parent / "remote.git"
         self.gh_program = kit.project.parent / "bin" / "gh"
@@ -25,7 +25,7 @@ class Shipyard:
         # A PATH of chosen programs, so that a real gh is never found.
         for name in ("git", "sh", "bash", "env", "cat", "sleep", "mkfifo"):
             (self.gh_program.parent / name).symlink_to(shutil.which(name))
-        monkeypatch.setenv("PATH", str(self.gh_program.parent))
+        monkeypatch.setenv("PATH", str(self.gh_program.parent), None if alone else os.pathsep)
         self.git("init", "-q", "--template=", "-b", "main")
         self.git("init", "-q", "--template=", "--bare", "-b", "main", str(self.remote))
         self.git("remote", "add", "origin", str(self.remote))

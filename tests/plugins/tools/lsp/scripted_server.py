@@ -62,7 +62,7 @@ while header := sys.stdin.buffer.readline():
         send(id=message["id"], result=[{"uri": 3}])
     elif method == "textDocument/definition" and mode == "refusing":
         send(id=message["id"], error={"code": -32601, "message": "not offered"})
-    elif method in ("shutdown", "textDocument/definition"):
+    elif method in ("shutdown", "textDocument/definition", "textDocument/references"):
         send(id=message["id"], result=None)
     elif method == "exit":
         break
