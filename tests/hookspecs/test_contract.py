@@ -30,6 +30,7 @@ async def test_each_hook_fires(kit):
     harness, session = kit.harness, await kit.session()
     kit.model.says("A title")
     await session.complete(contract.Request([contract.UserMessage("?")]), role="title")
+    await kit.ask("/unknown")
     await kit.command("/trust --yes")
     await kit.command("/sandbox workspace-write")
     session.state(contract.ONE_SHOT).set(True)

@@ -14,7 +14,8 @@ from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hoo
 from harmless_people.asking import has_sender
 from harmless_subagents import run_agent
 from harmless_tui.commands import BUILT_IN, browse
-from harmless_tui.sending import compose
+from harmless_tui.sending import attach
+from harmless_tui.tab import Tab
 
 DECLARED = {
     hook.name: [argument.arg for argument in hook.args.args if argument.arg != "self"]
@@ -74,7 +75,7 @@ async def a_turn_with_a_hosted_model(kit, monkeypatch):
 @fires("files_attached", "read")
 async def attaching_a_file(kit, _):
     kit.write("a.txt", "one")
-    await compose(await kit.session(), "See @a.txt", "See @a.txt")
+    await attach(await kit.session(), "See @a.txt")
 
 
 @fires("find_language_server", "lsp")
@@ -158,6 +159,18 @@ async def typing_a_shell_command(kit, _):
     typed_command.set("true")
     call = ToolCall("1", "run_shell", {"command": "true", "outside": True})
     assert await is_typed_command(await kit.session(), Approval("?", call=call, effects=()))
+
+
+@fires("send_to_background", "tui")
+async def pressing_ctrl_b(kit, _):
+    await Tab.stop_waiting(SimpleNamespace(commands={"1": await kit.session()}))
+
+
+@fires("find_file_history", "sessions")
+async def rewinding(kit, _):
+    kit.model.says("Hello.")
+    await kit.ask()
+    await kit.command("/rewind 1")
 
 
 @fires("allows_private_host", "web")

@@ -105,6 +105,7 @@ class Launch(Value, frozen=True):
     prompt: str | None
     stdout: TextIO
     stderr: TextIO
+    prompt_was_piped: bool = False
 
 
 class Frontend(Value, frozen=True):

@@ -290,7 +290,7 @@ def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
 def takes_command(session: Session, name: str) -> bool | None:
     """Say that a prompt which starts with `/name` is this plugin's, though no command has the name.
 
-    Any other such prompt is refused, unless `before_prompt` has changed its text.
+    Any other such prompt is refused, unless `before_prompt` has replaced that word.
     """
 
 

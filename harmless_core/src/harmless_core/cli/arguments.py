@@ -49,7 +49,8 @@ class RootCommand:
         self, harness: Harness, commands: Mapping[str, Loader], argv: Sequence[str]
     ) -> None:
         self._harness, self.commands, self._flags = harness, commands, Flags(harness)
-        self._is_exec = EXEC not in commands and EXEC in takewhile(lambda word: word != "-p", argv)
+        self._before_p = list(takewhile(lambda word: word not in ("-p", "--print"), argv))
+        self._is_exec = EXEC not in commands and EXEC in self._before_p
         line = Line(self._flags, commands, argv, is_exec=self._is_exec)
         if self._is_exec and (line.words[:1] != [EXEC] or line.is_literal):
             self._is_exec, line = False, Line(self._flags, commands, argv, is_exec=False)
@@ -59,7 +60,8 @@ class RootCommand:
     def read(self, *, has_terminal: bool) -> Invocation:
         line, own, words = self._line, dict(self._line.own), list(self._line.words)
         headless = self._is_exec or "--print" in own
-        chat = not (headless or line.is_command or line.is_literal) and words[:1] == ["chat"]
+        is_named = words[:1] == ["chat"] and "chat" in self._before_p
+        chat = is_named and not (line.is_command or line.is_literal)
         if self._is_exec:
             words = _after_exec(words[1:], own)
         elif chat:
@@ -135,7 +137,8 @@ class RootCommand:
         names = [*self.commands, "chat", EXEC, "--version"]
         nearest = did_you_mean(first, names, 0.7)
         is_a_reply = not self._line.own.keys().isdisjoint({"--continue", "--resume"})
-        if nearest or not (self._line.problems or (is_a_reply and not words[1:])):
+        is_prose = not words[1:] and (is_a_reply or first.istitle())
+        if nearest or not (self._line.problems or is_prose):
             how = "put it in quotes" if words[1:] else f"type `harmless -- {first}`"
             raise ConfigError(
                 f"There is no command {first!r}.{nearest} See `harmless --help`. "

@@ -82,7 +82,7 @@ async def _main(harness: Harness, argv: Sequence[str], stdout: TextIO, stderr: T
                     return await _run_command(harness, root, asked, stdout, stderr)
                 harness.config.require_valid()
                 opener = partial(_open_session, harness, asked)
-                launch = Launch(harness, opener, prompt, stdout, stderr)
+                launch = Launch(harness, opener, prompt, stdout, stderr, asked.prompt == "-")
                 return await start_frontend(harness, launch, headless=asked.headless)
     except ConfigError:
         # A plugin that did not load may be why a flag or a command is unknown.

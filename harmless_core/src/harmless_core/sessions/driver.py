@@ -49,8 +49,8 @@ class Driver:
             "before_prompt", "message", arguments, UserMessage
         )
         typed = message.source == "user" and not self._session.parent
-        if typed and admitted.text == message.text:
-            await refuse_command(self._session, message.text)
+        if typed:
+            await refuse_command(self._session, message.text, admitted.text)
         if typed and self._session.harness.scrub(admitted.text) != admitted.text:
             self._session.emit(Notice(_MASKED))
         return admitted

@@ -35,16 +35,16 @@ async def run_line(session: "Session", line: str) -> int | None:
     try:
         command = commands[name[1:]]()
         is_prose = command.context_settings.get("allow_extra_args") and not command.params
-        words = [] if is_prose and typed != "--help" else _words(typed)
+        words = [] if is_prose and typed not in ("--help", "-h") else _words(typed)
         return await run_command(command, name, words, context)
     except HarmlessError as error:
         session.emit(Notice(str(error), "error"))
         return error.exit_code
 
 
-async def refuse_command(session: "Session", prompt: str) -> None:
+async def refuse_command(session: "Session", typed: str, admitted: str) -> None:
     """A prompt that was meant as a command must not be paid for. A path is no command."""
-    if not (found := _WORD.match(prompt)):
+    if not ((found := _WORD.match(typed)) and admitted.startswith(found[0])):
         return
     harness, name = session.harness, found[1]
     if any(await harness.hooks.collect("takes_command", session=session, name=name)):

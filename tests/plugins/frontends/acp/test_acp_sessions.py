@@ -184,14 +184,14 @@ async def test_commands_are_listed_and_run_and_a_path_is_a_prompt(kit, editor):
     assert editor.text.endswith("A folder.")
 
 
-async def test_an_unknown_command_reaches_the_model_only_when_sent_twice(kit, editor):
+async def test_an_unknown_command_reaches_the_model_only_after_a_space(kit, editor):
     kit.model.says("Hm.")
     await editor.start(kit.project)
-    await editor.send("/undoo")
-    assert "Did you mean '/undo'?" in editor.text
+    with pytest.raises(RequestError, match="Did you mean '/undo'"):
+        await editor.send("/undoo")
     assert not kit.model.requests
-    await editor.send("/undoo")
-    assert kit.model.requests[0].messages[-1].text == "/undoo"
+    await editor.send(" /undoo")
+    assert kit.model.requests[0].messages[-1].text == " /undoo"
 
 
 async def test_a_fork_goes_on_in_the_same_thread(kit, editor):

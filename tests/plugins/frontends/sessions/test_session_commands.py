@@ -73,7 +73,7 @@ async def test_rewind_asks_for_the_turn_and_hands_back_its_prompt(kit, refused):
     printed = await kit.command("/rewind")
     assert kit.questions[-1].default == "3"
     assert kit.questions[-1].choices[1].detail == "> two\n\nReply to two"
-    assert "Files are not reverted: /undo" in printed
+    assert printed == "Went back to before turn 2, dropping 2 turns."
     assert kit.events_of(OpenSession) == [OpenSession(session.id, None, "two")]
     assert [turn.prompt for turn in session.turns] == ["one"]
     assert "no turn 0" in await refused("/rewind 0")

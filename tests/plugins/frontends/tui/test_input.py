@@ -166,11 +166,11 @@ def test_commands_have_a_menu_ask_questions_and_can_be_cancelled(bench, kit):
 
     terminal.enter("/friut salad")
     terminal.wait_for(re.compile("Did you mean '/fruit'.*› /friut salad", re.S))
-    terminal.press(ENTER)
+    terminal.enter(ctrl("a") + " ")
     terminal.wait_for(re.compile(rf"Sent\..*{IDLE}", re.S))
     terminal.enter("/etc/motd is what?")
     terminal.wait_for("A path.")
-    assert bench.prompts() == ["/friut salad!", "/etc/motd is what?!"]
+    assert bench.prompts() == [" /friut salad!", "/etc/motd is what?!"]
 
 
 def test_a_skill_that_is_typed_as_a_command_is_shown_once(bench):

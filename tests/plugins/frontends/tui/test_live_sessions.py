@@ -43,7 +43,11 @@ def test_a_session_in_the_background_works_on_and_shows_that_it_waits(bench, kit
     terminal.wait_for(re.compile(rf"Chatting\..*{IDLE}", re.S))
     terminal.enter("/quit")
     assert terminal.wait_exit() == 0
-    assert terminal.everything.count("To go on:") == 3
+    assert re.findall('To go on with "(.*)"', terminal.everything) == [
+        "First task",
+        "Second task",
+        "Hi",
+    ]
     chat = re.search(r"harmless (chat --resume \S+)", terminal.text)[1]
     bench.vendor.then("Still chatting.")
     assert kit.run(*chat.split(), "-p", "More").stdout == "Still chatting.\n"
@@ -58,7 +62,7 @@ def test_resuming_and_forking_a_session_that_is_open_elsewhere(bench):
     first.wait_for("Ctrl-C again")
     first.press(ctrl("c"))
     assert first.wait_exit() == 0
-    arguments = re.search(r"To go on: harmless (.+)", first.text)[1].split()
+    arguments = re.search(r'To go on with "Choose a word": harmless (.+)', first.text)[1].split()
 
     owner = bench.start(*arguments)
     owner.wait_for(re.compile("› Choose a word.*The word is plum", re.S))

@@ -37,7 +37,7 @@ def test_sigterm_ends_a_turn_and_restores_the_terminal(bench):
     terminal.process.terminate()
     assert terminal.wait_exit() == 128 + signal.SIGTERM
     assert_restored(terminal)
-    assert "To go on: harmless --resume" in terminal.text
+    assert 'To go on with "Go": harmless --resume' in terminal.text
 
 
 def test_closing_the_window_ends_the_program_in_good_order(bench, kit):

@@ -65,7 +65,8 @@ def test_plan_review_and_the_mode_key(bench):
     terminal.enter("Plan it")
     terminal.wait_for("A number")
     assert "Paint it." in terminal.text
-    terminal.press("3")
+    assert "2. Approve, and accept edits" in terminal.text
+    terminal.press("4")
     terminal.wait_for("Answer:")
     terminal.enter("In blue")
     terminal.wait_for(re.compile("In blue.*A number", re.S))

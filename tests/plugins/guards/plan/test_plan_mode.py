@@ -1,7 +1,7 @@
 import pytest
 
 from fakes.plugins import file_tools, plugin
-from harmless_hookspecs import Act, Fetch, PlanReview, Tool
+from harmless_hookspecs import Act, Fetch, PlanReview, Tool, shown_mode
 from harmless_permissions import claude_mode
 from harmless_plan.state import is_planning, set_planning
 
@@ -118,3 +118,10 @@ async def test_a_child_is_held_too_and_cannot_leave(kit):
     await child.call("write_plan", {"contents": PLAN})
     assert "only the main agent" in (await child.call("exit_plan_mode", {})).text
     assert (await child.call("poke", {"path": "a"})).is_error
+
+
+@pytest.mark.parametrize(("key", "mode"), [("approve", "ask"), ("approve-edits", "accept-edits")])
+async def test_approving_a_plan_can_accept_its_edits_too(kit, key, mode):
+    kit.settings["permissions.mode"] = "ask"
+    assert "approved the plan" in await propose(kit, key)
+    assert shown_mode(await kit.session()).name == mode

@@ -33,6 +33,7 @@ def context_group() -> None:
 
 @context_group.command(cls=Verb, hidden=True)
 async def alone(context: CommandContext, as_json: bool) -> int:
+    """What `context` does with no command."""
     session = None if context.in_shell else context.session
     code = await session.run_command("/budget" + " --json" * as_json) if session else None
     return (await _packs(context)).show(context, as_json) if code is None else code

@@ -9,13 +9,16 @@ from harmless_hookspecs import (
     Event,
     HarmlessError,
     Launch,
+    Notice,
     Output,
     Session,
     TurnEnded,
     TurnResult,
     TurnStarted,
+    UserMessage,
     replace,
 )
+from harmless_plumbing import attach_mentions
 
 from .piped import Piped
 from .printer import UNFIT, Printer, compact
@@ -66,7 +69,8 @@ class _Run:
         if not prompt:
             raise ConfigError(_NO_PROMPT)
         session = await self._open()
-        result = await _perform(session, prompt, more)
+        is_typed = bool(given) and not self._launch.prompt_was_piped
+        result = await _perform(session, prompt, more, is_typed=is_typed)
         # Closing first, so that the result is the last thing on stdout.
         await session.close()
         if piped.came_late():
@@ -80,9 +84,9 @@ class _Run:
         async for message in streamed_prompts():
             session = session or await self._open()
             if message.images:
-                result = await session.prompt(message.text, message.images)
+                result = await _prompt(session, message, "", is_typed=False)
             else:
-                result = await _perform(session, message.text, "")
+                result = await _perform(session, message.text, "", is_typed=False)
             self.conclude(result)
             if result.outcome == "aborted":
                 break
@@ -133,9 +137,22 @@ class _ReplyFile:
         return None
 
 
-async def _perform(session: Session, prompt: str, piped: str) -> TurnResult:
+async def _prompt(
+    session: Session, message: UserMessage, piped: str, *, is_typed: bool
+) -> TurnResult:
+    """What comes through a pipe may be a stranger's text, so its mentions approve nothing."""
+    notes, images, receipts = await attach_mentions(session, message.text, by_user=is_typed)
+    for note in notes:
+        session.post(note)
+    for receipt in receipts:
+        session.emit(Notice(receipt, "info"))
+    text = f"{message.text}\n\n{piped}" if piped else message.text
+    return await session.prompt(text, [*message.images, *images])
+
+
+async def _perform(session: Session, prompt: str, piped: str, *, is_typed: bool) -> TurnResult:
     if not prompt.startswith("/"):
-        return await session.prompt(f"{prompt}\n\n{piped}" if piped else prompt)
+        return await _prompt(session, UserMessage(prompt), piped, is_typed=is_typed)
     printed: list[str] = []
     turns: list[TurnResult] = []
 
@@ -150,7 +167,7 @@ async def _perform(session: Session, prompt: str, piped: str) -> TurnResult:
 
     session.subscribe(hear)
     if (code := await session.run_command(prompt)) is None:
-        return await session.prompt(prompt)
+        return await _prompt(session, UserMessage(prompt), "", is_typed=is_typed)
     if turns and not printed and turns[-1].exit_code == code:
         return turns[-1]
     result = TurnResult("failed" if code else "done", "\n".join(printed), exit_code=code)

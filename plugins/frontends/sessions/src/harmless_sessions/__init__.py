@@ -22,10 +22,11 @@ from harmless_hookspecs import (
 )
 
 from . import hooks
+from .hooks import FileHistory
 from .naming import SessionSettings, give_title, take_flag
 from .status import STATUS_FILE, StatusFile, live_status
 
-__all__ = ["live_status"]
+__all__ = ["FileHistory", "live_status"]
 
 _ATTENDED = StateKey[bool]("sessions.attended", bool, bool, "process")
 _TITLE_ASKED = StateKey[bool]("sessions.title_asked", bool, bool, "session")

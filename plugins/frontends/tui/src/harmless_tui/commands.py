@@ -271,7 +271,7 @@ async def _command(tab: Tab, name: str, argument: str, typed: str) -> None:
         await BUILT_IN[name].run(tab, expand(argument))
         return
     code = await session.run_command(expand(line))
-    if name == "trust" and code == 0 and not {"--json", "--help"} & set(argument.split()):
+    if name == "trust" and code == 0 and not {"--json", "--help", "-h"} & set(argument.split()):
         await reload(tab)
 
 

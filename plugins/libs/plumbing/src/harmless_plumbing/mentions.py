@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from harmless_hookspecs import HarmlessError, Image, Session, ToolResult, counted, one_line
@@ -29,12 +30,17 @@ class _Mention(NamedTuple):
 
 
 async def attach_mentions(session: Session, text: str, *, by_user: bool = True) -> Attached:
-    """Read as the model would, so that rules hold. If one cannot be, it raises `HarmlessError`."""
+    """Read as the model would, so that rules hold.
+
+    With `by_user`, a mention is its own approval, and one that fails raises `HarmlessError`.
+    """
     mentions, missing = _mentions(session, text)
+    attached, paths = Attached([], [], []), []
     if len(mentions) > _MOST_ATTACHED:
-        raise HarmlessError(f"Attach at most {_MOST_ATTACHED} files, or name their folder.")
-    attached = Attached([], [], [])
-    for mention in mentions:
+        if by_user:
+            raise HarmlessError(f"Attach at most {_MOST_ATTACHED} files, or name their folder.")
+        attached.receipts.append(f"Only the first {_MOST_ATTACHED} mentions are attached")
+    for mention in mentions[:_MOST_ATTACHED]:
         path, first, last = mention
         is_folder = session.resolve(path).is_dir()
         span = {"offset": first, "limit": last - first + 1} if first and not is_folder else {}
@@ -42,7 +48,12 @@ async def attach_mentions(session: Session, text: str, *, by_user: bool = True) 
         result = await session.call(tool, {"path": path, **span}, by_user=by_user)
         if result.is_error:
             reason = one_line(result.text.removeprefix("Error: "), 400)
-            raise HarmlessError(f"@{path} could not be attached, so nothing was sent: {reason}")
+            reason = reason.partition(" Do not try")[0]  # That is meant for the model.
+            if by_user:
+                raise HarmlessError(f"@{path} could not be attached, so nothing was sent: {reason}")
+            attached.receipts.append(f"Did not attach {path}: {reason}")
+            continue
+        paths.append(session.resolve(path))
         part = f" ({first}-{last} only)" * bool(span)
         attached.notes.append(
             f"The user attached {path}{part} to their next message. What {tool} returned for it "
@@ -56,7 +67,7 @@ async def attach_mentions(session: Session, text: str, *, by_user: bool = True) 
         more = f" and {len(missing) - _MOST_NAMED} more" * (len(missing) > _MOST_NAMED)
         names = ", ".join(one_line(name, 80) for name in missing[:_MOST_NAMED])
         attached.receipts.append(f"No such file, so sent as plain text: {names}{more}")
-    if paths := [session.resolve(mention.path) for mention in mentions]:
+    if paths:
         await session.harness.hooks.collect("files_attached", session=session, paths=paths)
     return attached
 
@@ -84,8 +95,9 @@ def _meaning(session: Session, word: str) -> _Mention | None:
         readings.append(_Mention(ranged[1], *ends))
     for reading in readings:
         name = reading.path
-        if name and "\0" not in name and os.path.exists(session.cwd / os.path.expanduser(name)):
-            return reading
+        with suppress(ValueError):  # No file has a NUL or half a surrogate pair in its name.
+            if name and os.path.exists(session.cwd / os.path.expanduser(name)):
+                return reading
     return None
 
 
@@ -95,10 +107,12 @@ def _extent(mention: _Mention, result: ToolResult, is_folder: bool) -> str:
     remark = ending[1:-1] if body and re.fullmatch(r"\[.*\boffset=.*\]", ending) else ""
     remark = re.sub(r" (?:Continue|For more|For later).*", "", remark)
     if "first_line" not in result.details:
-        entries = counted(len((body if remark else result.text).strip().split("\n")), "line")
-        what = f"a listing of {entries}" if is_folder else f"{len(result.text):,} characters"
-        is_picture = result.images and "\n" not in result.text
-        what = result.text.strip("[].") if is_picture or not body else what
+        what = f"{len(result.text):,} characters"
+        if not body and (result.images or ending.startswith("[")):
+            what = ending.strip("[].")
+        elif is_folder:
+            names = [line for line in result.text.split("\n") if not line.endswith(".]")]
+            what = f"a listing of {counted(len(names), 'name')}"
         return one_line(what, 100) + f". Cut: {remark}" * bool(remark)
     first = result.details["first_line"]
     last = first + len(re.findall(r"(?m)^\d+\t", result.text)) - 1

@@ -17,6 +17,7 @@ _REPORT_SECONDS = 0.2
 async def watched(session: Session, job: Job) -> AsyncIterator[asyncio.Timeout]:
     """What it gives has `expired` if the user ended the wait."""
     loop, shown = asyncio.get_running_loop(), ""
+    timer: asyncio.TimerHandle
 
     def report() -> None:
         nonlocal timer, shown

@@ -154,7 +154,7 @@ class Calls:
             return
         wording = call.wording
         notable = depth or verbose or call.reviewed or result.is_error
-        notable = notable or result.details.keys() & {"show", "job"}
+        notable = notable or "show" in result.details or "job" in result.details
         if explores(call.effects) and not notable:
             item = styled_line(wording.subject, "cyan" if wording.command else "")
             self._explored[item.plain] = item
