@@ -135,6 +135,16 @@ def test_a_fix_needs_no_question(reader, block):
     assert reader.read("calc.py") == MENDED
 
 
+@recipe("switching: acceptEdits")
+def test_the_flags_of_other_agents(reader, block):
+    for line, words in zip(block.lines, ['"success"', "Done."], strict=True):
+        reader.kit.write("calc.py", FILES["calc.py"])
+        reader.model.then(*MENDING)
+        reader.run(line, words)
+        assert reader.read("calc.py") == MENDED
+    assert reader.read("reply.txt").strip() == "Done."
+
+
 @recipe("guards/plan")
 def test_a_plan_and_then_the_work(reader, block):
     reader.start_repository()
