@@ -5,7 +5,7 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import run
-    from .approvals import spelt_out
+    from .approvals import approval_words, spelt_out
     from .cli.flags import root_flags
     from .cli.groups import ListingGroup
     from .cli.launching import find_frontend
@@ -22,6 +22,7 @@ __all__ = [
     "ListingGroup",
     "NewerFormat",
     "__version__",
+    "approval_words",
     "find_frontend",
     "is_bundled",
     "on_stop_signal",

@@ -1,10 +1,12 @@
 """An approval in words, the same wherever a person reads it."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from textwrap import indent
+from typing import NamedTuple
 
 from harmless_hookspecs import (
     YES,
@@ -22,11 +24,30 @@ from harmless_hookspecs import (
 )
 
 
-def spelt_out(approval: Approval, cwd: Path, scrub: Callable[[str], str] = str) -> Question:
-    """A plain question that holds all that a person must read, with paths from `cwd`.
+class ApprovalWords(NamedTuple):
+    """With the approval's `detail`, all that a person must read."""
 
-    Its `detail` has the commands, the arguments if nothing else shows them, and the preview.
-    """
+    question: str
+    commands: list[str]
+    arguments: str
+    """Empty if the rest shows them."""
+    reason: str
+
+
+def spelt_out(approval: Approval, cwd: Path, scrub: Callable[[str], str] = str) -> Question:
+    """A plain question, for whatever shows only a text and a detail."""
+    question, commands, arguments, reason = approval_words(approval, cwd, scrub)
+    parts = [*(indent(part, "  ") for part in (*commands, arguments)), approval.detail]
+    return Question(
+        f"{question} {_revealed(reason)}".rstrip().replace("\n", "\\n"),
+        tuple(replace(c, label="Yes, once") if c == YES else c for c in approval.choices),
+        "\n".join(filter(None, parts)),
+        person_only=True,  # A frontend takes only a deliberate yes for such a question.
+    )
+
+
+def approval_words(approval: Approval, cwd: Path, scrub: Callable[[str], str]) -> ApprovalWords:
+    """Paths are from `cwd`."""
     runs = [effect for effect in approval.effects if isinstance(effect, Run)]
     written, read = _paths(approval, Write, cwd), _paths(approval, Read, cwd)
     wishes = [_run_wish(run, cwd) for run in runs]
@@ -38,21 +59,19 @@ def spelt_out(approval: Approval, cwd: Path, scrub: Callable[[str], str] = str) 
         wishes.append(f"read {', '.join(read)}")
     others = [each for each in approval.effects if isinstance(each, Fetch | Act | Undeclared)]
     wish = ", and ".join(dict.fromkeys([*wishes, *map(describe_effect, others)])) or "run"
-    shown = [run.command for run in runs]
+    shown, arguments = [run.command for run in runs], ""
     if approval.under_way and (command := approval.call.arguments.get("command")):
         text, shown = f"Let this command {wish}?", [str(command)]
     elif (runs or (written and approval.detail)) and not others:
         text = f"{wish[0].upper()}{wish[1:]}?"
     else:
         text = f"Allow {approval.call.name} to {wish}?"
-        shown += _arguments(approval)
-    text = f"{text} {_reason(approval).replace(f'{cwd}/', '')}".rstrip()
-    parts = [*(indent(_revealed(scrub(part)), "  ") for part in shown), approval.detail]
-    return Question(
+        arguments = _arguments(approval)
+    return ApprovalWords(
         _revealed(scrub(text)).replace("\n", "\\n"),
-        tuple(replace(c, label="Yes, once") if c == YES else c for c in approval.choices),
-        "\n".join(filter(None, parts)),
-        person_only=True,  # A frontend takes only a deliberate yes for such a question.
+        [_revealed(scrub(command)) for command in shown],
+        _revealed(scrub(arguments)),
+        scrub(_reason(approval)).replace(f"{cwd}/", ""),
     )
 
 
@@ -75,21 +94,26 @@ def _run_wish(run: Run, cwd: Path) -> str:
 
 
 def _edit_verb(diff: str) -> str:
-    lines = diff.split("\n")
-    if sum(line.startswith("+++ ") for line in lines) != 1:
-        return "edit"
-    if lines[0] == "--- /dev/null":
+    files = re.findall(r"(?m)^--- (.*?)\r?\n\+\+\+ (.*?)\r?$", diff)
+    if files and all(old == "/dev/null" for old, _ in files):
         return "create"
-    return "delete" if lines[1:2] == ["+++ /dev/null"] else "edit"
+    return "delete" if files and all(new == "/dev/null" for _, new in files) else "edit"
 
 
-def _arguments(approval: Approval) -> list[str]:
-    """All but one that is the whole of the preview."""
-    return [
+def _arguments(approval: Approval) -> str:
+    """All but the longest text, if the preview ends with that.
+
+    Only the longest, or a text could hide another argument by quoting it.
+    """
+    arguments = approval.call.arguments
+    texts = [value for value in arguments.values() if isinstance(value, str)]
+    longest = max(texts, key=len, default="")
+    is_shown = longest == _revealed(longest) and f"\n{approval.detail}".endswith(f"\n{longest}")
+    return "\n".join(
         f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for name, value in approval.call.arguments.items()
-        if not (value and value == approval.detail == _revealed(approval.detail))
-    ]
+        for name, value in arguments.items()
+        if not (longest and is_shown and value == longest and texts.count(longest) == 1)
+    )
 
 
 def _reason(approval: Approval) -> str:

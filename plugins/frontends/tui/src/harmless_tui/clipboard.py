@@ -39,7 +39,7 @@ async def copy(tab: Tab, argument: str) -> None:
 
 async def paste_image(tab: Tab) -> list[str]:
     """The files that hold what is on the clipboard."""
-    from PIL import ImageGrab  # noqa: PLC0415
+    from PIL import ImageGrab, UnidentifiedImageError  # noqa: PLC0415
 
     try:
         found = await asyncio.to_thread(ImageGrab.grabclipboard)
@@ -47,6 +47,8 @@ async def paste_image(tab: Tab) -> list[str]:
         raise HarmlessError(
             "No clipboard was found. Install wl-paste or xclip, or drag the image's file here."
         ) from None
+    except UnidentifiedImageError:
+        found = None
     except OSError as error:
         raise HarmlessError(f"The clipboard could not be read: {error}") from None
     if not found:

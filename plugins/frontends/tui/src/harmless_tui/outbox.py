@@ -102,7 +102,7 @@ class Outbox:
         notes, images, self._receipts = await attach(self._session, pastes.mentions(typed))
         for note in notes:
             self._session.post(note)
-        await self._session.prompt(pastes.expand(typed), images)
+        await self._session.prompt(pastes.prompt(typed), images)
 
     def _turn_ended(self, _: object) -> None:
         self._turn = None
@@ -113,7 +113,7 @@ class Outbox:
 
     async def _steer(self, steering: _Steering) -> None:
         session, typed, pastes = self._session, steering.typed, self._tab.manager.pastes
-        text = pastes.expand(typed)
+        text = pastes.prompt(typed)
         async with self._one_steer:
             try:
                 notes, images, steering.receipts = await attach(session, pastes.mentions(typed))

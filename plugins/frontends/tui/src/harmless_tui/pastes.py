@@ -47,6 +47,10 @@ class Pastes:
     def expand(self, text: str) -> str:
         return _LABEL.sub(lambda found: self._texts.get(found[0]) or self._mention(found[0]), text)
 
+    def prompt(self, typed: str) -> str:
+        """An image keeps its label, since it comes with the prompt."""
+        return _LABEL.sub(lambda found: self._texts.get(found[0], found[0]), typed)
+
     def mentions(self, typed: str) -> str:
         """The part of a prompt that may attach files, which the text of a long paste may not."""
         labelled = (self._mention(label) for label in _LABEL.findall(typed))
