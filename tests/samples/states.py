@@ -22,6 +22,7 @@ STATES = {
     "core.cwd": "/sample/project",
     "core.effort": "high",
     "core.model": "scripted/other",
+    "core.project": "/sample/project",
     "core.title": "states",
     "core.tools": ["read_file"],
     "crew.compacted": True,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
@@ -31,6 +31,7 @@ from .folders import chat_folder, find_folders, project_slug
 from .journal import Journal
 from .plugins.conditions import any_holds
 from .plugins.dispatch import Dispatcher
+from .projects import Project, Projects
 from .sessions.log import Log, read_log
 from .sessions.mailbox import drop_off
 from .sessions.session import Session
@@ -70,7 +71,6 @@ class Harness:
             chat.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not self.project.is_dir():
             raise ConfigError(f"The project {self.project} is not a folder.")
-        self.project_key = project_slug(self.project)
         self.config_dirs, self.data_dirs = folders.config_dirs, folders.data_dirs
         self.config_dir, self.data_dir = self.config_dirs[-1], self.data_dirs[-1]
         self.journal = journal or Journal(folders.data)
@@ -95,7 +95,8 @@ class Harness:
         )
         self.startup.registry.warn = self.warn
         self.links = Connections(self)
-        self.store = Store(self.data_dir, self.project, self.scrub)
+        self.projects = Projects(self.data_dir)
+        self.store = Store(self)
         self.live_sessions: dict[str, Session] = {}
         self._inherited: Restrictions | None = None
 
@@ -104,6 +105,27 @@ class Harness:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+    @cached_property
+    def _record(self) -> Project:
+        """On first use, so that a command which keeps nothing about the folder leaves no record."""
+        if not self.has_project:
+            return Project(project_slug(self.project), str(self.project))
+        record, news = self.projects.open(self.project)
+        if news:
+            self.warn(self.hint(news))
+        return record
+
+    @property
+    def project_key(self) -> str:
+        return self._record.key
+
+    @property
+    def former_folders(self) -> Sequence[Path]:
+        return [Path(folder) for folder in self._record.former]
+
+    def locate(self, project: str, key: str | None = None) -> str:
+        return self.projects.locate(project, key)
 
     def restrictions(self) -> Restrictions:
         flagged = {parse_key(option.setting) for option in self.startup.options.values()}
@@ -259,7 +281,8 @@ class Harness:
     ) -> Session:
         await self._prepare()
         as_id = None if as_id is None else self.store.free_id(as_id)
-        folder = self.store.find(session_id) if session_id else self.store.latest()
+        store = self.store
+        folder = store.find(session_id, strays=bool(as_id)) if session_id else store.latest()
         if as_id or not (self.store.keeps or folder.name in self.live_sessions):
             copy = self.store.copy(read_log(folder)[0], None, session_id=as_id or folder.name)
             return self._bound(await Session(self, copy).open("resume"))

@@ -125,7 +125,14 @@ class Harness(Protocol):
 
     @property
     def project_key(self) -> str:
-        """The project as one file name, for what a plugin keeps about it in `data_dir`."""
+        """The project as one file name, for what a plugin keeps about it in `data_dir`.
+
+        It stays the same when the project's folder is renamed or moved.
+        """
+
+    @property
+    def former_folders(self) -> Sequence[Path]:
+        """Where the project was before it moved, oldest first. Stored paths may lie in them."""
 
     @property
     def config_dirs(self) -> Sequence[Path]:
@@ -155,6 +162,12 @@ class Harness(Protocol):
     def hooks(self) -> Hooks: ...
     @property
     def live_sessions(self) -> Mapping[str, "Session"]: ...
+
+    def locate(self, project: str, key: str | None = None) -> str:
+        """Where a project that was in this folder is now.
+
+        Without its `project_key`, any folder that has since taken the path passes for it.
+        """
 
     def plugin_status(self, name: str) -> str:
         """For what `list_plugins` names: "disabled", "skipped" under `--safe`, or "loaded"."""

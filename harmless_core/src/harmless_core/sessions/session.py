@@ -59,6 +59,7 @@ from .audience import Audience
 from .driver import Driver
 from .entries import Compaction, Rewind
 from .files import DiskFiles, LentFiles
+from .following import follow_project
 from .log import Log
 from .mailbox import Mailbox
 from .recovery import recover
@@ -104,6 +105,7 @@ class Session:
                 self.emit(Notice(warning))
             if how == "resume":
                 recover(self)
+            follow_project(self)
             await self.harness.hooks.collect("learn_secrets", harness=self.harness, opening=True)
             await self.harness.hooks.collect("session_opened", session=self, how=how)
         except BaseException:
@@ -360,6 +362,7 @@ class Session:
             raise HarmlessError("A turn is running. Abort it before you rewind.")
         self.history.require_turn(before)
         self.log.append(Rewind(before))
+        follow_project(self)
         self.refresh()
         self.emit(HistoryChanged("rewind"))
 

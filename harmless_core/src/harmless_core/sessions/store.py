@@ -8,17 +8,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from harmless_hookspecs import ConfigError, HarmlessError, SessionSummary, StoredSession
+from harmless_hookspecs import ConfigError, HarmlessError, SessionSummary, StoredSession, replace
 
-from ..folders import project_slug
+from ..projects import how_to_adopt
 from ..storage import timestamp
 from .entries import Header, StateChange
+from .following import PROJECT
 from .history import History, unknown_outcome
 from .log import LOG_NAME, Log, read_log
 from .mailbox import peek
 from .state import TITLE
-from .summaries import Scrub, read_summary, summarise, write_summary
+from .summaries import read_summary, summarise, write_summary
+
+if TYPE_CHECKING:
+    from ..harness import Harness
 
 # A shorter start of an id may as well be somebody's name for a session, such as "db".
 _SURELY_AN_ID = 8
@@ -26,13 +31,17 @@ _WHOLE_ID = re.compile("[0-9a-f-]{36}")
 
 
 class Store:
-    def __init__(self, data_dir: Path, project: Path, scrub: Scrub) -> None:
-        self._project, self._scrub = project, scrub
+    def __init__(self, harness: "Harness") -> None:
+        self._harness, data_dir = harness, harness.data_dir
+        self._project, self._scrub = harness.project, harness.scrub
         self._root = data_dir / "sessions"
-        self._own = self._root / project_slug(project)
         self._unstored = data_dir / "unstored" / "sessions"
         self.keeps = True
         """If not, a new session's log stays in memory, and its folder goes when it closes."""
+
+    @property
+    def _own(self) -> Path:
+        return self._root / self._harness.project_key
 
     def create(
         self, parent: str | None = None, *, background: bool = False, session_id: str | None = None
@@ -67,6 +76,8 @@ class Store:
         if before is not None:
             history.require_turn(before)
         log = self.create(parent, session_id=session_id)
+        if history.header and history.header.cwd != str(self._project):
+            log.append(StateChange(PROJECT.name, history.header.cwd))
         inherited = [state for state in history.session_state.values() if state.inherited]
         for entry in (*inherited, *history.before(before)):
             log.append(entry)
@@ -75,8 +86,11 @@ class Store:
         self.save_summary(log)
         return log
 
-    def find(self, reference: str, *, all_projects: bool = False) -> Path:
-        """The folder of the one session that has this title or id, or whose id starts like this."""
+    def find(self, reference: str, *, all_projects: bool = False, strays: bool = False) -> Path:
+        """The folder of the one session that has this title or id, or whose id starts like this.
+
+        `strays` are the sessions of other projects whose folders are gone.
+        """
         if reference.lower() == "latest":
             return self.latest()
         start = reference.lower()
@@ -103,16 +117,16 @@ class Store:
                 raise ConfigError(f"{reference!r} starts several ids: {names}. Give more of it.")
             raise ConfigError(f"Several sessions are named {reference!r}: {names}. Give an id.")
         if not all_projects:
-            elsewhere = read_summary(str(self.find(reference, all_projects=True)), self._scrub)
-            owner = elsewhere.cwd if elsewhere.has_project else "a chat with no project"
-            raise ConfigError(f"Session {elsewhere.id} belongs to {owner}. Resume it there.")
+            return self._elsewhere(self.find(reference, all_projects=True), strays=strays)
         raise ConfigError(f"There is no session {reference!r} under {self._root}.")
 
     def latest(self) -> Path:
         for summary in self.summaries():
             if summary.parent is None and not summary.background:
                 return self._own / summary.id
-        raise ConfigError(f"{self._project} has no session to continue. Start one without -c.")
+        raise ConfigError(
+            f"{self._project} has no session to continue. Start one without -c.{self._origin()}"
+        )
 
     def summaries(self, *, all_projects: bool = False) -> Iterator[SessionSummary]:
         return (summary for _, summary in self._newest_first(self._projects(all_projects)))
@@ -126,7 +140,7 @@ class Store:
         inbox = peek(folder)
         history = history or read_log(folder)[0]
         return StoredSession(
-            summarise(folder, history, self._scrub),
+            _placed(summarise(folder, history, self._scrub), self._place(folder.parent)),
             folder,
             tuple(history.transcript),
             tuple(history.turns),
@@ -156,6 +170,45 @@ class Store:
             for member in reversed(family):
                 shutil.rmtree(member)
 
+    def hand_to(self, key: str) -> None:
+        """Give another project all of this one's sessions, unless one is open."""
+        folders = [Path(folder) for folder in _folders(self._own) if os.path.isdir(folder)]
+        for folder in folders:
+            Log(folder).close()
+        (self._root / key).mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in folders:
+            folder.rename(self._root / key / folder.name)
+
+    def _place(self, sessions: Path) -> str | None:
+        """Where the project of a folder of sessions is now. Their headers say where it was."""
+        if sessions == self._own:
+            return str(self._project)
+        with suppress(HarmlessError):
+            return known.path if (known := self._harness.projects.get(sessions.name)) else None
+        return None
+
+    def _elsewhere(self, folder: Path, *, strays: bool) -> Path:
+        found = _placed(read_summary(str(folder), self._scrub), self._place(folder.parent))
+        owner = found.cwd if found.has_project else "a chat with no project"
+        if not found.has_project or (os.path.isdir(owner) and owner != str(self._project)):
+            raise ConfigError(f"Session {found.id} belongs to {owner}. Resume it there.")
+        if strays:
+            return folder
+        raise ConfigError(
+            f"Session {found.id} belongs to a folder that is no longer at {owner}.\n"
+            f"If this is that project, bring all of its data here: {how_to_adopt(owner)}\n"
+            f"Or go on here in a copy: `harmless --resume {found.id} --fork-session`"
+        )
+
+    def _origin(self) -> str:
+        """A hint, if a project is gone that had this one's name or lay beside it."""
+        for known in self._harness.projects.gone():
+            was = Path(known.path)
+            alike = was.name == self._project.name or was.parent == self._project.parent
+            if alike and _folders(self._root / known.key):
+                return f" If it was at {was}, which is gone, run {how_to_adopt(known.path)}."
+        return ""
+
     def _sweep(self) -> None:
         """Of a run that was killed, there may be long results that were set aside."""
         for folder in map(Path, _folders(self._unstored)):
@@ -176,7 +229,7 @@ class Store:
         ]
 
     def _newest_first(self, projects: list[Path]) -> Iterator[tuple[str, SessionSummary]]:
-        changed = {}
+        changed, places = {}, {str(project): self._place(project) for project in projects}
         for project in projects:
             for folder in _folders(project):
                 with suppress(OSError):
@@ -185,7 +238,11 @@ class Store:
             # One session that is unreadable, or was just deleted, must not hide the rest.
             with suppress(OSError, HarmlessError):
                 if (summary := read_summary(folder, self._scrub)).updated_at:
-                    yield folder, summary
+                    yield folder, _placed(summary, places[os.path.dirname(folder)])
+
+
+def _placed(summary: SessionSummary, place: str | None) -> SessionSummary:
+    return summary if place in (None, summary.cwd) else replace(summary, cwd=place)
 
 
 def _folders(project: Path, start: str = "") -> list[str]:

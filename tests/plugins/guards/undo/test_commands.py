@@ -3,6 +3,8 @@ import os
 import subprocess
 import time
 
+import pytest
+
 from fakes.plugins import plugin
 from harmless_core.testing import COMMAND
 from harmless_hookspecs import Session, Write, tool
@@ -79,7 +81,8 @@ def test_a_call_that_was_killed_is_undone_but_not_what_came_after(kit):
     assert (kit.project / "docs/users").exists()
 
 
-def test_a_traced_call_that_was_killed_is_undone(kit, traced, tree):
+@pytest.mark.parametrize("folder", ["project", "renamed"])
+def test_a_traced_call_that_was_killed_is_undone(kit, traced, tree, folder):
     kit.write("precious", "old"), kit.write("d/f", "old")
     before = tree()
     line = "rm precious; mv d e; echo x > e/f; sleep 60"
@@ -92,10 +95,11 @@ def test_a_traced_call_that_was_killed_is_undone(kit, traced, tree):
             assert process.poll() is None
             time.sleep(0.02)
         process.kill()
+    kit.project = kit.project.rename(kit.project.with_name(folder))
     mine = kit.write("mine", "mine")
     assert kit.run("undo", "--yes").returncode == 0
     mine.unlink()
-    assert tree() == before
+    assert tree(kit.project) == before
 
 
 async def test_writes_that_a_tool_has_authorised_as_it_ran_are_undone(kit):

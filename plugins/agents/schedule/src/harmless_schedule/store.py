@@ -40,6 +40,8 @@ class Job(Value, frozen=True, kw_only=True):
     prompt: str
     directory: str | None
     """The project. None is a chat."""
+    project_key: str | None = None
+    """By which the job follows a project that moves."""
     runner: str
     deliver: str | None = None
     next_at: Moment | None
@@ -65,7 +67,7 @@ def checked_id(name: str) -> str:
 
 class Store:
     def __init__(self, harness: Harness) -> None:
-        self._folder = harness.data_dir / "schedules"
+        self._harness, self._folder = harness, harness.data_dir / "schedules"
 
     def locked(self) -> Lock:
         """Hold it from reading a job to changing it, and never across an await."""
@@ -93,7 +95,9 @@ class Store:
             find_zone(job.timezone)
         except (ValueError, ConfigError) as error:
             raise file.damaged(error) from None
-        return job
+        if job.directory is None:
+            return job
+        return replace(job, directory=self._harness.locate(job.directory, job.project_key))
 
     def save(self, job: Job) -> Job:
         self._file(job.id).write(job)
@@ -152,6 +156,7 @@ async def add_job(
         timezone=zone.key,
         prompt=harness.scrub(prompt),
         directory=str(harness.project) if harness.has_project else None,
+        project_key=harness.project_key if harness.has_project else None,
         runner=chosen.name,
         deliver=target,
         next_at=first,

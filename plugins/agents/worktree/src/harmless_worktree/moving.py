@@ -1,5 +1,6 @@
 """Taking a session into a checkout and out again."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -47,6 +48,9 @@ async def settle(session: Session, checkout: Checkout) -> None:
     back to the project would turn the session's edits on the wrong files."""
     async with exclusively(checkout.path.parent):
         _own(session, checkout)
+        if session.harness.former_folders:
+            with suppress(HarmlessError):  # Finding the repository reconnects its checkouts.
+                await Repository.around(session.harness, _origin(session))
         if (checkout.path / ".git").exists():
             return
         gone = f"The worktree {checkout.name} was removed"

@@ -8,7 +8,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Self
 
+from harmless_core import write_whole
 from harmless_hookspecs import HarmlessError, Harness, Value
+from harmless_plumbing import git_folder, git_text
 from harmless_process import GitError, GitReader, repository_root
 
 from .places import Checkout, exclusively, store_of
@@ -51,11 +53,12 @@ class Repository(Value, frozen=True):
             )
         git = git_in(harness, root)
         common = (root / await git("rev-parse", "--git-common-dir")).resolve()
-        title = common.parent.name if common.name == ".git" else common.stem
-        digest = hashlib.sha256(os.fsencode(common)).hexdigest()[:8]
-        # Plain characters only: many build tools stumble over others in a path.
-        key = f"{re.sub(r'[^A-Za-z0-9_-]', '_', title)[:40]}-{digest}"
-        return cls(harness, root, store_of(harness) / key, git)
+        way = os.path.relpath(common, harness.project)
+        for was in harness.former_folders:
+            earlier = _checkouts_dir(harness, Path(os.path.normpath(was / way)))
+            if _reconnect(common, earlier):
+                return cls(harness, root, earlier, git)
+        return cls(harness, root, _checkouts_dir(harness, common), git)
 
     def checkout(self, name: str) -> Checkout:
         if not _NAME.fullmatch(name):
@@ -125,6 +128,26 @@ class Repository(Value, frozen=True):
             raise HarmlessError(f"{place} is a link in that worktree. Choose another name.")
         place.mkdir(parents=True, exist_ok=True)
         return place
+
+
+def _checkouts_dir(harness: Harness, common: Path) -> Path:
+    title = common.parent.name if common.name == ".git" else common.stem
+    digest = hashlib.sha256(os.fsencode(common)).hexdigest()[:8]
+    # Plain characters only: many build tools stumble over others in a path.
+    return store_of(harness) / f"{re.sub(r'[^A-Za-z0-9_-]', '_', title)[:40]}-{digest}"
+
+
+def _reconnect(common: Path, checkouts_dir: Path) -> bool:
+    """Point the checkouts of a repository that has moved at its new place. True if it has any.
+
+    `git worktree repair` would change the user's own worktrees too.
+    """
+    links = {file.parent: Path(git_text(file)) for file in common.glob("worktrees/*/gitdir")}
+    ours = {own: link for own, link in links.items() if link.parent.parent == checkouts_dir}
+    for own, link in ours.items():
+        if link.is_file() and not git_folder(link.parent).exists():
+            write_whole(link, os.fsencode(f"gitdir: {own}\n"))
+    return bool(ours)
 
 
 async def named_checkout(harness: Harness, name: str, *, start: Path | None = None) -> Path:

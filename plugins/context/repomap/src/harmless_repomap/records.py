@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from harmless_core import write_private
 from harmless_hookspecs import Record, Session, Value
+from harmless_plumbing import first_place
 
 FEWEST_TOKENS, MOST_TOKENS = 100, 25_000
 Tokens = Annotated[int, Meta(ge=FEWEST_TOKENS, le=MOST_TOKENS)]
@@ -56,7 +57,8 @@ def project_folder(session: Session) -> Path:
 
 def cache_path(session: Session) -> Path:
     """One for each working folder, since a session may move to a worktree."""
-    digest = hashlib.sha256(os.fsencode(session.cwd)).hexdigest()[:16]
+    folder = first_place(session.harness, session.cwd)
+    digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
     return project_folder(session) / f"{digest}.json"
 
 

@@ -26,7 +26,7 @@ from harmless_hookspecs import (
     live_status,
     printable,
 )
-from harmless_plumbing import JsonFile
+from harmless_plumbing import JsonFile, first_place
 from harmless_undo import Carried, carry_snapshot, diff_snapshots, drop_snapshot, take_snapshot
 
 VERSION = 1
@@ -93,7 +93,7 @@ class Ledger(msgspec.Struct):
 class Workspace:
     def __init__(self, harness: Harness, folder: Path) -> None:
         self.harness, self.folder = harness, folder
-        key = sha256(os.fsencode(folder)).hexdigest()[:16]
+        key = sha256(os.fsencode(first_place(harness, folder))).hexdigest()[:16]
         self._file = JsonFile(
             harness.data_dir / "paths" / harness.project_key / f"{key}.json",
             Ledger,

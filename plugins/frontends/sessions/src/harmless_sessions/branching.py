@@ -15,7 +15,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import Verb, harness_in
 
-from .finding import find, go_to, in_frontend
+from .finding import find, folder_for, go_to, in_frontend
 from .naming import checked_name, name_for_fork
 from .words import label, short_id, title_of
 
@@ -67,7 +67,7 @@ async def _fork(
     turn = None if before is None else numbered_turn(stored, before)
     if not stored.transcript[: turn.start if turn else None]:
         raise ConfigError("The copy would be empty. Start a new session instead.")
-    async with harness_in(summary.cwd, context.harness) as harness:
+    async with harness_in(folder_for(context.harness, summary), context.harness) as harness:
         if name is None:
             name = name_for_fork(harness, title_of(summary, 60))
         else:

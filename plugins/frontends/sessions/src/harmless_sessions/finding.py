@@ -1,5 +1,6 @@
 """From what the user typed to a session."""
 
+import os
 import shlex
 
 from harmless_hookspecs import (
@@ -35,9 +36,15 @@ def in_frontend(context: CommandContext) -> bool:
     return context.session is not None and context.session.answerer is not None
 
 
+def folder_for(harness: Harness, summary: SessionSummary) -> str:
+    """Where to open a session. If its folder is gone that is here, which says what can be done."""
+    gone = summary.has_project and not os.path.isdir(summary.cwd)
+    return str(harness.project) if gone else summary.cwd
+
+
 def go_to(context: CommandContext, summary: SessionSummary, draft: str = "") -> None:
     """Have the frontend show a session, or in a shell say how to open it."""
-    elsewhere = summary.cwd != str(context.harness.project)
+    elsewhere = folder_for(context.harness, summary) != str(context.harness.project)
     if in_frontend(context):
         event = OpenSession(summary.id, summary.cwd if elsewhere else None, draft)
         context.require_session().emit(event)

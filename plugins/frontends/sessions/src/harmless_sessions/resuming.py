@@ -22,7 +22,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import harness_in
 
-from .finding import go_to, in_frontend, own_sessions
+from .finding import folder_for, go_to, in_frontend, own_sessions
 from .listing import everywhere_option
 from .status import live_status
 from .words import age, place, short_id, title_of
@@ -45,7 +45,7 @@ async def resume(context: CommandContext, words: tuple[str, ...], everywhere: bo
 
 
 async def _start_frontend(context: CommandContext, chosen: SessionSummary, terminal: TextIO) -> int:
-    async with harness_in(chosen.cwd, context.harness) as harness:
+    async with harness_in(folder_for(context.harness, chosen), context.harness) as harness:
         if frontend := await find_frontend(harness, "interactive"):
             opener = partial(harness.resume_session, chosen.id)
             launch = Launch(harness, opener, None, terminal, sys.__stderr__ or terminal)

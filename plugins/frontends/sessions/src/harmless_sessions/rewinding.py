@@ -18,7 +18,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import Verb, harness_in
 
 from .branching import before_option, numbered_turn
-from .finding import find, go_to, in_frontend
+from .finding import find, folder_for, go_to, in_frontend
 from .hooks import FileHistory
 
 _PREVIEW = 600
@@ -75,7 +75,7 @@ async def _drop_turns(
     context: CommandContext, stored: StoredSession, number: int, *, files_differ: bool
 ) -> None:
     summary, turn = stored.summary, numbered_turn(stored, number)
-    async with harness_in(summary.cwd, context.harness) as harness:
+    async with harness_in(folder_for(context.harness, summary), context.harness) as harness:
         (await harness.resume_session(summary.id)).rewind(turn.id)
     dropped = counted(len(stored.turns) - number + 1, "turn")
     context.print(f"Went back to before turn {number}, dropping {dropped}.")

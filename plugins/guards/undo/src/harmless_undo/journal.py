@@ -17,7 +17,7 @@ from .contents import Contents
 from .coverage import is_cache
 from .files import LARGE, UNREADABLE, LargeFiles, digest_of, identity, look, read_entry, skipped
 from .locks import hold
-from .records import Change, Entry, Step, Target, is_under
+from .records import Change, Entry, Step, Target, is_under, moved
 from .scanning import Scanner
 
 BACKGROUND = "it changed while a background job ran"
@@ -141,10 +141,6 @@ def read(folder: Path, offset: int) -> Iterator[tuple[Record, int]]:
             yield _decode(data), log.tell()
 
 
-def moved(path: bytes, source: bytes, to: bytes) -> bytes:
-    return to + path[len(source) :] if is_under(path, [source]) else path
-
-
 def _upwards(path: bytes) -> Iterator[bytes]:
     while path:
         yield path
@@ -186,6 +182,8 @@ class Replay:
             self._contents.adopt(file)
         for record, offset in read(folder, step.offset):
             step.offset = offset
+            if step.moved:
+                record.path, record.to = (moved(it, *step.moved) for it in (record.path, record.to))
             yield from self._move(record) if record.to else self._state(record)
         step.targets = [each for each in step.targets if each.role != "open"]
         for path in list(self._open):

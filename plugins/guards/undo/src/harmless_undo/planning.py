@@ -13,9 +13,9 @@ from .contents import Contents
 from .coverage import CACHES
 from .dangling import dangling
 from .files import SPECIAL, TOO_LARGE
-from .journal import JOB, moved
+from .journal import JOB
 from .merging import merge
-from .records import Change, Entry, is_a, is_under
+from .records import Change, Entry, is_a, is_under, moved
 from .repositories import group_of, is_object, split
 from .scanning import Scanner
 from .view import View

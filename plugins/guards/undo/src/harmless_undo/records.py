@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from harmless_hookspecs import HarmlessError
 
@@ -78,6 +79,8 @@ class Step(Struct):
     journal: str = ""
     offset: int = 0
     """How much of the journal has been read."""
+    moved: tuple[bytes, bytes] | None = None
+    """Where the project was when the journal was written, and where it is now."""
 
     def paths(self, role: str) -> list[bytes]:
         return [target.path for target in self.targets if target.role == role]
@@ -102,6 +105,8 @@ class Checkpoint(Struct):
     """Folders in which its commands could change files unnoticed."""
     began: int = 0
     clock: int = 0
+    project: bytes = b""
+    """Where the project was when these paths were saved. Empty for where it first was."""
     version: int = VERSION
 
     def tick(self) -> int:
@@ -120,9 +125,26 @@ class Checkpoint(Struct):
     def matters(self) -> bool:
         return bool(self.changes or self.gaps or self.steps)
 
+    def move(self, old: bytes, new: bytes) -> None:
+        """Follow the project to another folder."""
+        for changes in (self.changes, self.in_place, self.taken_back):
+            changes[:] = [
+                replace(each, path=moved(each.path, old, new), to=moved(each.to, old, new))
+                for each in changes
+            ]
+        self.unwatched = [moved(path, old, new) for path in self.unwatched]
+        for step in self.steps:
+            step.targets = [replace(it, path=moved(it.path, old, new)) for it in step.targets]
+            step.contested = [moved(path, old, new) for path in step.contested]
+            step.moved = (step.moved[0] if step.moved else old, new)
+
     def add_gap(self, reason: str) -> None:
         if reason not in self.gaps:
             self.gaps.append(reason)
+
+
+def moved(path: bytes, source: bytes, to: bytes) -> bytes:
+    return to + path[len(source) :] if is_under(path, [source]) else path
 
 
 def is_under(path: bytes, folders: list[bytes]) -> bool:

@@ -58,6 +58,7 @@ class Store:
         self.data_dir, self.data_dirs = harness.data_dir, harness.data_dirs
         self.folder = harness.data_dir / "checkpoints" / harness.project_key
         self.project = harness.project
+        self._first_place = os.fsencode([*harness.former_folders, harness.project][0])
         self.settings = harness.settings(UndoSettings)
         self.memory = _MEMORIES.setdefault(harness, Memory())
 
@@ -112,6 +113,8 @@ class Store:
             checkpoint = Checkpoint(name, gaps=["its record is missing"] if mark.exists() else [])
         except ValueError:
             checkpoint = Checkpoint(name, gaps=["its record is damaged"])
+        if (was := checkpoint.project or self._first_place) != (now := os.fsencode(self.project)):
+            checkpoint.move(was, now)
         if mark.with_suffix(".missed").exists():
             checkpoint.add_gap("the checkpoint could not be written")
         return checkpoint
@@ -122,7 +125,7 @@ class Store:
         if not checkpoint.matters:
             self.forget(checkpoint.name)
             return
-        checkpoint.version = VERSION
+        checkpoint.version, checkpoint.project = VERSION, os.fsencode(self.project)
         # Not write_private, whose fsync would be most of what a step pays.
         draft = self.place("turns", ".draft")
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:

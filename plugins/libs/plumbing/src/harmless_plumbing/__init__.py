@@ -27,7 +27,7 @@ from .paths import (
     text_or_empty,
 )
 from .progress import Progress
-from .sessions import harness_in, known_cost, reopened, root_session, unwrapped
+from .sessions import first_place, harness_in, known_cost, reopened, root_session, unwrapped
 from .store import JsonFile
 from .text import escaped_line, fenced, untrusted
 from .tokens import EncryptedOrLocalUrl, netrc_entries, secret_variable
@@ -51,6 +51,7 @@ __all__ = [
     "escaped_line",
     "fenced",
     "file_stamp",
+    "first_place",
     "git_branch",
     "git_folder",
     "git_text",

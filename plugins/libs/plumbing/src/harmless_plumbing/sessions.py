@@ -12,6 +12,13 @@ def root_session(session: Session) -> Session:
     return root_session(session.parent) if session.parent else session
 
 
+def first_place(harness: Harness, folder: Path) -> Path:
+    """Where a folder was before its project ever moved, and so a name for it that lasts."""
+    if not (harness.former_folders and folder.is_relative_to(harness.project)):
+        return folder
+    return harness.former_folders[0] / folder.relative_to(harness.project)
+
+
 def known_cost(spending: Iterable[Spend]) -> float:
     """In dollars, without the requests that have no price."""
     return sum(spend.usage.cost or 0 for spend in spending)
