@@ -27,7 +27,7 @@ _EVERYDAY = {
 }
 _GROUPS = {
     "Sessions": "sessions session clear compact cost status usage budget diff rewind redo "
-    "checkpoints fork rename export reset summary todos image path paths dashboard",
+    "checkpoints fork rename export reset summary todos image path paths dashboard adopt",
     "Models": "models model effort backend login logout auth route compare fusion",
     "Safety": "mode plan permissions sandbox secrets hooks add-dir add-directory",
     "Context": "instructions memory remember forget skill skills style context map index",
