@@ -3,7 +3,9 @@ import pytest
 from harmless_hookspecs import ConfigError, hookimpl, replace
 
 
-@pytest.mark.parametrize("line", ["/clear", "/frob it", "/Frob?", "/a:b-c\nmore", "/?", "/日本"])
+@pytest.mark.parametrize(
+    "line", ["/clear", "/frob it", "/Frob?", "/a:b-c\nmore", "/?", "/run it", "/日本"]
+)
 async def test_an_unknown_word_is_not_sent(kit, line):
     result = await kit.ask(line)
     assert (result.exit_code, kit.model.requests) == (2, [])

@@ -69,7 +69,7 @@ async def test_every_layer_is_read(kit, model, monkeypatch):
     )
     kit.write(".harmless/config.toml", "[mine]\nlow = 1\ntop = 99")
     monkeypatch.setenv("HARMLESS_MINE_NAME", "7")
-    await _understand(kit.harness, ["--times", "3"])
+    await _understand(kit.harness, ["--times", "3"], has_terminal=False)
     found = kit.harness.settings(model)
     assert type(found) is model
     assert (found.low, found.high, found.name, found.retry) == (1, 2, "<7>", Retry(3))

@@ -14,6 +14,7 @@ from harmless_hookspecs import Approval, HarmlessError, ToolCall, ToolError, hoo
 from harmless_people.asking import has_sender
 from harmless_subagents import run_agent
 from harmless_tui.commands import BUILT_IN, browse
+from harmless_tui.pastes import Pastes
 from harmless_tui.sending import attach
 from harmless_tui.tab import Tab
 
@@ -75,7 +76,8 @@ async def a_turn_with_a_hosted_model(kit, monkeypatch):
 @fires("files_attached", "read")
 async def attaching_a_file(kit, _):
     kit.write("a.txt", "one")
-    await attach(await kit.session(), "See @a.txt")
+    session = await kit.session()
+    await (await attach(session, Pastes(), "See @a.txt")).post(session)
 
 
 @fires("find_language_server", "lsp")

@@ -1,6 +1,5 @@
 """Lines that are typed in a session as `/command`."""
 
-import os
 import re
 import shlex
 from typing import TYPE_CHECKING
@@ -19,6 +18,7 @@ from ..commands import find_commands, run_command
 if TYPE_CHECKING:
     from .session import Session
 
+_FOLDERS = ("bin", "etc", "home", "lib", "mnt", "opt", "proc", "srv", "sys", "tmp", "usr", "var")
 _WORD = re.compile(r"/([\w:-]{1,200}|\?)([.,;?!]*)(?!\S)")
 
 
@@ -44,12 +44,11 @@ async def run_line(session: "Session", line: str) -> int | None:
 
 async def refuse_command(session: "Session", typed: str, admitted: str) -> None:
     """A prompt that was meant as a command must not be paid for. A path is no command."""
-    if not ((found := _WORD.match(typed)) and admitted.startswith(found[0])):
+    found = _WORD.match(typed)
+    if not found or found[1] in _FOLDERS or not admitted.startswith(found[0]):
         return
     harness, name = session.harness, found[1]
     if any(await harness.hooks.collect("takes_command", session=session, name=name)):
-        return
-    if os.path.isdir(f"/{name}"):
         return
     known = [f"/{other}" for other in await find_commands(harness)]
     problem = (

@@ -4,6 +4,8 @@ import pytest
 
 from fakes.vendors import FakeVendor
 
+BOTH = "Compare @a.txt and @../outside.txt"
+
 
 @pytest.fixture
 def vendor(kit):
@@ -23,15 +25,16 @@ def test_the_prompts_mentions_attach_and_those_of_its_input_do_not(kit, vendor):
     assert [word in sent for word in ("second", "far away", "third", "unasked")] == [1, 1, 0, 0]
 
 
-@pytest.mark.parametrize("arguments", [["-p"], ["-p", "-"]])
-def test_a_piped_prompt_approves_nothing(kit, vendor, arguments):
-    done = kit.run(*arguments, input="Compare @a.txt and @../outside.txt")
+@pytest.mark.parametrize("arguments", [["-p"], ["-p", "-"], ["-p", f"Triage:\n{BOTH}"]])
+def test_a_prompt_that_may_be_a_strangers_approves_nothing(kit, vendor, arguments):
+    done = kit.run(*arguments, input=BOTH)
     sent = json.dumps(vendor.bodies)
     assert (done.returncode, "second" in sent, "far away" in sent) == (0, True, False)
-    assert "Did not attach ../outside.txt" in done.stderr
+    assert "warning: @../outside.txt could not be attached" in done.stderr
 
 
 def test_an_unknown_command_is_not_sent(kit, vendor):
-    done = kit.run("-p", "/statsu")
+    done = kit.run("-p", "/statsu", "-o", "a.txt")
     assert (done.returncode, vendor.bodies) == (2, [])
+    assert (kit.project / "a.txt").read_text().startswith("first")
     assert "Did you mean '/status'?" in done.stderr

@@ -76,3 +76,14 @@ async def test_clear_keeps_the_choices_and_the_budget_but_no_message(kit, turns)
     assert in_mode(fresh, "ask")
     assert fresh.budget is turns.budget
     assert len(kit.harness.read_session(turns.id).turns) == 3
+
+
+async def test_a_checkpoint_that_was_pruned_is_not_taken_for_no_change(kit, turns):
+    kit.settings["undo.keep_turns"] = 1
+    await kit.stop()
+    await kit.call("write_file", path="c.txt", content="c")
+    old = await kit.harness.resume_session(turns.id)
+    old.subscribe(lambda _, event: kit.events.append(event))
+    assert await old.run_command("/rewind 1 --both") == 1
+    assert "too old" in kit.notices[-1]
+    assert (len(old.turns), len(files(kit))) == (3, 3)

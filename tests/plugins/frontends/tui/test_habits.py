@@ -169,8 +169,9 @@ def test_prose_survives_a_narrower_window(bench, kit, tmp_path):
     tmux("new-session", "-d", "-x", "120", "-y", "30", "-c", str(kit.project), start)
     try:
         wait_until(lambda screen: is_whole(screen) and IDLE in screen)
-        tmux("resize-window", "-x", "67")
-        wait_until(is_whole)
+        for columns in ("110", "67"):
+            tmux("resize-window", "-x", columns)
+            wait_until(is_whole)
         everything = tmux("capture-pane", "-p", "-J", "-S", "-")
     finally:
         tmux("kill-server")

@@ -71,3 +71,17 @@ async def test_files_are_offered_best_first_with_or_without_git(kit):
         "src/deep/main.py",
         "node_modules/main.js",
     ]
+
+
+def test_only_a_path_that_the_user_chose_approves_itself(tmp_path):
+    pastes, image = Pastes(), tmp_path / "a.png"
+    image.touch()
+    short = pastes.collapse(rf'see @~/diary.txt, @"~/my notes" and @~/a\ b or {image}')
+    assert not any(map(pastes.is_users, ["~/diary.txt", "~/my notes", "~/a b"]))
+    assert pastes.mentions(short) == short
+    pastes.collapse("~/after/a/typed/at")
+    assert pastes.is_users("~/after/a/typed/at")
+    long = "@a.py" + "\nline" * 9
+    assert "@a.py" not in pastes.mentions(pastes.collapse(long))
+    assert "@a.py" in pastes.mentions(pastes.recall(long))
+    assert not pastes.is_users("a.py")

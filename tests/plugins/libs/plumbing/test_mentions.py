@@ -3,7 +3,6 @@ import random
 import pytest
 from PIL import Image
 
-from harmless_hookspecs import HarmlessError
 from harmless_plumbing import attach_mentions
 
 
@@ -12,8 +11,8 @@ async def attach(kit):
     kit.enable("read", "media", "permissions")
     kit.write("a.py", "".join(f"line {number}\r\n" for number in range(1, 301)))
 
-    async def attach(text, **options):
-        return await attach_mentions(await kit.session(), text, **options)
+    async def attach(text, *, by_user=True):
+        return await attach_mentions(await kit.session(), text, lambda _: by_user)
 
     return attach
 
@@ -31,7 +30,7 @@ async def attach(kit):
     ],
 )
 async def test_a_range_attaches_those_lines(attach, typed, first, last):
-    [note], _, receipts = await attach(typed)
+    [note], _, receipts, _ = await attach(typed)
     lines = [line.split("\t")[1] for line in note.split("\n") if "\t" in line]
     assert lines == [f"line {number}" for number in range(first, last + 1)]
     span = f"lines {first}-{last}" if last > first else f"line {first}"
@@ -44,8 +43,11 @@ async def test_each_mention_has_a_receipt(kit, attach):
     kit.write("big.txt", "word\n" * 9000)
     kit.write("wide.txt", "x" * 100_000)
     Image.new("RGB", (30, 20)).save(kit.project / "p.png")
-    typed = r"@a.py's @my\ notes/b:2 @my\ notes @empty @big.txt @wide.txt @p.png @a.pi me@a.py"
-    notes, images, receipts = await attach(typed)
+    typed = (
+        r"@a.py's @my\ notes/b:2 @my\ notes @empty @big.txt @wide.txt @p.png @a.pi"
+    typed += " me@a.py @/ @."
+    )
+    notes, images, receipts, _ = await attach(typed)
     assert (len(notes), len(images)) == (7, 1)
     assert receipts[5].startswith("Attached wide.txt: line 1. Cut: Line 1 is cut after")
     assert receipts[:5] + receipts[6:] == [
@@ -62,16 +64,20 @@ async def test_each_mention_has_a_receipt(kit, attach):
 async def test_the_users_word_is_approval_but_rules_hold(kit, attach):
     kit.settings |= {"permissions.deny": ["Read(no.txt)"], "permissions.ask": ["Read(ask.txt)"]}
     outside = kit.write(kit.project.parent / "outside.txt", "far")
-    assert "far" in (await attach(f"@{outside}")).notes[0]
+    assert [*(await attach(f"@{outside}")).notes.values()] == [outside]
     assert not kit.questions
-    notes, _, [receipt] = await attach(f"@{outside}", by_user=False)
-    assert (notes, "needs approval" in receipt) == ([], True)
-    for name, why in [("no.txt", "denied"), ("ask.txt", "needs approval")]:
-        kit.write(name, "kept")
-        with pytest.raises(HarmlessError, match=f"nothing was sent.*{why}"):
-            await attach(f"@{name}")
-    with pytest.raises(HarmlessError, match="last line is 300"):
-        await attach("@a.py:400")
+    kit.write("no.txt", "kept")
+    kit.write("ask.txt", "kept")
+    (kit.project / "link").symlink_to(outside.parent)
+    for typed, by_user, why in [
+        (f"@{outside}", False, "needs approval"),
+        ("@link/outside.txt", True, "needs approval"),
+        ("@no.txt", True, "denied"),
+        ("@ask.txt", True, "needs approval"),
+        ("@a.py:400", True, "last line is 300"),
+    ]:
+        notes, _, _, [failure] = await attach(typed, by_user=by_user)
+        assert (notes, why in failure) == ({}, True), typed
 
 
 async def test_no_text_breaks_it(attach):

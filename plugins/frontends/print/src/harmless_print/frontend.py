@@ -111,7 +111,8 @@ class _Run:
                 result = _failed(result, f"{UNFIT}: {error}. Simplify it, or try another model.")
         if schema and not is_structured:  # Whoever reads the reply counts on its shape.
             result = replace(result, text="")
-        if self._reply_file and (problem := self._reply_file.save(result.text)):
+        has_run = result.steps or result.outcome == "done"
+        if has_run and self._reply_file and (problem := self._reply_file.save(result.text)):
             result = _failed(result, problem)
         self._printer.conclude(result, is_structured=is_structured)
         self.exit_code = result.exit_code or self.exit_code
@@ -140,14 +141,16 @@ class _ReplyFile:
 async def _prompt(
     session: Session, message: UserMessage, piped: str, *, is_typed: bool
 ) -> TurnResult:
-    """What comes through a pipe may be a stranger's text, so its mentions approve nothing."""
-    notes, images, receipts = await attach_mentions(session, message.text, by_user=is_typed)
-    for note in notes:
-        session.post(note)
-    for receipt in receipts:
+    """A prompt from a pipe, or of several lines, may be a stranger's, and approves nothing."""
+    is_users = is_typed and "\n" not in message.text.strip()
+    attached = await attach_mentions(session, message.text, lambda _: is_users)
+    await attached.post(session)
+    for receipt in attached.receipts:
         session.emit(Notice(receipt, "info"))
+    for failure in attached.failures:
+        session.emit(Notice(failure))
     text = f"{message.text}\n\n{piped}" if piped else message.text
-    return await session.prompt(text, [*message.images, *images])
+    return await session.prompt(text, [*message.images, *attached.images])
 
 
 async def _perform(session: Session, prompt: str, piped: str, *, is_typed: bool) -> TurnResult:

@@ -278,7 +278,7 @@ async def _command(tab: Tab, name: str, argument: str, typed: str) -> None:
 def _unknown(tab: Tab, name: str, typed: str) -> None:
     """The session refuses it, unless it is a path or a plugin's. It knows none of our own names."""
     nearest = did_you_mean(f"/{name}", [f"/{other}" for other in BUILT_IN], 0.8)
-    if nearest and typed[0] == "/" and not os.path.isdir(f"/{name}"):
+    if nearest and typed[0] == "/":
         tab.give_back(typed)
         raise HarmlessError(f"There is no command /{name}.{nearest} Nothing was sent.")
     tab.outbox.send(typed.lstrip("\n"), ahead=True)

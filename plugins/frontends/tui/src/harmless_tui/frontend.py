@@ -75,6 +75,8 @@ async def _without_terminal(launch: Launch) -> int:
 
 async def _begin(manager: TabManager, prompt: str | None, in_use: SessionInUse | None) -> None:
     tab = manager.tab
+    if prompt and "\n" in prompt.strip():  # As under -p, it may hold a file that the shell read.
+        manager.pastes.doubt(prompt)
     # In a thread, so that keys are taken meanwhile.
     await asyncio.to_thread(import_module, ".view", __package__)
     tab.watch()

@@ -99,10 +99,10 @@ class Outbox:
 
     async def _take_turn(self, typed: str) -> None:
         pastes = self._tab.manager.pastes
-        notes, images, self._receipts = await attach(self._session, pastes.mentions(typed))
-        for note in notes:
-            self._session.post(note)
-        await self._session.prompt(pastes.prompt(typed), images)
+        attached = await attach(self._session, pastes, typed)
+        self._receipts = attached.receipts
+        await attached.post(self._session)
+        await self._session.prompt(pastes.prompt(typed), attached.images)
 
     def _turn_ended(self, _: object) -> None:
         self._turn = None
@@ -116,15 +116,15 @@ class Outbox:
         text = pastes.prompt(typed)
         async with self._one_steer:
             try:
-                notes, images, steering.receipts = await attach(session, pastes.mentions(typed))
+                attached = await attach(session, pastes, typed)
                 if steering not in self._steering:
                     return  # It was taken back, or the turn ended, while its files were read.
-                if images:
+                if attached.images:
                     self._steering.remove(steering)
                     self.queue.append(typed)
                     return
-                for note in notes:
-                    session.post(note)
+                steering.receipts = attached.receipts
+                await attached.post(session)
                 steering.withdraw, steering.sent = await session.steer(text), text
                 if steering not in self._steering:  # The same, while hooks looked at it.
                     steering.withdraw()

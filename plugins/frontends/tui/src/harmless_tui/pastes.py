@@ -18,10 +18,16 @@ class Pastes:
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
         self._images: dict[str, str] = {}
+        self._pasted_paths: set[str] = set()
+        self._recalled: set[str] = set()
+        """The labels that stand for earlier prompts."""
+        self._foreign: set[str] = set()
+        """Text with an `@` that was not typed here, and may be a stranger's."""
 
     def collapse(self, text: str) -> str:
         """What to put in the input for pasted text."""
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.doubt(text)
         lines = text.removesuffix("\n").count("\n") + 1
         if lines <= _MOST_LINES and len(text) <= _MOST_CHARACTERS:
             return text
@@ -29,6 +35,20 @@ class Pastes:
         label = f"[Paste #{len(self._texts) + 1}: {size}]"
         self._texts[label] = text
         return label
+
+    def recall(self, text: str) -> str:
+        """The same for an earlier prompt, whose mentions count even under a label."""
+        self._recalled.add(shown := self.collapse(text))
+        return shown
+
+    def doubt(self, text: str) -> None:
+        self._pasted_paths.update(_DROPPED.findall(text[:_LONGEST_DROP]))
+        self._foreign.update(re.findall(r"@.*", text.replace("\\ ", " ").replace('@"', "@")))
+
+    def is_users(self, path: str) -> bool:
+        """Whether the user chose this path, so that attaching it needs no approval."""
+        dropped = path in self._images.values()
+        return dropped or not any(f"@{path}" in text for text in self._foreign)
 
     def image(self, path: str) -> str:
         label = f"[Image #{len(self._images) + 1}]"
@@ -53,10 +73,12 @@ class Pastes:
 
     def mentions(self, typed: str) -> str:
         """The part of a prompt that may attach files, which the text of a long paste may not."""
-        labelled = (self._mention(label) for label in _LABEL.findall(typed))
+        labels = self.labels(typed)
+        labelled = (self._texts[it] if it in self._recalled else self._mention(it) for it in labels)
         words = _DROPPED.findall(typed[:_LONGEST_DROP])
         # Not every terminal marks a drop as a paste.
-        paths = filter(None, (_image_path(_unquoted(word)) for word in words))
+        typed_in = (word for word in words if word not in self._pasted_paths)
+        paths = filter(None, (_image_path(_unquoted(word)) for word in typed_in))
         return " ".join([typed, *labelled, *(f'@"{path}"' for path in paths)])
 
     def labels(self, text: str) -> list[str]:

@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from harmless_hookspecs import Approval, HarmlessError, Output, Question, Session
 from harmless_plumbing import Attached, attach_mentions
 
+from .pastes import Pastes
+
 _ADVICE_FOR_THE_MODEL = r"(?:\n?\[(?:It ends when |.* in the background\. Use ).*\])+\Z"
 
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
@@ -13,12 +15,15 @@ typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None
 attaching = ContextVar("attaching", default=False)
 
 
-async def attach(session: Session, text: str) -> Attached:
+async def attach(session: Session, pastes: Pastes, typed: str) -> Attached:
     token = attaching.set(True)
     try:
-        return await attach_mentions(session, text)
+        attached = await attach_mentions(session, pastes.mentions(typed), pastes.is_users)
     finally:
         attaching.reset(token)
+    if attached.failures:
+        raise HarmlessError(f"Nothing was sent. {attached.failures[0]}")
+    return attached
 
 
 async def run_shell(session: Session, command: str) -> None:

@@ -123,6 +123,7 @@ class TabManager:
             self.display.clear()
             tab.view.options, tab.chose_model = asker.view.options, asker.chose_model
         await self.move_to(tab, replaces=wish.replaces and asker.shown)
+        self.pastes.doubt(wish.draft)
         tab.give_back(wish.draft)
 
     async def move_to(self, tab: Tab, *, replaces: bool = False) -> None:

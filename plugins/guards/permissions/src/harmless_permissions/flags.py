@@ -54,6 +54,8 @@ def translate(harness: Harness, flag: str, values: Sequence[str]) -> dict[str, A
             return {}  # Under -p nobody is asked, whichever policy is named.
         case "--mcp-config":
             return _protecting(values)
+        case "--settings" if values[1:]:
+            raise ConfigError("it was given twice. Put all the settings in one file.")
         case "--settings":
             return _from_settings(harness, last) | _protecting([last])
     return {_MODE: _BY_SWITCH[flag]} if flag in _BY_SWITCH else None
@@ -80,6 +82,8 @@ def _from_settings(harness: Harness, value: str) -> dict[str, Any]:
     settings = {ours: data[theirs] for theirs, ours in _SETTINGS.items() if theirs in data}
     permissions = data.get("permissions")
     mode = permissions.get("defaultMode") if isinstance(permissions, dict) else None
+    if isinstance(permissions, dict) and permissions.get("disableBypassPermissionsMode"):
+        harness.warn("--settings: Harmless does not apply disableBypassPermissionsMode.")
     if mode == "bypassPermissions":
         harness.warn(
             "--settings: a file cannot turn on bypassPermissions. "

@@ -2,12 +2,22 @@
 
 from collections.abc import Collection
 
+from harmless_core import write_private
+from harmless_plumbing import text_or_empty
+
 from .contents import Contents
 from .locks import is_held
 from .records import Checkpoint, Entry
 from .settings import MEGABYTE
 from .snapshots import kept_entries
 from .store import NEWER, Store
+
+_REMEMBERED = 20_000
+
+
+def pruned_turns(store: Store) -> list[str]:
+    """So that a turn whose checkpoint is gone does not pass for one that changed nothing."""
+    return text_or_empty(store.folder / "pruned").split()
 
 
 def prune(store: Store, contents: Contents, open_sessions: Collection[str]) -> None:
@@ -31,6 +41,8 @@ def prune(store: Store, contents: Contents, open_sessions: Collection[str]) -> N
     if not (old or contents.size > largest):
         return
     while True:
+        gone = [*pruned_turns(store), *(each.turn for each in old[:count])][-_REMEMBERED:]
+        write_private(store.folder / "pruned", "\n".join(gone).encode())
         for checkpoint in old[:count]:
             store.forget(checkpoint.name)
         del old[:count]

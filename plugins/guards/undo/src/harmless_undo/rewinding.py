@@ -7,6 +7,7 @@ from harmless_hookspecs import CommandContext, HarmlessError, Turn, printable
 
 from .command import outcome_of, root_of, scope_of, tell_model
 from .history import UndoRequest, carry_out, listed, plan_together, propose, settled
+from .pruning import pruned_turns
 from .records import Checkpoint
 from .repositories import split
 from .showing import action_rows, left_lines, left_rows, lines, name_of
@@ -27,6 +28,12 @@ class FileHistory:
             with settled(self._store):
                 found = listed(self._store, self._scope)
             self._checkpoints = [each for each in found if not each.undone_at]
+            pruned = set(pruned_turns(self._store))
+            self._checkpoints += [
+                Checkpoint(f"0-{turn.id}", gaps=["it is too old, and was dropped"])
+                for turn in self._turns
+                if turn.id in pruned
+            ]
         return self
 
     def changed_by(self, turn: Turn) -> list[str]:
@@ -52,7 +59,7 @@ class FileHistory:
         if broken := next((each for each in checkpoints if each.gaps), None):
             raise HarmlessError(
                 f"Turn {broken.id} has no complete checkpoint: {'; '.join(broken.gaps)}. Nothing "
-                "was changed. `/undo --partial` reverts what was saved, a turn at a time."
+                "was changed. Pick a later turn, or revert what was saved with `/undo --partial`."
             )
         whole = True
         for each in checkpoints:

@@ -181,9 +181,7 @@ class Drafting:
             self._place, self._own = -1, self._buffer.text
         if -1 <= (place := self._place + step) < len(entries):
             self._place = place
-            self._recalled = (
-                self._own if place < 0 else self._manager.pastes.collapse(entries[place])
-            )
+            self._recalled = self._own if place < 0 else self._manager.pastes.recall(entries[place])
             self._screen.draft = self._recalled
 
     async def _search(self, tab: Tab) -> None:
@@ -194,7 +192,7 @@ class Drafting:
         )
         answer = await tab.ask(Question("Search the history", choices), quietly=True, listed=True)
         if answer.choice:
-            tab.give_back(self._manager.pastes.collapse(entries[int(answer.choice.key)]))
+            tab.give_back(self._manager.pastes.recall(entries[int(answer.choice.key)]))
 
     async def _edit(self) -> None:
         draft = self._manager.pastes.expand(self._buffer.text)

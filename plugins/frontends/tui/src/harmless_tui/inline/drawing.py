@@ -39,6 +39,10 @@ class FrameOutput(Vt100_Output):
             self.write_raw(_RESTORE_TITLE * (not title))
             self._title = title
 
+    def erase_down(self) -> None:
+        """Never from the top left corner, which tmux takes as a wish to keep the screen."""
+        self.write_raw("\x1b[K\x1b7\x1b[C\x1b[J\x1b8")
+
     def begin_frame(self) -> None:
         if not self._in_frame:
             self._in_frame = True
