@@ -1,6 +1,7 @@
 """A project that is renamed or moved keeps its data, and no other folder gets it."""
 
 import json
+import re
 import shutil
 import subprocess
 import tempfile
@@ -15,7 +16,10 @@ from harmless_core import Harness, NewerFormat, projects
 from harmless_core.cli.adopt import adopt
 from harmless_core.commands import run_command
 from harmless_core.identity import identify
-from harmless_hookspecs import CommandContext, ConfigError, StateKey
+from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, StateKey
+from harmless_permissions.grants import change_saved, saved_rules
+from harmless_tasks import queue_task
+from harmless_worktree import named_checkout
 
 PLACES = StateKey[dict[str, str]]("test.places", dict[str, str], dict)
 
@@ -47,8 +51,10 @@ def opened(kit, folder):
     return Harness(folder, home=kit.home, only=())
 
 
-def key(kit, folder):
-    return opened(kit, folder).project_key
+def key(kit, folder, saying=None):
+    found = (harness := opened(kit, folder)).project_key
+    assert saying is None or re.search(saying, "\n".join(harness.warnings))
+    return found
 
 
 async def move(kit, name="shop"):
@@ -91,8 +97,13 @@ async def test_sessions_checkpoints_memory_and_the_rest_follow(kit, request, how
     else:
         await move(kit, request.getfixturevalue("other_volume") / "x" if how == "volume" else "x")
 
+    if how == "volume":
+        with pytest.raises(ConfigError, match=f"harmless adopt {old}"):
+            await resume(kit)
+        await run_adopt(kit, old)
+        await kit.stop()
     assert (await resume(kit)).id == first
-    assert any(f"was at {old}" in notice for notice in kit.notices)
+    assert how == "volume" or any(f"was at {old}" in notice for notice in kit.notices)
     listed = opened(kit, kit.home).stored_sessions(all_projects=True)
     assert {each.cwd for each in listed} == {str(kit.project)}
     assert "Deploy from blue" in await kit.command("/memory")
@@ -167,14 +178,13 @@ def test_a_folder_that_reuses_the_inode_gets_nothing(kit):
     assert key(kit, new) != own
 
 
-def test_a_project_on_a_drive_that_is_away_keeps_its_data(kit, other_volume):
-    """The record is changed to say that the project lay under an empty mount point."""
-    original = shutil.copytree(kit.project, other_volume / "app")
-    own, record = key(kit, original), next(kit.home.glob("projects/*.json"))
-    (mount := kit.project.with_name("usb")).mkdir()
-    record.write_text(record.read_text().replace(str(original), str(mount / "app")))
-    assert key(kit, kit.project) != own
-    assert key(kit, original) == own  # Mounted again, at another place.
+def test_a_backup_on_another_file_system_is_told_and_takes_nothing(kit, other_volume):
+    own, old = key(kit, kit.project), kit.project
+    backup = shutil.copytree(old, other_volume / "backup")
+    (old.parent / "work").mkdir()
+    new = old.rename(old.parent / "work/app")
+    assert key(kit, backup, f"looks like the project .*harmless adopt {old}") != own
+    assert key(kit, new) == own
 
 
 @pytest.mark.parametrize("first", ["old path", "new path"])
@@ -302,3 +312,167 @@ async def test_both_ways_to_a_session_whose_folder_is_gone_work(kit):
     await kit.stop()
     assert {each.id for each in kit.harness.stored_sessions()} == {stray, copy.id}
     assert "Deploy from blue" in await kit.command("/memory")
+
+
+def put_far_away(folder):
+    (far := folder.with_name("archive")).mkdir()
+    return folder.rename(far / folder.name)
+
+
+async def test_a_worktree_commits_to_the_moved_project_and_not_to_its_copy(kit):
+    kit.enable("worktree")
+    await kit.command("/worktree enter fix")
+    kit.model.says("Yes.")
+    await kit.ask()
+    old, new = kit.project, await move(kit)
+    shutil.copytree(new, old)
+    git((await resume(kit)).cwd, "commit", "--allow-empty", "-m", "Mine")
+    assert b"Mine" in git(new, "log", "harmless/fix")
+    assert b"Mine" not in git(old, "log", "harmless/fix")
+    await kit.stop()
+    kit.project = old
+    with pytest.raises(HarmlessError, match="not a worktree of this repository"):
+        await named_checkout(kit.harness, "fix")
+
+
+def test_a_project_that_is_restored_in_place_still_follows(kit):
+    own, old = key(kit, kit.project), kit.project
+    subprocess.run(
+        "tar --format=posix -cf p.tar app && rm -rf app && tar xf p.tar",
+        shell=True,
+        check=True,
+        cwd=old.parent,
+    )
+    assert key(kit, old) == own
+    assert key(kit, old.rename(old.with_name("renamed"))) == own
+
+
+@pytest.mark.parametrize("name", ["short", "語" * 30])
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("")])
+def test_a_lost_record_gives_nothing_to_a_folder_at_a_former_path(kit, harm, name):
+    first = kit.project.rename(kit.project.with_name(name))
+    own = key(kit, first)
+    kit.write(kit.home / "sessions" / own / "id/summary.json", json.dumps({"cwd": str(first)}))
+    key(kit, second := first.rename(first.with_name("second")))
+    key(kit, third := second.rename(first.with_name("third")))
+    for record in kit.home.glob("projects/*.json"):
+        harm(record)
+    for folder in (first, second):
+        assert key(kit, shutil.copytree(third, folder)) != own
+    assert key(kit, third) == own
+    assert opened(kit, third).former_folders[0] == first  # Where 0.1.0's checkpoints point.
+
+
+@pytest.mark.parametrize("how", ["moved", "replaced", "made again"])
+async def test_nothing_is_changed_or_run_once_the_folder_has_gone(kit, how):
+    kit.enable("edit", "shell", "undo", "permissions")
+    kit.answer("yes", "yes", "yes")
+    await kit.call("write_file", path="b.txt", content="two")
+    old = kit.project
+    shutil.rmtree(old) if how == "made again" else old.rename(old.with_name("new"))
+    if how != "moved":
+        kit.write("b.txt", "two")
+    before = sorted(old.parent.rglob("*"))
+    for result in (
+        await kit.call("write_file", path="src/second.txt", content=""),
+        await kit.call("run_shell", command="touch third.txt"),
+    ):
+        assert result.is_error
+        assert "run `harmless -c` where the project is now" in result.text
+    assert await (await kit.session()).run_command("/undo --yes") == 1
+    assert "moved, removed or replaced" in kit.notices[-1]
+    assert sorted(old.parent.rglob("*")) == before
+
+
+@pytest.mark.parametrize("leave", [put_far_away, shutil.rmtree])
+@pytest.mark.parametrize("adopted", [False, True])
+async def test_data_that_a_folder_found_at_its_path_stays_there(kit, leave, adopted):
+    kit.enable("edit", "undo")
+    kit.answer("yes")
+    await kit.call("write_file", path="b.txt", content="two")
+    own, old = kit.harness.project_key, kit.project
+    await kit.stop()
+    leave(old)
+    kit.write("b.txt", "two")
+    assert key(kit, old, "Another folder was at") == own
+    kit.write("c.txt", "")
+    assert key(kit, old, r"\A\Z") == own
+    assert await (await kit.session()).run_command("/undo --project --yes") == 1
+    assert "made in another folder" in kit.notices[-1]
+    await kit.stop()
+    if adopted:
+        await run_adopt(kit, old)
+    new = await move(kit)
+    assert (key(kit, new, None if adopted else f"harmless adopt {old}") == own) == adopted
+    assert opened(kit, kit.home).locate(str(old), own) == str(new if adopted else old)
+    if adopted:
+        await kit.command("/undo --project --yes")
+    assert (new / "b.txt").exists() != adopted
+
+
+def test_a_project_that_was_put_into_a_new_folder_of_its_name_keeps_its_data(kit):
+    own, old = key(kit, kit.project), kit.project
+    aside = old.rename(old.with_name("aside"))
+    old.mkdir()
+    inner = aside.rename(old / "inner")
+    assert key(kit, old, f"is now at {inner}") != own
+    assert key(kit, inner) == own
+
+
+@pytest.mark.parametrize("original_first", [False, True])
+async def test_a_new_clone_is_told_where_the_data_went(kit, original_first):
+    kit.model.says("Yes.")
+    await kit.ask()
+    session, old = (await kit.session()).id, kit.project
+    await kit.stop()
+    aside = old.rename(old.with_name("app.old"))
+    git(old.parent, "clone", "app.old", "app")
+    if original_first:
+        key(kit, aside)
+    key(kit, old, f"schedules .*harmless adopt {aside}")
+    assert not kit.harness.stored_sessions()
+    assert f"harmless adopt {aside}" in kit.harness.warnings[-1]
+    for reference in (None, session):
+        with pytest.raises(ConfigError, match=f"harmless adopt {aside}"):
+            await resume(kit, reference)
+
+
+async def test_a_schedule_follows_a_folder_that_adopted_another(kit):
+    kit.enable("schedule", "tasks")
+    (other := kit.project.with_name("other")).mkdir()
+    key(kit, other)
+    await kit.command("/schedule add 'every 1h' Look --id look")
+    await kit.stop()
+    await run_adopt(kit, other)
+    old, new = kit.project, await move(kit)
+    old.mkdir()
+    key(kit, old)
+    assert f"in {new}" in await kit.command("/schedule list")
+
+
+@pytest.mark.parametrize("keyed", [True, False], ids=["new", "of 0.1.0"])
+async def test_a_queued_task_runs_in_its_project_and_not_at_the_old_path(kit, keyed):
+    kit.enable("tasks")
+    task = await queue_task(kit.harness, "Look", start=False)
+    if not keyed:
+        record = kit.home / "tasks" / f"{task.id}.json"
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"project_key": None}))
+    old, new = kit.project, await move(kit)
+    old.mkdir()
+    kit.model.says("Seen.")
+    await kit.command("/task drain")
+    sessions = kit.harness.stored_sessions(all_projects=True)
+    assert [each.cwd for each in sessions if task.id in (each.title or "")] == [str(new)]
+
+
+async def test_approvals_that_lead_out_of_the_project_do_not_follow(kit):
+    kit.enable("permissions")
+    staying = ("Bash(go test ./...)", "Bash(git log main..HEAD)", "Bash(./deploy)")
+    going = ("Bash(../deploy)", "Bash(make -C ..)", f"Bash({kit.project}/deploy *)")
+    change_saved(kit.harness, add=(*staying, *going))
+    assert saved_rules(kit.harness) == (*staying, *going)
+    await move(kit)
+    assert saved_rules(kit.harness) == staying
+    assert kit.harness.warnings[-1].endswith(", ".join(going))
+    change_saved(kit.harness, add=going[:1])
+    assert saved_rules(kit.harness) == (*staying, going[0])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,7 @@ from harmless_hookspecs import (
     ConfigError,
     Connection,
     Credential,
+    HarmlessError,
     Model,
     Notice,
     PluginInfo,
@@ -107,7 +109,7 @@ class Harness:
         await self.close()
 
     @cached_property
-    def _record(self) -> Project:
+    def record(self) -> Project:
         """On first use, so that a command which keeps nothing about the folder leaves no record."""
         if not self.has_project:
             return Project(project_slug(self.project), str(self.project))
@@ -118,11 +120,24 @@ class Harness:
 
     @property
     def project_key(self) -> str:
-        return self._record.key
+        return self.record.key
 
     @property
     def former_folders(self) -> Sequence[Path]:
-        return [Path(folder) for folder in self._record.former]
+        return [Path(folder) for folder in self.record.former]
+
+    @property
+    def inherited_at(self) -> int:
+        return self.record.inherited_at
+
+    def require_folder(self) -> None:
+        with suppress(OSError):
+            if not (found := self.record.identity) or found.is_still_at(self.project):
+                return
+        raise HarmlessError(
+            f"The project's folder {self.project} was moved, removed or replaced while Harmless "
+            "ran. Quit, and run `harmless -c` where the project is now."
+        )
 
     def locate(self, project: str, key: str | None = None) -> str:
         return self.projects.locate(project, key)
@@ -300,7 +315,10 @@ class Harness:
     def stored_sessions(
         self, *, all_projects: bool = False, limit: int | None = None
     ) -> Sequence[SessionSummary]:
-        return list(islice(self.store.summaries(all_projects=all_projects), limit))
+        found = list(islice(self.store.summaries(all_projects=all_projects), limit))
+        if not (found or all_projects) and (advice := self.store.advice_to_adopt()):
+            self.warn(self.hint(advice))
+        return found
 
     def read_session(self, session_id: str) -> StoredSession:
         live = self.live_sessions.get(session_id)

@@ -8,11 +8,11 @@ from pathlib import Path
 from harmless_hookspecs import Value
 
 _SECOND = 10**9
-_AT_FDCWD, _STATX_BTIME, _STATX_SIZE, _BTIME_OFFSET = -100, 0x800, 256, 80
+_WRITTEN_ONCE = ".git/description"
+_AT_FDCWD, _INODE_AND_BIRTH, _ROOM, _OVERLAYFS = -100, 0x900, 256, 0x794C7630
 
 
 class Identity(Value, frozen=True):
-    volume: int
     inode: int
     born: int
     """In nanoseconds, or 0 if the file system does not say. It tells a reused inode."""
@@ -20,47 +20,59 @@ class Identity(Value, frozen=True):
     """The same in a repository's exact copies, and in no other clone. Empty if there is none."""
 
     def is_of(self, other: "Identity") -> bool:
-        """Whether they are surely of one folder, whose volume's number a restart may change."""
+        """Whether they are surely of one folder, wherever each was seen."""
         if (self.inode, self.born) != (other.inode, other.born):
             return False
         return bool(self.born or (self.repository and self == other))
 
+    def is_still_at(self, folder: str | Path) -> bool:
+        """Whether its own path has not been emptied or given to another. It costs one stat."""
+        try:
+            inode, born = _inode_and_birth(folder)
+        except OSError:
+            return False
+        return inode == self.inode and (born == self.born or _is_in_overlay(folder))
+
 
 def identify(folder: Path) -> Identity:
-    status, repository = folder.stat(), ""
+    repository = ""
     top = next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
-    # A time in whole seconds was set by an archive or an image, and may be anybody's.
-    if top and (cloned := _cloned_at(top)) % _SECOND:
-        repository = f"{cloned}:{folder.relative_to(top)}"
-    return Identity(volume_of(folder), status.st_ino, _born(folder, status), repository)
+    with suppress(OSError):
+        # A time in whole seconds was set by an archive or an image, and may be anybody's.
+        if top and (cloned := (top / _WRITTEN_ONCE).stat().st_mtime_ns) % _SECOND:
+            repository = f"{cloned}:{folder.relative_to(top)}"
+    return Identity(*_inode_and_birth(folder), repository)
 
 
 def stamp_of(folder: Path) -> tuple[int, int, int]:
-    """Two stats, which differ once the folder has been replaced or has become a repository."""
-    status = folder.stat()
-    return status.st_dev, status.st_ino, _cloned_at(folder)
+    """While it is the same, so is the folder. No copy or archive can set a time of change."""
+    status = steady = folder.stat()
+    with suppress(OSError):
+        steady = (folder / _WRITTEN_ONCE).stat()
+    return status.st_dev, status.st_ino, steady.st_ctime_ns
 
 
-def volume_of(folder: Path) -> int:
-    return os.statvfs(folder).f_fsid or folder.stat().st_dev
+def _inode_and_birth(folder: str | Path) -> tuple[int, int]:
+    if found := _ask_linux("statx", _AT_FDCWD, os.fsencode(folder), 0, _INODE_AND_BIRTH):
+        inode, whole, part = struct.unpack_from("32xQ40xqI", found)
+        return inode, whole * _SECOND + part
+    status = os.stat(folder)
+    return status.st_ino, int(getattr(status, "st_birthtime", 0) * _SECOND)
 
 
-def _cloned_at(folder: Path) -> int:
-    """Git writes this file once, and a move to another file system keeps its time."""
-    try:
-        return (folder / ".git/description").stat().st_mtime_ns
-    except OSError:
-        return 0
+def _is_in_overlay(folder: str | Path) -> bool:
+    """In a container, a folder of the image is born again when something is first written in it."""
+    found = _ask_linux("statfs", os.fsencode(folder))
+    return bool(found) and struct.unpack_from("l", found) == (_OVERLAYFS,)
 
 
-def _born(folder: Path, status: os.stat_result) -> int:
-    if seconds := getattr(status, "st_birthtime", 0):
-        return int(seconds * _SECOND)
-    with suppress(ImportError, AttributeError):  # Python has no statx, and an old libc neither.
-        import ctypes  # noqa: PLC0415
+def _ask_linux(function: str, *arguments: int | bytes) -> bytes:
+    """What a call that Python lacks fills in. Empty if it fails, or an old libc lacks it too."""
+    if os.uname().sysname == "Linux":
+        with suppress(ImportError, AttributeError):
+            import ctypes  # noqa: PLC0415
 
-        found = ctypes.create_string_buffer(_STATX_SIZE)
-        if not ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, found):
-            whole, part = struct.unpack_from("qI", found, _BTIME_OFFSET)
-            return int(whole * _SECOND + part)
-    return 0
+            found = ctypes.create_string_buffer(_ROOM)
+            if not getattr(ctypes.CDLL(None), function)(*arguments, found):
+                return found.raw
+    return b""

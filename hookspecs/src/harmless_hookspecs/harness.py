@@ -135,6 +135,10 @@ class Harness(Protocol):
         """Where the project was before it moved, oldest first. Stored paths may lie in them."""
 
     @property
+    def inherited_at(self) -> int:
+        """When this folder took the path and the data of another, in nanoseconds, or else 0."""
+
+    @property
     def config_dirs(self) -> Sequence[Path]:
         """Where to read what the user wrote: their own folder, and then any overlay."""
 
@@ -166,8 +170,11 @@ class Harness(Protocol):
     def locate(self, project: str, key: str | None = None) -> str:
         """Where a project that was in this folder is now.
 
-        Without its `project_key`, any folder that has since taken the path passes for it.
+        Store its `project_key` with the folder. With none, it is the first that had the path.
         """
+
+    def require_folder(self) -> None:
+        """Raises `HarmlessError` if the project's folder has since gone or been replaced."""
 
     def plugin_status(self, name: str) -> str:
         """For what `list_plugins` names: "disabled", "skipped" under `--safe`, or "loaded"."""

@@ -30,6 +30,8 @@ async def adopt(context: CommandContext, folder: str, yes: bool) -> None:
     path = os.path.abspath(os.path.expanduser(folder))
     every = (each for each in (*projects.all(), *projects.unrecorded()) if each.key != own)
     named = [each for each in every if each.path in (path, os.path.realpath(path))]
+    if not named and os.path.realpath(path) == str(harness.project) and harness.inherited_at:
+        named = [harness.record]
     if not named:
         raise ConfigError(
             f"No other project was at {path}. `harmless session list --all` shows their folders."
@@ -38,14 +40,19 @@ async def adopt(context: CommandContext, folder: str, yes: bool) -> None:
     old = max(named, key=lambda each: any(harness.data_dir.glob(f"sessions/{each.key}/*")))
     if not yes:
         there = old.path != str(harness.project) and os.path.isdir(old.path)
-        text = f"Give this folder the sessions, checkpoints, memory and approvals of {old.path}?"
+        text = (
+            "Give this folder the sessions, checkpoints, memory, approvals, shared secrets "
+            f"and schedules of {old.path}?"
+        )
         question = Question(text + " That one is left with none." * there, person_only=True)
         await context.confirm(question, "Nothing was changed.")
     with projects.locked():
-        harness.store.hand_to(old.key)
-        left = list(_bring_along(harness, old))
-        projects.forget(own)
-        projects.save(replace(old.at(harness.project), displaced=None))
+        left = []
+        if old.key != own:
+            harness.store.hand_to(old.key)
+            left = list(_bring_along(harness, old))
+            projects.save(replace(harness.record, merged_into=old.key))
+        projects.save(replace(old.at(harness.project), displaced=(), inherited_at=0, origin=""))
     lines = [f"This folder now has the data of {old.path}."]
     if left:
         lines += ["Both had these. This folder's own are no longer used, and stay at:"]

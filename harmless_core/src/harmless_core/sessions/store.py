@@ -191,7 +191,8 @@ class Store:
         found = _placed(read_summary(str(folder), self._scrub), self._place(folder.parent))
         owner = found.cwd if found.has_project else "a chat with no project"
         if not found.has_project or (os.path.isdir(owner) and owner != str(self._project)):
-            raise ConfigError(f"Session {found.id} belongs to {owner}. Resume it there.")
+            hint = self._origin() if folder.parent.name == self._harness.record.origin else ""
+            raise ConfigError(f"Session {found.id} belongs to {owner}. Resume it there.{hint}")
         if strays:
             return folder
         raise ConfigError(
@@ -200,8 +201,17 @@ class Store:
             f"Or go on here in a copy: `harmless --resume {found.id} --fork-session`"
         )
 
+    def advice_to_adopt(self) -> str:
+        """Empty, unless the first start here found a project that this one may be."""
+        if (key := self._harness.record.origin) and _folders(self._root / key):
+            place = self._place(self._root / key) or str(self._project)
+            return f"If this is the project of {place}, run {how_to_adopt(place)}."
+        return ""
+
     def _origin(self) -> str:
-        """A hint, if a project is gone that had this one's name or lay beside it."""
+        """That advice, or a hint if a project is gone that had this one's name or lay beside it."""
+        if advice := self.advice_to_adopt():
+            return f" {advice}"
         for known in self._harness.projects.gone():
             was = Path(known.path)
             alike = was.name == self._project.name or was.parent == self._project.parent

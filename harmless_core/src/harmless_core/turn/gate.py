@@ -241,7 +241,7 @@ class Gate:
         if isinstance(verdict, Deny):
             raise self._refusal(call, f"the {what} was denied and did not run: {verdict.reason}")
         if isinstance(verdict, Allow) or (not verdict and (by_user or not doubtful)):
-            return
+            return self._require_folder(call, effects)
         action = _action(doubtful or effects)
         reason = f" {verdict.reason}" if verdict else ""
         answer = await self._session.ask(
@@ -255,7 +255,7 @@ class Gate:
             )
         )
         if answer.accepted:
-            return
+            return self._require_folder(call, effects)
         if answer.by == "nobody":
             raise self._refusal(
                 call,
@@ -266,6 +266,16 @@ class Gate:
             )
         remark = f" They said: {answer.text}" if answer.text else ""
         raise self._refusal(call, f"the user declined this {what}, so it did not run.{remark}")
+
+    def _require_folder(self, call: ToolCall, effects: Sequence[Effect]) -> None:
+        """Last of all, since the folder may go while a question waits."""
+        if any(
+            isinstance(it, Run) or not (isinstance(it, Records) or only_reads(it)) for it in effects
+        ):
+            try:
+                self._session.harness.require_folder()
+            except HarmlessError as error:
+                raise self._refusal(call, f"it did not run. Tell the user: {error}") from None
 
     async def _preview(self, job: Job) -> str:
         session, preview = self._session, job.tool.preview

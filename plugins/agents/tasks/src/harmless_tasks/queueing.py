@@ -115,6 +115,7 @@ async def queue_task(
         id=task_id or new_task_id(),
         prompt=harness.scrub(prompt),
         directory=str(harness.project) if harness.has_project else None,
+        project_key=harness.project_key if harness.has_project else None,
         runner=chosen.name,
         deliver=target,
         repository=repository,

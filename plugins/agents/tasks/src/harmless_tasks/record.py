@@ -29,6 +29,8 @@ class Task(Value, frozen=True, kw_only=True):
     prompt: str
     directory: str | None = None
     """The project. None is a chat."""
+    project_key: str | None = None
+    """By which the task follows a project that moves."""
     runner: str = "local"
     deliver: str | None = None
     """KIND:DEST"""

@@ -80,7 +80,7 @@ async def run_task(
     result = await run_prompt(
         harness,
         prompt,
-        project=task.directory and harness.locate(task.directory),
+        project=task.directory,
         restrictions=restrictions,
         session_id=session_id,
         opened=note,

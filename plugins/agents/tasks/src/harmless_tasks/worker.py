@@ -153,7 +153,8 @@ async def conclude(harness: Harness, store: Store, task: Task) -> Task:
 async def _deliver(harness: Harness, task: Task) -> Task:
     """With the plugins of the task's own project, if that can still be opened."""
     try:
-        own = await harness.reopen(Path(task.directory) if task.directory else None)
+        folder = task.directory and harness.locate(task.directory, task.project_key)
+        own = await harness.reopen(Path(folder) if folder else None)
     except HarmlessError:
         return await deliver_result(harness, task)
     try:
@@ -172,7 +173,8 @@ async def _run(harness: Harness, store: Store, task: Task, progress: Progress) -
         session.subscribe(progress)
 
     try:
-        return await run_task(harness, task, opened)
+        folder = task.directory and harness.locate(task.directory, task.project_key)
+        return await run_task(harness, task.changed(directory=folder), opened)
     except Exception as error:  # One task's crash must not end a worker that has others.
         crash = TurnResult("failed", error=harness.hooks.explain(error), exit_code=1)
         return finished(harness, task, crash)

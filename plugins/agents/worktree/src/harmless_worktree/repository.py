@@ -10,7 +10,7 @@ from typing import Self
 
 from harmless_core import write_whole
 from harmless_hookspecs import HarmlessError, Harness, Value
-from harmless_plumbing import git_folder, git_text
+from harmless_plumbing import common_git_folder, git_folder, git_text
 from harmless_process import GitError, GitReader, repository_root
 
 from .places import Checkout, exclusively, store_of
@@ -72,9 +72,15 @@ class Repository(Value, frozen=True):
         found = {}
         for block in (await self.git("worktree", "list", "--porcelain", "-z")).split("\0\0")[:-1]:
             facts = dict(line.partition(" ")[::2] for line in block.split("\0"))
-            if (path := Path(facts["worktree"])).parent == self.checkouts_dir:
+            path = Path(facts["worktree"])
+            if path.parent == self.checkouts_dir and not self._is_anothers(path):
                 found[Checkout(path)] = facts
         return found
+
+    def _is_anothers(self, checkout: Path) -> bool:
+        """A copy of a repository lists the checkouts of the original as its own."""
+        common = common_git_folder(checkout)
+        return common.exists() and common != common_git_folder(self.root)
 
     async def commit_of(self, revision: str) -> str:
         """Empty if there is none."""
@@ -145,7 +151,7 @@ def _reconnect(common: Path, checkouts_dir: Path) -> bool:
     links = {file.parent: Path(git_text(file)) for file in common.glob("worktrees/*/gitdir")}
     ours = {own: link for own, link in links.items() if link.parent.parent == checkouts_dir}
     for own, link in ours.items():
-        if link.is_file() and not git_folder(link.parent).exists():
+        if link.is_file() and git_folder(link.parent) != own:
             write_whole(link, os.fsencode(f"gitdir: {own}\n"))
     return bool(ours)
 

@@ -156,7 +156,8 @@ async def save(harness: Harness, proposal_id: str) -> str:
     with ledger.alone("saving a proposal"):
         proposal = find(harness, proposal_id)
         local = proposal.scope == "workspace" and proposal.directory
-        async with await harness.reopen(Path(harness.locate(local)) if local else None) as own:
+        folder = Path(harness.locate(local, proposal.project_key)) if local else None
+        async with await harness.reopen(folder) as own:
             outcome = await _save(own, proposal)
         ledger.remove(proposal.id)
     return printable(outcome)

@@ -22,6 +22,8 @@ class Proposal(Value, frozen=True, kw_only=True):
     session: str
     directory: str | None
     """The session's project. None is a chat."""
+    project_key: str | None = None
+    """By which it follows a project that moves."""
 
 
 class LedgerRecord(Value, frozen=True):

@@ -276,7 +276,8 @@ def _proposals(
 
     def proposal(scope: MemoryScope, **fields: Any) -> Proposal:
         new_id, scope = os.urandom(3).hex(), scope if directory else "global"
-        return Proposal(id=new_id, scope=scope, session=session_id, directory=directory, **fields)
+        fields |= {"directory": directory, "project_key": directory and own.project_key}
+        return Proposal(id=new_id, scope=scope, session=session_id, **fields)
 
     for fact in lessons.memories:
         if is_new(text := clean(fact.text)):

@@ -4,6 +4,7 @@ Those are kept outside the project, so that one person's approvals are never com
 and need no trust.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -60,6 +61,8 @@ def is_from_command(session: Session, call: ToolCall, effects: Sequence[Effect])
 class _Saved(Record, frozen=True):
     version: Literal[1] = 1
     allow: tuple[str, ...] = ()
+    project: str = ""
+    """Where the project was then. Empty for where it first was."""
 
 
 def saved_file(harness: Harness) -> Path:
@@ -67,13 +70,34 @@ def saved_file(harness: Harness) -> Path:
 
 
 def saved_rules(harness: Harness) -> tuple[str, ...]:
-    return (_store(harness).read() or _Saved()).allow
+    rules, outdated = _read(harness)
+    if outdated:
+        change_saved(harness)
+    return rules
 
 
 def change_saved(harness: Harness, *, add: Iterable[str] = (), drop: str | None = None) -> None:
     with (store := _store(harness)).locked():
-        rules = dict.fromkeys(rule for rule in (*saved_rules(harness), *add) if rule != drop)
-        store.write(_Saved(allow=tuple(rules)))
+        kept, outdated = _read(harness)
+        rules = dict.fromkeys(rule for rule in (*kept, *add) if rule != drop)
+        place = str(harness.project) if harness.former_folders else ""
+        store.write(_Saved(allow=tuple(rules), project=place))
+    if outdated:
+        harness.warn(
+            "The project has moved, so these approvals would mean something else, and you will "
+            f"be asked again: {', '.join(outdated)}"
+        )
+
+
+def _read(harness: Harness) -> tuple[tuple[str, ...], list[str]]:
+    """Those that hold, and those that lead out of a project that has moved, or to where it was."""
+    saved = _store(harness).read() or _Saved()
+    was = saved.project or str([*harness.former_folders, harness.project][0])
+    if was == str(harness.project):
+        return saved.allow, []
+    elsewhere = re.compile(rf"(?<![\w.])\.\.(?![\w.])|{re.escape(was)}(?![\w.-])")
+    outdated = list(filter(elsewhere.search, saved.allow))
+    return tuple(rule for rule in saved.allow if rule not in outdated), outdated
 
 
 def _store(harness: Harness) -> JsonFile[_Saved]:

@@ -149,6 +149,7 @@ def _choose(store: Store, request: UndoRequest) -> Checkpoint:
 
 
 def _plan(store: Store, contents: Contents, checkpoint: Checkpoint, request: UndoRequest) -> Plan:
+    store.require_own(checkpoint)
     for name in store.names("running"):
         # Any other turn would take what undo changes during its call for its own work.
         if store.is_running(name) and (name >= checkpoint.name or store.load(name).steps):

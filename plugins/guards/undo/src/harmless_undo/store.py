@@ -14,6 +14,7 @@ snapshots/ID       a snapshot that a plugin keeps
 
 import os
 import re
+import shlex
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,7 +25,7 @@ from weakref import WeakKeyDictionary
 from msgspec import Struct, msgpack
 
 from harmless_core import NewerFormat
-from harmless_hookspecs import Harness
+from harmless_hookspecs import HarmlessError, Harness
 
 from .contents import Contents, Memory, open_contents
 from .locks import hold, is_held
@@ -57,7 +58,8 @@ class Store:
     def __init__(self, harness: Harness) -> None:
         self.data_dir, self.data_dirs = harness.data_dir, harness.data_dirs
         self.folder = harness.data_dir / "checkpoints" / harness.project_key
-        self.project = harness.project
+        self.project, self._require_folder = harness.project, harness.require_folder
+        self._inherited_at = harness.inherited_at
         self._first_place = os.fsencode([*harness.former_folders, harness.project][0])
         self.settings = harness.settings(UndoSettings)
         self.memory = _MEMORIES.setdefault(harness, Memory())
@@ -84,6 +86,16 @@ class Store:
         database = self.folder / "contents-1.db"
         with self.locked(), open_contents(database, self.memory) as contents:
             yield contents
+
+    def require_own(self, checkpoint: Checkpoint) -> None:
+        """A turn is reverted only in the folder that it changed."""
+        self._require_folder()
+        if self._inherited_at and checkpoint.name < f"{self._inherited_at:020}":
+            raise HarmlessError(
+                f"Turn {checkpoint.id} was made in another folder that had this path, so no file "
+                "was changed. In the folder that is that project, this one or another, run "
+                f"`harmless adopt {shlex.quote(str(self.project))}` first."
+            )
 
     def is_running(self, name: str) -> bool:
         return is_held(self.folder / "running" / name)

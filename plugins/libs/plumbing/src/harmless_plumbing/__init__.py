@@ -16,6 +16,7 @@ from .figures import (
 from .locks import Lock, is_locked
 from .mentions import Attached, attach_mentions
 from .named import inline_or_named, named_text
+from .names import composed, is_name, twin_of
 from .paths import (
     common_git_folder,
     file_stamp,
@@ -46,6 +47,7 @@ __all__ = [
     "attach_mentions",
     "channel_name",
     "common_git_folder",
+    "composed",
     "context_used",
     "cost_text",
     "escaped_line",
@@ -58,6 +60,7 @@ __all__ = [
     "harness_in",
     "inline_or_named",
     "is_locked",
+    "is_name",
     "json_option",
     "known_cost",
     "last_reply",
@@ -74,6 +77,7 @@ __all__ = [
     "start_detached",
     "text_or_empty",
     "timestamp",
+    "twin_of",
     "untrusted",
     "unwrapped",
     "with_paths",

@@ -49,5 +49,6 @@ async def pack_text(member: Member, session: Session) -> str:
 
 
 def worktree_name(address: str) -> str:
+    """The last two words are the pod and the seat. If those have more, `--` ends the rig."""
     seat, _, rig = address.partition("@")
-    return f"{rig}-{seat}"
+    return f"{rig}-{seat}" if seat.count("-") == 1 else f"{rig}--{seat}"

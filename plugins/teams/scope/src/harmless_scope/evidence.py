@@ -83,7 +83,7 @@ def add_judgment(
     judge, reason = checked_text("judge", judge).strip(), checked_text("reason", reason).strip()
     folder = slice_folder(root, mission, slice)
     with locked(root):
-        _existing_proof(folder, evidence)
+        evidence = _existing_proof(folder, evidence).stem
         at = timestamp()
         judgment = Judgment(str(item), judge, verdict, reason, evidence, at)
         # As they were stored, so that fields which someone else added are kept.
@@ -119,7 +119,7 @@ def read_progress(root: Path, mission: str, slice: str) -> Progress:
 
 def _existing_proof(folder: Path, name: str) -> Path:
     path = proof_file(folder, name)
-    if name not in (proofs := proofs_in(folder)):
+    if path.stem not in (proofs := proofs_in(folder)):
         raise ConfigError(
             f"The slice has no proof {name!r}.{did_you_mean(name, proofs)} Store the proof first."
         )

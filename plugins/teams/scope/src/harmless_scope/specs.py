@@ -7,18 +7,22 @@ from pathlib import Path
 from harmless_assets import AssetError, read_whole_text
 from harmless_core import write_whole
 from harmless_hookspecs import ConfigError, HarmlessError, Value, did_you_mean, is_inside
-from harmless_plumbing import Lock
+from harmless_plumbing import Lock, composed, is_name, twin_of
 
 SPEC, JUDGMENTS = "SPEC.md", "judgments.json"
 MOST_CHARACTERS = 4_000_000
-_NAME = re.compile(r"\w[\w.-]{0,99}")
+_LONGEST_NAME = 100
 _SECONDS_TO_WAIT = 30
 _INTENT = re.compile(r"\s*#[ \t]+intent[ \t]*\n", re.IGNORECASE)
 _SPECIFICATION = re.compile(r"^[ \t]*#[ \t]+specification[ \t]*$", re.IGNORECASE | re.MULTILINE)
 
 
+def _is_usable(name: str) -> bool:
+    return len(name) <= _LONGEST_NAME and is_name(name)
+
+
 def checked_name(kind: str, name: str) -> str:
-    if not _NAME.fullmatch(name):
+    if not _is_usable(name := composed(name)):
         raise ConfigError(
             f"{name!r:.110} cannot name a {kind}. "
             "Use up to 100 letters and digits, with _, - or dots among them."
@@ -41,12 +45,12 @@ def proof_file(folder: Path, name: str) -> Path:
 def specified_in(folder: Path) -> list[str]:
     """The names of the missions or the slices in a folder."""
     names = (path.parent.name for path in folder.glob(f"*/{SPEC}"))
-    return sorted(filter(_NAME.fullmatch, names))
+    return sorted(filter(_is_usable, map(composed, names)))
 
 
 def proofs_in(folder: Path) -> list[str]:
     names = (path.stem for path in folder.glob("proof/*.md") if path.is_file())
-    return sorted(filter(_NAME.fullmatch, names))
+    return sorted(filter(_is_usable, map(composed, names)))
 
 
 def checked_text(kind: str, text: str) -> str:
@@ -73,8 +77,15 @@ def confined(root: Path, path: Path) -> Path:
     return path
 
 
-def create(root: Path, path: Path, text: str) -> Path:
+def create(root: Path, path: Path, text: str, folder: Path | None = None) -> Path:
+    """The new name is that of the `folder` of a mission or a slice, or else the file's."""
+    named = folder or path
     with locked(root):
+        if twin := twin_of(named.name, (each.name for each in named.parent.glob("*"))):
+            raise HarmlessError(
+                f"{named.name} differs only in case from {named.with_name(twin)}, and on macOS "
+                "they would be one. Use another name."
+            )
         if os.path.lexists(path):
             raise HarmlessError(
                 f"{path} exists, and is never overwritten. Edit it, or use another name."
@@ -105,7 +116,7 @@ def add_project(root: Path, intent: str) -> Path:
 def add_mission(root: Path, name: str, intent: str) -> Path:
     folder = mission_folder(root, name)
     _project_intent(root)
-    return create(root, folder / SPEC, _section("Intent", intent))
+    return create(root, folder / SPEC, _section("Intent", intent), folder)
 
 
 def add_slice(root: Path, mission: str, name: str, intent: str, specification: str) -> Path:
@@ -113,7 +124,7 @@ def add_slice(root: Path, mission: str, name: str, intent: str, specification: s
     _project_intent(root)
     _mission_intent(root, mission)
     text = f"{_section('Intent', intent)}\n{_section('Specification', specification)}"
-    return create(root, folder / SPEC, text)
+    return create(root, folder / SPEC, text, folder)
 
 
 def read_slice(root: Path, mission: str, name: str) -> Slice:

@@ -11,7 +11,7 @@ from harmless_core import NewerFormat, write_private
 from harmless_hookspecs import Record, did_you_mean
 from harmless_plumbing import Lock
 
-from .names import TeamError, UnknownName, check_name
+from .names import TeamError, UnknownName, check_name, refuse_twin
 from .records import VERSION
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ class Registry(Generic[N]):
         return records
 
     def find(self, name: str) -> N:
-        if check_name(name, self._kind) not in (records := self.all()):
+        if (name := check_name(name, self._kind)) not in (records := self.all()):
             near = did_you_mean(name, records)
             raise UnknownName(f"There is no {self._kind} {name}.{near} See `{self._listing}`.")
         return records[name]
@@ -64,6 +64,7 @@ class Registry(Generic[N]):
         with locked(self._path):
             if name in (records := self.all()):
                 raise TeamError(f"The {self._kind} {name} is already recorded. Remove it first.")
+            refuse_twin(name, self._kind, records)
             self._write(*records.values(), record)
         return record
 

@@ -7,8 +7,9 @@ from typing import ClassVar, Literal
 import msgspec
 
 from harmless_hookspecs import Harness, LiveStatus, SessionSummary, Value, live_status, replace
+from harmless_plumbing import composed
 
-from .names import TeamError, UnknownName, check_name, check_text, quoted
+from .names import TeamError, UnknownName, check_name, check_text, quoted, refuse_twin
 from .records import Edge, Rig, Row, Seat, Service
 from .rows import board
 from .seats import (
@@ -120,7 +121,8 @@ def _own_id(data_dir: Path, seat: Seat) -> str:
 
 
 def add_service(rig: Rig, name: str, ref: str) -> Rig:
-    check_name(name, "service")
+    name = check_name(name, "service")
+    refuse_twin(name, "service", (each.name for each in rig.services))
     if any(service.name == name for service in rig.services):
         raise TeamError(f"The rig {rig.name} already has a service {name}. Remove it first.")
     if not (is_process_id(ref) or os.path.isabs(check_text(ref, "service's path"))):
@@ -129,7 +131,7 @@ def add_service(rig: Rig, name: str, ref: str) -> Rig:
 
 
 def remove_service(rig: Rig, name: str) -> Rig:
-    others = tuple(service for service in rig.services if service.name != name)
+    others = tuple(service for service in rig.services if service.name != composed(name))
     if others == rig.services:
         raise UnknownName(
             f"The rig {rig.name} has no service {quoted(name)}. "

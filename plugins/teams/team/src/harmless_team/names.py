@@ -1,14 +1,16 @@
 """What names, addresses and texts may be. A name that passes cannot be a path."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Protocol, TypeVar
 
 from harmless_hookspecs import ConfigError, HarmlessError, did_you_mean, printable
+from harmless_plumbing import composed, is_name, twin_of
 
 MAX_NAME = 64
 MAX_TEXT = 100_000
-NAME = r"\w[\w.-]*"
+NAME = r"[\w\xa0-\U0010ffff][\w.\xa0-\U0010ffff-]*"
+"""As stored. `check_name` is stricter, since a pattern cannot tell a mark."""
 WORDS = "[A-Za-z0-9][A-Za-z0-9_]*(?:-[A-Za-z0-9_]+)*"
 """A part of an address, in which a dot has a meaning. It also names branches and tmux sessions."""
 
@@ -38,18 +40,27 @@ def quoted(text: str) -> str:
 
 
 def check_name(name: str, kind: str) -> str:
-    return _checked(name, kind, NAME, "letters and digits, with _, - or dots among them.")
+    """Returns it as it is stored."""
+    allowed = "letters and digits, with _, - or dots among them."
+    return _checked(composed(name), kind, is_name, allowed)
 
 
 def check_part(name: str, kind: str) -> str:
     """The name of a rig, a pod or a seat, or a session's id."""
-    return _checked(name, kind, WORDS, "ASCII letters and digits, joined by _ or single hyphens.")
+    allowed = "ASCII letters and digits, joined by _ or single hyphens."
+    return _checked(name, kind, re.compile(WORDS).fullmatch, allowed)
 
 
-def _checked(name: str, kind: str, pattern: str, allowed: str) -> str:
-    if len(name) > MAX_NAME or not re.fullmatch(pattern, name):
+def _checked(name: str, kind: str, fits: Callable[[str], object], allowed: str) -> str:
+    if len(name) > MAX_NAME or not fits(name):
         raise TeamError(f"{quoted(name)} cannot name a {kind}. Use up to {MAX_NAME} {allowed}")
     return name
+
+
+def refuse_twin(name: str, kind: str, names: Iterable[str]) -> None:
+    """For a new name only: twins that are stored already must still open."""
+    if twin := twin_of(name, names):
+        raise TeamError(f"{name} differs only in case from the {kind} {twin}. Choose another name.")
 
 
 def check_text(text: str, what: str) -> str:

@@ -8,9 +8,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from harmless_hookspecs import one_line, replace
-from harmless_plumbing import timestamp
+from harmless_plumbing import composed, timestamp
 
-from .names import TeamError, UnknownName, check_choice, check_name, check_text, next_id, quoted
+from .names import (
+    TeamError,
+    UnknownName,
+    check_choice,
+    check_name,
+    check_text,
+    next_id,
+    quoted,
+    refuse_twin,
+)
 from .records import REASONS, HistoryEntry, Observation, Rig, Row, RowState, Step, Workflow
 from .seats import find_seat, records_of
 
@@ -158,7 +167,8 @@ def describe_row(row: Row) -> str:
 
 
 def add_workflow(rig: Rig, name: str, steps: Iterable[Step]) -> Rig:
-    check_name(name, "workflow")
+    name = check_name(name, "workflow")
+    refuse_twin(name, "workflow", (each.name for each in rig.workflows))
     if any(workflow.name == name for workflow in rig.workflows):
         raise TeamError(f"The rig {rig.name} already has a workflow {name}. Choose another name.")
     checked = tuple(
@@ -173,7 +183,7 @@ def add_workflow(rig: Rig, name: str, steps: Iterable[Step]) -> Rig:
 
 def find_workflow(rig: Rig, name: str) -> Workflow:
     for workflow in rig.workflows:
-        if workflow.name == name:
+        if workflow.name == composed(name):
             return workflow
     raise UnknownName(
         f"The rig {rig.name} has no workflow {quoted(name)}. "

@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
 
-from harmless_hookspecs import Record, Value
+from harmless_hookspecs import Record, Value, replace
 from harmless_plumbing import timestamp
 
 from .files import DamagedFile, locked, read_record, write_record
-from .names import TeamError, UnknownName, check_name, check_part
+from .names import TeamError, UnknownName, check_name, check_part, refuse_twin
 from .records import VERSION, Rig, Seat
 from .rows import board
 from .seats import find_seat, is_running, release
@@ -34,7 +34,9 @@ K = TypeVar("K", bound=Saved)
 
 def keep(store: Store, record: K) -> K:
     path = saved_path(store, type(record), record.rig, record.name)
+    record = replace(record, name=path.stem)
     with locked(path.parent):
+        refuse_twin(record.name, record.KIND, (each.stem for each in path.parent.glob("*.json")))
         if path.exists():
             raise TeamError(
                 f"The rig {record.rig} already has the {record.KIND} {record.name}. "
@@ -53,7 +55,7 @@ def fetch(store: Store, kind: type[K], rig: str, name: str) -> K:
         raise UnknownName(
             f"The rig {rig} has no {kind.KIND} {name}. It has {others or 'none yet'}."
         ) from None
-    if (record.rig, record.name) != (rig, name):
+    if (record.rig, record.name) != (rig, path.stem):
         raise DamagedFile(path, f"it holds the {kind.KIND} {record.name} of {record.rig}")
     return record
 

@@ -22,6 +22,7 @@ from .names import (
     check_text,
     full_address,
     quoted,
+    refuse_twin,
     split_address,
 )
 from .records import EDGE_KINDS, RUNTIMES, Boundary, Edge, Pod, Rig, Row, Seat, Sent
@@ -71,6 +72,7 @@ def add_seat(rig: Rig, reference: str, role: str) -> Rig:
     address = full_address(rig.name, reference)
     if any(seat.address == address for seat in rig.seats):
         raise TeamError(f"There is already a seat {address}. Choose another name.")
+    refuse_twin(address, "seat", (seat.address for seat in rig.seats))
     pod_name, name, _ = split_address(reference)
     known = [pod.name for pod in rig.pods if address.startswith(f"{pod.name}-")]
     if known and "." not in reference:

@@ -19,9 +19,9 @@ from harmless_hookspecs import (
     printable,
     replace,
 )
-from harmless_plumbing import timestamp
+from harmless_plumbing import composed, timestamp
 
-from .names import TeamError, UnknownName, check_name, check_text, quoted
+from .names import TeamError, UnknownName, check_name, check_text, quoted, refuse_twin
 from .profiles import without_tokens
 from .records import Pace, Rig, RoomLine, Seat, Sent
 from .seats import find_seat, is_process_id, is_running, occupied_seat, records_of
@@ -214,7 +214,8 @@ def append_to_screen(path: Path, text: str) -> None:
 
 
 def start_pace(rig: Rig, name: str, seat: str) -> Rig:
-    check_name(name, "pace")
+    name = check_name(name, "pace")
+    refuse_twin(name, "pace", (each.name for each in rig.paces))
     if any(pace.name == name for pace in rig.paces):
         raise TeamError(f"The rig {rig.name} already has a pace {name}. Choose another name.")
     return replace(rig, paces=(*rig.paces, Pace(name, find_seat(rig, seat).address)))
@@ -222,7 +223,7 @@ def start_pace(rig: Rig, name: str, seat: str) -> Rig:
 
 def find_pace(rig: Rig, name: str) -> Pace:
     for pace in rig.paces:
-        if pace.name == name:
+        if pace.name == composed(name):
             return pace
     raise UnknownName(
         f"The rig {rig.name} has no pace {quoted(name)}. See `harmless team pace show {rig.name}`."
@@ -262,7 +263,7 @@ def say_in_room(rig: Rig, topic: str, speaker: str, text: str) -> Rig:
 def room_history(rig: Rig, topic: str | None = None) -> list[RoomLine]:
     if topic is None:
         return list(rig.room)
-    check_name(topic, "topic")
+    topic = check_name(topic, "topic")
     return [line for line in rig.room if line.topic == topic]
 
 

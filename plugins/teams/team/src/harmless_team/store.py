@@ -10,7 +10,15 @@ from harmless_hookspecs import CommandContext, did_you_mean
 from harmless_plumbing import file_stamp
 
 from .files import DamagedFile, locked, read_record, write_record
-from .names import WORDS, TeamError, UnknownName, check_part, full_address, split_address
+from .names import (
+    WORDS,
+    TeamError,
+    UnknownName,
+    check_part,
+    full_address,
+    refuse_twin,
+    split_address,
+)
 from .records import Rig, Row
 from .seats import describe_edge, launch_order
 
@@ -93,6 +101,8 @@ class Store:
     def put(self, name: str, make: Callable[[Rig | None], Rig]) -> Rig:
         """Like `change`, for a rig that may not exist yet: `make` is then given None."""
         with locked(self.path(name)):
+            if name not in (names := self.names()):
+                refuse_twin(name, "rig", names)
             before = self.read(name) if self.exists(name) else None
             after = make(before)
             if after.name != name:
