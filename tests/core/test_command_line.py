@@ -75,7 +75,7 @@ ASKED = {
     "chat hi": Invocation(chat=True, arguments=[], prompt="hi"),
     "--add-dir . undo --yes -p": Invocation("undo", arguments=["--yes", "-p"]),
     "--tools Read mcp list": Invocation("mcp", arguments=["list"]),
-    "exec -h": Invocation(shows="--help"),
+    "exec -h": Invocation(shows="--help-all"),
 }
 MODE, LEVEL = "permissions.mode", "sandbox.level"
 SETTINGS = {

@@ -71,7 +71,8 @@ class RootCommand:
         if line.problems:
             raise ConfigError(f"{line.problems[0]} See `harmless --help`.")
         if shows := next((f for f in ("--help-all", "--help", "--version") if f in own), None):
-            return Invocation(shows=shows)
+            # Whoever asks after -p or exec wants a script's flags, which the short help lacks.
+            return Invocation(shows="--help-all" if headless and shows == "--help" else shows)
         if words[1:] and not line.is_command:
             raise ConfigError('Put the whole prompt in quotes: "like this".')
         if not headless and (has_terminal or line.is_command):

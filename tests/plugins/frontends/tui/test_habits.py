@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from fakes.counterparts import counterpart
-from fakes.terminal import ENTER, ESC, UP, ctrl
+from fakes.terminal import ENTER, ESC, TAB, UP, ctrl
 from fakes.vendors import Call, Step
 from harmless_core.testing import COMMAND
 
@@ -134,7 +134,7 @@ def test_vi_keys(bench, kit):
     terminal.wait_for("NORMAL")
     terminal.press("bd")
     time.sleep(0.1)
-    terminal.press("w0cwuno", ESC)
+    terminal.press("w0cwein", ESC, "u0cwuno", ESC)
     terminal.wait_for(re.compile("› uno two\n.*NORMAL"))
     terminal.press("d")
     time.sleep(0.1)
@@ -178,3 +178,39 @@ def test_prose_survives_a_narrower_window(bench, kit, tmp_path):
     assert everything.startswith("earlier")
     lines = [" ".join(line.split()) for line in everything.split("\n") if "word" in line]
     assert lines == paragraphs
+
+
+def test_a_sentence_typed_at_a_question_approves_nothing(bench, kit):
+    write = Step(calls=[Call("write_file", {"path": "b.txt", "content": "b"})])
+    which = {"question": "Which?", "choices": ["Postgres", "SQLite"]}
+    ask = Step(calls=[Call("call_tool", {"name": "ask_user", "arguments": which})])
+    bench.vendor.then(write, write, ask, write, "Made.")
+    terminal = bench.start("Make it")
+    for count, typed in enumerate(["you must not", "2 things first", "1 of each", "yes"], 1):
+        terminal.wait_until(lambda: len(bench.vendor.bodies) == count)  # noqa: B023
+        terminal.wait_for(re.compile("number.*Esc stops the turn$"))
+        assert not (kit.project / "b.txt").exists()
+        terminal.press(ctrl("l"), typed)
+        terminal.wait_for(f"Answer: {typed}")
+        assert re.search(r"\? (Create b\.txt|Which)\?", terminal.text)
+        terminal.press(ENTER)
+    terminal.wait_for(then_idle("Made"))
+    assert (kit.project / "b.txt").exists()
+    assert re.search("said: you must not.*said: 2 things first.*1 of each", bench.sent())
+    assert "chose" not in bench.sent()
+    assert bench.prompts() == ["Make it"]
+
+
+def test_shell_commands_run_in_order_and_no_draft_is_lost(bench, kit):
+    kit.write("parser.py", "")
+    terminal = bench.start()
+    terminal.press("!sleep .3; echo built > art", ENTER, "!rev art", ENTER)
+    terminal.wait_for(then_idle("tliub"))
+    terminal.press("why ")
+    terminal.paste("line\n" * 9)
+    terminal.press(" @pars")
+    terminal.wait_for("› parser.py")
+    terminal.press(TAB, "#L1", ctrl("c"))
+    terminal.wait_for(IDLE)
+    terminal.press(UP)
+    terminal.wait_for("› why [Paste #1: 9 lines] @parser.py#L1")

@@ -66,7 +66,7 @@ def test_a_paste_submits_nothing_and_reaches_the_model_whole(bench):
     terminal.wait_for(re.compile(rf"Got it\..*{IDLE}", re.S))
     assert bench.prompts() == [f"Before {pasted} after"]
     terminal.press(UP)
-    terminal.wait_for("› [Paste #3: 501 lines]")
+    terminal.wait_for("› Before [Paste #1: 500 lines] after")
     terminal.press(ctrl("o"))
     terminal.wait_for("  row 499 @notes\n   after\n  fake/model")
 

@@ -67,7 +67,7 @@ def test_plan_review_and_the_mode_key(bench):
     assert "Paint it." in terminal.text
     assert "2. Approve, and accept edits" in terminal.text
     terminal.press("4")
-    terminal.wait_for("Answer:")
+    terminal.wait_for(re.compile("What should change.*Answer:", re.S))
     terminal.enter("In blue")
     terminal.wait_for(re.compile("In blue.*A number", re.S))
     assert "wants a revision: In blue" in bench.sent()

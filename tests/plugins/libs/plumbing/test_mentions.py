@@ -45,7 +45,7 @@ async def test_each_mention_has_a_receipt(kit, attach):
     Image.new("RGB", (30, 20)).save(kit.project / "p.png")
     typed = (
         r"@a.py's @my\ notes/b:2 @my\ notes @empty @big.txt @wide.txt @p.png @a.pi"
-    typed += " me@a.py @/ @."
+        " me@a.py @/ @."
     )
     notes, images, receipts, _ = await attach(typed)
     assert (len(notes), len(images)) == (7, 1)

@@ -27,7 +27,7 @@ async def tasks(context: CommandContext, words: tuple[str, ...]) -> Shown:
     live = context.harness.live_sessions.values()
     children = [each for each in live if session and each.parent is session and each.busy]
     unended = [t for t in await (await find_runner(context.harness, None)).tasks() if not t.ended]
-    rows = [(job.id, f"{one_line(job.command, 60)}  ({job.status})") for job in jobs]
+    rows = [(job.id, f"{one_line(job.command, 44)}  ({job.status})") for job in jobs]
     rows += [("agent", one_line(child.title, 80)) for child in children]
     parts = [
         columns(rows),

@@ -4,7 +4,7 @@ import asyncio
 
 from attrs import define, field
 
-from harmless_hookspecs import Answer, Approval, Choice, Question
+from harmless_hookspecs import Answer, Approval, Choice, PlanReview, Question
 
 SETTLING_SECONDS = 0.5
 """Keys that come this soon after a question, or after each other, were not meant for it."""
@@ -52,6 +52,8 @@ class Asking:
         choices = self.question.choices
         named = {choice.key.lower(): choice for choice in choices}
         numbered = {str(number): choice for number, choice in enumerate(choices, 1)}
+        if isinstance(self.question, PlanReview):
+            named["yes"] = choices[0]
         return numbered.get(word) or named.get({"y": "yes", "n": "no"}.get(word, word))
 
     def answer(self, choice: Choice | None, text: str = "") -> None:

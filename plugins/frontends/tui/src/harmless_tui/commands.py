@@ -248,7 +248,10 @@ BUILT_IN: dict[str, Command] = {
 
 def perform(tab: Tab, typed: str) -> None:
     line = typed.strip()
-    if line.startswith("!") and line[1:].strip():
+    is_shell = line.startswith("!") and line[1:].strip()
+    if is_shell and any(label.startswith("!") for label in tab.jobs.values()):
+        tab.outbox.queue.append(typed)  # As in a shell, it may need what the last one makes.
+    elif is_shell:
         tab.echo(line)
         tab.start(
             one_line(line[:1000]),

@@ -19,6 +19,7 @@ class Pastes:
         self._texts: dict[str, str] = {}
         self._images: dict[str, str] = {}
         self._pasted_paths: set[str] = set()
+        self._as_typed: dict[str, str] = {}
         self._recalled: set[str] = set()
         """The labels that stand for earlier prompts."""
         self._foreign: set[str] = set()
@@ -36,8 +37,15 @@ class Pastes:
         self._texts[label] = text
         return label
 
+    def remember(self, typed: str) -> str:
+        """The text for the history, which `recall` gives back with its labels."""
+        self._as_typed[text := self.expand(typed)] = typed
+        return text
+
     def recall(self, text: str) -> str:
         """The same for an earlier prompt, whose mentions count even under a label."""
+        if text in self._as_typed:
+            return self._as_typed[text]
         self._recalled.add(shown := self.collapse(text))
         return shown
 

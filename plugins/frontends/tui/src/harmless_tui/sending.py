@@ -3,12 +3,12 @@
 import re
 from contextvars import ContextVar
 
-from harmless_hookspecs import Approval, HarmlessError, Output, Question, Session
+from harmless_hookspecs import Approval, HarmlessError, Output, Question, Session, ToolResult
 from harmless_plumbing import Attached, attach_mentions
 
 from .pastes import Pastes
 
-_ADVICE_FOR_THE_MODEL = r"(?:\n?\[(?:It ends when |.* in the background\. Use ).*\])+\Z"
+_ADVICE_FOR_THE_MODEL = r"(?m)\n?^\[(?:It ends when |.* in the background\. Use ).*\]$"
 
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
 """The `!` command that the current task runs."""
@@ -26,15 +26,20 @@ async def attach(session: Session, pastes: Pastes, typed: str) -> Attached:
     return attached
 
 
+def for_a_person(output: str, result: ToolResult) -> str:
+    """What the model is told of a command that went to the background, in the user's terms."""
+    shown, told = re.subn(_ADVICE_FOR_THE_MODEL, "", output)
+    if not (told and (job := result.details.get("job"))):
+        return output
+    return f"{shown}\nIt goes on in the background. `/tasks {job}` shows its output.".lstrip("\n")
+
+
 async def run_shell(session: Session, command: str) -> None:
     if not session.harness.has_project:
         raise HarmlessError("A chat has no shell. /new FOLDER starts a session that has one.")
     typed_command.set(command)
     result = await session.call("run_shell", {"command": command, "outside": True})
-    shown = result.text.removesuffix("Exit code: 0").rstrip("\n")
-    if job := result.details.get("job"):
-        shown = re.sub(_ADVICE_FOR_THE_MODEL, "", shown)
-        shown = f"{shown}\nIt goes on in the background. `/tasks {job}` shows its output.".lstrip()
+    shown = for_a_person(result.text.removesuffix("Exit code: 0").rstrip("\n"), result)
     session.emit(Output(shown or "(no output)"))
     session.post(
         f"The user ran a shell command: {command}\n"

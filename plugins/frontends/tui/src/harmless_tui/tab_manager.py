@@ -42,7 +42,7 @@ class TabManager:
         """Act on what the user has entered."""
         tab = self.tab
         tab.watch()
-        tab.history.add(self.pastes.expand(typed))
+        tab.history.add(self.pastes.remember(typed))
         if queue and tab.busy:
             tab.outbox.queue.append(typed)
         else:

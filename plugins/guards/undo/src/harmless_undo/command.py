@@ -42,7 +42,7 @@ from .store import Store
 
 _FORCE = Choice("force", "Yes, and overwrite my changes too")
 _UNCERTAIN = Choice("uncertain", "Yes, and the uncertain changes too")
-_DOUBT = (
+DOUBT = (
     "In doubt: if you saved such a file while the command ran, that cannot be told from the "
     "command's work. So a copy of it, as it is now, is kept."
 )
@@ -151,7 +151,7 @@ def _describe(
             f"Turn {headline(summarise(checkpoint, root))}",
             *(actions or [f"  There is no file to {request.verb}."]),
             *left_lines(left_rows(plan, root), most),
-            *[_DOUBT] * in_doubt,
+            *[DOUBT] * in_doubt,
             *[f"Commands were not watched in: {unwatched}"] * bool(unwatched),
             *(f"The checkpoint is incomplete: {printable(gap)}." for gap in checkpoint.gaps),
         ]

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from harmless_hookspecs import CommandContext, HarmlessError, Turn, printable
 
-from .command import outcome_of, root_of, scope_of, tell_model
+from .command import DOUBT, outcome_of, root_of, scope_of, tell_model
 from .history import UndoRequest, carry_out, listed, plan_together, propose, settled
 from .pruning import pruned_turns
-from .records import Checkpoint
+from .records import Checkpoint, is_a
 from .repositories import split
 from .showing import action_rows, left_lines, left_rows, lines, name_of
 from .store import Store
@@ -38,7 +38,8 @@ class FileHistory:
 
     def changed_by(self, turn: Turn) -> list[str]:
         changes = (it for each in self._checkpoints if each.turn == turn.id for it in each.in_place)
-        paths = dict.fromkeys(it.path for it in changes if not split(it.path)[0])
+        files = (it for it in changes if not is_a("folder", it.after or it.before))
+        paths = dict.fromkeys(it.path for it in files if not split(it.path)[0])
         return [name_of(path, self._root) for path in paths]
 
     async def preview(self, turn: Turn) -> str:
@@ -50,6 +51,7 @@ class FileHistory:
             [
                 *lines(action_rows(plan, self._root, redo=False), most=_FILES_IN_A_PREVIEW),
                 *left_lines(left_rows(plan, self._root), _FILES_IN_A_PREVIEW),
+                *[DOUBT] * ("in doubt" in plan.remarks.values()),
                 *(f"A checkpoint is incomplete: {printable(gap)}." for gap in gaps),
             ]
         )

@@ -87,3 +87,8 @@ def _leave_our_virtualenv(environment: dict[str, str]) -> None:
             if (Path(folder).parent / "pyvenv.cfg").is_file():
                 environment["VIRTUAL_ENV"] = str(Path(folder).parent)
                 break
+
+
+def without_editor_scripts(output: str) -> str:
+    """Git quotes the editor that failed, and ours are long."""
+    return output.replace(_DEFAULT_MESSAGE, "none").replace(_NO_EDITOR, "none")

@@ -11,6 +11,7 @@ from msgspec import Meta
 from harmless_hookspecs import Act, Effect, Run, Session, ToolError, ToolResult, tool
 
 from .directory import enter, leave, shell_directory
+from .environment import without_editor_scripts
 from .exports import Carried, with_exports
 from .job import Job
 from .jobs import describe_jobs, find_job, launch, send_to_background
@@ -236,7 +237,7 @@ def _result(
 ) -> ToolResult:
     if job.stopped:
         notes = [*notes, f"Stopped: {job.stopped}"]
-    output = job.output.take().rstrip("\n")
+    output = without_editor_scripts(job.output.take().rstrip("\n"))
     failed = bool(exit_code or job.stopped) and not expected
     wants_terminal = output.endswith("(Pdb) ") or (
         failed and _WANTS_TERMINAL.search(output[-2000:])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.application import get_app
+from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition, vi_insert_mode, vi_mode, vi_navigation_mode
 from prompt_toolkit.key_binding import KeyBindings, KeyBindingsBase, KeyPressEvent
 from prompt_toolkit.key_binding.key_bindings import ConditionalKeyBindings
@@ -34,6 +35,8 @@ class Drafting:
         self._place = -1
         """In the history. The user's own draft is before its start."""
         self._own = self._recalled = ""
+        self._completed: Document | None = None
+        """The input just after a file's name was completed, which a range of lines may follow."""
 
     def keys(self) -> KeyBindingsBase:
         keys, manager, buffer = KeyBindings(), self._manager, self._buffer
@@ -56,6 +59,11 @@ class Drafting:
             lambda _: buffer.delete_before_cursor(len(self._label_before()))
         )
 
+        # So that `u` takes back all that was inserted, and not one character.
+        @keys.add(Keys.Any, filter=vi_insert_mode, save_before=lambda _: not buffer.text)
+        def _(event: KeyPressEvent) -> None:
+            buffer.insert_text(event.data)
+
         # prompt_toolkit's own takes the space after the word too.
         @keys.add("c", "w", filter=vi_navigation_mode)
         def _(event: KeyPressEvent) -> None:
@@ -63,6 +71,12 @@ class Drafting:
             found = re.match(words, buffer.document.text_after_cursor)
             buffer.delete(found.end() if found else 0)
             event.app.vi_state.input_mode = InputMode.INSERT
+
+        @keys.add("#", filter=Condition(lambda: buffer.document == self._completed))
+        @keys.add(":", filter=Condition(lambda: buffer.document == self._completed))
+        def _(event: KeyPressEvent) -> None:
+            buffer.delete_before_cursor()
+            buffer.insert_text(event.data)
 
         @keys.add("c-o")
         def _(_: KeyPressEvent) -> None:
@@ -162,6 +176,8 @@ class Drafting:
         offer = menu.chosen or menu.offers[0]
         buffer.delete_before_cursor(buffer.cursor_position - menu.start)
         buffer.insert_text(offer.text)
+        if offer.text.startswith("@") and offer.text.endswith(" "):
+            self._completed = buffer.document
 
     def _move(self, step: int) -> None:
         document, tab = self._buffer.document, self._manager.tab

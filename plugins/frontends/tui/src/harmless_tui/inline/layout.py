@@ -110,15 +110,17 @@ def compose(screen: "Screen", tab: Tab, height: int) -> tuple[list[Row], list[Ro
     """The rows above the input and below it, at most `height` in all."""
     panel, menu = screen.focus.panel, screen.menu
     if panel and panel.focused:
-        below = [row(screen, ("dim", f"  {panel.hint()}"))]
+        below = [row(screen, ("dim", f"  {panel.hint(screen.focus.field.text)}"))]
     else:
         below = menu.rows(max(1, height - 1)) or [_status(screen, tab)]
     if panel:
         above = panel.rows(max(1, height - len(below) - 2))
         if not panel.focused and screen.draft:
             above.append(row(screen, ("warning", f"  {panel.hint()}")))
-        if not panel.focused:
-            above += _waiting(screen, tab)
+        waiting = _waiting(screen, tab)
+        # The last row offers the Up key, which is the question's while it listens.
+        spare = max(height - len(below) - len(above) - 2, 0)
+        above += waiting[:-1][:spare] if panel.focused else waiting
         if panel.asking.quiet or panel.asking.reminder or (panel.asking.weighty and above):
             above.insert(0, [])
         if above and (panel.takes_text or not panel.focused):

@@ -23,6 +23,8 @@ class Panel:
         self.focused = False
         """Keys go to the question, and not to the draft."""
         self.remarking = False
+        self.typing = False
+        """The user is typing a word or a sentence, which may turn out to name a choice."""
         keys = [choice.key for choice in self.choices]
         self.index: int | None = 0 if keys and not asking.weighty else None
         if asking.question.default in keys and not isinstance(asking.question, Approval):
@@ -35,7 +37,8 @@ class Panel:
 
     @property
     def takes_text(self) -> bool:
-        return self.remarking or self.asking.is_list or not self.asking.question.choices
+        is_free = self.asking.is_list or not self.asking.question.choices
+        return self.remarking or self.typing or is_free
 
     @property
     def prompt(self) -> str:
@@ -90,13 +93,18 @@ class Panel:
             rows = [[("class:dim", part[1]) for part in parts] for parts in rows]
         return [*title, *rows, *self._preview(min(_PREVIEW_ROWS, height - len(rows) - 1))]
 
-    def hint(self) -> str:
+    def hint(self, typed: str = "") -> str:
         asking = self.asking
         stop = "Esc cancels" if asking.of_command else "Esc stops the turn"
         if not self.focused:
             return f"Tab to answer · {stop}"
         if self.remarking:
             return "Enter sends · Esc goes back"
+        if self.typing:
+            meaning = "says no, with this reason" if asking.refusal else "sends this as your answer"
+            meaning = "moves this to the input" if asking.of_command else meaning
+            named = asking.choice_for(typed.strip().rstrip(".!"))
+            return one_line(named.label) if named else f"Enter {meaning} · Esc goes back"
         if asking.is_list:
             place = f"{self.index + 1} of " if self.index is not None else ""
             return f"{place}{len(self.choices)} · ↑/↓ and Enter · {stop}"
@@ -147,10 +155,15 @@ class Focus:
 
     def follow(self, asking: Asking | None) -> None:
         if self.panel and self.panel.asking is asking:
+            self.panel.typing &= bool(self.field.text)
             self.panel.narrow(self.field.text)
             return
         if self.panel:
-            self.panel.asking.text = self.field.text
+            left = self.panel.asking
+            if self.panel.typing and (left.reply.cancelled() or not left.reply.done()):
+                self._display.draft += self.field.text
+            else:
+                left.text = self.field.text
         self.panel = Panel(asking, self._display) if asking else None
         self.field.reset(Document(asking.text if asking else ""))
         if self.panel and asking:

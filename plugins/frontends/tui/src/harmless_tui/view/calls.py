@@ -18,6 +18,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import unwrapped
 
+from ..sending import for_a_person
 from .diffs import Diff
 from .page import Options, Page, indented, literal, styled_line
 from .wording import Wording, all_arguments, child_label, explores, likely_effects, word
@@ -243,6 +244,7 @@ def _gist(page: Page, result: ToolResult, *, is_command: bool) -> list[Text]:
         return rows if len(rows) <= 3 else [*rows[:2], page.fit(rows[2] + page.glyphs.more)]
     if not is_command:
         return []
+    text = for_a_person(text, result)
     lines = [line for line in text.replace("\r\n", "\n").split("\n") if line.strip(_RULER)]
     most = _FAILURE_LINES if result.is_error else _OUTPUT_LINES
     last = lines if len(lines) <= most + 1 else lines[-most:]

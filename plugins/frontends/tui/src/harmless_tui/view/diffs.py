@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from rich.text import Text
@@ -14,6 +15,7 @@ _STYLES = {"+": "green", "-": "red", " ": "dim"}
 _GIT_HEADER = re.compile(
     r"^diff --git .*\n(?:(?:index|new file|deleted file)\b.*\n)*(?=--- )", re.M
 )
+_LONGEST_DELETED = 10
 _MOST_HIGHLIGHTED = 2000
 _NO_FILE = "/dev/null"
 
@@ -41,9 +43,10 @@ class Diff:
         return sum(line.kind == sign for line in self._lines)
 
     def render(self, page: Page, most: int | None = None, *, named: bool = False) -> list[Text]:
-        """With `most`, a glimpse. Without, every character."""
+        """With `most`, a glimpse. Without, every character that is added or changed."""
         alone = len(self.files) == 1 and not (all(self.files[0]) and len(set(self.files[0])) > 1)
         lines = [line for line in self._lines if named or not (alone and line.kind == "file")]
+        lines = _without_long_deletions(lines, {old for old, new in self.files if not new})
         shown = lines if most is None or len(lines) <= most + 1 else lines[:most]
         digits = len(str(max((line.number for line in shown), default=0)))
         rows: list[Text] = []
@@ -97,6 +100,16 @@ def with_diff(page: Page, text: str) -> list[Text] | None:
     if diff.count("remark") > rest[0].count("\n") // 2:
         return None
     return [*page.verbatim(head), *diff.render(page, named=True)]
+
+
+def _without_long_deletions(lines: list[_Line], deleted: set[str]) -> list[_Line]:
+    """A file that goes whole would push what else changes out of sight."""
+    kept: list[_Line] = []
+    for goes, group in groupby(lines, lambda line: line.kind == "-" and line.name in deleted):
+        run = list(group)
+        is_long = goes and len(run) > _LONGEST_DELETED
+        kept += [_Line("remark", f"All of its {len(run):,} lines go.")] if is_long else run
+    return kept
 
 
 def _highlight(code: Text, sign: str, name: str, sides: dict[str, Fence]) -> None:
