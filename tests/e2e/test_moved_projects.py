@@ -289,6 +289,24 @@ async def test_a_project_of_the_first_release(kit, seen):
     assert not old.exists()
 
 
+async def test_a_first_release_turn_is_not_undone_in_a_copy_when_the_record_is_lost(kit):
+    def files(folder):
+        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+    shutil.rmtree(kit.project)
+    kit.project = old = kit.project.parent
+    unpack(Path(__file__).parents[1] / "samples/0.1.0", kit)
+    kit.enable("undo")
+    key(kit, old)
+    key(kit, new := await move(kit))
+    before = files(new), files(shutil.copytree(new, old))
+    for record in kit.home.glob("projects/*.json"):
+        record.write_text("")
+    await kit.command("/undo --project --yes")
+    assert files(new) != before[0]
+    assert files(old) == before[1]
+
+
 async def test_both_ways_to_a_session_whose_folder_is_gone_work(kit):
     kit.enable("memory")
     kit.model.says("Old.").says("New.")
