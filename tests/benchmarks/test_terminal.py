@@ -76,7 +76,7 @@ def test_a_long_reply(kit, vendor, report):
         assert terminal.everything.count("def parse_150(") == 1
     rate = len(tokens) / elapsed
     measure = f"CPU for {len(tokens):,} tokens streamed at {rate:.0f} a second"
-    report(measure, share * 100, "%", target=25)
+    report(measure, share * 100, "%", target=10)
 
 
 async def test_resuming(kit, vendor, report):
