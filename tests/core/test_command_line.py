@@ -10,6 +10,7 @@ import pytest
 from fakes.plugins import plugin
 from harmless_core import root_flags
 from harmless_core.cli.arguments import Invocation, RootCommand
+from harmless_core.cli.root import _understand
 from harmless_core.commands import run_command
 from harmless_hookspecs import CommandContext, ConfigError, Option, Record, Settings
 
@@ -112,9 +113,9 @@ REFUSED = {
     "-p hi --model": "needs a value",
     "-p hi --plan=no": "takes no value",
     "-p hi --allowedtools Read": "Did you mean '--allowedTools'?",
-    "-p hi --fallback-model x": "max_retries",
+    "-p hi --bare": "--safe",
     "exec -p work hi": "--identity",
-    "exec -c approval_policy=never hi": "--permission-mode",
+    "exec -c notify=x hi": "not 'notify'",
     "exec resume": "--last",
     "-p hi --system-prompt-file absent": "absent cannot be read",
     '-p hi --settings \'{"env": {"A": "b"}}\'': "Export",
@@ -179,3 +180,12 @@ async def test_h_is_help_for_every_command_and_verb(kit):
             context = CommandContext(kit.harness, None, printed.append, None)
             assert await run_command(load(), name, [*verb, "-h"], context) == 0
             assert printed[0].startswith(" ".join(["Usage:", name, *verb]))
+
+
+async def test_codex_settings_mean_what_its_flags_do(kit):
+    kit.enable("print", "permissions", "sandbox")
+    line = "exec -c approval_policy=never -c sandbox_mode='workspace-write' --fallback-model x hi"
+    await _understand(kit.harness, line.split(), has_terminal=False)
+    laid = {held.key: held.value for held in kit.harness.restrictions().settings}
+    assert (laid["permissions.mode"], laid["sandbox.level"]) == ("accept-edits", "workspace-write")
+    assert "--fallback-model is not used" in kit.harness.warnings[-1]

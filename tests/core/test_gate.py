@@ -443,3 +443,19 @@ async def test_a_command_has_effects_judged_with_no_tool(kit):
     await session.authorise([Write("a.txt")], call=ToolCall("", "tidy"), detail="+a")
     asked = kit.questions[-1]
     assert (asked.call.name, asked.detail, asked.under_way) == ("tidy", "+a", False)
+
+
+async def test_a_waiting_question_is_dropped_once_an_earlier_answer_allows_its_call(kit):
+    kit.enable("permissions")
+    kit.add(file_tools())
+    session, asked = await kit.session(), []
+
+    async def switch_mode(_, question):
+        asked.append(question)
+        await asyncio.sleep(0.05)
+        return Answer(next(choice for choice in question.choices if choice.key == "mode"))
+
+    session.answerer = switch_mode
+    results = await asyncio.gather(*(session.call("poke", {"path": name}) for name in "ab"))
+    assert ([result.is_error for result in results], len(asked)) == ([False, False], 1)
+    assert asked[0].choices[2].key == "no"

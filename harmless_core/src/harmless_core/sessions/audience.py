@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from harmless_hookspecs import (
     NOBODY,
+    YES,
     Answer,
     Event,
     Listener,
@@ -28,6 +29,9 @@ from ..plugins.registry import Implementation
 if TYPE_CHECKING:
     from .session import Session
 
+Settled = Callable[[], Awaitable[bool]]
+
+_NEEDLESS = Answer(YES, by="harmless")
 _SLOW_SECONDS = 1.0
 _DRAIN_SECONDS = 3.0
 _LONGEST_BACKLOG = 100_000
@@ -77,13 +81,16 @@ class Audience:
                     found.find()
                     self._tell(found.plugin_name, found, arguments)
 
-    async def ask(self, question: Question) -> Answer:
+    async def ask(self, question: Question, is_settled: Settled | None = None) -> Answer:
+        """`is_settled` says if the answer to an earlier question has made this one needless."""
         arguments = {"session": self._session, "question": question}
         changed = await self._hooks.chained(
             "before_question", "question", arguments, Question, "report"
         )
         question = replace(changed, person_only=changed.person_only or question.person_only)
-        answer = await self._ask_plugins(question) or await self._ask_person(question)
+        answer = await self._ask_plugins(question) or await self._ask_person(question, is_settled)
+        if answer is _NEEDLESS:
+            return answer
         self.emit(
             QuestionAnswered(question, replace(answer, text="") if question.secret else answer)
         )
@@ -106,13 +113,16 @@ class Audience:
         )
         return replace(found[0][1], by=found[0][0]) if found else None
 
-    async def _ask_person(self, question: Question) -> Answer:
+    async def _ask_person(self, question: Question, is_settled: Settled | None) -> Answer:
         session: Session | None = self._session
         while session and not session.answerer:
             session = session.parent
         if not (session and session.answerer):
             return NOBODY
+        waits = self._one_question.locked()
         async with self._one_question:
+            if waits and is_settled and await is_settled():
+                return _NEEDLESS
             self.emit(QuestionAsked(question))
             try:
                 return await session.answerer(self._session, question)

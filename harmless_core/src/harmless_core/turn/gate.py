@@ -244,7 +244,11 @@ class Gate:
             return self._require_folder(call, effects)
         action = _action(doubtful or effects)
         reason = f" {verdict.reason}" if verdict else ""
-        answer = await self._session.ask(
+
+        async def is_allowed_now() -> bool:
+            return isinstance((await self._ruling(call, effects, job))[0], Allow)
+
+        answer = await self._session.audience.ask(
             Approval(
                 f"Allow {call.name} to {action}?{reason}",
                 detail=self._session.harness.scrub(await self._preview(job) if job else detail),
@@ -252,7 +256,8 @@ class Gate:
                 call=call,
                 effects=effects,
                 under_way=under_way,
-            )
+            ),
+            is_allowed_now,
         )
         if answer.accepted:
             return self._require_folder(call, effects)

@@ -31,7 +31,7 @@ def test_from_a_prefix_to_the_better_mode_a_host_and_the_outside(bench, kit):
             terminal.press(key)
 
         answer(r"2\. Yes, and for the session: `sh a\.sh \*`", "2")
-        answer(r"touch made.*4\. Yes, and switch to accept-edits", "4")
+        answer(r"touch made.*5\. Yes, and switch to accept-edits", "5")
         answer(rf"Let this command connect to {host}\?.*WebFetch\(domain:{host}\)", "n")
         answer("Run this command outside the sandbox", "n")
         terminal.wait_for(re.compile(r"Finished\..*accept-edits \+ `sh a\.sh \*`", re.S))

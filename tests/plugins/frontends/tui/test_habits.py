@@ -214,3 +214,20 @@ def test_shell_commands_run_in_order_and_no_draft_is_lost(bench, kit):
     terminal.wait_for(IDLE)
     terminal.press(UP)
     terminal.wait_for("› why [Paste #1: 9 lines] @parser.py#L1")
+
+
+def test_a_key_that_is_early_for_the_next_question_blocks_nothing(bench, kit):
+    calls = [Call("write_file", {"path": name, "content": ""}) for name in ("a.txt", "b.txt")]
+    bench.vendor.then(Step(calls=calls), "Made.")
+    terminal = bench.start("Make them")
+    terminal.wait_for("y, n or a number")
+    terminal.press(ENTER)
+    terminal.wait_for("Enter alone approves nothing")
+    terminal.press("y", ENTER, "y", ENTER)
+    terminal.wait_for(re.compile(r"b\.txt\?.*y, n or a number", re.S))
+    assert not (kit.project / "b.txt").exists()
+    terminal.press("3")
+    terminal.wait_for(then_idle("Declined b.txt.*Made"))
+    assert bench.prompts() == ["Make them"]
+    terminal.enter("exit")
+    assert terminal.wait_exit() == 0

@@ -120,7 +120,7 @@ async def test_always_is_not_offered_if_its_rule_would_be_wide_or_unreadable(kit
     await kit.call("bash")
     await verdict(f"make {'a' * 20_000}")
     keys = [[choice.key for choice in question.choices] for question in kit.questions]
-    assert keys == [["yes", "session", "call", "no"], ["yes", "call", "no"]]
+    assert keys == [["yes", "session", "no", "call"], ["yes", "call", "no"]]
 
 
 async def test_always_matches_next_time_for_every_line_of_the_table(kit, verdict):

@@ -148,7 +148,11 @@ async def test_a_successor_keeps_the_seat_and_leaves_a_recap(kit, desk):
     await desk.refuses(f"successor dev.build harmless {second.id} ' '", "blank")
     await desk.text(f"successor dev.build harmless {second.id} 'Chose SQLite.'")
     [line] = await desk.json("boundaries starter")
-    assert (line["from"], line["session_id"], line["text"]) == (first.id, second.id, "Chose SQLite.")
+    assert (line["from"], line["session_id"], line["text"]) == (
+        first.id,
+        second.id,
+        "Chose SQLite.",
+    )
     seat = desk.rig.seats[0]
     assert (seat.session, seat.work, len(desk.rig.edges)) == (second.id, ("keep",), 1)
     assert first.id in kit.harness.live_sessions

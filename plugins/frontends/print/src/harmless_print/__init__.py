@@ -7,6 +7,7 @@ from typing import Any
 from harmless_hookspecs import (
     ConfigError,
     Frontend,
+    Harness,
     Option,
     Place,
     Reply,
@@ -23,6 +24,7 @@ from .frontend import run
 from .schemas import SCHEMA
 from .settings import PrintSettings
 
+_CODEX_FLAGS = {"sandbox_mode": "--sandbox-mode", "approval_policy": "--ask-for-approval"}
 _CODEX_KEYS = {"model": "model", "model_reasoning_effort": "effort"}
 
 
@@ -38,8 +40,8 @@ def register_options() -> list[Option]:
 
 @hookimpl
 @when(flag=["--json", "--json-schema", "--output-schema", "--output-last-message", "--config"])
-@when(flag=["--skip-git-repo-check", "--color"])
-def translate_flag(flag: str, values: Sequence[str]) -> dict[str, Any]:
+@when(flag=["--skip-git-repo-check", "--color", "--fallback-model"])
+async def translate_flag(harness: Harness, flag: str, values: Sequence[str]) -> dict[str, Any]:
     last = values[-1]
     match flag:
         case "--json":
@@ -49,20 +51,30 @@ def translate_flag(flag: str, values: Sequence[str]) -> dict[str, Any]:
         case "--output-last-message":
             return {"print.reply_file": os.path.abspath(last)}
         case "--config":
-            return dict(map(_codex_setting, values))
+            return {
+                k: v for pair in values for k, v in (await _codex_setting(harness, pair)).items()
+            }
+        case "--fallback-model":
+            harness.warn("--fallback-model is not used: a busy model is tried again instead.")
         case "--color" if last not in ("auto", "never"):
             raise ConfigError("-p writes no colour. Pass auto or never.")
     return {}
 
 
-def _codex_setting(pair: str) -> tuple[str, str]:
-    key, _, value = map(str.strip, pair.partition("="))
-    if key not in _CODEX_KEYS:
+async def _codex_setting(harness: Harness, pair: str) -> dict[str, Any]:
+    key, _, value = (part.strip(" \"'") for part in pair.partition("="))
+    if key in _CODEX_KEYS:
+        return {_CODEX_KEYS[key]: value}
+    answers = []
+    if flag := _CODEX_FLAGS.get(key):
+        hooks = harness.hooks.strict
+        answers = await hooks.collect("translate_flag", harness=harness, flag=flag, values=[value])
+    if not answers:
         raise ConfigError(
-            f"only {' and '.join(_CODEX_KEYS)} can be set this way, not {key!r}. Use --sandbox, "
-            "--permission-mode or --mcp-config, or see `harmless help configuration`."
+            f"only {', '.join([*_CODEX_KEYS, *_CODEX_FLAGS])} can be set this way, not {key!r}. "
+            "Use --mcp-config, or see `harmless help configuration`."
         )
-    return _CODEX_KEYS[key], value.strip("\"'")
+    return {name: each for answer in answers for name, each in answer.items()}
 
 
 @hookimpl

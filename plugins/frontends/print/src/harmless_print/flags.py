@@ -55,11 +55,12 @@ FLAGS = (
     Option(
         "--config",
         "",
-        "Set Codex's model or model_reasoning_effort. After `exec`, also -c.",
+        "Set Codex's model, its effort, sandbox_mode or approval_policy. After `exec`, also -c.",
         "KEY=VALUE",
         ("exec -c",),
         borrowed=True,
     ),
+    Option("--fallback-model", "", "A warning: a busy model is retried.", "MODEL", borrowed=True),
     Option("--skip-git-repo-check", "", "As always: no repository is needed.", borrowed=True),
     Option(
         "--color", "", "As always: -p writes no colour.", "auto|never", headless=True, borrowed=True
@@ -85,12 +86,6 @@ REFUSED = (
         refused=True,
     ),
     Option("--restricted", "", "Use --tools, --strict-mcp-config and --sandbox.", refused=True),
-    Option(
-        "--fallback-model",
-        "",
-        "A busy model is retried: see max_retries in `harmless help configuration`.",
-        refused=True,
-    ),
     Option(
         "--permission-prompt-tool",
         "",

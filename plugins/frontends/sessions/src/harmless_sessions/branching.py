@@ -53,9 +53,7 @@ async def clear(context: CommandContext) -> None:
     if session.busy:
         raise HarmlessError("A turn is running. Stop it or wait for it, then /clear.")
     if not in_frontend(context):
-        raise ConfigError(
-            "For an empty session here, leave out -c and --resume."
-        )
+        raise ConfigError("For an empty session here, leave out -c and --resume.")
     fresh = await session.start_over()
     session.emit(OpenSession(fresh.id, replaces=True))
     way_back = f" `/resume {short_id(session.id)}` goes back." * bool(session.transcript)

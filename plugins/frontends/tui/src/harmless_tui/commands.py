@@ -50,6 +50,7 @@ EVERYDAY = (
     *("new", "switch", "mode", "plan", "undo", "usage", "effort"),
 )
 _PLAIN_KEYS = ("Enter", "Ctrl-D", "@PATH", "!COMMAND")
+_BARE_WORDS = {"?": "/help", "exit": "/quit", "quit": "/quit", ":q": "/quit"}
 _COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.S)
 
 
@@ -247,6 +248,7 @@ BUILT_IN: dict[str, Command] = {
 
 
 def perform(tab: Tab, typed: str) -> None:
+    typed = _BARE_WORDS.get(typed, typed)
     line = typed.strip()
     is_shell = line.startswith("!") and line[1:].strip()
     if is_shell and any(label.startswith("!") for label in tab.jobs.values()):

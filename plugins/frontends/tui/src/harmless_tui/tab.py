@@ -67,6 +67,7 @@ class Tab:
         """By call id, whose shell commands are waited for."""
         self._questions: list[Asking] = []
         self._missed: deque[str] = deque(maxlen=_WRITES_KEPT)
+        self._held: deque[str] = deque()
         self._watching = False
         self._echoed = ""
         session.answerer = self._answer
@@ -196,6 +197,7 @@ class Tab:
             answer = await asking.reply
         finally:
             self._questions.remove(asking)
+            self._release()
             self.manager.display.changed()
         if not quietly:
             self.view.answered(question, Answer() if question.secret else answer)
@@ -211,10 +213,15 @@ class Tab:
         return Answer(YES) if is_typed else await self.ask(question)
 
     def _write(self, text: str) -> None:
-        if self.shown:
-            self.manager.display.write(text)
-        else:
-            self._missed.append(text)
+        self._held.append(text)
+        # What other agents do must not come between a question and its choices.
+        if not self.asking or self.jobs:
+            self._release()
+
+    def _release(self) -> None:
+        write = self.manager.display.write if self.shown else self._missed.append
+        while self._held:
+            write(self._held.popleft())
 
     def _hear(self, speaker: Session, event: Event) -> None:
         if not self._shown_already(event):

@@ -75,7 +75,9 @@ async def with_lasting_answers(session: Session, question: Approval) -> Approval
     if await _better_mode_would_allow(session, question):
         note = "edits and sandboxed commands stop asking"
         choices.append(LastingAnswers("mode", f"Yes, and switch to {_BETTER_MODE}", note=note))
-    return replace(question, text=_text(case, question, missing), choices=(*choices, NO))
+    # In the same place whatever else is offered, where the hands of other agents' users go.
+    choices.insert(2, NO)
+    return replace(question, text=_text(case, question, missing), choices=tuple(choices))
 
 
 def _for_call(case: Case, missing: list[Part]) -> list[Choice]:

@@ -34,7 +34,7 @@ def answer_keys(screen: "Screen") -> KeyBindingsBase:
 
     def answer(choice: Choice | None, text: str = "") -> None:
         panel().asking.answer(choice, text)
-        focus.expect()
+        focus.answered()
 
     def to_draft(text: str) -> None:
         panel().focused = False
@@ -71,6 +71,8 @@ def answer_keys(screen: "Screen") -> KeyBindingsBase:
             answer_in_words(text)
         elif panel().chosen:
             answer(panel().chosen, text if panel().remarking else "")
+        elif not panel().asking.is_list:
+            screen.notice = "Enter alone approves nothing. Press y or n"
 
     @keys.add("c-j")
     @keys.add("escape", "enter")

@@ -144,7 +144,7 @@ class Drafting:
             self._complete()
             if not runs:
                 return
-        if buffer.text != "/":
+        if buffer.text != "/" and not self._screen.focus.is_early_answer:
             self._submit(queue=False)
 
     def _submit(self, *, queue: bool) -> None:

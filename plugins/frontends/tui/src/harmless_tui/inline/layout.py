@@ -109,7 +109,7 @@ class Region:
 def compose(screen: "Screen", tab: Tab, height: int) -> tuple[list[Row], list[Row]]:
     """The rows above the input and below it, at most `height` in all."""
     panel, menu = screen.focus.panel, screen.menu
-    if panel and panel.focused:
+    if panel and panel.focused and not screen.notice:
         below = [row(screen, ("dim", f"  {panel.hint(screen.focus.field.text)}"))]
     else:
         below = menu.rows(max(1, height - 1)) or [_status(screen, tab)]

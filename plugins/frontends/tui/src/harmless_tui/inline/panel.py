@@ -1,19 +1,21 @@
 """A question in the live region, and whether keys go to it or to the draft."""
 
 import asyncio
+import re
 import textwrap
 import time
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 
-from harmless_hookspecs import Approval, Choice, one_line
+from harmless_hookspecs import Approval, Choice, PlanReview, one_line
 
 from ..asking import SETTLING_SECONDS, Asking
 from ..display import Display
 from .rows import Entry, Row, listing, row, window
 
 _LIST_ROWS, _PREVIEW_ROWS = 10, 10
+_RUN_SECONDS = 5
 
 
 class Panel:
@@ -102,6 +104,8 @@ class Panel:
             return "Enter sends · Esc goes back"
         if self.typing:
             meaning = "says no, with this reason" if asking.refusal else "sends this as your answer"
+            if isinstance(asking.question, PlanReview):
+                meaning = "asks for this revision"
             meaning = "moves this to the input" if asking.of_command else meaning
             named = asking.choice_for(typed.strip().rstrip(".!"))
             return one_line(named.label) if named else f"Enter {meaning} · Esc goes back"
@@ -139,7 +143,18 @@ class Focus:
         self._last_key = 0.0
         self._expecting = True
         """The user's last key asked for something, so the next is meant for what comes."""
+        self._answered_at = 0.0
         self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def is_early_answer(self) -> bool:
+        """In a run of questions, a key for the next one came before it listened."""
+        since = time.monotonic() - self._answered_at
+        in_a_run = since < (_RUN_SECONDS if self.panel else SETTLING_SECONDS)
+        return bool(in_a_run and re.fullmatch(r"([yn1-9])\1*", self._display.draft))
+
+    def answered(self) -> None:
+        self._expecting, self._answered_at = True, time.monotonic()
 
     @property
     def answering(self) -> Panel | None:
@@ -181,6 +196,10 @@ class Focus:
         self._timer = asyncio.get_running_loop().call_later(SETTLING_SECONDS, self._settled)
 
     def _settled(self) -> None:
-        if self.panel and not self.panel.focused and not self._display.draft:
+        if not self.panel or self.panel.focused:
+            return
+        if self.is_early_answer:
+            self._display.draft = ""
+        if not self._display.draft:
             self.panel.focused = True
             self._display.changed()
