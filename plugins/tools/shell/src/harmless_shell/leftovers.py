@@ -101,6 +101,7 @@ async def end_jobs(session: Session) -> None:
         named = [
             f"process {each.pid} ({one_line(session.harness.scrub(shlex.join(found[each])), 80)})"
             for each in sorted(processes.eldest(set(found)), key=lambda each: each.pid)
+            if processes.runs(each)  # A child that has just ended seems to have no parent.
         ]
         more = f", and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
         if named:
