@@ -39,6 +39,11 @@ def pytest_configure():
             signal.signal(number, lambda *_: None)  # Unlike ignoring, this is not inherited.
 
 
+def pytest_collection():
+    """Collecting garbage at the usual rate takes a sixth of a worker's time."""
+    gc.set_threshold(50_000, 10, 10)
+
+
 def pytest_collection_finish():
     """Or each full collection of garbage would walk every test and module."""
     gc.freeze()

@@ -10,6 +10,13 @@ from harmless_hookspecs import Deny, ModelInfo, Read, hookimpl
 RUNAWAY = {"pattern": "(a+)+$", "multiline": True}
 
 
+@pytest.fixture
+def engines():
+    """Gives the processes that this test has started. Other tests' fixtures may keep theirs."""
+    before = set(psutil.Process().children())
+    return lambda: set(psutil.Process().children()) - before
+
+
 async def test_hits_come_in_order_and_case_counts(kit, grep):
     kit.write("b.py", "x\nneedle\nNeedle\n")
     kit.write("a/z.txt", "a needle")
@@ -155,7 +162,7 @@ async def test_a_file_past_the_size_limit_is_named(kit, grep):
     assert await grep("hit") == "No matches.\n[Not searched, being over 10 bytes: big]"
 
 
-async def test_output_is_cut_with_advice_and_the_engine_ends(kit, grep):
+async def test_output_is_cut_with_advice_and_the_engine_ends(kit, grep, engines):
     kit.model.info = ModelInfo(context_window=32_768)
     kit.write("a", "hit\n" * 500_000)
     *lines, note = (await grep("hit")).split("\n")
@@ -163,7 +170,7 @@ async def test_output_is_cut_with_advice_and_the_engine_ends(kit, grep):
     assert lines[-1] == f"a:{len(lines)}:hit"
     assert note.startswith("[There is more. Narrow the search")
     assert note.endswith(f" offset={len(lines)}.]")
-    assert psutil.Process().children() == []
+    assert not engines()
 
 
 async def test_order_holds_across_many_files(kit, grep):
@@ -226,21 +233,21 @@ async def test_python_takes_over_when_ripgrep_refuses_or_is_missing(kit, monkeyp
     assert (await kit.call("grep", pattern="ab")).text == "a:1:ab"
 
 
-async def test_a_runaway_regex_meets_the_time_limit(kit):
+async def test_a_runaway_regex_meets_the_time_limit(kit, engines):
     kit.settings["search.timeout"] = 0.5
     kit.write("a", "a" * 60 + "!")
     result = await kit.call("grep", **RUNAWAY)
     assert result.is_error and "Stopped unfinished after 0.5 s" in result.text
-    assert psutil.Process().children() == []
+    assert not engines()
 
 
-async def test_a_runaway_regex_leaves_the_loop_free_and_can_be_aborted(kit):
+async def test_a_runaway_regex_leaves_the_loop_free_and_can_be_aborted(kit, engines):
     kit.write("a", "a" * 60 + "!")
     kit.model.calls("grep", **RUNAWAY)
     turn = asyncio.create_task(kit.ask())
-    while not psutil.Process().children():
+    while not engines():
         await asyncio.sleep(0.01)
     await asyncio.sleep(0.1)
     (await kit.session()).abort()
     assert (await turn).outcome == "aborted"
-    assert psutil.Process().children() == []
+    assert not engines()
