@@ -116,6 +116,7 @@ REFUSED = {
     "-p hi --bare": "--safe",
     "exec -p work hi": "--identity",
     "exec -c notify=x hi": "not 'notify'",
+    "--config approval_policy=untrusted": "goes with -p",
     "exec resume": "--last",
     "-p hi --system-prompt-file absent": "absent cannot be read",
     '-p hi --settings \'{"env": {"A": "b"}}\'': "Export",
@@ -189,3 +190,12 @@ async def test_codex_settings_mean_what_its_flags_do(kit):
     laid = {held.key: held.value for held in kit.harness.restrictions().settings}
     assert (laid["permissions.mode"], laid["sandbox.level"]) == ("accept-edits", "workspace-write")
     assert "--fallback-model is not used" in kit.harness.warnings[-1]
+
+
+@pytest.mark.parametrize("line", ["exec -s read-only {} hi", "{} exec -s read-only hi"])
+async def test_a_flag_outranks_a_codex_setting(kit, line):
+    kit.enable("print", "permissions", "sandbox")
+    words = line.format("--config sandbox_mode=danger-full-access").split()
+    await _understand(kit.harness, words, has_terminal=False)
+    laid = {held.key: held.value for held in kit.harness.restrictions().settings}
+    assert (laid["permissions.mode"], laid["sandbox.level"]) == ("ask", "read-only")

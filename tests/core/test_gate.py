@@ -12,11 +12,13 @@ from harmless_hookspecs import (
     Act,
     Allow,
     Answer,
+    Approval,
     Ask,
     Choice,
     Deny,
     Fetch,
     Note,
+    Question,
     QuestionAnswered,
     Read,
     Record,
@@ -445,17 +447,52 @@ async def test_a_command_has_effects_judged_with_no_tool(kit):
     assert (asked.call.name, asked.detail, asked.under_way) == ("tidy", "+a", False)
 
 
-async def test_a_waiting_question_is_dropped_once_an_earlier_answer_allows_its_call(kit):
-    kit.enable("permissions")
-    kit.add(file_tools())
-    session, asked = await kit.session(), []
+async def poke_together(kit, names, *keys):
+    """The questions that were asked. They get these answers, and then no."""
+    session, asked, answers = await kit.session(), [], iter(keys)
 
-    async def switch_mode(_, question):
+    async def answer(_, question):
         asked.append(question)
         await asyncio.sleep(0.05)
-        return Answer(next(choice for choice in question.choices if choice.key == "mode"))
+        key = next(answers, "no") if isinstance(question, Approval) else "yes"
+        return Answer(next((choice for choice in question.choices if choice.key == key), YES))
 
-    session.answerer = switch_mode
-    results = await asyncio.gather(*(session.call("poke", {"path": name}) for name in "ab"))
-    assert ([result.is_error for result in results], len(asked)) == ([False, False], 1)
+    session.answerer = answer
+    async with asyncio.timeout(20):
+        await asyncio.gather(*(session.call("poke", {"path": name}) for name in names))
+    return asked
+
+
+@pytest.mark.parametrize("keys", [["mode"], ["yes", "no", "session"]])
+async def test_a_waiting_question_is_dropped_once_an_earlier_answer_allows_its_call(kit, keys):
+    kit.enable("permissions")
+    kit.add(file_tools())
+    asked = await poke_together(kit, "abcde", *keys)
+    assert [question.call.arguments["path"] for question in asked] == [*"abcde"[: len(keys)]]
+    assert len(list(kit.project.glob("?"))) == 5 - keys.count("no")
     assert asked[0].choices[2].key == "no"
+
+
+async def test_a_waiting_question_stands_if_a_guard_wanted_it_and_each_call_is_heard_once(kit):
+    heard = []
+
+    def check_tool_call(call):
+        heard.extend([call.arguments["path"]] * bool(call.id))
+        return Ask("A person must see it.") if call.id and call.arguments["path"] == "b" else None
+
+    kit.enable("permissions")
+    kit.add(file_tools(), plugin(check_tool_call=check_tool_call))
+    assert len(await poke_together(kit, "abc", "mode")) == 2
+    assert (heard, sorted(path.name for path in kit.project.glob("?"))) == ([*"abc"], [*"ac"])
+
+
+async def test_a_guard_may_ask_while_its_call_waits(kit):
+    async def check_tool_call(session, call):
+        if call.arguments["path"] == "b":
+            await session.ask(Question("Is the ticket open?"))
+        await asyncio.sleep(0.01 if call.arguments["path"] == "b" else 0.03)
+
+    kit.enable("permissions")
+    kit.add(file_tools(), plugin(check_tool_call=check_tool_call))
+    await poke_together(kit, "ab", "yes", "yes")
+    assert (kit.project / "b").exists()

@@ -11,6 +11,7 @@ from harmless_hookspecs import (
     NOBODY,
     YES,
     Answer,
+    Approval,
     Event,
     Listener,
     Notice,
@@ -37,14 +38,20 @@ _DRAIN_SECONDS = 3.0
 _LONGEST_BACKLOG = 100_000
 
 
+class _Line:
+    """A session and its children put one question at a time to the person."""
+
+    def __init__(self) -> None:
+        self.turn = asyncio.Lock()
+        self.approvals = 0
+
+
 class Audience:
     def __init__(self, session: "Session") -> None:
         self._session = session
         self._hooks = session.harness.hooks
         self._parent: Audience | None = session.parent.audience if session.parent else None
-        self._one_question: asyncio.Lock = (
-            self._parent._one_question if self._parent else asyncio.Lock()
-        )
+        self._line: _Line = self._parent._line if self._parent else _Line()
         self._observers: dict[type, list[Implementation]] = {}
         self._listeners: list[tuple[str, Listener]] = []
         self._unheard: deque[Notice] = deque(maxlen=100)
@@ -117,18 +124,24 @@ class Audience:
         session: Session | None = self._session
         while session and not session.answerer:
             session = session.parent
-        if not (session and session.answerer):
+        if not (session and (answerer := session.answerer)):
             return NOBODY
-        waits = self._one_question.locked()
-        async with self._one_question:
-            if waits and is_settled and await is_settled():
+        line = self._line
+        while True:
+            known = line.approvals
+            async with line.turn:
+                if known == line.approvals or question.person_only or not is_settled:
+                    self.emit(QuestionAsked(question))
+                    try:
+                        answer = await answerer(self._session, question)
+                    except BaseException:
+                        self.emit(QuestionWithdrawn(question))
+                        raise
+                    line.approvals += isinstance(question, Approval) and answer.accepted
+                    return answer
+            # Out of the line, since a guard may have a question of its own.
+            if await is_settled():
                 return _NEEDLESS
-            self.emit(QuestionAsked(question))
-            try:
-                return await session.answerer(self._session, question)
-            except BaseException:
-                self.emit(QuestionWithdrawn(question))
-                raise
 
     def _observers_of(self, kind: type) -> list[Implementation]:
         """Worked out once for each class, since every token is an event."""

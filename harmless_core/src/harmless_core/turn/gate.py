@@ -246,7 +246,8 @@ class Gate:
         reason = f" {verdict.reason}" if verdict else ""
 
         async def is_allowed_now() -> bool:
-            return isinstance((await self._ruling(call, effects, job))[0], Allow)
+            """A dry run, so that users' hooks hear of the call once. None of them objected."""
+            return isinstance((await self._ruling(replace(call, id=""), effects, job))[0], Allow)
 
         answer = await self._session.audience.ask(
             Approval(
@@ -257,7 +258,7 @@ class Gate:
                 effects=effects,
                 under_way=under_way,
             ),
-            is_allowed_now,
+            None if under_way else is_allowed_now,  # A step is judged with its call's id.
         )
         if answer.accepted:
             return self._require_folder(call, effects)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import socket
 import subprocess
 import time
 
@@ -231,3 +232,36 @@ def test_a_key_that_is_early_for_the_next_question_blocks_nothing(bench, kit):
     assert bench.prompts() == ["Make them"]
     terminal.enter("exit")
     assert terminal.wait_exit() == 0
+
+
+def test_a_message_that_begins_with_a_digit_is_no_early_answer(bench, kit):
+    bench.vendor.then(Step(calls=[Call("write_file", {"path": "a.txt", "content": ""})]))
+    release = bench.held(Step(calls=[Call("write_file", {"path": "b.txt", "content": ""})]))
+    terminal = bench.start("Make them")
+    terminal.wait_for("y, n or a number")
+    terminal.press("y", ENTER)
+    terminal.wait_for("Created a.txt")
+    time.sleep(0.7)
+    terminal.press("1")
+    terminal.wait_for("› 1")
+    release.set()
+    terminal.wait_for("Tab to answer")
+    time.sleep(0.7)
+    terminal.press("2")
+    terminal.wait_for("› 12")
+    assert not (kit.project / "b.txt").exists()
+
+
+def test_a_reply_shows_while_a_background_job_waits_for_an_answer(bench, kit):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        host = f"127.0.0.1:{server.getsockname()[1]}"
+        command = f"until [ -e go ]; do sleep .05; done; curl -sm 30 http://{host}/"
+        job = Call("run_shell", {"command": command, "background": True})
+        bench.vendor.then(Step(calls=[job]), "Started.", "A download.")
+        terminal = bench.start("--permission-mode", "accept-edits", "Go")
+        terminal.wait_for(then_idle("Started"))
+        terminal.press("What is it?")
+        kit.write("go", "")
+        terminal.wait_for("Tab to answer")
+        terminal.press(ENTER)
+        terminal.wait_for(re.compile(rf"A download\..*connect to {host}\?.*3\. No", re.S))

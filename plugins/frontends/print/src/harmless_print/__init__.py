@@ -51,9 +51,9 @@ async def translate_flag(harness: Harness, flag: str, values: Sequence[str]) -> 
         case "--output-last-message":
             return {"print.reply_file": os.path.abspath(last)}
         case "--config":
-            return {
-                k: v for pair in values for k, v in (await _codex_setting(harness, pair)).items()
-            }
+            found = [(await _codex_setting(harness, pair)).items() for pair in values]
+            # As in Codex, a flag outranks these wherever it stands.
+            return {k: v for each in found for k, v in each if harness.source_of(k) != "flag"}
         case "--fallback-model":
             harness.warn("--fallback-model is not used: a busy model is tried again instead.")
         case "--color" if last not in ("auto", "never"):

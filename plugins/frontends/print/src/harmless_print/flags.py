@@ -58,6 +58,7 @@ FLAGS = (
         "Set Codex's model, its effort, sandbox_mode or approval_policy. After `exec`, also -c.",
         "KEY=VALUE",
         ("exec -c",),
+        headless=True,
         borrowed=True,
     ),
     Option("--fallback-model", "", "A warning: a busy model is retried.", "MODEL", borrowed=True),

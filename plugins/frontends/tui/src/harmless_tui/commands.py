@@ -163,7 +163,7 @@ async def _switch(tab: Tab, wanted: str) -> None:
         if not others:
             raise HarmlessError("This is the only live session. /new and /resume open others.")
         choices = tuple(
-            Choice(key, t.name[:40], note=f"{state_of(t)} · {place_of(t.session.harness)}")
+            Choice(key, one_line(t.name, 40), note=f"{state_of(t)} · {place_of(t.session.harness)}")
             for key, t in live.items()
         )
         default = next((key for key in others if live[key].asking), others[0])

@@ -68,6 +68,8 @@ class Tab:
         self._questions: list[Asking] = []
         self._missed: deque[str] = deque(maxlen=_WRITES_KEPT)
         self._held: deque[str] = deque()
+        self._passed_over: Asking | None = None
+        """A turn began while it waited, and its reply must not be hidden."""
         self._watching = False
         self._echoed = ""
         session.answerer = self._answer
@@ -215,7 +217,7 @@ class Tab:
     def _write(self, text: str) -> None:
         self._held.append(text)
         # What other agents do must not come between a question and its choices.
-        if not self.asking or self.jobs:
+        if self.asking in (None, self._passed_over) or self.jobs:
             self._release()
 
     def _release(self) -> None:
@@ -224,6 +226,8 @@ class Tab:
             write(self._held.popleft())
 
     def _hear(self, speaker: Session, event: Event) -> None:
+        if isinstance(event, TurnStarted) and speaker is self.session and (asking := self.asking):
+            self._passed_over, asking.reminder = asking, asking.reminder or asking.question.text
         if not self._shown_already(event):
             self.view.hear(speaker, event, of_users_command=typed_command.get() is not None)
         match event:

@@ -140,7 +140,7 @@ def _working(screen: "Screen", tab: Tab) -> list[Row]:
     frames = _ASCII_SPINNER if screen.ascii_only else _SPINNER
     minutes, seconds = divmod(int(elapsed), 60)
     clock = f"{minutes}m {seconds:02}s" if minutes else f"{seconds}s"
-    label = next(filter(None, tab.jobs.values()), "Working")[:40]
+    label = one_line(next(filter(None, tab.jobs.values()), "Working"), 40)
     hint = "Esc stops" + " · Ctrl-B sends it to the background" * bool(tab.commands)
     spinner = ("accent", frames[int(elapsed * 8) % len(frames)])
     return [[], row(screen, spinner, ("plain", f" {label}"), ("dim", f" {clock} · {hint}"))]

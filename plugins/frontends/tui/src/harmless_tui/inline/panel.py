@@ -144,14 +144,20 @@ class Focus:
         self._expecting = True
         """The user's last key asked for something, so the next is meant for what comes."""
         self._answered_at = 0.0
+        self._began_in_a_run = False
+        """Of the draft. One that began while no question was in sight or due is a message."""
         self._timer: asyncio.TimerHandle | None = None
 
     @property
     def is_early_answer(self) -> bool:
         """In a run of questions, a key for the next one came before it listened."""
+        may_be = self._began_in_a_run and (self.panel or self._is_in_a_run)
+        return bool(may_be and re.fullmatch(r"([yn1-9])\1*", self._display.draft))
+
+    @property
+    def _is_in_a_run(self) -> bool:
         since = time.monotonic() - self._answered_at
-        in_a_run = since < (_RUN_SECONDS if self.panel else SETTLING_SECONDS)
-        return bool(in_a_run and re.fullmatch(r"([yn1-9])\1*", self._display.draft))
+        return since < (_RUN_SECONDS if self.panel else SETTLING_SECONDS)
 
     def answered(self) -> None:
         self._expecting, self._answered_at = True, time.monotonic()
@@ -162,6 +168,8 @@ class Focus:
 
     def pressed(self) -> None:
         self._last_key, self._expecting = time.monotonic(), False
+        if not self._display.draft:
+            self._began_in_a_run = self._is_in_a_run
         if self.panel and not self.panel.focused:
             self._settle()
 
