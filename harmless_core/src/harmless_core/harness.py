@@ -24,6 +24,7 @@ from harmless_hookspecs import (
     UserMessage,
     did_you_mean,
 )
+from harmless_hookspecs import Session as SessionProtocol
 
 from .commands import Loader, find_commands, with_flags
 from .config.core import CoreSettings
@@ -32,6 +33,7 @@ from .connections import Connections
 from .folders import chat_folder, find_folders, project_slug
 from .journal import Journal
 from .plugins.conditions import any_holds
+from .plugins.declarations import finish
 from .plugins.dispatch import Dispatcher
 from .projects import Project, Projects
 from .sessions.log import Log, read_log
@@ -101,6 +103,9 @@ class Harness:
         self.store = Store(self)
         self.live_sessions: dict[str, Session] = {}
         self._inherited: Restrictions | None = None
+        for supplied in self.hooks.at_once("supply_settings", {"harness": self}, Mapping):
+            for origin, values in supplied.items():
+                self.config.lay(self.config.checked(_by_key(values), origin), "supplied", origin)
 
     async def __aenter__(self) -> Self:
         return self
@@ -257,8 +262,11 @@ class Harness:
     async def credential(self, connection: str, *, renew: bool = False) -> Credential | None:
         return await self.links.credential(connection, renew=renew)
 
-    def child_environment(self) -> dict[str, str]:
-        return {k: v for k, v in os.environ.items() if k not in self.links.key_variables}
+    def child_environment(self, session: SessionProtocol | None = None) -> dict[str, str]:
+        given = {"harness": self, "session": session, "environment": os.environ}
+        extending = self.hooks.chained("extend_environment", "environment", given, Mapping)
+        environment = finish(extending, "extend_environment")
+        return {k: v for k, v in environment.items() if k not in self.links.key_variables}
 
     def add_secret(self, name: str, secret: str, *, variable: bool = False) -> None:
         self.journal.secrets.add(name, secret)

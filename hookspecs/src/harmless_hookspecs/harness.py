@@ -36,7 +36,7 @@ class HeldSetting(Value, frozen=True):
 
     key: str
     value: Any
-    source: Literal["default", "user", "project", "environment", "flag"] = "flag"
+    source: Literal["default", "supplied", "user", "project", "environment", "flag"] = "flag"
 
 
 class Restrictions(Value, frozen=True):
@@ -186,7 +186,7 @@ class Harness(Protocol):
         """Raise `ConfigError` if a setting was left out for a mistake. Opening a session does."""
 
     def source_of(self, key: str) -> str:
-        """Where TABLE.KEY was set: "default", "user", "project", "environment" or "flag"."""
+        """Who set TABLE.KEY: "default", "supplied", "user", "project", "environment" or "flag"."""
 
     def save_setting(self, key: str, value: Any, *, project: bool = False) -> Path:
         """Check a value, write it to a `config.toml` and return that file's path."""
@@ -208,8 +208,11 @@ class Harness(Protocol):
     async def commands(self) -> Mapping[str, CommandLoader]:
         """Each command by name."""
 
-    def child_environment(self) -> dict[str, str]:
-        """The environment for a subprocess: ours, without the connections' keys."""
+    def child_environment(self, session: "Session | None" = None) -> dict[str, str]:
+        """The environment for a subprocess: ours and what plugins add, less the connections' keys.
+
+        Give the `session` only for its shell commands, to which plugins may add more.
+        """
 
     def home_environment(self) -> dict[str, str]:
         """The variables with which another `harmless` process uses this one's folders."""

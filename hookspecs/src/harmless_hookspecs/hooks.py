@@ -70,6 +70,24 @@ def register_options() -> Iterable[Option]:
 
 
 @hookspec
+def supply_settings(harness: Harness) -> Mapping[str, Mapping[str, Any]] | None:
+    """Give settings that were found elsewhere: for each origin, the values by TABLE.KEY.
+
+    Every answer counts, ranking just above the defaults. It cannot wait for anything.
+    """
+
+
+@hookspec
+def extend_environment(
+    harness: Harness, session: Session | None, environment: Mapping[str, str]
+) -> Mapping[str, str] | None:
+    """Give the whole environment that a subprocess is to have. Chained.
+
+    There is a `session` only for its shell commands. It cannot wait for anything.
+    """
+
+
+@hookspec
 def translate_flag(harness: Harness, flag: str, values: Sequence[str]) -> Mapping[str, Any] | None:
     """Say which settings, by TABLE.KEY, any plugin's flag stands for. Every answer counts.
 

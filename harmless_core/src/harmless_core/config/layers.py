@@ -14,8 +14,8 @@ from .schema import NotLoaded, Schema
 
 R = TypeVar("R")
 
-Source = Literal["default", "user", "project", "environment", "flag"]
-_WEAKEST_FIRST = ("default", "user", "project", "environment", "flag")
+Source = Literal["default", "supplied", "user", "project", "environment", "flag"]
+_WEAKEST_FIRST = ("default", "supplied", "user", "project", "environment", "flag")
 _MISSING = "Field required"
 _OF_THE_PROCESS = ("environment", "flag")
 

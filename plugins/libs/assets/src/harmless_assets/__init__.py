@@ -1,8 +1,9 @@
 """Reading the files that users write for Harmless and for other agents."""
 
 from .definitions import check_keys, parse_definition, plain_key
+from .foreign import Foreign, ForeignHooks, OutsideBundle, claude_home, codex_home
 from .frontmatter import Document, boolean, parse_document, string_list, tool_list
-from .hook_kinds import Hook, HookKind, HookReply, Payload, hook_prompt
+from .hook_kinds import Hook, HookKind, HookReply, Payload, ScopedHooks, hook_prompt
 from .places import (
     VENDORS,
     AssetFolder,
@@ -37,10 +38,14 @@ __all__ = [
     "AssetHooks",
     "AssetKind",
     "Document",
+    "Foreign",
+    "ForeignHooks",
     "Hook",
     "HookKind",
     "HookReply",
+    "OutsideBundle",
     "Payload",
+    "ScopedHooks",
     "SettingsFile",
     "Source",
     "added_folders",
@@ -48,7 +53,9 @@ __all__ = [
     "asset_sources",
     "boolean",
     "check_keys",
+    "claude_home",
     "claude_settings",
+    "codex_home",
     "files_of",
     "hook_prompt",
     "level_sources",

@@ -1,6 +1,7 @@
 """A hook of a hook file, and what a plugin needs to supply a way of running one."""
 
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 from harmless_hookspecs import Session, Value, to_json
@@ -44,6 +45,22 @@ class Hook(Value, frozen=True):
             return getattr(self.function, "__qualname__", repr(self.function))
         words = [self.fields.get(key) for key in ("command", "url", "server", "tool", "prompt")]
         return " ".join(map(str, filter(None, [*words, *self.fields.get("args", ())]))) or self.kind
+
+
+class ScopedHooks(Value, frozen=True):
+    """The `hooks:` of a skill, a command or an agent, which hold while it is in use."""
+
+    path: Path
+    text: str
+    """The whole file as it was read."""
+    hooks: Any
+    """The field as frontmatter gives it, in which every scalar is text."""
+    project: bool
+    """Then they run only if the project is trusted with this file as it stands."""
+    environment: dict[str, str] = {}
+    """Such as CLAUDE_SKILL_DIR, CLAUDE_PLUGIN_ROOT and CLAUDE_PLUGIN_DATA."""
+    agent: bool = False
+    """They are a subagent's, so its `Stop` means `SubagentStop`."""
 
 
 class HookReply(Value, frozen=True):

@@ -7,6 +7,8 @@ from typing import Any
 
 from harmless_hookspecs import ConfigError, Harness, Value
 
+from .foreign import claude_home
+
 CLAUDE_PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 CLAUDE_MODES = {
     "ask": "default",
@@ -38,6 +40,18 @@ class SettingsFile(Value, frozen=True):
             ) from None
         except (RecursionError, ValueError):
             raise ConfigError(f"{self.path}: this JSON is too deep or too long to read.") from None
+
+    def foreign_json(self) -> Any:
+        """Another program's file, which may have comments and trailing commas."""
+        try:
+            return self.json()
+        except ConfigError as error:
+            import pyjson5  # noqa: PLC0415
+
+            try:
+                return pyjson5.decode(self.text)
+            except pyjson5.Json5Exception:
+                raise error from None
 
     def place_of(self, value: str) -> str:
         """FILE:LINE of a quoted string in JSON or TOML, or FILE if it is spelt some other way."""
@@ -78,7 +92,7 @@ def _read(harness: Harness, path: Path, project: bool) -> SettingsFile:
 
 def claude_settings(harness: Harness, given: str = "", *, files: bool = True) -> list[SettingsFile]:
     """Claude Code's settings files that exist, weakest first, with the text of `--settings`."""
-    user = Path.home().resolve() / ".claude" / "settings.json"
+    user = claude_home() / "settings.json"
     own = [path for name in CLAUDE_PROJECT_SETTINGS if (path := harness.project / name) != user]
     found = [
         read_settings_file(harness, path, project=path in own) if files else None

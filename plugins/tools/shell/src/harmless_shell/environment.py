@@ -39,7 +39,7 @@ _INSTALLER_RECORDS = ("uv-receipt.toml", "pipx_metadata.json")
 
 
 async def command_environment(session: Session, cwd: Path, *, tty: bool = False) -> dict[str, str]:
-    environment = session.harness.child_environment()
+    environment = session.harness.child_environment(session)
     for name in _DROPPED:
         environment.pop(name, None)
     if _launcher_added_us(environment, session):

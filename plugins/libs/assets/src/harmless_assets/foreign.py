@@ -1,0 +1,52 @@
+"""Where Claude Code and Codex keep a user's set-up, and how plugins account for it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from harmless_hookspecs import Harness, Value, hookspec
+
+
+def claude_home() -> Path:
+    return _home("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def codex_home() -> Path:
+    return _home("CODEX_HOME", ".codex")
+
+
+def _home(variable: str, usual: str) -> Path:
+    moved = os.environ.get(variable)
+    return Path(moved).expanduser().absolute() if moved else Path.home().resolve() / usual
+
+
+class Foreign(Value, frozen=True):
+    """What became of a file that was written for another agent, or of one thing in it."""
+
+    path: Path
+    key: str
+    """The key, field or entry. Empty for the whole file or folder."""
+    used: bool
+    why: str
+    """What it does here, or why it does not."""
+
+
+class ForeignHooks:
+    @staticmethod
+    @hookspec
+    def list_foreign(harness: Harness) -> Iterable[Foreign] | None:
+        """Account for what the plugin reads of other agents' files. Nothing may be run."""
+
+
+class OutsideBundle(Value, frozen=True):
+    """A bundle that another program installed. It is read where it lies, and never written."""
+
+    name: str
+    root: Path
+    guards_only: bool = False
+    """Only its `PreToolUse` hooks count, and only when they object."""
+    entry: dict[str, Any] = {}
+    """What its marketplace says of it."""
+    options: dict[str, Any] = {}
+    """The user's values for its `userConfig`."""
