@@ -7,7 +7,7 @@ import pytest
 import harmless_hookspecs as contract
 from fakes.plugins import file_tools, plugin
 from harmless_core.cli.launching import start_frontend
-from harmless_core.cli.root import _understand
+from harmless_core.cli.root import _settled, _understand
 
 ROOT = Path(__file__).parents[2]
 HOOKS = {n: f for n, f in vars(contract.specifications).items() if hasattr(f, "harmless_spec")}
@@ -44,6 +44,7 @@ async def test_each_hook_fires(kit):
     await kit.command("/memory list")
     _, root, _ = await _understand(harness, ["--max-steps", "9"], has_terminal=False)
     await root.help(everything=False)
+    await _settled(harness, sys.stderr)
     with pytest.raises(contract.ConfigError):
         await harness.find_model("nameless")
     harness.hint("harmless config")

@@ -30,6 +30,8 @@ from .plugins.manifest import Entry, Manifest
 from .plugins.registry import Registry, failure_notice
 
 DISABLED = ("plugins", "disabled")
+# So that a stranger's repository cannot keep Harmless from starting.
+_PASSED_OVER = "This is passed over, as the project is not trusted."
 _OWN_FLAGS = ("--print", "--continue", "--resume", "--safe", "--version", "--help")
 
 
@@ -62,7 +64,10 @@ class Startup:
         has_own = has_own and not is_kept
         files = (folder / "config.toml" for folder in folders.config_dirs)
         user = {str(path): read_values(path) for path in files}
-        own = read_values(self.project_file) if has_own else {}
+        try:
+            own, mistake = read_values(self.project_file) if has_own else {}, None
+        except ConfigError as error:
+            own, mistake = {}, error
         disabled = [name for values in (*user.values(), flags) for name in _disabled_in(values)]
         self._load(installed_plugins(self.manifest), disabled)
         self.manifest.save()
@@ -70,6 +75,10 @@ class Startup:
         self._load({plugin.name: plugin for found in loose for plugin in found}.values(), disabled)
         self._load(map(given_plugin, given), disabled)
         self.trust = Trust(project, folders.data, own, self.config.schema, possible=not is_kept)
+        if mistake and self.trust.was_trusted:
+            raise mistake
+        if mistake:
+            self.config.warnings.append(f"{_PASSED_OVER} {mistake}")
         if has_own:
             self._load(
                 loose_plugins(self.project_file.with_name("plugins"), "project"),
@@ -144,7 +153,11 @@ class Startup:
         absent = [name for name, p in self.registry.plugins.items() if p.status != "loaded"]
         for origin, values in user.items():
             config.lay(config.checked(values, origin, absent), "user", origin)
+        known = len(config.problems)
         valid = config.checked(own, str(self.project_file), absent)
+        if not self.trust.was_trusted:
+            config.warnings += [f"{_PASSED_OVER} {problem}" for problem in config.problems[known:]]
+            del config.problems[known:]
         if not self.trust.granted:
             valid = {key: value for key, value in valid.items() if config.schema.is_safe(key)}
         config.lay(valid, "project", str(self.project_file))

@@ -110,6 +110,14 @@ def choose_harness(harness: Harness) -> Harness | None:
 
 
 @hookspec
+def before_frontend(harness: Harness, ask: Callable[[Question], Awaitable[Answer]]) -> bool | None:
+    """Ask the person at the terminal what has to be settled before any session opens.
+
+    Return True after saving a setting, and the harness is opened again. Every plugin is called.
+    """
+
+
+@hookspec
 def repeat_flags(harness: Harness, command: str) -> Iterable[str] | None:
     """Give the words with which `harmless COMMAND` would be given this harness again.
 

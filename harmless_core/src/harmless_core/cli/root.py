@@ -75,6 +75,8 @@ async def _main(harness: Harness, argv: Sequence[str], stdout: TextIO, stderr: T
         harness.store.keeps = asked.stored
         if asked.chat:
             harness = await harness.reopen(None)
+        if not (asked.command or asked.headless) and stdout.isatty():
+            harness = await _settled(harness, stderr)
         _handle_signals(harness)
         with harness.journal.guarding(stdout) as stdout:
             async with harness:
@@ -112,6 +114,17 @@ async def _understand(
     if chosen:
         await root.lay_flags(known)
     return harness, root, asked
+
+
+async def _settled(harness: Harness, stderr: TextIO) -> Harness:
+    asking = partial(ask, stderr=stderr)
+    if not any(await harness.hooks.collect("before_frontend", harness=harness, ask=asking)):
+        return harness
+    anew = await harness.reopen(harness.project)
+    for warning in harness.warnings:
+        anew.warn(warning)
+    await harness.close()
+    return anew
 
 
 async def _change(old: Harness, new: Harness, argv: Sequence[str]) -> tuple[Harness, RootCommand]:

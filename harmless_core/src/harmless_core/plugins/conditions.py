@@ -2,9 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
-from glob import iglob
+from glob import has_magic, iglob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,11 +83,14 @@ def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
     return not asked.arguments or all(arguments[k] in v for k, v in asked.arguments.items())
 
 
-def _exists(patterns: Sequence[str], folders: Iterable[Path]) -> bool:
-    for folder in folders:
-        for pattern in patterns:
-            root, rest = (Path.home(), pattern[2:]) if pattern[:2] == "~/" else (folder, pattern)
-            if next(iglob(rest, root_dir=root, include_hidden=True), None):
+def _exists(patterns: Sequence[str], folders: Collection[Path]) -> bool:
+    for pattern in patterns:
+        roots, rest = ([Path.home()], pattern[2:]) if pattern[:2] == "~/" else (folders, pattern)
+        for root in roots:
+            if not has_magic(rest):
+                if os.path.lexists(os.path.join(root, rest)):
+                    return True
+            elif next(iglob(rest, root_dir=root, include_hidden=True), None):
                 return True
     return False
 
