@@ -46,6 +46,11 @@ async def a_turn(kit, _):
     await kit.ask()
 
 
+@fires("list_scoped_hooks list_scoped_hook_files", "hooks permissions")
+async def listing_hooks(kit, _):
+    await kit.command("/hooks")
+
+
 @fires("render_file wrap_command start_process runs_any_command", "read shell")
 async def reading_and_running(kit, _):
     kit.add(allow_all())

@@ -118,20 +118,58 @@ async def test_a_mistake_in_our_format(kit, rig, old, new, message):
     ("old", "new", "message"),
     [
         ("PreToolUse", "preToolUse", ":3: .* Did you mean 'PreToolUse'"),
-        ('"matcher"', '"matchers"', ":5: .* Did you mean 'matcher'"),
+        ('"hooks": {', '"Hooks": {', ":2: .* Did you mean 'hooks'"),
         ('"Bash"', '"bash"', ":5: .* Did you mean 'Bash'"),
         ('"Bash"', '"Bash("', ":5: .* regular expression"),
+        ('"Bash"', '["Bash"]', ':5: .*"matcher" has the wrong value'),
+        ('"hooks": [', '"run": [', ':4: .*needs "hooks"'),
         (': "command"', ': "comand"', ":8: .* Did you mean 'command'"),
-        ('"command":', '"cmd":', ':7: this hook needs "command"'),
-        (": 5", ': "5"', ':10: "timeout" has the wrong value'),
-        ('"Read"', '"Raed(x)"', ":11: .*Read"),
+        ('"command":', '"cmd":', ':7: .*this hook needs "command"'),
+        (": 5", ': "soon"', ':10: .*"timeout" has the wrong value'),
+        ('"Bash(echo *)"', '"Bash(echo"', ":11: "),
     ],
 )
-async def test_a_mistake_in_claude_codes(kit, rig, old, new, message):
-    path = rig.claude("PreToolUse", {"command": "true", "timeout": 5, "if": "Read"}, matcher="Bash")
+async def test_a_guard_with_a_mistake_is_named_and_its_calls_ask(kit, rig, old, new, message):
+    handler = {"command": rig.record, "timeout": 5, "if": "Bash(echo *)"}
+    path = rig.claude("PreToolUse", handler, matcher="Bash")
     path.write_text(path.read_text().replace(old, new))
-    with pytest.raises(ConfigError, match=f"settings.json{message}"):
-        await kit.session()
+    assert (await kit.call("run_shell", command="echo a")).is_error
+    (question,) = kit.questions
+    assert question.person_only
+    assert f"settings.json:{message.split(':')[1]} " in question.text
+    assert re.search(f"settings.json{message}", "\n".join(kit.notices))
+    assert rig.heard == []
+    assert (await kit.call("list_dir")).is_error == ("Hooks" in new)
+
+
+async def test_a_glob_for_a_matcher_asks_about_those_files_and_spares_other_hooks(kit, rig):
+    rig.claude("PreToolUse", "true", matcher="*.ts")
+    rig.claude("PostToolUse", "true", matcher="*.py")
+    rig.claude("PreToolUse", rig.record, matcher="(?<verb>Wri)te")
+    assert not (await kit.call("write_file", path="a.py", content="")).is_error
+    assert (await kit.call("write_file", path="src/a.ts", content="")).is_error
+    assert (await kit.call("run_shell", command="touch 'b.ts'")).is_error
+    assert (len(kit.questions), len(kit.notices), len(rig.heard)) == (2, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "notices"),
+    [(": 5", ': "5"', 0), (": 5", ": 5, // Enough.", 0), ('"timeout"', '"timeot"', 1)],
+)
+async def test_a_hook_whose_meaning_is_plain_runs(kit, rig, old, new, notices):
+    kit.settings["permissions.claude_settings"] = False
+    path = rig.claude("PreToolUse", {"command": rig.record, "timeout": 5})
+    path.write_text(path.read_text().replace(old, new))
+    assert not (await kit.call("list_dir")).is_error
+    assert (len(rig.heard), len(kit.notices)) == (1, notices)
+
+
+async def test_an_untrusted_guard_does_not_run_and_changes_ask(kit, rig):
+    kit.write(CLAUDE, claude(rig.record))
+    assert not (await kit.call("list_dir")).is_error
+    assert (await kit.call("write_file", path="a", content="")).is_error
+    assert "harmless trust" in kit.questions[0].text
+    assert rig.heard == []
 
 
 async def test_a_misspelt_tool_is_pointed_out_once(kit, rig):

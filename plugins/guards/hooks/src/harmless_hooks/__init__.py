@@ -7,6 +7,7 @@ from pathlib import Path
 from harmless_assets import CLAUDE_PROJECT_SETTINGS, Hook, HookKind, HookReply, hook_prompt
 from harmless_hookspecs import (
     Approval,
+    Ask,
     Deny,
     Effect,
     HarmlessError,
@@ -32,12 +33,14 @@ from harmless_hookspecs import (
 from harmless_permissions import is_from_command
 
 from . import calls, own, values
+from .active import admit, hooks_for
 from .calls import rewrite
 from .firing import fire, fire_for_subagent
 from .loading import find_hooks, read_hooks
 from .matching import warn_of_unknown_tools
+from .scoped import all_scoped
 from .scripts import needing_trust, protect_scripts
-from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome, hooks_for
+from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome
 from .values import (
     CLAUDE_EVENTS,
     LEFTOVERS,
@@ -80,7 +83,8 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def list_files_to_trust(harness: Harness) -> list[Path]:
-    hooks = (await find_hooks(harness)).hooks
+    found = await find_hooks(harness)
+    hooks = [*found.hooks, *await all_scoped(harness, found)]
     folders = dict.fromkeys([harness.project, *(s.cwd for s in harness.live_sessions.values())])
     return [path for cwd in folders for hook in hooks for path in needing_trust(harness, hook, cwd)]
 
@@ -90,14 +94,9 @@ async def session_opened(session: Session, how: Opening) -> None:
     if session.parent or not session.harness.settings(HookSettings).enabled:
         return
     found = await find_hooks(session.harness)
-    for notice in found.notices:
-        session.harness.warn(notice)
-    catalogue = Catalogue(kinds=found.kinds)
-    for hook in (hook for hook in found.hooks if not hook.inactive):
-        catalogue.hooks.setdefault(hook.event, []).append(hook)
-    session.state(CATALOGUE).set(catalogue)
-    if commands := [hook for hook in found.hooks if hook.kind == "command" and not hook.inactive]:
-        protect_scripts(session, commands)
+    hooks = admit(session, found.hooks)
+    session.state(CATALOGUE).set(Catalogue(hooks, found.off))
+    protect_scripts(session, hooks)
     if hooks_for(session, "SessionStart", "SessionEnd"):
         session.state(PROGRESS).get().opening = "startup" if how == "new" else how
 
@@ -185,6 +184,8 @@ async def check_tool_call(
     verdict = None
     if hooks_for(session, "PreToolUse"):
         verdict = await calls.judge(session, call, effects)
+    if not isinstance(verdict, Deny | Ask):
+        verdict = calls.doubt(session, call, effects) or verdict
     if not isinstance(verdict, Deny) and hooks_for(session, "pre"):
         verdict = await own.judge(session, call) or verdict
     return verdict

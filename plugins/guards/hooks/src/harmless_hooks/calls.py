@@ -5,6 +5,7 @@ they are asked. Only then is it known which files a patch changes, so hooks hear
 """
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,20 +15,33 @@ from harmless_hookspecs import (
     Deny,
     Effect,
     Read,
+    Run,
     Session,
     ToolCall,
     ToolResult,
     Verdict,
     Write,
+    only_reads,
     replace,
 )
 from harmless_permissions import parse_rule, rule_applies
 
+from .active import hooks_for, stalled_guards
+from .activity import why_off
 from .firing import run_together
-from .matching import matches
+from .matching import matches, might_match
 from .outcomes import combine
-from .state import PROGRESS, HookOutcome, hooks_for
-from .views import View, file_views, link_views, own_arguments, response, result_text, whole_view
+from .state import PROGRESS, HookOutcome
+from .views import (
+    View,
+    file_views,
+    link_views,
+    own_arguments,
+    response,
+    result_text,
+    views_of,
+    whole_view,
+)
 
 
 async def rewrite(session: Session, call: ToolCall) -> ToolCall | None:
@@ -64,6 +78,26 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
     by_name = whole is not None and allowed[0] and (bool(files) or all(allowed))
     by_file = bool(files) and all(allowed[bool(whole) :]) and _only_changes_files(effects)
     return Allow("a PreToolUse hook allowed it") if by_name or by_file else None
+
+
+def doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | None:
+    """A guard that cannot run is no permission."""
+    if not (hooks := stalled_guards(session)):
+        return None
+    paths = [effect.path for effect in effects if isinstance(effect, Read | Write)]
+    paths += re.findall(r"[\w./*-]+", " ".join(e.command for e in effects if isinstance(e, Run)))
+    paths += [os.path.relpath(session.cwd / path, session.cwd) for path in paths]
+    for hook in hooks:
+        # Else a clone could make each read a question, until the user trusts it to be rid of them.
+        is_a_strangers = hook.project and not (hook.scoped or session.harness.trust.granted)
+        if is_a_strangers and matches(hook.matcher, ["-"]) and all(map(only_reads, effects)):
+            continue
+        if any(
+            might_match(hook.matcher, view.names, paths) and _holds(session, hook.condition, view)
+            for view in views_of(session, call, effects)
+        ):
+            return Ask(f"The PreToolUse hook at {hook.place} cannot check it: {why_off(hook)}")
+    return None
 
 
 async def follow(session: Session, views: Sequence[View], result: ToolResult) -> ToolResult:

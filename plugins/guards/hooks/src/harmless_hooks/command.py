@@ -8,7 +8,8 @@ from harmless_assets import Hook, HookKind
 from harmless_hookspecs import CommandContext, Harness, printable
 from harmless_plumbing import json_option
 
-from .loading import find_hooks
+from .loading import find_hooks, hook_kinds
+from .scoped import all_scoped
 from .scripts import untrusted_script
 from .values import PROJECT_FILE, SUPPLIERS
 
@@ -21,11 +22,13 @@ async def hooks(context: CommandContext, verb: str | None, as_json: bool) -> Non
     """List the hooks, their files and whether each is active. None is run."""
     harness = context.harness
     found = await find_hooks(harness)
-    rows = [_row(harness, hook, found.kinds) for hook in found.hooks]
+    every = [*found.hooks, *await all_scoped(harness, found)]
+    kinds = await hook_kinds(harness)
+    rows = [_row(harness, hook, kinds) for hook in every]
     nothing = (
         f"There are no hooks. Write them in {harness.config_dir}/hooks.json or {PROJECT_FILE}."
     )
-    text = "\n".join([*(map(_lines, rows) if rows else [nothing]), *found.notices])
+    text = "\n".join(map(_lines, rows) if rows else [nothing])
     context.show(rows, printable(text), as_json=as_json)
 
 

@@ -8,10 +8,11 @@ from harmless_assets import Hook, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, did_you_mean, replace, to_json
 from harmless_permissions import claude_mode
 
+from .active import hooks_for
 from .matching import matches
 from .outcomes import combine, failed, interpret
 from .running import HookFailed, run_hook
-from .state import PROGRESS, HookOutcome, hooks_for
+from .state import PROGRESS, HookOutcome
 from .values import CLAUDE_EVENTS
 
 _MOST_REFUSED_STOPS = 8
@@ -79,7 +80,10 @@ async def run_together(session: Session, hooks: Sequence[Hook], fields: Payload)
     }
     distinct: dict[object, Hook] = {}
     for hook in hooks:
-        identity = hook.function, to_json([sorted(hook.fields.items()), hook.environment])
+        identity = (
+            hook.function,
+            to_json([sorted(hook.fields.items()), hook.environment, hook.guards_only]),
+        )
         distinct.setdefault(identity, hook)
     progress = session.state(PROGRESS).get()
     waited = []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 from harmless_assets import CLAUDE_TOOLS, Hook
 from harmless_hookspecs import Session, did_you_mean
@@ -18,12 +19,38 @@ def exact_names(matcher: str) -> list[str] | None:
     return [name.strip() for name in re.split("[,|]", matcher) if name.strip()]
 
 
+def pattern_of(matcher: str) -> re.Pattern[str] | None:
+    """None if it is no regular expression. JavaScript names its groups otherwise."""
+    try:
+        return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", matcher))
+    except (re.error, OverflowError, RecursionError):
+        return None
+
+
 def matches(matcher: str, names: Sequence[str]) -> bool:
     """A list may use any of the names. A pattern tests the first, which the hook is shown."""
     listed = exact_names(matcher)
     if listed is None:
-        return re.search(matcher, names[0]) is not None
+        return bool((pattern := pattern_of(matcher)) and pattern.search(names[0]))
     return not listed or any(name in listed for name in names)
+
+
+def might_match(matcher: str, names: Sequence[str], paths: Sequence[str]) -> bool:
+    """For a matcher that may be a mistake: a tool in any spelling, or a glob of tools or files."""
+    if matches(matcher, names):
+        return True
+    tools = {name.lower() for name in (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values())}
+    meant = tools.intersection(re.findall(r"(?<![.\w])\w+", matcher.lower()))
+    if meant or pattern_of(matcher):
+        return any(name.lower() in meant for name in names)
+    globs = re.split(r"\s*[|,]\s*", matcher.strip())
+    if not all(re.fullmatch(r"[\w*?./-]+", glob) and glob.strip("*?") for glob in globs):
+        return True
+    return any(
+        fnmatchcase(subject, glob.replace("**/", "*"))
+        for glob in globs
+        for subject in (*names, *paths)
+    )
 
 
 async def warn_of_unknown_tools(session: Session, hooks: Sequence[Hook]) -> None:

@@ -83,7 +83,7 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
     context = reply.text if plain and said is None and hook.event in _TEXT_IS_CONTEXT else ""
     said = said or _Said()
     specific = said.hook_specific_output or _Specific(hook.event)
-    if said.system_message:
+    if said.system_message and not hook.guards_only:
         session.emit(Notice(capped(said.system_message), "info"))
 
     def because(reason: str | None, verb: str) -> str:
@@ -97,7 +97,7 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
     rewritten = specific.updated_input
     # A model is asked only whether it objects.
     allows = (decision or said.decision) in ("allow", "approve") and hook.kind not in MODEL_KINDS
-    return HookOutcome(
+    outcome = HookOutcome(
         because(reason, "objected") if objects or decision == "deny" else "",
         "" if said.go_on else because(said.stop_reason, "ended the turn"),
         capped(specific.additional_context or context),
@@ -106,6 +106,9 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
         rewritten,
         specific.updated_tool_output,
     )
+    if hook.guards_only:
+        return HookOutcome(outcome.objection, outcome.halt, ask=outcome.ask)
+    return outcome
 
 
 def _parse(hook: Hook, reply: HookReply) -> _Said | None:

@@ -5,8 +5,8 @@ import re
 from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import Deny, Session, ToolCall, ToolResult, replace, to_json
 
+from .active import hooks_for
 from .running import HookFailed, capped, json_in, name_of, report, run_hook
-from .state import hooks_for
 
 _DIRECTIVE = re.compile(
     r"^[ \t]*(?:block[ \t]*(?::(?P<reason>.*)|\r?$)|replace[ \t]*:[ \t]?(?P<text>(?s:.*)))",

@@ -1,8 +1,9 @@
-"""Reading the two formats. A mistake is an error with its file and line."""
+"""Reading the two formats.
 
-import json
+A mistake in ours is an error. In Claude Code's it gives a hook that is inactive, and says why.
+"""
+
 import re
-from bisect import bisect
 from collections.abc import Collection, Iterator, Mapping
 from typing import Annotated, Any
 
@@ -12,10 +13,10 @@ from harmless_assets import CLAUDE_TOOLS, Hook, HookKind, SettingsFile
 from harmless_hookspecs import ConfigError, did_you_mean, replace
 from harmless_permissions import parse_rule
 
-from .matching import exact_names
-from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS
+from .matching import exact_names, pattern_of
+from .places import Places
+from .values import CLAUDE_EVENTS, OWN_EVENTS, TOOL_EVENTS, UNSUPPORTED
 
-_STRING_OR_BRACE = r'"(?:[^"\\]|\\.)*"|[{}]'
 Entry = dict[str, Any]
 
 _OWN_KINDS = {
@@ -34,51 +35,33 @@ _CLAUDE_KINDS = {
 }
 _CLAUDE_KEYS: dict[str, Any] = {
     **dict.fromkeys(("type", "command", "url", "server", "tool", "prompt", "model"), str),
-    **dict.fromkeys(("if", "shell", "statusMessage"), str),
+    **dict.fromkeys(("if", "shell", "statusMessage", "description"), str),
     **dict.fromkeys(("async", "asyncRewake", "once"), bool),
     **dict.fromkeys(("args", "allowedEnvVars"), list[str]),
     "headers": dict[str, str],
     "input": dict[str, Any],
     "timeout": Annotated[float, msgspec.Meta(gt=0, le=1e9)],
 }
+_GROUP_KEYS = ("matcher", "hooks", "description")
 # Claude Code keeps adding names, so only one that is this close to a known one is a mistake.
 _MISSPELT = 0.84
 
 
-class _Places:
-    """JSON whose objects know where they stand in the file."""
+class Mistake(ConfigError):
+    def __init__(self, place: str, problem: str) -> None:
+        super().__init__(f"{place}: {problem}")
+        self.place, self.problem = place, problem
 
-    def __init__(self, file: SettingsFile) -> None:
-        file.json()  # Raises the error for a file that is not JSON.
-        self._file = file
-        self._breaks = [found.start() for found in re.finditer("\n", file.text)]
-        opened: list[int] = []
-        spans = []
-        for token in re.finditer(_STRING_OR_BRACE, file.text):
-            if token[0] == "{":
-                opened.append(token.start())
-            elif token[0] == "}":
-                spans.append((opened.pop(), token.end()))
-        # The decoder finishes objects in the order of their closing braces.
-        objects: list[dict[str, Any]] = []
 
-        def keep(made: dict[str, Any]) -> dict[str, Any]:
-            objects.append(made)
-            return made
-
-        self.data: Any = json.loads(file.text, object_hook=keep) if file.text.strip() else {}
-        self._spans = {id(made): span for made, span in zip(objects, spans, strict=True)}
-
-    def of(self, item: object, word: str = "") -> str:
-        """FILE:LINE of an object, or of a key or string in it."""
-        start, end = self._spans.get(id(item), (0, len(self._file.text)))
-        at = self._file.text.find(json.dumps(word, ensure_ascii=False), start, end) if word else -1
-        return f"{self._file.path}:{bisect(self._breaks, max(at, start)) + 1}"
+def unreadable(place: str, problem: str, text: str | None = None) -> Hook:
+    """What stands for a file that gave no hooks. Without its `text`, it may have held a guard."""
+    asks = text is None or "pretooluse" in text.lower()
+    return Hook("PreToolUse" * asks, kind="", place=place, inactive=problem, asks=asks)
 
 
 class Parser:
-    def __init__(self, file: SettingsFile, kinds: Mapping[str, HookKind]) -> None:
-        self._places = _Places(file)
+    def __init__(self, file: SettingsFile, data: Any, kinds: Mapping[str, HookKind]) -> None:
+        self._places = Places(file, data)
         self._added = {name: kind.required for name, kind in kinds.items()}
 
     def hook_file(self) -> list[Hook]:
@@ -91,17 +74,17 @@ class Parser:
         return self.settings_file()
 
     def settings_file(self) -> list[Hook]:
-        data = self._places.data
-        if not isinstance(data, dict):
-            raise self._error(data, "", "the settings must be a JSON object.")
-        self._spelling(data, ("hooks", "disableAllHooks"), "key")
-        self._value(data, "disableAllHooks", bool, False)
-        self._value(data, "hooks", dict[str, Any], {})
-        events = data.get("hooks") or {}
-        self._spelling(events, CLAUDE_EVENTS, "event")
-        if own := next((event for event in events if event in OWN_EVENTS), None):
-            raise self._error(events, own, f"{own!r} belongs in the array of a hooks.json.")
-        return [hook for event in events for hook in self._event(events, event)]
+        if not isinstance(data := self._places.data, dict):
+            return []
+        hooks = [
+            unreadable(self._places.of(data, key), f"there is no key {key!r}.{hint}", str(value))
+            for key, value in data.items()
+            if key != "hooks" and (hint := did_you_mean(key, ["hooks"], _MISSPELT))
+        ]
+        if not isinstance(events := data.get("hooks") or {}, dict):
+            place = self._places.of(data, "hooks")
+            return [*hooks, unreadable(place, '"hooks" must be an object.', str(events))]
+        return [*hooks, *(hook for event in events for hook in self._event(events, event))]
 
     def _own(self, entry: Entry) -> Hook:
         event = self._choice(entry, "event", OWN_EVENTS)
@@ -110,7 +93,7 @@ class Parser:
         if kind in _OWN_KINDS:
             optional = ("prompt", "model") if kind in ("prompt", "agent") else ()
             keys = ("event", "type", "tool", "timeout", "description", *kinds[kind], *optional)
-            self._spelling(entry, keys, "key", strict=True)
+            self._spelling(entry, keys, strict=True)
             for key in optional:
                 self._value(entry, key, str, "")
         self._require(entry, kinds[kind])
@@ -134,32 +117,49 @@ class Parser:
 
     def _event(self, events: Entry, event: str) -> Iterator[Hook]:
         if event not in CLAUDE_EVENTS:
-            yield Hook(event, kind="", place=self._places.of(events, event))
+            place = self._places.of(events, event)
+            hint = did_you_mean(event.replace("_", ""), CLAUDE_EVENTS, _MISSPELT)
+            if not (hint or event in OWN_EVENTS):
+                yield Hook(event, kind="", place=place, inactive=UNSUPPORTED)
+                return
+            problem = f"there is no event {event!r} here.{hint}"
+            meant = "PreToolUse" if "PreToolUse" in hint or event == "pre" else event
+            for group in _several(events[event]):
+                yield _lost(meant, group, None, Mistake(place, problem))
             return
-        for group in self._objects(events[event], events, event):
-            self._spelling(group, ("matcher", "hooks"), "key")
-            matcher = self._matcher(group, event)
-            for entry in self._objects(group.get("hooks"), group, "hooks"):
-                yield replace(self._handler(entry, event), matcher=matcher)
+        for number, group in enumerate(_several(events[event])):
+            try:
+                self._objects([group], events, event)
+                matcher = self._matcher(group, event)
+                if group.get("hooks") is None:
+                    raise self._error(group, "", 'this entry needs "hooks".')
+            except Mistake as mistake:
+                yield _lost(event, group, None, mistake)
+                continue
+            for index, entry in enumerate(_several(group["hooks"])):
+                try:
+                    hook = self._handler(*self._objects([entry], group, "hooks"), event=event)
+                except Mistake as mistake:
+                    hook = _lost(event, group, entry, mistake)
+                remark = _unknown(group, _GROUP_KEYS) + hook.remark
+                yield replace(hook, matcher=matcher, remark=remark.strip(), index=(number, index))
 
     def _matcher(self, group: Entry, event: str) -> str:
         matcher: str = self._value(group, "matcher", str, "")
         names = exact_names(matcher)
-        try:
-            re.compile(matcher if names is None else "")
-        except (re.error, OverflowError, RecursionError) as error:
-            problem = f"the matcher is not a valid regular expression: {error}."
-            raise self._error(group, "matcher", problem) from None
-        for name in names if names and event in TOOL_EVENTS else ():
-            known = (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values())
-            if name not in known and (hint := did_you_mean(name, CLAUDE_TOOLS, 1)):
-                raise self._error(group, "matcher", f"{name!r} matches no tool.{hint}")
+        if names is None and not pattern_of(matcher):
+            problem = f"the matcher {matcher!r:.80} is not a valid regular expression."
+            raise self._error(group, "matcher", problem)
+        known = (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values())
+        if names and event in TOOL_EVENTS and not any(name in known for name in names):
+            for name in names:
+                if hint := did_you_mean(name, CLAUDE_TOOLS, 1):
+                    raise self._error(group, "matcher", f"{name!r} matches no tool.{hint}")
         return matcher
 
-    def _handler(self, entry: Entry, event: str) -> Hook:
-        self._spelling(entry, _CLAUDE_KEYS, "key")
-        for key, shape in _CLAUDE_KEYS.items():
-            self._value(entry, key, shape, None)
+    def _handler(self, entry: Entry, *, event: str) -> Hook:
+        typed = {key: self._value(entry, key, shape, None) for key, shape in _CLAUDE_KEYS.items()}
+        fields = {key: value for key, value in (entry | typed).items() if value is not None}
         kinds = self._added | _CLAUDE_KINDS
         kind = self._choice(entry, "type", kinds)
         self._require(entry, kinds[kind])
@@ -172,13 +172,14 @@ class Parser:
         return Hook(
             event,
             kind="mcp" if kind == "mcp_tool" else kind,
-            fields={key: value for key, value in entry.items() if value is not None},
+            fields=fields,
             condition=condition,
             timeout=self._timeout(entry, usual),
-            background=bool(entry.get("async") or entry.get("asyncRewake")),
-            wakes=bool(entry.get("asyncRewake")),
+            background=bool(fields.get("async") or fields.get("asyncRewake")),
+            wakes=bool(fields.get("asyncRewake")),
             place=self._places.of(entry),
             inactive='"if" needs a tool event' if condition and event not in TOOL_EVENTS else "",
+            remark=_unknown(entry, (*_CLAUDE_KEYS, *kinds[kind])),
         )
 
     def _timeout(self, entry: Entry, usual: float) -> float:
@@ -191,15 +192,18 @@ class Parser:
         return items
 
     def _value(self, entry: Entry, key: str, shape: Any, default: Any) -> Any:
+        """Not strict, since frontmatter gives every number and boolean as text."""
+        if (value := entry.get(key)) in (None, ""):
+            return default
         try:
-            return default if entry.get(key) is None else msgspec.convert(entry[key], shape)
+            return msgspec.convert(value, shape, strict=False)
         except ValueError as error:
             raise self._error(entry, key, f'"{key}" has the wrong value. {error}.') from None
 
     def _require(self, entry: Entry, keys: Collection[str]) -> None:
         for key in keys:
             if not self._value(entry, key, str, "").strip():
-                self._spelling(entry, [key], "key", cutoff=0.7)
+                self._spelling(entry, [key], strict=False)
                 raise self._error(entry, key if key in entry else "", f'this hook needs "{key}".')
 
     def _choice(self, entry: Entry, key: str, known: Collection[str]) -> str:
@@ -209,20 +213,39 @@ class Parser:
             raise self._error(entry, value, f"there is no {key} {value!r} here.{hint}")
         return value
 
-    def _spelling(
-        self,
-        entry: Entry,
-        known: Collection[str],
-        noun: str,
-        *,
-        strict: bool = False,
-        cutoff: float = _MISSPELT,
-    ) -> None:
+    def _spelling(self, entry: Entry, known: Collection[str], *, strict: bool) -> None:
         for name in (name for name in entry if name not in known):
-            hint = did_you_mean(name, known, 0.6 if strict else cutoff)
+            hint = did_you_mean(name, known, 0.6 if strict else 0.7)
             if hint or strict:
                 hint = hint or f" The choices are: {', '.join(known)}."
-                raise self._error(entry, name, f"there is no {noun} {name!r}.{hint}")
+                raise self._error(entry, name, f"there is no key {name!r}.{hint}")
 
-    def _error(self, item: object, word: str, problem: str) -> ConfigError:
-        return ConfigError(f"{self._places.of(item, word)}: {problem}")
+    def _error(self, item: object, word: str, problem: str) -> Mistake:
+        return Mistake(self._places.of(item, word), problem)
+
+
+def _several(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _unknown(entry: Entry, known: Collection[str]) -> str:
+    return "".join(
+        f"the key {key!r:.80} is ignored.{did_you_mean(key, known, 0.7)} "
+        for key in entry
+        if key not in known
+    )
+
+
+def _lost(event: str, group: Any, entry: Any, mistake: Mistake) -> Hook:
+    """What stands for an entry that cannot run."""
+    matcher = group.get("matcher") if isinstance(group, dict) else ""
+    command = entry.get("command") if isinstance(entry, dict) else ""
+    return Hook(
+        event,
+        matcher="|".join(map(str, _several(matcher))),
+        kind="",
+        fields={"command": command} if isinstance(command, str) else {},
+        place=mistake.place,
+        inactive=mistake.problem,
+        asks=event == "PreToolUse",
+    )

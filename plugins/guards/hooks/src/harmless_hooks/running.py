@@ -3,20 +3,22 @@
 import asyncio
 import json
 import re
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, each_text, replace, to_json
 
 from .kinds import run_command, run_function, run_http, run_prompt
+from .loading import hook_kinds
 from .scripts import require_trusted_scripts
-from .state import CATALOGUE, RUNNING
+from .state import RUNNING
 from .values import SUPPLIERS
 
 LONGEST_TEXT = 10_000
 MODEL_KINDS = ("prompt", "agent")
 
-_BUILT_IN = {
+_BUILT_IN: dict[str, Callable[[Session, Hook, Payload], Awaitable[HookReply]]] = {
     "function": run_function,
     "command": run_command,
     "http": run_http,
@@ -59,8 +61,9 @@ def json_in(reply: HookReply) -> dict[str, Any] | None:
 
 async def run_hook(session: Session, hook: Hook, payload: Payload) -> HookReply:
     """Raises `HookFailed` if it could not be run to its end."""
-    added = session.state(CATALOGUE).get().kinds.get(hook.kind)
-    run = added.run if added else _BUILT_IN.get(hook.kind)
+    run = _BUILT_IN.get(hook.kind)
+    if run is None and (added := (await hook_kinds(session.harness)).get(hook.kind)):
+        run = added.run
     if run is None:
         supplier = SUPPLIERS.get(hook.kind, "a plugin")
         raise HookFailed(hook, f"{hook.kind} hooks need {supplier}, which is not loaded.")

@@ -12,6 +12,7 @@ from harmless_hookspecs import HarmlessError, Harness, Session, is_inside
 from harmless_permissions import protect
 
 from .kinds import command_words
+from .state import PROGRESS
 from .values import LEFTOVERS, SCRIPT_FOLDERS
 
 _NOWHERE = "/dev/null/project"
@@ -59,7 +60,10 @@ def require_trusted_scripts(session: Session, hook: Hook) -> None:
 
 def protect_scripts(session: Session, hooks: Iterable[Hook]) -> None:
     """Hooks run outside the sandbox. Files that ordinary work rewrites are left to trust."""
-    project = session.harness.project
+    project, done = session.harness.project, session.state(PROGRESS).get().protected
+    if not (hooks := [hook for hook in hooks if not hook.inactive and hook not in done]):
+        return
+    done += hooks
     paths = [
         path
         for hook in hooks

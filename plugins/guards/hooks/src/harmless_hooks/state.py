@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from harmless_assets import Hook, HookKind
-from harmless_hookspecs import Session, StateKey, ToolCall, Value
+from harmless_assets import Hook, ScopedHooks
+from harmless_hookspecs import StateKey, ToolCall, Value
 
 
 class HookOutcome(Value, frozen=True):
@@ -27,10 +27,12 @@ class HookOutcome(Value, frozen=True):
 
 
 class Catalogue(Struct):
-    """The active hooks, by event. A session shares it with its children."""
+    """The hooks that run or ask. A session shares it with its children."""
 
-    hooks: dict[str, list[Hook]] = {}
-    kinds: dict[str, HookKind] = {}
+    hooks: list[Hook] = []
+    off: str = ""
+    scoped: list[tuple[ScopedHooks, list[Hook]]] = []
+    """Those of skills and agents that have been read so far."""
 
 
 class Progress(Struct):
@@ -43,6 +45,8 @@ class Progress(Struct):
     """Why a hook wants the turn to end."""
     heard: dict[str, tuple[ToolCall, HookOutcome]] = {}
     """By id: a call as PreToolUse hooks left it, and what they said."""
+    protected: list[Hook] = []
+    """Those whose scripts have been made protected paths."""
     tasks: set[asyncio.Task[Any]] = set()
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> None:
@@ -50,17 +54,11 @@ class Progress(Struct):
         task.add_done_callback(self.tasks.discard)
 
 
-CATALOGUE = StateKey[Catalogue]("hooks.catalogue", object, Catalogue, "process", inherited=True)
+CATALOGUE = StateKey[Catalogue | None](
+    "hooks.catalogue", object, lambda: None, "process", inherited=True
+)
 PROGRESS = StateKey[Progress]("hooks.progress", object, Progress, "process")
 AFTER_COMPACTION = StateKey[str]("hooks.after_compaction", str, str)
 
 # A list, which is emptied when the hook ends: a task that outlives it is no longer part of it.
 RUNNING: ContextVar[list[Hook] | None] = ContextVar("running hook", default=None)
-
-
-def hooks_for(session: Session, *events: str) -> list[Hook]:
-    """There are none for what a hook itself does."""
-    known = session.state(CATALOGUE).get().hooks
-    if not known or RUNNING.get():
-        return []
-    return [hook for event in events for hook in known.get(event, ())]

@@ -8,8 +8,8 @@ Each `register_*` is called when a session opens. Raising stops it from opening.
 from collections.abc import Iterable
 from pathlib import Path
 
-from harmless_assets import Hook, HookKind
-from harmless_hookspecs import Harness, Record, Value, hookspec
+from harmless_assets import Hook, HookKind, ScopedHooks
+from harmless_hookspecs import Harness, Record, Session, Value, hookspec
 
 PROJECT_FILE = ".harmless/hooks.json"
 SCRIPT_FOLDERS = (".claude/hooks", ".harmless/hooks")
@@ -22,6 +22,8 @@ CLAUDE_EVENTS = (
     *("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
     *("SubagentStart", "SubagentStop", "PreCompact", "Notification"),
 )
+UNTRUSTED = "the project is not trusted as it stands; run `harmless trust`"
+UNSUPPORTED = "Harmless does not have this event"
 SUPPLIERS = {"mcp": "the mcp plugin", "agent": "the subagents plugin"}
 
 
@@ -44,6 +46,10 @@ class HookFile(Value, frozen=True):
     """CLAUDE_PLUGIN_DATA, which is made before a command runs."""
     text: str | None = None
     """The hooks, if they are only a part of the file. Trust is still that of the whole file."""
+    guards_only: bool = False
+    """Only its `PreToolUse` hooks run, and only their objections count."""
+    environment: dict[str, str] = {}
+    """More variables for its commands."""
 
 
 @hookspec
@@ -59,3 +65,16 @@ def register_hook_files(harness: Harness) -> Iterable[HookFile]:
 @hookspec
 def register_hooks(harness: Harness) -> Iterable[Hook]:
     """Add hooks written in Python. They come before those of any file."""
+
+
+@hookspec
+def list_scoped_hooks(session: Session) -> Iterable[ScopedHooks] | None:
+    """Give the `hooks:` of the skills, commands and agent that the session has in use.
+
+    They run while they are listed, for its children too. It is asked often, and cannot wait.
+    """
+
+
+@hookspec
+def list_scoped_hook_files(harness: Harness) -> Iterable[ScopedHooks] | None:
+    """Give all such `hooks:`, in use or not, for `harmless trust` and `harmless hooks`."""

@@ -33,10 +33,24 @@ class Hook(Value, frozen=True):
     wakes: bool = False
     """If it objects from the background, the model is sent back to work."""
     place: str = "a plugin"
+    index: tuple[int, int] = (0, 0)
+    """Which of its event's groups it is in, and which of that group's hooks it is."""
     environment: dict[str, str] = {}
     project: bool = False
+    scoped: bool = False
+    """It holds only while its skill, command or agent is in use."""
     inactive: str = ""
     """Why it does not run."""
+    chosen: bool = False
+    """The user has switched it off."""
+    asks: bool = False
+    """It is a guard that cannot run, so a person is asked about the calls that it might cover."""
+    remark: str = ""
+    """What in its entry is passed over, though it runs."""
+    guards_only: bool = False
+    """Only its objections count."""
+    codex: bool = False
+    """It was written for Codex, and is shown calls as Codex shows them."""
 
     @property
     def action(self) -> str:
