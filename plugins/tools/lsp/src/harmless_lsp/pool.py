@@ -4,6 +4,7 @@ Implement it with `@hookimpl(optionalhook=True)`.
 """
 
 import asyncio
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -32,6 +33,16 @@ def find_language_server(session: Session, path: Path) -> LanguageServer | None:
     """Supply a server that is already running for this file, such as an editor's.
 
     The first answer stands. It is also asked before each edit, so keep it quick.
+    """
+
+
+@hookspec
+def register_language_servers(
+    harness: Harness,
+) -> Iterable[tuple[str, dict[str, Any], Path]] | None:
+    """Give each server's name, its entry as in Claude Code's `.lsp.json`, and its file.
+
+    They start only in a trusted project. One under `[lsp.servers]` for the same extension wins.
     """
 
 
