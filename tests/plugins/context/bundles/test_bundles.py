@@ -31,7 +31,7 @@ async def test_inspect_lists_every_part_and_neither_copies_nor_runs(kit, shop):
     held = await shop.json(f"plugin inspect {source}")
     assert (held["name"], held["version"], held["skills"]) == ("kit", "1.2", ["fix", "lint"])
     assert (held["commands"], held["agents"]) == (["git:ship"], ["critic"])
-    assert (held["output-styles"], held["unused"]) == (["terse"], ["bin"])
+    assert (held["output-styles"], held["programs"]) == (["terse"], ["tool"])
     assert [bool(hook["problem"]) for hook in held["hooks"]] == [False, True]
     text = await shop.run(f"plugin inspect {source}")
     assert "PreToolUse: touch ran\\n" in text
@@ -171,19 +171,18 @@ async def test_a_bundle_named_like_a_plugin_is_switched_alone(kit, shop):
         ({MANIFEST: {"agents": [7]}}, "must be a path"),
         ({MANIFEST: {"hooks": "/etc/hooks.json"}}, "leads out"),
         ({MANIFEST: {"hooks": "./none.json"}}, "absent"),
-        ({MANIFEST: {"name": "bad", "hooks": {"Stop": [{"hooks": [{}]}]}}}, "plugin.json:3"),
         ({"hooks.json": [{"event": "pre", "type": "command"}]}, 'needs "command"'),
         ({"mcp.json": {"mcpServers": {"db": {}}}}, '"command" or a "url"'),
     ],
 )
-async def test_a_bad_bundle_is_refused_and_if_there_stops_nothing(kit, shop, files, words):
+async def test_a_bad_bundle_is_refused_and_if_there_loses_only_that_part(kit, shop, files, words):
     assert words in await shop.run(f"plugin install {shop.skill('bad', **files)} -y --user", 2)
     assert await shop.statuses() == {}
     shop.skill(kit.home / "plugins/bad", **files)
     shop.skill(kit.home / "plugins/good")
-    assert await shop.statuses() == {"bad": "failed", "good": "loaded"}
-    assert (await shop.poke()).text == "written"
-    assert any("Bundle 'bad'" in notice and words in notice for notice in kit.notices[-2:])
+    assert await shop.statuses() == {"bad": "loaded", "good": "loaded"}
+    await shop.poke()
+    assert any("Bundle 'bad'" in notice and words in notice for notice in kit.notices[-4:])
 
 
 @pytest.mark.parametrize(

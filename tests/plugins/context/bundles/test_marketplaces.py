@@ -15,7 +15,7 @@ async def test_a_marketplace_as_they_are_published(kit, shop):
             "source": {"source": "git-subdir", "url": remote, "path": "sub", "ref": "v1"},
         },
         {"name": "hub", "source": {"source": "github", "repo": "owner/name"}},
-        {"name": "npm", "source": {"source": "npm", "package": "x"}},
+        {"name": "zip", "source": {"source": "archive", "url": "x"}},
         {"name": "out", "source": "../remote/sub"},
         {"name": "../up", "source": "./"},
         "nonsense",
@@ -34,12 +34,12 @@ async def test_a_marketplace_as_they_are_published(kit, shop):
     assert "marketplace add" in await shop.run("plugin install bare@team -y", 2)
     await shop.run(f"plugin marketplace add {url}")
     [market] = await shop.json("plugin marketplace list")
-    assert [p["name"] for p in market["plugins"] if p["problem"]] == ["npm", "out", "../up", "#8"]
+    assert [p["name"] for p in market["plugins"] if p["problem"]] == ["zip", "out", "../up", "#8"]
 
     for name in ("docs", "bare", "far"):
         await shop.run(f"plugin install {name}@team -y --user")
     refusals = {
-        "npm": "'npm'",
+        "zip": "'archive'",
         "out": "leads out",
         "up": "leads out",
         "liar": "agree",

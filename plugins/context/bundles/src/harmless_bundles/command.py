@@ -18,6 +18,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import Verb, escaped_line
 
 from .files import copy_folder, delete, read_file, replacing
+from .installed import Installed, installed_bundles
 from .packages import (
     install_package,
     lost_packages,
@@ -49,7 +50,11 @@ async def inspect(context: CommandContext, source: str, as_json: bool) -> None:
     """
     harness = context.harness
     if source.strip() and not local_path(harness, source).exists() and "/" not in source:
-        source = next((str(path) for path in _copies(harness, source, None)), source)
+        copies = _copies(harness, source, None)
+        if not copies and (outside := await _outside(harness, source)) and outside.bundle:
+            context.show(contents(outside.bundle), describe(outside.bundle), as_json=as_json)
+            return
+        source = str(copies[0]) if copies else source
     async with opened(harness, source) as found:
         context.show(*look_at(harness, found), as_json=as_json)
 
@@ -95,6 +100,11 @@ async def remove(context: CommandContext, name: str, user: bool, project: bool) 
         raise ConfigError(
             f"`plugin install` did not install {name}. Use `harmless plugin disable {name}`."
         )
+    elif outside := await _outside(harness, name):
+        raise ConfigError(
+            f"Another program installed {name}, in {outside.info.location}. Remove it there, "
+            f"or use `harmless plugin disable {outside.info.name}`."
+        )
     else:
         known = [
             p.name for scope in scopes(harness) for p in plugins_folder(harness, scope).glob("*")
@@ -132,6 +142,11 @@ def _copies(harness: Harness, name: str, only: Scope | None) -> list[Path]:
     """The project's first."""
     folders = [plugins_folder(harness, s) for s in reversed(scopes(harness)) if only in (None, s)]
     return [p for f in folders for p in (f / name, f / f"{name}.py") if os.path.lexists(p)]
+
+
+async def _outside(harness: Harness, name: str) -> Installed | None:
+    found = await installed_bundles(harness)
+    return next((one for one in found if one.outside and one.outside.name == name), None)
 
 
 def look_at(harness: Harness, source: BundleSource | PythonSource) -> tuple[dict[str, Any], str]:

@@ -36,7 +36,7 @@ def read_file(harness: Harness, root: Path, relative: object) -> SettingsFile | 
 
 
 def json_object(file: SettingsFile) -> dict[str, Any]:
-    if not isinstance(data := file.json(), dict):
+    if not isinstance(data := file.foreign_json(), dict):
         raise ConfigError(f"{file.path} must hold a JSON object.")
     return data
 

@@ -7,6 +7,7 @@ from typing import Any
 from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean
 
 from .files import clone, inside, json_object, looks_like_git, read_file
+from .npm import NpmPackage, fetch_package, npm_package
 from .reading import MANIFESTS
 from .records import marketplaces_record, read_record
 from .values import checked_name, store
@@ -26,6 +27,7 @@ class Offer(Value, frozen=True):
     """In the marketplace, or in the repository at `url`."""
     url: str = ""
     ref: object = None
+    package: NpmPackage | None = None
     problem: str = ""
 
 
@@ -90,6 +92,8 @@ def known_marketplace(harness: Harness, name: str) -> Marketplace:
 
 
 async def fetch_offer(harness: Harness, market: Marketplace, offer: Offer, scratch: Path) -> Path:
+    if offer.package:
+        return await fetch_package(harness, offer.package, scratch)
     root = market.root
     if offer.url:
         await clone(harness, offer.url, root := scratch / "clone", offer.ref)
@@ -101,10 +105,12 @@ async def fetch_offer(harness: Harness, market: Marketplace, offer: Offer, scrat
 def _offer(root: Path, base: object, entry: dict[str, Any]) -> Offer:
     name = checked_name(entry.get("name"), "a plugin")
     source = entry.get("source", name)
+    if isinstance(source, dict) and source.get("source") == "npm":
+        return Offer(name, entry, package=npm_package(source))
     if isinstance(source, dict) and source.get("source") != "local":
         kind, url = source.get("source"), source.get("repo") or source.get("url")
         if kind not in ("github", "url", "git", "git-subdir"):
-            raise ConfigError(f"Harmless takes folders and git, not sources of type {kind!r:.40}.")
+            raise ConfigError(f"Harmless takes folders, git and npm, not the source {kind!r:.40}.")
         if not isinstance(url, str) or not url:
             raise ConfigError('Its source needs a "repo" or a "url".')
         if re.fullmatch(r"\w[\w.-]*/[\w.-]+", url):

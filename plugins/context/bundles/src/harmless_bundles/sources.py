@@ -12,12 +12,12 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from harmless_assets import SettingsFile
 from harmless_core import parse_toml
-from harmless_hookspecs import ConfigError, Harness, Value, replace, to_json
+from harmless_hookspecs import ConfigError, Harness, Value, replace
 from harmless_plumbing import escaped_line
 
 from .files import clone, entries, looks_like_git, read_file
 from .marketplaces import LISTINGS, fetch_offer, known_marketplace
-from .reading import ENTRY_FILE, read_bundle
+from .reading import MANIFESTS, entry_file, read_bundle
 from .records import marketplaces_record, read_record
 from .values import Bundle, checked_name
 
@@ -71,9 +71,7 @@ async def _find(harness: Harness, text: str, scratch: Path) -> BundleSource | Py
         market = known_marketplace(harness, listed[2])
         offer = market.offer(listed[1])
         root = await fetch_offer(harness, market, offer, scratch)
-        said = {key: value for key, value in offer.entry.items() if key != "source"}
-        record = {"version": 1, "entry": said, "picks_skills": root == market.root}
-        entry = SettingsFile(root / ENTRY_FILE, to_json(record, indent=2), True)
+        entry = entry_file(root, offer.entry, picks_skills=root == market.root)
         found = await _folder(harness, root, offer.name, entry)
         if isinstance(found, BundleSource) and found.bundle.name != offer.name:
             raise ConfigError(
@@ -111,6 +109,8 @@ async def _folder(
     if project and declared_plugins(project)[1]:
         return PythonSource("folder", str(root))
     bundle = await read_bundle(harness, root, name, entry)
+    if bundle.problems:
+        raise ConfigError(bundle.problems[0].why)
     if not is_empty(bundle):
         checked_name(bundle.name, "a plugin")
         return BundleSource(bundle, entries(root), entry)
@@ -119,7 +119,7 @@ async def _folder(
     if project:  # Its build may declare entry points in some other way.
         return PythonSource("folder", str(root))
     raise ConfigError(
-        f"{name} has no skills, commands, agents, styles, hooks, MCP servers or pyproject.toml, "
+        f"{name} has no skills, commands, agents, styles, hooks, servers or pyproject.toml, "
         "so there is nothing that Harmless can install."
     )
 
@@ -152,13 +152,18 @@ def contents(bundle: Bundle) -> dict[str, Any]:
             for hook in source.events
         ],
         "mcp_servers": {name: definition for name, (_, definition) in bundle.servers.items()},
-        "unused": bundle.unused,
+        "language_servers": {name: entry for name, (_, entry) in bundle.language_servers.items()},
+        "programs": sorted(p.name for p in bundle.programs.iterdir()) if bundle.programs else [],
+        "unused": [part.key for part in bundle.unused],
     }
 
 
 def is_empty(bundle: Bundle) -> bool:
     held = contents(bundle)
-    return not any(held[key] for key in (*bundle.assets, "hooks", "mcp_servers"))
+    parts = (*bundle.assets, "hooks", "mcp_servers", "language_servers")
+    # Any project may have a `bin`, so that alone makes a bundle only with a manifest.
+    named = any((bundle.root / path).is_file() for path in MANIFESTS)
+    return not (any(held[key] for key in parts) or (named and held["programs"]))
 
 
 def describe(bundle: Bundle) -> str:
@@ -171,14 +176,17 @@ def describe(bundle: Bundle) -> str:
         when = f"{hook['event']} {hook['matcher']}".strip()
         problem = hook["problem"] and f" ({hook['problem']})"
         lines.append(f"  {when}: {hook['action']}".rstrip() + problem)
-    lines += ["MCP servers:"] if held["mcp_servers"] else []
-    for name, server in held["mcp_servers"].items():
-        env = server["env"] if isinstance(server.get("env"), dict) else {}
-        words = [*(f"{k}={v}" for k, v in env.items()), server.get("command")]
-        line = shlex.join(map(str, [*words, *server.get("args", ())]))
-        lines.append(f"  {name}: {line if 'command' in server else server['url']}")
-    if bundle.unused:
-        lines.append(f"Not used by Harmless: {', '.join(bundle.unused)}")
+    for key, title in (("mcp_servers", "MCP servers:"), ("language_servers", "Language servers:")):
+        lines += [title] if held[key] else []
+        for name, server in held[key].items():
+            env = server["env"] if isinstance(server.get("env"), dict) else {}
+            words = [*(f"{k}={v}" for k, v in env.items()), server.get("command")]
+            line = shlex.join(map(str, [*words, *server.get("args", ())]))
+            lines.append(f"  {name}: {line if 'command' in server else server['url']}")
+    if held["programs"]:
+        lines.append(f"Programs on the PATH of commands: {', '.join(held['programs'])}")
+    if held["unused"]:
+        lines.append(f"Not used by Harmless: {', '.join(held['unused'])}")
     return "\n".join(escaped_line(line) for line in lines if line)
 
 

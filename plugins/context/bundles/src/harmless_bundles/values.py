@@ -1,12 +1,26 @@
 """What a bundle is, and where bundles are kept."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
-from harmless_hookspecs import ConfigError, Harness, Value
+from harmless_assets import Foreign, OutsideBundle
+from harmless_hookspecs import ConfigError, Harness, Value, hookspec
 
 Scope = Literal["user", "project"]
+Servers = dict[str, tuple[Path, dict[str, Any]]]
+"""By name, the file and the definition."""
+
+
+class BundleHooks:
+    @staticmethod
+    @hookspec
+    def register_bundles(harness: Harness) -> Iterable[OutsideBundle] | None:
+        """Add bundles that another program installed. It may be asked every turn.
+
+        They rank below those that Harmless installed, and of two with one name the first is used.
+        """
 
 
 class McpServer(Value, frozen=True):
@@ -34,9 +48,17 @@ class Bundle(Value, frozen=True):
     assets: dict[str, list[Path]]
     """By kind: folders, single files, or single skills' folders."""
     hooks: list[HookSource]
-    servers: dict[str, tuple[Path, dict[str, Any]]]
-    unused: list[str]
+    servers: Servers
+    language_servers: Servers
+    programs: Path | None
+    """Its `bin` folder."""
+    options: dict[str, str]
+    """The values of its `userConfig`."""
+    secret_options: list[str]
+    unused: list[Foreign]
     """The parts that Harmless does nothing with."""
+    problems: list[Foreign]
+    """The parts that cannot be read."""
 
 
 def checked_name(name: object, what: str) -> str:

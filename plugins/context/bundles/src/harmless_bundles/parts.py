@@ -1,0 +1,77 @@
+"""The parts of the active bundles, as the plugins that use them take them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from harmless_assets import Foreign
+from harmless_hooks import HookFile
+from harmless_hookspecs import Harness, each_text, to_json
+
+from .installed import GUARDS_ONLY, Installed, active_bundles, option_variable
+from .reading import with_options
+from .values import Bundle, McpServer, Servers
+
+
+async def mcp_servers(harness: Harness) -> list[McpServer]:
+    """The servers of the bundles that are enabled and trusted, the user's first."""
+    return [
+        McpServer(name, definition, file, bundle.name, found.scope)
+        for found, bundle in await active_bundles(harness)
+        for name, definition, file in filled_servers(found, bundle, bundle.servers)
+    ]
+
+
+def filled_servers(
+    found: Installed, bundle: Bundle, servers: Servers
+) -> Iterator[tuple[str, dict[str, Any], Path]]:
+    def fill(text: str) -> str:
+        text = text.replace("${CLAUDE_PLUGIN_ROOT}", str(bundle.root))
+        return text.replace("${CLAUDE_PLUGIN_DATA}", str(found.data))
+
+    for name, (file, written) in servers.items():
+        definition = with_options(each_text(written, fill), bundle.options)
+        if found.outside and "command" in definition:
+            own = definition.get("env", {})
+            definition["env"] = _bytecode(found) | own if isinstance(own, dict) else own
+        if "${user_config." not in to_json(definition):
+            yield name, definition, file
+
+
+def hook_files(found: Installed, bundle: Bundle) -> list[HookFile]:
+    options = {option_variable(key): value for key, value in bundle.options.items()}
+    return [
+        HookFile(
+            source.path,
+            found.scope == "project",
+            bundle.root,
+            found.data,
+            source.text,
+            guards_only=found.guards_only,
+            environment=options | _bytecode(found),
+        )
+        for source in bundle.hooks
+    ]
+
+
+def _bytecode(found: Installed) -> dict[str, str]:
+    """Python would write beside the scripts, in a folder that is another program's."""
+    return {"PYTHONPYCACHEPREFIX": str(found.data / "pycache")} if found.outside else {}
+
+
+def account(found: Installed) -> Iterator[Foreign]:
+    """Skills, agents, hooks and servers are accounted for by the plugins that run them."""
+    info, bundle = found.info, found.bundle
+    root = Path(info.location)
+    if not (bundle and info.status == "loaded"):
+        if found.outside or any(root.glob(".*-plugin/plugin.json")):
+            yield Foreign(root, "", False, info.error or f"the plugin {info.name} is {info.status}")
+    elif bundle.claude:
+        yield Foreign(
+            root, "", True, GUARDS_ONLY if found.guards_only else f"the plugin {info.name}"
+        )
+        if bundle.programs:
+            yield Foreign(root, "bin", True, "on the PATH of shell commands, after your own")
+        for key in bundle.options:
+            yield Foreign(root, f"userConfig.{key}", True, "for its hooks and servers only")
+        yield from (*bundle.unused, *bundle.problems)
