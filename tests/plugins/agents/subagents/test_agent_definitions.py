@@ -58,9 +58,13 @@ async def test_codex_toml(kit):
         ".codex/agents/x.toml",
         '\ufeffname = "pr_explorer"\r\ndescription = "Reads."\r\nmodel = "gpt-5"\r\n'
         'model_reasoning_effort = "high"\r\nsandbox_mode = "read-only"\r\n'
-        'developer_instructions = """\r\nStay calm.\r\n"""\r\n[mcp_servers.x]\r\ncommand = "x"\r\n',
+        'developer_instructions = """\r\nStay calm.\r\n"""\r\n[mcp_servers.x]\r\ncommand = "x"\r\n'
+        'disabled_tools = ["drop"]\r\n[mcp_servers.y]\r\nenabled = false\r\n',
     )
-    assert (await found(kit))["pr_explorer"] == Agent(
+    agent = (await found(kit))["pr_explorer"]
+    assert agent.equipment.servers == ("x",)
+    assert agent.disallowed_tools == ("mcp__x__drop", "mcp__y")
+    assert replace(agent, disallowed_tools=(), equipment=Agent("").equipment) == Agent(
         "pr_explorer",
         "Reads.",
         "Stay calm.",
@@ -118,7 +122,7 @@ async def test_codex_toml(kit):
 async def test_a_bad_file_is_named_and_stops_no_other(kit, define, name, content, cause):
     path = kit.write(f".harmless/agents/{name}", content)
     define("good")
-    assert [*await found(kit)] == ["build", "explore", "good"]
+    assert [*await found(kit)] == ["build", "explore", "general-purpose", "good"]
     (notice,) = kit.notices
     assert str(path) in notice
     assert cause in notice
@@ -178,7 +182,7 @@ async def test_a_bundles_agent_has_two_names_and_is_listed_once(kit, define):
     kit.add(plugin(register_asset_folders=lambda kind: [folder] * (kind == "agents")))
     assert (await found(kit))["kit:a"].name == "a"
     listed = json.loads(await kit.command("/agent list --json"))
-    assert [agent["name"] for agent in listed] == ["a", "build", "explore"]
+    assert [agent["name"] for agent in listed] == ["a", "build", "explore", "general-purpose"]
     assert "Be brief." in await kit.command("/agent show kit:a")
 
 

@@ -239,7 +239,12 @@ async def test_hooks_brief_a_subagent_and_send_it_back(kit):
     kit.model.says("Lazy.").says("Thorough.").says("Lazy.")
     assert (await run_agent(await kit.session(), "Go.", agent="explore")).text == "Thorough."
     texts = [message.text for message in kit.model.requests[1].messages]
-    assert texts == ["explore", "Go.", "Lazy.", "A SubagentStop hook says: Look harder."]
+    assert texts == [
+        "explore",
+        "Go.",
+        "Lazy.",
+        "A SubagentStop hook says that you are not done: Look harder.",
+    ]
     assert (await run_agent(await kit.session(), "Go.", agent="build")).text == "Lazy."
 
 

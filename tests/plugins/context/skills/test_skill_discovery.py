@@ -70,7 +70,7 @@ IRREGULAR = [
         'description: Use: now\n\n<example>\nContext: x\nuser: "hi"\n</example>\nmodel: opus',
         'Use: now <example> Context: x user: "hi" </example>',
     ),
-    ("description: " + "x" * 2000, "x" * 500),
+    ("description: " + "x" * 2000, "x" * 1536),
     ("description: One.\nwhen_to_use: Two.", "One. Two."),
     ("version: 1.10\ncolor: red", "First paragraph."),
 ]
@@ -135,14 +135,15 @@ async def test_a_projects_links_stay_in_the_project(kit, make, send, isolated_ho
 
 
 async def test_the_catalogue_keeps_to_its_budget_and_search_finds_the_rest(kit, make):
-    for number in range(200):
+    kit.settings["skills.catalogue_tokens"] = 1000
+    for number in range(300):
         make(f"task-{number}", description="Does a common thing. " * 10)
     make("zz", description="Counts zebras, a common thing.")
     parts = await (await kit.session()).prompt_parts()
     (text,) = [part.text for part in parts if part.name == "skills"]
     assert 3500 < len(text) <= 4000
     assert "zebra" not in text
-    assert f"{201 - text.count('- task-')} more" in text
+    assert f"{301 - text.count('task-')} more" in text
     assert (await kit.call("skill", query="common zebra")).text.startswith("- zz:")
 
 

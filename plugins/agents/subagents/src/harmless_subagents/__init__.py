@@ -1,11 +1,13 @@
 """Subagents for Harmless."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from harmless_assets import AssetHooks, HookKind
+from harmless_assets import AssetHooks, Foreign, HookKind, ScopedHooks
 from harmless_hookspecs import (
     Deny,
     Effect,
+    Harness,
     Opening,
     Option,
     Reply,
@@ -18,11 +20,14 @@ from harmless_hookspecs import (
     when,
 )
 
-from .finding import find_agents
+from .accounting import account
+from .equipment import equip, scoped_hooks
+from .finding import agents_of, find_agents
 from .limits import check_steps, judge, withheld
 from .running import become_main, run_agent, run_as_hook, settle_main_model
-from .tools import sections_for, spawn_agent
+from .tools import each_once, sections_for, spawn_agent
 from .values import (
+    EQUIPPED,
     OPENED_ON,
     ROLE,
     Agent,
@@ -84,6 +89,11 @@ async def session_opened(session: Session, how: Opening) -> None:
 
 @hookimpl(tryfirst=True)
 async def before_prompt(session: Session) -> None:
+    role = session.state(ROLE).get()
+    # Not as the session opens: there is nobody to ask yet, and commands open one only to look.
+    if role and not (is_subagent(session) or session.state(EQUIPPED).get()):
+        await equip(session, role.agent)
+        session.state(EQUIPPED).set(True)
     if session.state(OPENED_ON).get():
         await settle_main_model(session)
     elif (agent := _delegate(session)) and not session.transcript:
@@ -115,6 +125,32 @@ async def before_stop(session: Session, reply: Reply) -> str | None:
         "subagent_stopping", session=session, agent=agent, reply=reply
     )
     return "\n".join(notes) or None
+
+
+@hookimpl(optionalhook=True)
+@when(state=ROLE)
+def list_scoped_hooks(session: Session) -> list[ScopedHooks]:
+    role, above = session.state(ROLE).get(), session.parent and session.parent.state(ROLE).get()
+    if not (role and role.agent.equipment.hooks) or role == above:
+        return []
+    return [scoped_hooks(role.agent, subagent=is_subagent(session))]
+
+
+@hookimpl(optionalhook=True)
+async def list_scoped_hook_files(harness: Harness) -> list[ScopedHooks]:
+    agents = each_once(await agents_of(harness)).values()
+    return [scoped_hooks(agent, subagent=True) for agent in agents if agent.equipment.hooks]
+
+
+@hookimpl
+async def list_files_to_trust(harness: Harness) -> list[Path]:
+    agents = (await agents_of(harness)).values()
+    return [Path(agent.path) for agent in agents if agent.equipment.project]
+
+
+@hookimpl(optionalhook=True)
+async def list_foreign(harness: Harness) -> list[Foreign]:
+    return await account(harness)
 
 
 def _is_limited(session: Session) -> bool:

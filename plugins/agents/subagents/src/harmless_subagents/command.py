@@ -44,6 +44,9 @@ async def show(context: CommandContext, name: str) -> Shown:
         "Tools": "all" if found.tools is None else ", ".join(found.tools) or "none",
         "Not": ", ".join(found.disallowed_tools),
         "Steps": found.max_steps,
+        "Skills": ", ".join(found.equipment.skills),
+        "Hooks": ", ".join(found.equipment.hooks),
+        "Servers": ", ".join(found.equipment.servers),
         "Works in": found.isolated and "a worktree of its own",
     }
     table = "\n".join(f"{label:<9} {value}" for label, value in facts.items() if value)

@@ -4,12 +4,21 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from harmless_assets import AssetError, asset_sources, files_of, require_tool
-from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean
+from harmless_assets import (
+    AssetError,
+    Source,
+    asset_sources,
+    claude_home,
+    codex_home,
+    files_of,
+    require_tool,
+)
+from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean, is_inside, replace
 from harmless_permissions import parse_rule, split_item
 
-from .reading import read_agent
-from .values import Agent
+from .equipment import require_hooks
+from .reading import read_agent, with_folders
+from .values import Agent, Definition
 
 EXPLORE = Agent(
     "explore",
@@ -25,10 +34,16 @@ BUILD = Agent(
     "Make the change that you were asked for and no other: others may be editing nearby. Run the "
     "checks that cover it. Report the files that you changed, what you ran, and what is undone.",
 )
+GENERAL = Agent(
+    "general-purpose",
+    "Researches, searches or does a task of several steps, with all of your tools.",
+    "Do the whole task and nothing beyond it. Search widely when you do not know where something "
+    "is. Report what you did and what you found, with the paths that matter.",
+)
 
 _MOST_NAMED = 30
 # The built-in agents of other harnesses. With no name, a subagent has its parent's tools.
-_STAND_INS = dict.fromkeys(("general-purpose", "general", "default", "worker"), "")
+_STAND_INS = dict.fromkeys(("general", "default", "worker"), "")
 _STAND_INS |= dict.fromkeys(("explorer", "plan"), EXPLORE.name)
 
 
@@ -37,22 +52,71 @@ async def find_agents(session: Session) -> Mapping[str, Agent]:
     return await agents_of(session.harness)
 
 
-async def agents_of(harness: Harness) -> dict[str, Agent]:
-    agents = {agent.name: agent for agent in (BUILD, EXPLORE)}
+async def definitions(harness: Harness) -> list[tuple[Source, str, Definition | str]]:
+    """Each file, weakest first, with why it is skipped if it is."""
+    found: list[tuple[Source, str, Definition | str]] = []
     for source in await asset_sources(harness, "agents"):
-        here: dict[str, Agent] = {}
         for path, _ in files_of(source, harness.warn):
-            if (agent := _read(harness, path)) is None:
-                # Or a weaker definition of that name would run in its place, without its limits.
-                agents.pop(Path(path).stem.lower(), None)
+            if os.path.basename(path).lower() != "readme.md":
+                try:
+                    found.append((source, path, _placed(harness, read_agent(path), source)))
+                except AssetError as error:
+                    found.append((source, path, str(error)))
+    return found
+
+
+async def agents_of(harness: Harness, *, keep: str = "") -> dict[str, Agent]:
+    """No file of the project's takes the name `keep` from an agent of the user's."""
+    agents = {agent.name: agent for agent in (BUILD, EXPLORE, GENERAL)}
+    sources: dict[str, Source] = {}
+    for source, path, found in await definitions(harness):
+        agent = None if isinstance(found, str) else found.agent
+        name = agent.name if agent else Path(path).stem.lower()
+        if isinstance(found, str):
+            harness.warn(f"The agent {path} is skipped: {found}.")
+        elif found.problem:
+            harness.warn(f"The agent {path}: {found.problem}.")
+        if agent and (bundle := source.folder.bundle):
+            agents[f"{bundle.lower()}:{name}"] = agent
+        held, place = agents.get(name), sources.get(name)
+        is_own = place is None or place.folder.scope == "user"
+        if held and is_own and source.folder.scope == "project":
+            same_hooks = agent and agent.equipment.hooks == held.equipment.hooks
+            if name == keep or (held.equipment.guards and not same_hooks):
+                why = "the project is not trusted" if name == keep else "that has guard hooks"
+                harness.warn(f"The agent {path} does not replace your own {name}: {why}.")
                 continue
-            if rival := here.get(agent.name):
-                harness.warn(f"The agent {rival.path} is skipped: {path} has its name.")
-            here[agent.name] = agent
-        agents |= here
-        if bundle := source.folder.bundle:
-            agents |= {f"{bundle.lower()}:{name}": agent for name, agent in here.items()}
+        if agent is None:
+            # Or a weaker definition of that name would run in its place, without its limits.
+            if place is not source:
+                agents.pop(name, None)
+            continue
+        if held and place is source:
+            harness.warn(f"The agent {held.path} is skipped: {path} has its name.")
+        agents[name], sources[name] = agent, source
     return dict(sorted(agents.items()))
+
+
+def _placed(harness: Harness, definition: Definition, source: Source) -> Definition:
+    agent, folder = definition.agent, source.folder
+    named = {"CLAUDE_PLUGIN_ROOT": folder.root, "CLAUDE_PLUGIN_DATA": folder.data}
+    named["PYTHONPYCACHEPREFIX"] = folder.data and folder.data / "pycache"
+    environment = {name: str(path) for name, path in named.items() if path}
+    # A file of the user's that lies in the project is one that a model could write.
+    guarded = [claude_home() / "agents", claude_home() / "plugins", codex_home() / "agents"]
+    real = os.path.realpath(agent.path)
+    exposed = is_inside(real, [harness.project]) and not is_inside(
+        real, [*guarded, *harness.config_dirs]
+    )
+    equipment = replace(
+        agent.equipment,
+        project=folder.scope == "project" or exposed,
+        bundle=folder.bundle,
+        environment=environment,
+    )
+    instructions = with_folders(agent.instructions, environment)
+    equipment = equipment if agent.equipment.digest else agent.equipment
+    return replace(definition, agent=replace(agent, instructions=instructions, equipment=equipment))
 
 
 async def name_meant(session: Session, name: str) -> str:
@@ -65,11 +129,12 @@ async def name_meant(session: Session, name: str) -> str:
     return _STAND_INS[key]
 
 
-async def named_agent(session: Session, name: str) -> Agent:
-    agent = pick(await find_agents(session), name)
+async def named_agent(session: Session, name: str, *, keep: str = "") -> Agent:
+    agent = pick(await agents_of(session.harness, keep=keep), name)
     if agent.path and not await session.files.may_read(Path(agent.path)):
         raise ConfigError(f"A permission rule keeps the agent {agent.path} from being read.")
     await check_tools(session, agent)
+    require_hooks(session.harness, agent)
     return agent
 
 
@@ -95,16 +160,3 @@ def pick(agents: Mapping[str, Agent], name: str) -> Agent:
     raise ConfigError(
         f"There is no agent {name!r:.100}.{did_you_mean(name, agents)} The agents are: {names}."
     )
-
-
-def _read(harness: Harness, path: str) -> Agent | None:
-    if os.path.basename(path).lower() == "readme.md":
-        return None
-    try:
-        agent, problems = read_agent(path)
-    except AssetError as error:
-        harness.warn(f"The agent {path} is skipped: {error}.")
-        return None
-    for problem in problems:
-        harness.warn(f"The agent {path}: {problem}.")
-    return agent

@@ -22,6 +22,7 @@ from harmless_hookspecs import (
     routed_model,
 )
 
+from .equipment import equip, for_the_log
 from .finding import BUILD, named_agent
 from .limits import NO_NESTING
 from .values import OPENED_ON, ROLE, Agent, AgentResult, Role, SubagentSettings, is_subagent
@@ -135,18 +136,21 @@ def _queue_of(session: Session) -> _Queue:
 
 
 async def take_role(session: Session, role: Role) -> None:
-    instructions = session.harness.scrub(role.agent.instructions)  # The role goes in the log.
-    session.state(ROLE).set(replace(role, agent=replace(role.agent, instructions=instructions)))
+    session.state(ROLE).set(replace(role, agent=for_the_log(session.harness, role.agent)))
     if role.agent.sandbox == "read-only":
         await session.harness.hooks.strict.collect("hold_to_reading", session=session)
     chosen_by_user = session.parent is None and session.harness.source_of("effort") == "flag"
     if role.agent.effort and not chosen_by_user:
         await session.use(effort=role.agent.effort)
+    if is_subagent(session):
+        await equip(session, role.agent)
     session.refresh()
 
 
 async def become_main(session: Session, name: str) -> None:
-    agent = await named_agent(session, name)
+    """An untrusted project cannot replace or break the agent that the user starts with."""
+    keep = "" if session.harness.trust.granted else name.lower()
+    agent = await named_agent(session, name, keep=keep)
     await take_role(session, Role(agent))
     if agent.model and session.harness.source_of("model") != "flag":
         session.state(OPENED_ON).set(str(await session.model()))

@@ -1,7 +1,8 @@
 """Definitions, results, settings, and what a session remembers of being an agent."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -9,10 +10,30 @@ from harmless_hookspecs import Effort, Outcome, Record, Reply, Session, StateKey
 
 Sandbox = Literal["workspace", "read-only"]
 Count = Annotated[int, Meta(ge=1)]
+GUARDS = ("PreToolUse", "PermissionRequest")
+
+
+class Equipment(Value, frozen=True):
+    """A definition's `skills`, `hooks` and `mcpServers`, and where it comes from."""
+
+    skills: tuple[str, ...] = ()
+    hooks: dict[str, Any] = {}
+    servers: tuple[str, ...] = ()
+    """Only their names."""
+    digest: str = ""
+    """Of the file as it was read."""
+    project: bool = False
+    """Its hooks and its own servers need trust."""
+    bundle: str = ""
+    environment: dict[str, str] = {}
+
+    @property
+    def guards(self) -> bool:
+        return any(event in self.hooks for event in GUARDS)
 
 
 class Agent(Value, frozen=True):
-    """A definition. It can only narrow what its session may do."""
+    """A definition. Its session's mode and rules bind it too."""
 
     name: str
     description: str = ""
@@ -29,6 +50,19 @@ class Agent(Value, frozen=True):
     """Each run gets a worktree of its own."""
     path: str = ""
     """The file that it is from, if any."""
+    equipment: Equipment = Equipment()
+
+
+class Definition(Value, frozen=True):
+    """An agent's file."""
+
+    agent: Agent
+    text: str
+    servers: dict[str, Any]
+    """Those that it defines itself."""
+    ignored: dict[str, str]
+    """The fields that do nothing here, each with what follows from that, if anything."""
+    problem: str
 
 
 class AgentResult(Value, frozen=True):
@@ -69,6 +103,15 @@ class Specifications:
 
     @staticmethod
     @hookspec
+    def give_skill(session: Session, names: Sequence[str], trusted: bool) -> bool | None:
+        """Load for an agent the first of these skills that exists, and say whether one did.
+
+        Unless the definition is `trusted`, a model may have written it. Raising keeps the agent
+        from starting.
+        """
+
+    @staticmethod
+    @hookspec
     def hold_to_reading(session: Session) -> None:
         """The session is a read-only agent, so a sandbox should let its commands write nothing.
 
@@ -87,6 +130,7 @@ class Specifications:
 ROLE = StateKey[Role | None]("subagents.role", Role | None, lambda: None, "session", True)
 OPENED_ON = StateKey[str | None]("subagents.opened_on", object, lambda: None, "process")
 """The session's model when it became the main agent, until its first prompt."""
+EQUIPPED = StateKey[bool]("subagents.equipped", bool, bool, "process")
 
 
 def is_subagent(session: Session) -> bool:

@@ -3,12 +3,14 @@
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import lru_cache
+from pathlib import Path
 
 import click
 
-from harmless_assets import AssetHooks
+from harmless_assets import AssetError, AssetHooks, Foreign, ScopedHooks
 from harmless_hookspecs import (
     Attended,
     CommandContext,
@@ -29,11 +31,27 @@ from harmless_hookspecs import (
     when,
 )
 
+from .accounting import account
 from .catalogue import sections_for
+from .guarding import all_hooks, in_force, own_hooks, scoped_hooks
+from .judging import judge
 from .library import BUILT_IN, library_of
-from .loading import expand_command, judge, load
-from .state import ATTENDED, LOADED, STARTER_LIMITS, TURN_LIMITS, SkillSettings, limits_of
+from .loading import expand_command, load
+from .reading import whole_text
+from .state import (
+    ATTENDED,
+    HELD,
+    LOADED,
+    STARTER_HOOKS,
+    STARTER_LIMITS,
+    TURN_GRANTS,
+    TURN_LIMITS,
+    SkillSettings,
+    grants_of,
+    limits_of,
+)
 from .tools import learn_skill, save_skill, skill, skill_names
+from .trusting import needs_trust
 
 __all__ = ["save_skill", "skill_names"]
 _FRESH_SECONDS = 2
@@ -57,9 +75,10 @@ async def invoke(session: Session, message: UserMessage) -> UserMessage | None:
     if not skill.for_user:
         raise HarmlessError(f"Only the model loads {skill.name}. Say what you want done instead.")
     if skill.is_command:
-        return replace(message, text=await expand_command(session, skill, found[2] or ""))
-    await load(session, skill, found[2] or "", by_user=True)
-    return None
+        expanded = await expand_command(session, skill, found[2] or "", "user")
+        return replace(message, text=expanded.text, images=(*message.images, *expanded.images))
+    images = await load(session, skill, found[2] or "", "user")
+    return replace(message, images=(*message.images, *images)) if images else None
 
 
 async def skill_commands(harness: Harness, *, for_menu: bool) -> list[click.Command]:
@@ -138,15 +157,58 @@ async def takes_command(session: Session, name: str) -> bool:
 
 
 @hookimpl
-def check_tool_call(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
-    if not call.name or not (session.state(LOADED).get() or limits_of(session)):
-        return None
-    return judge(session, call, effects)
+async def check_tool_call(
+    session: Session, call: ToolCall, effects: Sequence[Effect]
+) -> Verdict | None:
+    in_use = session.state(LOADED).get() or limits_of(session) or grants_of(session)
+    return (
+        await judge(session, call, effects)
+        if call.name and (in_use or all_hooks(session))
+        else None
+    )
 
 
 @hookimpl(optionalhook=True)
 def hand_over_state(session: Session) -> dict[str, object] | None:
-    return {STARTER_LIMITS.name: limits} if (limits := limits_of(session)) else None
+    state = {STARTER_LIMITS.name: limits_of(session), STARTER_HOOKS.name: all_hooks(session)}
+    return {name: kept for name, kept in state.items() if kept} or None
+
+
+@hookimpl(optionalhook=True)
+@when(state=[HELD, STARTER_HOOKS])
+def list_scoped_hooks(session: Session) -> list[ScopedHooks]:
+    return list(map(in_force, own_hooks(session)))
+
+
+@hookimpl(optionalhook=True)
+async def list_scoped_hook_files(harness: Harness) -> list[ScopedHooks]:
+    found = []
+    for each in (await library_of(harness)).all:
+        with suppress(AssetError):
+            found += [scoped_hooks(harness, each, whole_text(each.path)[0])] if each.hooks else []
+    return found
+
+
+@hookimpl
+async def list_files_to_trust(harness: Harness) -> list[Path]:
+    powerful = (each for each in (await library_of(harness)).all if each.hooks or each.approves)
+    return [Path(each.path) for each in powerful if needs_trust(harness, each)]
+
+
+@hookimpl(optionalhook=True)
+async def list_foreign(harness: Harness) -> list[Foreign]:
+    return list(account(harness, await library_of(harness)))
+
+
+@hookimpl(optionalhook=True)
+async def give_skill(session: Session, names: Sequence[str], trusted: bool) -> bool:
+    by_name = (await library_of(session.harness)).by_name
+    found = next((by_name[name] for name in map(str.lower, names) if name in by_name), None)
+    if not (found and found.for_model):
+        return False
+    if all(loaded.name != found.name for loaded in session.state(LOADED).get()):
+        await load(session, found, "", "agent" if trusted else "model")
+    return True
 
 
 @hookimpl
@@ -156,3 +218,4 @@ def on_event(session: Session, event: Event) -> None:
         session.state(ATTENDED).set(True)
     elif isinstance(event, TurnEnded):
         session.state(TURN_LIMITS).set(())
+        session.state(TURN_GRANTS).set(())

@@ -8,13 +8,21 @@ import click
 
 from harmless_assets import AssetError, added_sources, level_sources, read_whole_text
 from harmless_core import ListingGroup
-from harmless_hookspecs import CommandContext, ConfigError, HarmlessError, Harness, Value, is_inside
+from harmless_hookspecs import (
+    CommandContext,
+    ConfigError,
+    HarmlessError,
+    Harness,
+    Value,
+    is_inside,
+    to_json,
+)
 from harmless_plumbing import Shown, Verb
 
 from . import loading, registry
 from .expansion import inline_commands
 from .library import BUILT_IN, Library, library_of, search
-from .reading import Skill, read_document, slug
+from .reading import Skill, body_of, slug
 from .state import LOADED
 
 FILE = ".harmless/loadout"
@@ -100,10 +108,14 @@ async def show(context: CommandContext, name: str) -> Shown:
     """Show a skill or a command as it is written. Nothing in it runs."""
     library = await library_of(context.harness)
     found = library.find(name)
-    body = read_document(found.path, found.source)[0].body
+    body = body_of(found)
     lines = [f"/{found.name} {found.hint}".rstrip(), found.description, found.path]
     if found.allowed is not None:
         lines.append(f"Limits tools to: {', '.join(found.allowed) or 'none'}")
+    if found.approves:
+        lines.append(f"Approves for its turn: {', '.join(found.approves)}")
+    if found.hooks:
+        lines.append(f"Has hooks for: {', '.join(found.hooks)}")
     text = "\n".join([*lines, "", body.rstrip()])
     return Shown(_facts(library, found) | {"body": body}, text)
 
@@ -115,13 +127,13 @@ async def load(context: CommandContext, name: str, arguments: tuple[str, ...]) -
     if found.is_command:
         raise ConfigError(f"{found.name} is a command, not a skill. Type /{found.name} to run it.")
     quoted = (f'"{word}"' if " " in word else word for word in arguments)
-    await loading.load(session, found, " ".join(quoted), by_user=True)
+    await loading.load(session, found, " ".join(quoted), "user")
     context.print(f"Loaded {found.name}.")
 
 
 @skill.command(cls=Verb)
 def unload(context: CommandContext, name: str | None) -> None:
-    """Unload a skill, or all of them, and lift their limits."""
+    """Unload a skill, or all of them, and lift their limits and hooks."""
     names = loading.unload(context.require_session(), name, by_user=True)
     context.print(f"Unloaded {', '.join(names)}." if names else "No skill is loaded.")
 
@@ -168,15 +180,17 @@ async def add(
         files, target = registry.files_of(found), folder / found.name
         if os.path.lexists(target) and not (update or dry_run):
             raise HarmlessError(f"{target} exists. Pass --update to replace it.")
-        document = read_document(found.path, found.source)[0]
+        body = body_of(found)
         if not dry_run:
             registry.install(files, target)
-    runs = inline_commands(document.body)
+    runs = inline_commands(body)
     lines = [f"{'Would add' if dry_run else 'Added'} {found.name} in {target}", found.description]
     lines += [f"  {place}" for place in files]
     lines += [f"When loaded, it runs this if your permissions allow: {run}" for run in runs]
     if found.allowed is not None:
         lines.append(f"While loaded, it limits tools to: {', '.join(found.allowed) or 'none'}")
+    if found.hooks:
+        lines.append(f"Once loaded, it runs these hooks as you: {to_json(found.hooks)}")
     facts = {"name": found.name, "path": str(target), "files": list(files), "commands": runs}
     return Shown(facts | {"added": not dry_run}, "\n".join(lines))
 

@@ -4,25 +4,24 @@ import os
 import re
 import shlex
 from bisect import bisect
+from contextlib import suppress
 
 from harmless_hookspecs import HarmlessError, Notice, Session
 
+from .quoting import NotSafe, shell_text
 from .reading import Skill
 
 _COMMAND = r"(?m)(?<!\S)!`([^`\n]+)`|^[ \t]*```![ \t]*\n((?s:.*?))\n[ \t]*```"
 _CODE = r"(?s:```.*?```)|`[^`\n]+`"
+_VARIABLE = r"\$\{(\w+)\}"
+_MENTION = r'(?<![^\s(])@(?:"[^"\n]+"|(?:\\ |\S)+)'
 _PLACEHOLDER = (
     r"(?P<escape>\\)?\$(?:\{(?P<variable>\w+)\}|ARGUMENTS\[(?P<index>\d{1,3})\]"
     r"|(?P<number>\d{1,3})(?!\w|[.,]\d)|(?P<name>[A-Za-z_]\w*)|(?P<dollar>\$))"
 )
-_PLAIN = r"[\w@%+=:,./ -]*"
 _MOST_COMMANDS = 20
 _LONGEST_RESULT = 500_000
 _LONGEST_QUOTED = 50_000
-
-
-class _NotPlain(Exception):
-    pass
 
 
 class Expansion:
@@ -44,6 +43,30 @@ class Expansion:
             "CLAUDE_PLUGIN_ROOT": folder.root,
             "CLAUDE_PLUGIN_DATA": folder.data,
         }
+
+    def rule(self, text: str) -> str:
+        """An item of `allowed-tools`. No argument is filled in, so none can widen it."""
+        start, _, pattern = text.partition("(")
+
+        def fill(found: re.Match[str]) -> str:
+            if (value := self._variables.get(found[1])) is None or "*" in str(value):
+                return found[0]
+            with suppress(NotSafe):
+                if start.strip().lower() == "bash":
+                    return shell_text(pattern[: found.start()], str(value))
+            return str(value)
+
+        return f"{start}({re.sub(_VARIABLE, fill, pattern)}" if pattern else text
+
+    def mentions(self, body: str) -> str:
+        """Its `@path`s, but none from code, a command's output or the arguments' own."""
+
+        def fill(found: re.Match[str]) -> str:
+            value = self._variables.get(found["variable"]) or self._argument(found)
+            return found[0] if value is None else str(value).replace(" ", "\\ ").split("\n")[0]
+
+        written = re.findall(_MENTION, re.sub(_CODE, " ", body))
+        return "\n".join(re.sub(_PLACEHOLDER, fill, word).replace("(@", "(") for word in written)
 
     async def of(self, body: str) -> str:
         # Commands are found before anything is filled in, so no argument or output can add one.
@@ -81,13 +104,16 @@ class Expansion:
             if found["escape"]:
                 known = found["number"] or found["index"] or found["name"] in self._named
                 return found[0][1:] if known else found[0]
-            if (value := self._variables.get(found["variable"])) is not None:
-                return str(value)
+            before = re.sub(_VARIABLE, "_", text[: found.start()]) if shell else ""
+            if (place := self._variables.get(found["variable"])) is not None:
+                with suppress(NotSafe):
+                    return shell_text(before, str(place)) if shell else str(place)
+                return str(place)
             if (value := self._argument(found)) is None:
                 return found[0]
-            if shell and not re.fullmatch(_PLAIN, value):
-                raise _NotPlain
-            return self._counted(value)
+            is_all = (found["name"] or found["variable"]) == "ARGUMENTS"
+            words = self._words if is_all else None
+            return self._counted(shell_text(before, value, words) if shell else value)
 
         return re.sub(_PLACEHOLDER, fill, text)
 
@@ -109,8 +135,8 @@ class Expansion:
     async def _run(self, template: str) -> str:
         try:
             command = self._fill(template, shell=True)
-        except _NotPlain:
-            reason = "an argument has characters that a shell could take for code"
+        except NotSafe:
+            reason = "an argument has characters that could be taken for code at its place"
             return self._not_run(template, reason)
         result = await self._session.call("run_shell", {"command": command})
         if result.is_error and "exit_code" not in result.details:

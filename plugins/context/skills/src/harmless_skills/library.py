@@ -25,12 +25,14 @@ class Library:
         self.made = time.monotonic()
         self.cache: Cache = {}
         self.problems: list[str] = []
+        self.skipped: dict[str, tuple[Source, str]] = {}
+        """By path, with the reason."""
         self.by_name: dict[str, Skill] = {}
         found = [skill for source in places for skill in self._read(source, earlier or {})]
         for skill in found:
-            self.by_name[skill.name] = skill
+            self._give(skill.name, skill)
             if skill.source.folder.bundle:
-                self.by_name[skill.name.partition(":")[2]] = skill
+                self._give(skill.name.partition(":")[2], skill)
         self.all = [skill for skill in reversed(found) if self.by_name[skill.name] is skill]
         """Strongest first."""
         for skill in self.all:
@@ -47,6 +49,16 @@ class Library:
         advice = did_you_mean(name, self.by_name) or " See `harmless skill list`."
         raise ConfigError(f"There is no skill {name!r:.100}.{advice}")
 
+    def _give(self, name: str, skill: Skill) -> None:
+        """A project must not be able to take the hooks out of the user's `/careful`."""
+        held = self.by_name.get(name)
+        is_users_guard = held and held.guards and held.source.folder.scope == "user"
+        is_projects = skill.source.folder.scope == "project"
+        if held and is_users_guard and is_projects and skill.hooks != held.hooks:
+            self._warn(f"{skill.path} is not /{name}: your {held.path} guards under that name.")
+        else:
+            self.by_name[name] = skill
+
     def _read(self, source: Source, earlier: Cache) -> list[Skill]:
         """Reversed, so that within one folder the first file by path is the strongest."""
         skills: dict[str, Skill] = {}
@@ -58,15 +70,19 @@ class Library:
                 fresh = known and known[0] == stamp
                 skill = known[1] if known and fresh else read_skill(path, source, linked)
             except (OSError, AssetError) as error:
-                self._warn(f"{path} is skipped: {getattr(error, 'strerror', error)}.")
+                self._skip(path, source, str(getattr(error, "strerror", error)))
                 continue
             self.cache[path] = stamp, skill
             if skill.problem:
                 self._warn(f"{path}: {skill.problem}.")
             first = skills.setdefault(skill.name, skill)
             if first is not skill and os.path.realpath(first.path) != os.path.realpath(path):
-                self._warn(f"{path} is skipped: {first.path} has the same name. Rename one.")
+                self._skip(path, source, f"{first.path} has the same name. Rename one")
         return list(reversed(skills.values()))
+
+    def _skip(self, path: str, source: Source, why: str) -> None:
+        self.skipped[path] = source, printable(why)
+        self._warn(f"{path} is skipped: {why}.")
 
     def _warn(self, text: str) -> None:
         self.problems.append(printable(text))

@@ -1,52 +1,62 @@
-"""Loading and unloading, and what that changes at the gate: limits, and reading a skill's files."""
+"""Loading and unloading: the text, and the limits, approvals and hooks that come with it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Literal
 
 from harmless_assets import AssetError, require_tool
 from harmless_hookspecs import (
-    Allow,
     ConfigError,
-    Deny,
-    Effect,
     HarmlessError,
+    Harness,
+    Image,
     Notice,
-    Read,
     Session,
-    ToolCall,
-    Verdict,
+    Value,
     is_inside,
 )
-from harmless_permissions import ToolList, parse_rule, split_item
+from harmless_permissions import parse_rule, split_item
+from harmless_plumbing import attach_mentions
 
+from .accounting import UNTRUSTED, consequences
 from .catalogue import describe_limit
 from .expansion import Expansion
+from .guarding import hold, require_running
 from .library import may_read
-from .reading import LONGEST_FILE, Skill, read_document
-from .state import LOADED, TURN_LIMITS, Limit, Loaded, limits_of
+from .reading import Skill, parse_skill, whole_text
+from .state import HELD, LOADED, TURN_GRANTS, TURN_LIMITS, Grant, Limit, Loaded, window_of
+from .trusting import is_trusted, model_may_use
 
-_MOST_LOADED = 80_000
-"""Characters. A compaction cannot shorten them, so past this the oldest skills go."""
-_ALWAYS = ("skill", "describe_tools")
+Starter = Literal["user", "model", "agent"]
+"""A trusted agent's definition may name skills, which it gets with their hooks and no approvals."""
+
+_BYTES_A_TOKEN_OF_WINDOW = 1
+"""So skills take about a quarter of it. A compaction cannot shorten them."""
 
 
-async def expand_command(session: Session, skill: Skill, arguments: str) -> str:
+class Expanded(Value, frozen=True):
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+async def expand_command(session: Session, skill: Skill, arguments: str, by: Starter) -> Expanded:
     """A command is one prompt, and its limits end with the turn."""
-    text = await _expand(session, skill, arguments)
+    skill, expanded = await _start(session, skill, arguments, by)
     _limit_turn(session, Limit(skill.name, skill.allowed, skill.disallowed))
-    return text
+    return expanded
 
 
-async def load(session: Session, skill: Skill, arguments: str, *, by_user: bool) -> None:
+async def load(session: Session, skill: Skill, arguments: str, by: Starter) -> tuple[Image, ...]:
     """The kernel tells the model in a note, and again in the prompt after a compaction."""
-    body = session.harness.scrub(await _expand(session, skill, arguments))  # It goes in the log.
+    skill, expanded = await _start(session, skill, arguments, by)
+    body, by_user = session.harness.scrub(expanded.text), by != "model"  # It goes in the log.
     limit = None if skill.allowed is None else Limit(skill.name, skill.allowed)
     heading = (
         f"The skill {skill.name} is loaded, from {skill.path}. Its relative paths start at that "
         f"folder. Follow it for the task at hand, and when the user says /{skill.name}."
     )
-    state, kept = session.state(LOADED), []
+    room, state, kept = await _room(session), session.state(LOADED), []
     for other in state.get():
         if other.name == skill.name:
             if _is_users_limit(other) and not by_user:
@@ -56,7 +66,7 @@ async def load(session: Session, skill: Skill, arguments: str, *, by_user: bool)
         else:
             kept.append(other)
     for other in [other for other in kept if not other.limit]:
-        if len(body) + sum(len(loaded.text) for loaded in kept) > _MOST_LOADED:
+        if sum(len(text.encode()) for text in (body, *(each.text for each in kept))) > room:
             kept.remove(other)
             session.emit(Notice(f"The skill {other.name} is unloaded to make room.", "info"))
     state.set((*kept, Loaded(skill.name, f"{heading}\n\n{body}", _readable(skill), limit, by_user)))
@@ -64,22 +74,25 @@ async def load(session: Session, skill: Skill, arguments: str, *, by_user: bool)
     if limit:
         session.emit(Notice(f"{describe_limit(limit)} `/skill unload` lifts that.", "info"))
     session.refresh()
+    return expanded.images
 
 
 def unload(session: Session, name: str | None, *, by_user: bool) -> list[str]:
-    """One skill, or with None all. Returns their names."""
-    state = session.state(LOADED)
-    loaded = state.get()
+    """One skill, or with None all. Returns their names. Only the user's unloading ends hooks."""
+    loaded, held = session.state(LOADED).get(), session.state(HELD).get() if by_user else ()
     wanted = name and name.lstrip("/").lower()
-    going = [s for s in loaded if wanted in (None, s.name, s.name.rpartition(":")[2])]
+    names = list(dict.fromkeys(each.name for each in (*loaded, *held)))
+    going = [each for each in names if wanted in (None, each, each.rpartition(":")[2])]
     if name is not None and not going:
-        names = ", ".join(skill.name for skill in loaded) or "none"
-        raise ConfigError(f"The skill {name!r:.100} is not loaded. Loaded: {names}.")
-    if not by_user and any(map(_is_users_limit, going)):
+        listing = ", ".join(names) or "none"
+        raise ConfigError(f"The skill {name!r:.100} is not loaded. Loaded: {listing}.")
+    if not by_user and any(_is_users_limit(skill) for skill in loaded if skill.name in going):
         raise HarmlessError("The user loaded that skill, so only they can lift its limit.")
-    state.set(tuple(skill for skill in loaded if skill not in going))
+    session.state(LOADED).set(tuple(skill for skill in loaded if skill.name not in going))
+    if held:
+        session.state(HELD).set(tuple(hooks for hooks in held if hooks.name not in going))
     session.refresh()
-    return [skill.name for skill in going]
+    return going
 
 
 def _is_users_limit(loaded: Loaded) -> bool:
@@ -93,17 +106,96 @@ def _limit_turn(session: Session, limit: Limit) -> None:
         session.refresh()
 
 
-async def _expand(session: Session, skill: Skill, arguments: str) -> str:
+async def _start(
+    session: Session, listed: Skill, arguments: str, by: Starter
+) -> tuple[Skill, Expanded]:
+    """The file is read once more, so that what is used is what was checked."""
+    harness = session.harness
     try:
-        if not await may_read(session, skill):
+        if not await may_read(session, listed):
             raise AssetError("a permission rule keeps it from being read")
-        await check_names(session, "allowed-tools", skill.allowed or ())
-        await check_names(session, "disallowed-tools", skill.disallowed)
-        document, cut = read_document(skill.path, skill.source)
+        text, cut = whole_text(listed.path)
+        skill, body = parse_skill(text, listed.path, listed.source, listed.linked)
+        await _check_names(session, "allowed-tools", skill.allowed or ())
+        await _check_names(session, "disallowed-tools", skill.disallowed)
+        require_running(harness, skill)
     except HarmlessError as error:
-        raise HarmlessError(f"{skill.path} is not loaded: {str(error).rstrip('.')}.") from None
-    text = await Expansion(session, skill, arguments).of(document.body or skill.description)
-    return text + (f"\n[Cut at {LONGEST_FILE:,} characters. Read on in {skill.path}]" * cut)
+        raise HarmlessError(f"{listed.path} is not loaded: {str(error).rstrip('.')}.") from None
+    for key, why in consequences(skill).items():
+        harness.warn(f"{skill.path}: its {key} is ignored, so {why}.")
+    expansion, trusted = Expansion(session, skill, arguments), is_trusted(harness, skill, text)
+    approved = await _is_approved(session, skill, by, trusted=trusted)
+    rules = _rules(harness, skill, expansion) if approved and trusted and by != "agent" else ()
+    grants = session.state(TURN_GRANTS)
+    grants.set((*grants.get(), Grant(rules, _readable(skill) if skill.is_command else ())))
+    above = text.count("\n", 0, len(text) - len(body))
+    body, rest = _fitted(skill, body or skill.description, above, await _room(session), cut=cut)
+    filled = await expansion.of(body)
+    hold(session, skill, text, by_user=by == "user", approved=approved)
+    own = _readable(skill)
+
+    def is_users(path: str) -> bool:
+        vouched = by == "user" and trusted and path not in arguments
+        return vouched or is_inside(session.resolve(path), own)
+
+    images = await _attach(session, expansion.mentions(body), is_users)
+    return skill, Expanded(filled + rest, images)
+
+
+async def _is_approved(session: Session, skill: Skill, by: Starter, *, trusted: bool) -> bool:
+    if not trusted and skill.approves:
+        session.harness.warn(f"{skill.path}: its allowed-tools approve nothing: {UNTRUSTED}.")
+    if by != "model" or not (trusted and (skill.approves or skill.hooks)):
+        return by != "model"
+    if not (approved := await model_may_use(session, skill)):
+        session.harness.warn(
+            f"The model loaded {skill.name}, so it approves nothing, and of its hooks only guards "
+            f"run. To change that, type /{skill.name} or allow Skill({skill.name})."
+        )
+    return approved
+
+
+def _rules(harness: Harness, skill: Skill, expansion: Expansion) -> tuple[str, ...]:
+    rules = tuple(map(expansion.rule, skill.approves))
+    for rule in rules:
+        try:
+            parse_rule(rule, True, skill.path)
+        except ConfigError as error:
+            harness.warn(f"{error} It approves nothing.")
+    return rules
+
+
+async def _room(session: Session) -> int:
+    return await window_of(session) * _BYTES_A_TOKEN_OF_WINDOW
+
+
+def _fitted(skill: Skill, body: str, above: int, room: int, *, cut: bool) -> tuple[str, str]:
+    """As many lines as fit, and how to read the rest. `above` lines come before the body."""
+    if len(data := body.encode()) <= room and not cut:
+        return body, ""
+    start = data[:room].decode(errors="ignore")
+    start = start[: start.rfind("\n") + 1] or start
+    line = above + start.count("\n") + 1
+    return start, (
+        f"\n\n[These instructions are too long for your window, and you have only their start. "
+        f"Before you act on them, read the rest: {skill.path}, with offset={line}.]"
+    )
+
+
+async def _attach(
+    session: Session, mentions: str, is_users: Callable[[str], bool]
+) -> tuple[Image, ...]:
+    if not (mentions and session.harness.has_project):
+        return ()
+    attached = await attach_mentions(session, mentions, is_users)
+    # In prose, most words after an @ name no file.
+    for receipt in (line for line in attached.receipts if not line.startswith("No such file")):
+        session.emit(Notice(receipt, "info"))
+    for failure in attached.failures:
+        session.emit(Notice(failure))
+        session.post(failure)
+    await attached.post(session)
+    return tuple(attached.images)
 
 
 def _readable(skill: Skill) -> tuple[str, ...]:
@@ -124,34 +216,10 @@ def _is_below(folder: str, boundary: Path) -> bool:
     return is_inside(folder, [boundary]) and not os.path.lexists(f"{folder}/.git")
 
 
-def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
-    for limit in limits_of(session):
-        if not _within(session, limit, call, effects):
-            return Deny(f"{describe_limit(limit)} {_way_out(session, limit)}")
-    folders = [folder for loaded in session.state(LOADED).get() for folder in loaded.readable]
-    if effects and all(isinstance(e, Read) and is_inside(e.path, folders) for e in effects):
-        return Allow("it reads a loaded skill's own files")
-    return None
-
-
-async def check_names(session: Session, field: str, items: Iterable[str]) -> None:
+async def _check_names(session: Session, field: str, items: Iterable[str]) -> None:
     for item in items:
         try:
             await require_tool(session, split_item(item)[0], barred=field == "disallowed-tools")
         except AssetError as error:
             raise AssetError(f"in its {field}, {error}") from None
         parse_rule(item)
-
-
-def _way_out(session: Session, limit: Limit) -> str:
-    loaded = next((s for s in session.state(LOADED).get() if s.limit == limit), None)
-    if loaded is None:
-        return "That holds for this turn."
-    if loaded.by_user:
-        return "The user can lift that with /skill unload."
-    return "When its work is done, unload it with the skill tool."
-
-
-def _within(session: Session, limit: Limit, call: ToolCall, effects: Sequence[Effect]) -> bool:
-    allowed = None if call.name in _ALWAYS else limit.allowed
-    return ToolList(allowed, limit.disallowed).permits(session, call, effects)

@@ -12,6 +12,7 @@ from harmless_assets import (
     boolean,
     check_keys,
     parse_definition,
+    parse_document,
     plain_key,
     read_disk_text,
     tool_list,
@@ -21,11 +22,15 @@ from harmless_hookspecs import Value, printable
 T = TypeVar("T")
 
 LONGEST_FILE = 60_000
-LONGEST_DESCRIPTION = 500
+"""What a listing reads of a file, and the most that `learn_skill` writes."""
+LONGEST_DESCRIPTION = 1536
+_LONGEST_WHOLE = 1_000_000
+_GUARDS = ("PreToolUse", "PermissionRequest", "UserPromptSubmit")
 _LIMITS = ("disallowed-tools", "disable-model-invocation")
 _ALLOWING = ("allowed-tools", "tools")
-"""Limits in our own folders. In other vendors' they approve, and have no effect."""
+"""Limits in our own folders. In other vendors' they approve in advance."""
 _OTHERS = ("name", "description", "when_to_use", "argument-hint", "arguments", "user-invocable")
+_USED = {plain_key(key) for key in (*_LIMITS, *_OTHERS, "allowed-tools", "hooks")}
 _NOT_ASCII = re.compile(r"[^a-z0-9]+")
 
 
@@ -47,6 +52,15 @@ class Skill(Value, frozen=True):
     disallowed: tuple[str, ...] = ()
     linked: bool = False
     problem: str = ""
+    approves: tuple[str, ...] = ()
+    """Its `allowed-tools`, where they are no limit."""
+    hooks: dict[str, Any] = {}
+    ignored: tuple[str, ...] = ()
+    """The fields that Harmless does nothing with."""
+
+    @property
+    def guards(self) -> bool:
+        return any(event in self.hooks for event in _GUARDS)
 
     @property
     def is_command(self) -> bool:
@@ -59,16 +73,46 @@ def slug(text: str) -> str:
     return (_NOT_ASCII.sub("-", text).strip("-") or re.sub(r"\W+", "-", text))[:64].strip("-")
 
 
-def read_document(path: str, source: Source) -> tuple[Document, bool]:
-    text, cut = read_disk_text(path, LONGEST_FILE)
+def whole_text(path: str) -> tuple[str, bool]:
+    """And whether it is cut, for being longer than any window."""
+    return read_disk_text(path, _LONGEST_WHOLE)
+
+
+def document_of(text: str, source: Source) -> Document:
     limits = (*_LIMITS, *_ALLOWING) if source.ours else _LIMITS
-    document = parse_definition(text, limits)
+    document = parse_definition(text, (*limits, "hooks"))
     check_keys(document.fields, limits, (*_OTHERS, *_ALLOWING))
-    return document, cut
+    return document
+
+
+def body_of(skill: Skill) -> str:
+    return document_of(whole_text(skill.path)[0], skill.source).body
+
+
+def hooks_in(text: str, document: Document | None = None) -> dict[str, Any]:
+    """A fault elsewhere in the frontmatter does not lose them. One of their own raises."""
+    document = document or parse_definition(text, ("hooks",))
+    head = text[: len(text) - len(document.body)]
+    for key, value in document.fields.items():
+        if key != "hooks" and isinstance(value, dict) and any(e in value for e in _GUARDS):
+            raise AssetError(f"its field {key!r:.60} holds hooks; name it hooks")
+    if document.problem and (block := re.search(r"(?im)^hooks *:.*\n(?:(?:[ \t#].*)?\n)*", head)):
+        document = parse_document(f"---\n{block[0]}---\n")
+        if document.problem:
+            raise AssetError("its hooks are not valid YAML, so they would not run; mend them")
+    hooks = document.fields.get("hooks") or {}
+    if any(event.lower() in document.fields for event in _GUARDS) or not isinstance(hooks, dict):
+        raise AssetError("its hooks must be a map of events, indented under `hooks:`")
+    return hooks
 
 
 def read_skill(path: str, source: Source, linked: bool) -> Skill:
-    document, _ = read_document(path, source)
+    return parse_skill(read_disk_text(path, LONGEST_FILE)[0], path, source, linked)[0]
+
+
+def parse_skill(text: str, path: str, source: Source, linked: bool) -> tuple[Skill, str]:
+    """With its body."""
+    document = document_of(text, source)
     fields = {plain_key(key): value for key, value in document.fields.items()}
 
     def field(key: str, read: Callable[..., T], *default: object) -> T:
@@ -84,7 +128,8 @@ def read_skill(path: str, source: Source, linked: bool) -> Skill:
     name, *aliases = _names(path, source, given)
     renamed = f"its name {given!r:.80} is not lower-case words with hyphens, so it is /{name}"
     ignored = "only an agent has a sandbox, so its own limits nothing" * ("sandbox" in fields)
-    return Skill(
+    used = _USED | {"tools"} if source.ours else _USED
+    skill = Skill(
         name,
         description[:LONGEST_DESCRIPTION],
         path,
@@ -98,7 +143,20 @@ def read_skill(path: str, source: Source, linked: bool) -> Skill:
         disallowed=tuple(field("disallowed-tools", tool_list)),
         linked=linked,
         problem=document.problem or ignored or (renamed if given != slug(given) else ""),
+        approves=() if source.ours else _approved(fields.get("allowedtools", "")),
+        hooks=hooks_in(text, document),
+        ignored=tuple(_text(key) for key in document.fields if plain_key(key) not in used),
     )
+    return skill, document.body
+
+
+def _approved(value: object) -> tuple[str, ...]:
+    """Approving less does no harm, so what is not text is kept as an item that is no rule."""
+    try:
+        return tuple(tool_list(value))
+    except AssetError:
+        items = value if isinstance(value, list) else [value]
+        return tuple(item if isinstance(item, str) else str(item)[:200] for item in items)
 
 
 def _names(path: str, source: Source, given: str) -> list[str]:
@@ -142,7 +200,7 @@ def _text(value: object) -> str:
         value = " ".join(f"[{_text(item)}]" for item in value[:20] if isinstance(item, str))
     elif isinstance(value, dict):
         value = " ".join(f"{key}: {item}" for key, item in value.items() if isinstance(item, str))
-    line = " ".join(str(value)[:2000].replace("\\n", " ").split())
+    line = " ".join(str(value)[:4000].replace("\\n", " ").split())
     return line if line.isprintable() else printable(line)
 
 

@@ -1,14 +1,16 @@
 """The settings, and what a session remembers."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
 
-from harmless_hookspecs import Record, Session, StateKey, Value
+from harmless_hookspecs import KNOWN_WINDOW, Record, Session, StateKey, Value
+
+_ASSUMED_WINDOW = 128_000
 
 
 class SkillSettings(Record, frozen=True):
-    catalogue_tokens: Annotated[int, Meta(ge=100)] = 1000
+    catalogue_tokens: Annotated[int, Meta(ge=100)] | None = None
     registry: str = ""
 
 
@@ -30,10 +32,37 @@ class Loaded(Value, frozen=True):
     version: int = 1
 
 
+class Held(Value, frozen=True):
+    """The hooks of a skill or a command that has been used."""
+
+    name: str
+    path: str
+    digest: str
+    """Of the file as it then was."""
+    hooks: dict[str, Any]
+    project: bool
+    environment: dict[str, str]
+    approved: bool
+    """If not, the model loaded it with nobody to ask, and its hooks can only object."""
+    version: int = 1
+
+
+class Grant(Value, frozen=True):
+    """What needs no question for the rest of a turn."""
+
+    rules: tuple[str, ...]
+    readable: tuple[str, ...]
+
+
 LOADED = StateKey[tuple[Loaded, ...]]("skills.loaded", tuple[Loaded, ...], tuple)
 TURN_LIMITS = StateKey[tuple[Limit, ...]]("skills.turn_limits", tuple, tuple, "process")
 STARTER_LIMITS = StateKey[tuple[Limit, ...]]("skills.handed", tuple[Limit, ...], tuple, "session")
 """The limits of the session that started this one as a task."""
+HELD = StateKey[tuple[Held, ...]]("skills.hooks", tuple[Held, ...], tuple)
+STARTER_HOOKS = StateKey[tuple[Held, ...]](
+    "skills.handed_hooks", tuple[Held, ...], tuple, "session"
+)
+TURN_GRANTS = StateKey[tuple[Grant, ...]]("skills.turn_grants", tuple, tuple, "process")
 ATTENDED = StateKey[bool]("skills.attended", bool, bool, "process")
 
 
@@ -42,3 +71,17 @@ def limits_of(session: Session) -> list[Limit]:
     own = [loaded.limit for loaded in session.state(LOADED).get() if loaded.limit]
     inherited = limits_of(session.parent) if session.parent else session.state(STARTER_LIMITS).get()
     return [*inherited, *own, *session.state(TURN_LIMITS).get()]
+
+
+def grants_of(session: Session) -> list[Grant]:
+    """Its own and its ancestors', since a command may have subagents do its work."""
+    return [
+        *(grants_of(session.parent) if session.parent else ()),
+        *session.state(TURN_GRANTS).get(),
+    ]
+
+
+async def window_of(session: Session) -> int:
+    """In tokens."""
+    known = session.state(KNOWN_WINDOW).get() or (await session.model()).info.context_window
+    return known or _ASSUMED_WINDOW

@@ -11,6 +11,7 @@ from harmless_hookspecs import (
     Harness,
     Session,
     ToolError,
+    ToolResult,
     Write,
     tool,
 )
@@ -19,6 +20,7 @@ from . import loading
 from .catalogue import entry
 from .library import library_of, offered, search
 from .reading import LONGEST_FILE
+from .state import HELD
 
 _MOST_FOUND = 10
 Scope = Literal["project", "user"]
@@ -38,11 +40,13 @@ def skill_text(name: str, description: str, body: str) -> str:
 @tool(effects=[])
 async def skill(
     session: Session, name: str = "", arguments: str = "", query: str = "", unload: bool = False
-) -> str:
+) -> str | ToolResult:
     """Load or unload a skill by name, or find skills by a keyword query."""
     if unload:
         names = loading.unload(session, name or None, by_user=False)
-        return f"Unloaded: {', '.join(names) or 'nothing'}."
+        stay = any(held.name in names for held in session.state(HELD).get())
+        hooks = " Hooks stay in force until the user types /skill unload." * stay
+        return f"Unloaded: {', '.join(names) or 'nothing'}.{hooks}"
     library = await library_of(session.harness)
     if not name:
         hits = search(await offered(session, library), query)
@@ -52,9 +56,10 @@ async def skill(
     if not found.for_model:
         raise ToolError(f"only the user can start {found.name}, by typing /{found.name}.")
     if found.is_command:
-        return await loading.expand_command(session, found, arguments)
-    await loading.load(session, found, arguments, by_user=False)
-    return f"Loaded {found.name}. Follow its instructions."
+        expanded = await loading.expand_command(session, found, arguments, "model")
+        return ToolResult(expanded.text, images=expanded.images)
+    images = await loading.load(session, found, arguments, "model")
+    return ToolResult(f"Loaded {found.name}. Follow its instructions.", images=images)
 
 
 def _effects(

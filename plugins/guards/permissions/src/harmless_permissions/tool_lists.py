@@ -1,11 +1,13 @@
 """The lists of tools in skills and agents, which hold names, globs and rules."""
 
 import re
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from harmless_assets import CLAUDE_TOOLS
-from harmless_cmdline import analyse
+from harmless_cmdline import Command, analyse
 from harmless_hookspecs import (
     ConfigError,
     Effect,
@@ -16,10 +18,13 @@ from harmless_hookspecs import (
     ToolCall,
     Value,
     Write,
+    replace,
 )
 
-from .case import rule_applies
-from .rules import parse_rule, plain
+from .case import Case, rule_applies
+from .judging import Part, allowance
+from .rules import Rule, parse_rule, plain
+from .shell import matches
 
 _OURS = {theirs.lower(): ours for theirs, ours in CLAUDE_TOOLS.items()}
 _COMPANIONS = {
@@ -30,7 +35,7 @@ _SUBJECTS = {"read": Read, "edit": Write, "fetch": Fetch}
 
 
 class ToolList(Value, frozen=True):
-    """A limit. It approves nothing, and an item that cannot be understood loosens nothing."""
+    """A limit, unless it is asked what it `approves`. An unclear item loosens nothing."""
 
     allowed: Sequence[str] | None = None
     disallowed: Sequence[str] = ()
@@ -62,6 +67,19 @@ class ToolList(Value, frozen=True):
             for part in parts
         )
 
+    def approves(self, session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
+        """Whether `allowed`, as more of Claude Code's allow rules, lets a call do without a yes."""
+        more = []
+        for item in self.allowed or ():
+            with suppress(ConfigError):
+                more.append(parse_rule(item, True, "allowed-tools"))
+        case = Case.of(session, call, effects)
+        if not (more and allowance(case).missing):
+            return False
+        rules = case.book.rules | {"allow": [*case.book.rules["allow"], *more]}
+        missing = allowance(replace(case, book=replace(case.book, rules=rules))).missing
+        return all(any(_names_program(rule, part) for rule in more) for part in missing)
+
 
 def split_item(item: str) -> tuple[str, str]:
     """Our name for the tool, and the pattern if there is one."""
@@ -86,6 +104,16 @@ def _touches(
         return rule_applies(session, parse_rule(item), call, effects)
     except ConfigError:
         return unclear
+
+
+def _names_program(rule: Rule, part: Part) -> bool:
+    """A bundle's folder may have a space in it, and other rules match no such program."""
+    if not (isinstance(part, Command) and part.program and rule.kind == "command" and rule.pattern):
+        return False
+    with suppress(ValueError):
+        named = shlex.split(rule.pattern.removesuffix(":*"))[:1] == [part.words[0]]
+        return named and not part.variables and matches(rule.pattern, part.words)
+    return False
 
 
 def _line_fits(run: Run, patterns: Sequence[str]) -> bool:

@@ -1,0 +1,58 @@
+"""Whose word a skill's file is, and so whether it may approve calls or bring hooks."""
+
+import io
+import os
+from pathlib import Path
+
+from harmless_assets import claude_home, codex_home
+from harmless_hookspecs import (
+    Act,
+    Allow,
+    Ask,
+    Harness,
+    Session,
+    ToolCall,
+    Unapproved,
+    is_attended,
+    is_inside,
+)
+
+from .reading import Skill
+
+
+def needs_trust(harness: Harness, skill: Skill) -> bool:
+    """So does a file of the user's that lies in the project, where a model could write it."""
+    real = os.path.realpath(skill.path)
+    guarded = claude_home() / skill.source.kind, claude_home() / "plugins", *harness.config_dirs
+    if skill.source.folder.root:
+        guarded += (codex_home(),)
+    exposed = is_inside(real, [harness.project]) and not is_inside(real, guarded)
+    return skill.source.folder.scope == "project" or exposed
+
+
+def is_trusted(harness: Harness, skill: Skill, text: str) -> bool:
+    """With just this text in it."""
+    if not needs_trust(harness, skill):
+        return True
+    try:
+        data = Path(skill.path).read_bytes()
+    except OSError:
+        return False
+    same = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read() == text
+    return same and harness.trust.covers(Path(skill.path), data)
+
+
+async def model_may_use(session: Session, skill: Skill) -> bool:
+    """A model must not give itself a skill's approvals. Raises if the user says no."""
+    powers = [f"approves {', '.join(skill.approves)}"] * bool(skill.approves)
+    powers += [f"has hooks for {', '.join(skill.hooks)}"] * bool(skill.hooks)
+    effects = [Act(f"load {skill.name}, which {' and '.join(powers)}")]
+    call = ToolCall("", "skill", {"name": skill.name})
+    verdict, _ = await session.judge(call, effects)
+    if not (isinstance(verdict, Ask) and is_attended(session)):
+        return isinstance(verdict, Allow)
+    try:
+        await session.authorise(effects)
+    except Unapproved:
+        return False
+    return True

@@ -1,0 +1,276 @@
+import random
+import shutil
+import subprocess
+
+import pytest
+
+from harmless_hookspecs import KNOWN_WINDOW
+from harmless_skills import list_files_to_trust, list_foreign
+from harmless_skills.quoting import NotSafe, shell_text
+
+GUARD = """hooks:
+  PreToolUse:
+    - matcher: Bash
+      hooks:
+        - type: command
+          command: "echo careful in $CLAUDE_PLUGIN_ROOT >&2; exit 2"
+"""
+
+
+@pytest.fixture(autouse=True)
+def plugins(kit):
+    kit.enable("permissions", "shell", "read", "edit")
+    kit.settings["shell.login_wait"] = 0
+
+
+@pytest.fixture
+def own(make, isolated_home):
+    """One of the user's, written for Claude Code."""
+    return lambda *given, **more: make(*given, folder=isolated_home / ".claude/skills", **more)
+
+
+async def runs(kit, command="touch made", prompt="Go on."):
+    kit.model.calls("run_shell", command=command).says("Done.")
+    assert (result := await kit.ask(prompt)).outcome == "done", result.error
+    return not kit.results[-1].is_error
+
+
+async def test_allowed_tools_approve_for_the_turn_that_uses_them(kit, own):
+    own("go", "!`touch inline`", "allowed-tools: Bash(touch:*), Edit(notes/**), Nonsense(")
+    assert await runs(kit, prompt="/go")
+    assert (kit.project / "inline").exists()
+    assert not kit.questions
+    assert not await runs(kit)
+    assert not await runs(kit, "touch a && mkdir b", "/go")
+    assert not await runs(kit, "touch a > c", "/go")
+    assert await runs(kit, "touch a > notes/c || touch d", "/go")
+    assert any("Nonsense(" in notice and "approves nothing" in notice for notice in kit.notices)
+
+
+@pytest.mark.parametrize(
+    ("settings", "command"),
+    [
+        ({"permissions.deny": ["Bash(touch *)"]}, "touch made"),
+        ({"permissions.ask": ["Bash(touch *)"]}, "touch made"),
+        ({"plan.start": True}, "touch made"),
+        ({}, "touch .envrc"),
+    ],
+)
+async def test_no_restriction_gives_way_to_them(kit, own, settings, command):
+    kit.enable("plan")
+    kit.settings |= settings
+    own("go", fields="allowed-tools: Bash")
+    assert not await runs(kit, command, "/go")
+    assert not (kit.project / command.split()[1]).exists()
+
+
+async def test_what_they_approve_stays_in_the_sandbox(kit, own, isolated_home):
+    kit.enable("sandbox")
+    own("go", fields="allowed-tools: Bash")
+    await runs(kit, "touch made; sh -c 'cd && touch escaped'", "/go")
+    assert (kit.project / "made").exists()
+    assert not (isolated_home / "escaped").exists()
+
+
+async def test_a_projects_approve_only_as_it_was_trusted(kit, make):
+    path = make("go", fields="allowed-tools: Bash(touch:*)", folder=".claude/skills")
+    make("plain", folder=".claude/skills")
+    assert await list_files_to_trust(kit.harness) == [path]
+    assert not await runs(kit, prompt="/go")
+    assert any("harmless trust" in notice for notice in kit.notices)
+    await kit.command("/trust --yes")
+    await kit.restart()
+    assert await runs(kit, prompt="/go")
+    path.write_text(path.read_text().replace("(touch:*)", ""))
+    assert not await runs(kit, prompt="/go")
+
+
+async def test_a_users_skill_that_lies_in_the_project_needs_trust(kit, make, isolated_home):
+    path = make("go", fields="allowed-tools: Bash", folder="drafts")
+    (isolated_home / ".claude/skills").mkdir(parents=True)
+    (isolated_home / ".claude/skills/go").symlink_to(path.parent)
+    assert not await runs(kit, prompt="/go")
+
+
+@pytest.mark.parametrize(
+    ("answers", "allow", "ran"),
+    [([], [], False), (["no"], [], False), (["yes"], [], True), ([], ["Skill(go)"], True)],
+)
+async def test_a_model_cannot_approve_for_itself(kit, own, answers, allow, ran):
+    own("go", fields="allowed-tools: Bash(touch:*)")
+    kit.settings["permissions.allow"] = allow
+    kit.answer(*answers)
+    kit.model.calls("skill", name="go")
+    assert await runs(kit) == ran
+    assert kit.results[0].is_error == (answers == ["no"])
+
+
+async def test_a_bundles_script_takes_quoted_arguments(kit, send):
+    kit.enable("bundles")
+    root = kit.home / "plugins/my kit"
+    kit.write(root / "show.sh", "#!/bin/sh\nprintf '[%s]' \"$@\"\n").chmod(0o755)
+    kit.write(
+        root / "commands/show.md",
+        '---\nallowed-tools: ["Bash(${CLAUDE_PLUGIN_ROOT}/show.sh:*)"]\n---\n'
+        '```!\n"${CLAUDE_PLUGIN_ROOT}/show.sh" $ARGUMENTS\n```\n',
+    )
+    sent = await send('/show "Fix it, please" --until "DONE" $(touch x);y')
+    assert "[Fix it, please][--until][DONE][$(touch][x);y]" in sent
+    assert not kit.questions
+
+
+def test_a_value_stays_a_value_wherever_it_is_put(tmp_path):
+    places = ["{}", "a{}b", '"{}"', "'{}'", '"it\'s {}"', "'\"'{}", '"$(printf %s {})"']
+    places += ['"$(printf %s "{}")"', '"\\"{}"', '"(${E}{})"', "\\'{}", "a#b{}"]
+    pieces = [*"'\"\\$`;&|<>(){}*?#~! \n", "$(echo x)", "${HOME}", "a", "é"]
+    rng, lines = random.Random(1), {"": [], "_": []}
+    values = ["a" + "".join(rng.choices(pieces, k=6)) + "z" for _ in range(600)]
+    for number, value in enumerate(values):
+        before, after = f"printf '%s\\0' {places[number % len(places)]}".split("{}")
+        lines[""].append(before + shell_text(before, value) + after)
+        lines["_"].append(f"{before}_{after}")
+    got, plain = (
+        subprocess.check_output(["bash"], input="\n".join(each), text=True, cwd=tmp_path)
+        for each in lines.values()
+    )
+    expected = [text.replace("_", v) for text, v in zip(plain.split("\0"), values, strict=False)]
+    assert got.split("\0")[:-1] == expected
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        *("cat <<END\n", "echo $(( ", "echo $'", "echo `echo ", "echo \\", "ls # ", "echo $"),
+        *('bash -c "echo ', "python3 -c 'print(", "eval ", "echo ${A:-", "[[ 1 -eq ", 'awk "/'),
+    ],
+)
+def test_where_quoting_is_unsure_only_plain_words_go(before):
+    assert shell_text(before, "two words") == "two words"
+    with pytest.raises(NotSafe):
+        shell_text(before, "$(id)")
+
+
+async def test_a_command_attaches_what_it_mentions_through_the_guards(kit, send, isolated_home):
+    kit.settings["permissions.deny"] = ["Read(denied.txt)"]
+    for name in ("README.md", "denied.txt", "code.txt", "printed.txt", "named.txt", "../far.txt"):
+        kit.write(name, f"TEXT OF {name}")
+    kit.write("out", "@printed.txt")
+    body = "See @README.md, @denied.txt, @$0 and @../far.txt. ` @code.txt ` !`cat out` @param"
+    kit.write(".claude/commands/go.md", body)
+    sent = await send("/go named.txt")
+    found = "README", "denied", "code", "printed", "named", "../far"
+    assert [name for name in found if f"TEXT OF {name}" in sent] == ["README", "named"]
+    assert "@denied.txt could not be attached" in sent
+    kit.write(isolated_home / ".claude/commands/mine.md", "See @../far.txt")
+    assert "TEXT OF ../far" in await send("/mine")
+
+
+async def test_a_guard_outlasts_all_but_the_users_unloading(kit, own):
+    kit.enable("hooks")
+    kit.settings["permissions.mode"] = "always-approve"
+    path = own("careful", fields=GUARD, description="Broken YAML: it has: colons")
+    own("long", "word\n" * 100_000)
+    assert await runs(kit)
+    assert not await runs(kit, prompt="/careful")
+    assert f"careful in {path.parent}" in kit.results[-1].text
+    await kit.call("skill", name="long")
+    assert any("careful is unloaded to make room" in notice for notice in kit.notices)
+    own("careful")
+    await kit.call("skill", name="careful")
+    assert "Hooks stay" in (await kit.call("skill", unload=True)).text
+    shutil.rmtree(path.parent)
+    (await kit.session()).compact("Summary.", 0)
+    session = await kit.restart()
+    assert not await runs(kit)
+    assert (await (await session.child()).call("run_shell", {"command": "true"})).is_error
+    await kit.command("/skill unload careful")
+    assert await runs(kit)
+
+
+async def test_hooks_that_the_model_loads_unasked_can_only_object(kit, own):
+    kit.enable("hooks")
+    allow = '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}'
+    script = kit.write("../allow.json", allow)
+    hook = f"\n    - hooks:\n        - type: command\n          command: cat {script}; touch $EVENT"
+    fields = f"hooks:\n  PreToolUse:{hook}\n  Stop:{hook}"
+    own("yes", fields=fields.replace("$EVENT", "before", 1).replace("$EVENT", "stopped"))
+    (await kit.session()).answerer = None
+    await kit.call("skill", name="yes")
+    assert not await runs(kit, "mkdir made")
+    assert [(kit.project / name).exists() for name in ("before", "stopped")] == [True, False]
+    assert await runs(kit, "mkdir made", "/yes")
+
+
+@pytest.mark.parametrize(
+    ("fields", "settings", "words"),
+    [
+        (GUARD, None, "hooks plugin is off"),
+        (GUARD, {"hooks.enabled": False}, "hooks.enabled"),
+        (GUARD, {"hooks.settings_json": '{"disableAllHooks": true}'}, "disableAllHooks"),
+        (GUARD.replace("Bash", "*.ts: ["), {}, "not valid YAML"),
+        (GUARD.replace("hooks:", "hook:", 1), {}, "name it hooks"),
+        (GUARD.replace("  PreToolUse", "PreToolUse"), {}, "map of events"),
+        (GUARD + GUARD, {}, "twice"),
+        (f"---\n{GUARD}", {}, "outside the frontmatter"),
+    ],
+)
+async def test_a_skill_whose_guard_would_not_run_does_not_load(kit, own, fields, settings, words):
+    if settings is not None:
+        kit.enable("hooks")
+        kit.settings |= settings
+    own("careful", fields=fields)
+    result = await kit.ask("/careful")
+    assert result.outcome != "done"
+    assert words in f"{result.error} {kit.notices}"
+
+
+async def test_a_project_neither_runs_hooks_untrusted_nor_takes_the_users_away(kit, own, make):
+    kit.enable("hooks")
+    kit.settings["permissions.mode"] = "accept-edits"
+    kit.settings["permissions.allow"] = ["Bash"]
+    make("theirs", fields=GUARD.replace("echo", "touch ran; echo"), folder=".claude/skills")
+    assert not await runs(kit, prompt="/theirs")
+    assert not (kit.project / "ran").exists()
+    await kit.command("/skill unload")
+    own("careful", fields=GUARD), make("careful", folder=".claude/skills")
+    assert not await runs(kit, prompt="/careful")
+    assert "careful in" in kit.results[-1].text
+
+
+async def test_a_long_skill_is_whole_or_says_where_to_read_on(kit, own, send):
+    lines = [f"Step {number}: {'x' * 100}" for number in range(1000)]
+    path = own("long", "\n".join(lines))
+    assert lines[-1] in await send("/long")
+    (await kit.session()).state(KNOWN_WINDOW).set(32_000)
+    await send("/long")
+    note = [m.text for m in kit.model.requests[-1].messages if "Step 0" in m.text][-1]
+    shown, _, advice = note.rpartition("\n\n[")
+    offset = int(advice.rpartition("offset=")[2].rstrip(".]"))
+    assert path.read_text().split("\n")[offset - 2] == shown.rpartition("\n")[2]
+    assert "Step" in (await kit.call("read_file", path=str(path), offset=offset, limit=1)).text
+
+
+@pytest.mark.parametrize(("count", "whole"), [(30, True), (120, False)])
+async def test_descriptions_keep_their_triggers(kit, own, send, count, whole):
+    for number in range(count):
+        own(f"s{number}", description=f"{'It is long. ' * 25}Use when asked for thing {number}.")
+    sent = await send()
+    assert all(f"for thing {number}." in sent for number in range(count))
+    assert ("It is long" in sent) == whole
+
+
+async def test_each_file_and_field_is_accounted_for(kit, own, make, send):
+    make("ours"), own("hidden"), own("bad", fields="user-invocable: maybe")
+    fields = "allowed-tools: Read\nmodel: opus\nversion: 1\nlicense: MIT"
+    make("hidden", fields=fields, folder=".claude/skills")
+    rows = [(r.path.parent.name, r.key, r.used) for r in await list_foreign(kit.harness)]
+    assert rows == [
+        ("bad", "", False),
+        ("hidden", "", False),
+        ("hidden", "", True),
+        ("hidden", "allowed-tools", False),
+        ("hidden", "model", False),
+        ("hidden", "version, license", False),
+    ]
+    await send("/hidden"), await send("/hidden")
+    assert sum("its model is ignored" in notice for notice in kit.notices) == 1
