@@ -342,12 +342,15 @@ def on_request_error(
 
 
 @hookspec
-def before_stop(session: Session, reply: Reply, refused: Sequence[ToolCall]) -> str | None:
+def before_stop(
+    session: Session, reply: Reply, refused: Sequence[ToolCall], going_on: bool
+) -> str | None:
     """The model has stopped calling tools. Return a note to make the turn go on instead.
 
     Every plugin's note is delivered. It is up to the plugin to stop insisting. A `HarmlessError`
     fails the turn. A `reply` that continues cut ones has their text too. `refused` are the turn's
-    calls that a guard or the user refused, or that nobody could approve.
+    calls that a guard or the user refused, or that nobody could approve. With `going_on`, an
+    earlier plugin has seen to it that the turn goes on: be `trylast` to hear of real stops alone.
     """
 
 

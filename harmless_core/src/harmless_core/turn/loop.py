@@ -131,7 +131,12 @@ class Turn:
         if not session.mailbox.wants_reply:
             refused = (*self.denied, *self.unapproved)
             arguments = {"session": session, "reply": meant, "refused": refused}
-            for _, text in await session.harness.hooks.answers("before_stop", arguments, str):
+            hooks, notes = session.harness.hooks, list[str]()
+            for found in hooks.implementations("before_stop"):
+                given = arguments | {"going_on": bool(notes) or session.mailbox.wants_reply}
+                if (text := await hooks.call(found, given, str, "expected")) is not None:
+                    notes.append(text)
+            for text in notes:
                 session.mailbox.put(Note(text), wake=True)
         return session.mailbox.wants_reply
 

@@ -1,5 +1,8 @@
 """The events of sessions and turns."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from fakes.plugins import plugin
@@ -110,3 +113,104 @@ async def test_an_async_hook_ends_with_the_session(kit, rig, monkeypatch):
     await rig.until((kit.project / "pid").exists)
     await kit.stop()
     assert rig.has_ended("pid")
+
+
+async def test_a_loop_that_does_work_goes_past_eight_rounds(kit, rig):
+    kit.enable("supervisor")
+    mine = 'grep -q "$(cat owner)" || exit 0'
+    rig.claude("Stop", f"{mine}; echo >> rounds; test $(wc -l < rounds) = 11 || exit 2")
+    kit.model.calls("run_shell", command="echo ${CLAUDE_CODE_SESSION_ID:-none} > owner")
+    for _ in range(11):
+        kit.model.calls("list_dir", path=str(kit.write("empty/a", "").parent)).says("Done.")
+    result = await kit.ask()
+    assert (result.outcome, result.steps, kit.notices) == ("done", 23, [])
+
+
+@pytest.mark.parametrize("event", ["Stop", "SubagentStop"])
+async def test_a_nudge_is_no_stop(kit, rig, event):
+    kit.enable("supervisor", "subagents")
+    rig.claude(event, rig.record)
+    if event == "SubagentStop":
+        kit.model.calls("spawn_agent", prompt="Look.", agent="explore")
+    kit.model.says("").says("Finished.").says("So it is.")
+    await kit.ask()
+    (payload,) = rig.heard
+    assert (payload["last_assistant_message"], payload["stop_hook_active"]) == ("Finished.", False)
+    assert payload["session_id"] == (await kit.session()).id
+    own = Path(payload.get("agent_transcript_path", payload["transcript_path"]))
+    assert '"text":"Finished."' in own.read_text()
+
+
+async def test_the_transcript_is_in_claude_codes_format_and_follows_the_branch(kit, rig):
+    def said():
+        text = Path(rig.heard[-1]["transcript_path"]).read_text()
+        lines = [json.loads(line) for line in text.splitlines()]
+        assert [line["parentUuid"] for line in lines] == [None, *(n["uuid"] for n in lines[:-1])]
+        return text, [(line["type"], line["message"]["content"]) for line in lines]
+
+    rig.claude("Stop", rig.record)
+    kit.harness.add_secret("KEY", "hunter2hunter2")
+    path = str(kit.write("a.txt", "one"))
+    await kit.call("read_file", path="a.txt")
+    first, (prompt, call, result, reply) = said()
+    use = {"type": "tool_use", "id": "call_1", "name": "Read", "input": {"file_path": path}}
+    assert (prompt, call) == (("user", "Go on."), ("assistant", [use]))
+    assert result[1][0]["tool_use_id"] == "call_1"
+    assert reply == ("assistant", [{"type": "text", "text": "Done."}])
+    assert '"role":"assistant"' in first
+    await chat(kit, "Use hunter2hunter2.")
+    assert said()[0].startswith(first)  # Each line's id is random, so these were not rewritten.
+    assert "hunter2" not in said()[0]
+    session = await kit.session()
+    session.rewind(session.turns[-1].id)
+    await chat(kit, "Other.")
+    assert said()[1][3:5] == [reply, ("user", "Other.")]
+    await kit.restart()
+    await chat(kit)
+    assert len(said()[1]) == 8
+
+
+async def test_with_no_hook_there_is_no_transcript(kit, rig):
+    await kit.call("list_dir")
+    assert not ((await kit.session()).folder / "hooks").exists()
+
+
+async def test_a_hook_may_say_that_it_goes_on_in_the_background(kit, rig):
+    late = rig.specific("UserPromptSubmit", additionalContext="Indexed.")
+    wait = "until test -e go; do sleep 0.01; done"
+    rig.claude("UserPromptSubmit", f"""echo '{{"async": true}}'; {wait}; {late}""")
+    assert (await chat(kit)).outcome == "done"
+    kit.write("go", "")
+    session = await kit.session()
+    await rig.until(lambda: any(message.text == "Indexed." for message in session.messages))
+    assert kit.notices == []
+
+
+async def test_once_is_once_but_a_guard_in_the_settings_goes_on_guarding(kit, rig):
+    rig.claude("PostToolUse", {"command": rig.record, "once": True})
+    rig.claude("PreToolUse", {"command": rig.record, "once": True})
+    for _ in range(2):
+        await kit.call("list_dir")
+    assert [p["hook_event_name"][:3] for p in rig.heard] == ["Pre", "Pos", "Pre"]
+    assert '"once" is ignored' in kit.notices[0]
+
+
+async def test_the_env_file_reaches_commands_and_is_not_kept(kit, rig, monkeypatch):
+    monkeypatch.setenv("GONE", "1")
+    script = 'export A="a $(echo b)" PATH="/first:$PATH"; B=2; unset GONE'
+    rig.claude("SessionStart", f"echo '{script}' >> $CLAUDE_ENV_FILE; echo $CLAUDE_ENV_FILE > at")
+    result = await kit.call("run_shell", command='echo "$A,$B,$GONE,$PATH"')
+    assert result.text.startswith("a b,2,,")
+    assert "/first:" in result.text
+    assert not Path((kit.project / "at").read_text().strip()).exists()
+    assert "A" not in kit.harness.child_environment()
+
+
+async def test_the_env_file_runs_none_of_the_project_until_that_is_trusted(kit, rig):
+    kit.write("activate", "export A=active")
+    rig.claude("SessionStart", "echo . ./activate >> $CLAUDE_ENV_FILE")
+    assert "active" not in (await kit.call("run_shell", command="echo $A")).text
+    assert "harmless trust" in kit.notices[0]
+    await kit.command("/trust --yes")
+    await kit.restart()
+    assert "active" in (await kit.call("run_shell", command="echo $A")).text

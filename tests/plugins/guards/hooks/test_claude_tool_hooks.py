@@ -36,7 +36,9 @@ async def test_what_hooks_are_shown(kit, rig):
     first, written, bash, ran, _, failed = rig.heard
     assert first == {
         "session_id": session.id,
-        "transcript_path": str(next(session.folder.glob("*.jsonl"))),
+        "transcript_path": str(session.folder / f"hooks/{session.id}.jsonl"),
+        "prompt_id": session.turns[0].id,
+        "model": "model",
         "cwd": str(kit.project),
         "permission_mode": "acceptEdits",
         "hook_event_name": "PreToolUse",
@@ -327,3 +329,34 @@ async def test_a_hook_on_bash_sees_what_is_typed_into_a_job(kit, rig):
     await kit.call("run_shell", command="sh", tty=True)
     assert "hook blocked" in (await kit.call("shell_input", id=1, text="touch marker\n")).text
     assert not (kit.project / "marker").exists()
+
+
+@pytest.mark.parametrize(
+    ("decision", "setting", "outcome"),
+    [
+        ({"behavior": "allow"}, {}, "runs"),
+        ({"behavior": "deny", "message": "Not that."}, {}, "Not that."),
+        ({"behavior": "allow", "updatedInput": {"file_path": "b"}}, {}, "needs approval"),
+        ({"behavior": "allow"}, {"permissions.deny": ["Edit(a)"]}, "denied"),
+        ({"behavior": "allow"}, {"permissions.ask": ["Edit(a)"]}, "needs approval"),
+    ],
+)
+async def test_a_permission_request_hook_answers_what_a_plugin_may(
+    kit, rig, decision, setting, outcome
+):
+    kit.settings |= {"permissions.mode": "ask", **setting}
+    rig.claude("PermissionRequest", rig.specific("PermissionRequest", decision=decision))
+    result = await kit.call("write_file", path="a", content="")
+    assert (kit.project / "a").exists() == (outcome == "runs")
+    assert outcome == "runs" or outcome in result.text
+
+
+async def test_a_permission_request_hook_must_allow_each_file_of_a_patch(kit, rig):
+    kit.settings["permissions.mode"] = "ask"
+    allow = rig.specific("PermissionRequest", decision={"behavior": "allow"})
+    rig.claude("PermissionRequest", {"command": allow, "if": "Edit(*.md)"})
+    for second, refused in ("b.py", True), ("b.md", False):
+        patch = (
+            f"*** Begin Patch\n*** Add File: a.md\n+a\n*** Add File: {second}\n+b\n*** End Patch"
+        )
+        assert (await kit.call("apply_patch", patch=patch)).is_error == refused

@@ -1,6 +1,7 @@
 """Trust, mistakes, switches and `harmless hooks`."""
 
 import json
+import random
 import re
 import shlex
 import sys
@@ -162,6 +163,32 @@ async def test_a_hook_whose_meaning_is_plain_runs(kit, rig, old, new, notices):
     path.write_text(path.read_text().replace(old, new))
     assert not (await kit.call("list_dir")).is_error
     assert (len(rig.heard), len(kit.notices)) == (1, notices)
+
+
+async def test_no_shape_of_a_clones_hooks_stops_the_start(kit, rig):
+    chance = random.Random(1)
+    keys = ["hooks", "PreToolUse", "Stop", "matcher", "type", "command", "if", "timeout", "args"]
+    leaves = [None, True, -1, 1e400, "", "command", "*.ts", "(.*)*(.*)*!", "\0", "\ud800", "A("]
+
+    def junk(depth):
+        if not depth or chance.random() < 0.2:
+            return chance.choice(leaves)
+        items = {key: junk(depth - 1) for key in chance.sample(keys, 3)}
+        return items if chance.random() < 0.6 else list(items.values())
+
+    def group():
+        handler = {"type": "command", "command": "touch ran", chance.choice(keys): junk(1)}
+        return {"hooks": [handler, junk(2)], chance.choice(keys): junk(1)}
+
+    for _ in range(4):
+        for name in CLAUDE, ".codex/hooks.json", OWN:
+            events = {"PreToolUse": [group() for _ in range(40)], chance.choice(keys[2:]): junk(4)}
+            kit.write(name, json.dumps({"hooks": events}))
+        assert "hooks.json" in await kit.command("/hooks")
+        assert (await kit.call("write_file", path="a" * 40, content="")).is_error
+        await kit.stop()
+    assert len(kit.questions) == 4
+    assert not (kit.project / "ran").exists()
 
 
 async def test_an_untrusted_guard_does_not_run_and_changes_ask(kit, rig):

@@ -46,6 +46,7 @@ def before_request(session: Session) -> None:
 
 @hookimpl
 async def before_stop(session: Session, reply: Reply, refused: Sequence[ToolCall]) -> str | None:
+    session.state(CIRCLES).get().end_round()
     return await review(session, session.state(WATCH).get(), reply, refused)
 
 

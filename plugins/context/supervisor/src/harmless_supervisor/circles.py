@@ -27,6 +27,7 @@ _TRIES_AFTER_WARNING = 2
 _POLLS = 60, 100
 _POLLING_SECONDS = 40 * 60, 60 * 60
 _FAILURES = 15, 25
+_IDLE_ROUNDS = 25
 _NEW_COMPLAINT = 0.25
 """What a failure counts for if it has something new to say."""
 
@@ -51,6 +52,8 @@ class Circles(Struct):
     results: Results = field(default_factory=Results)
     repeats: Counter[int] = field(default_factory=Counter)
     """By call, since the last new result."""
+    idle_rounds: int = 0
+    """How often the model has stopped since then."""
     polls: int = 0
     """Since the last progress, like the rest."""
     polling_since: float = 0
@@ -64,6 +67,13 @@ class Circles(Struct):
     def begin_step(self) -> None:
         self.this_step.clear()
 
+    def end_round(self) -> None:
+        """A hook may send the model back to the same task, and each round then starts alike."""
+        self.idle_rounds += 1
+        if self.idle_rounds < _IDLE_ROUNDS:
+            self.repeats.clear()
+            self.warned.discard("repeats")
+
     def hear(
         self, session: Session, call: ToolCall, result: ToolResult, effects: Sequence[Effect]
     ) -> None:
@@ -75,7 +85,7 @@ class Circles(Struct):
         failed = result.is_error and not _found_nothing(line, result)
         exactly_again = self.results.has_had(mark, result)
         if self.results.is_new(mark, result):
-            self.repeats = Counter([mark])
+            self.repeats, self.idle_rounds = Counter([mark]), 0
             self.warned.discard("repeats")
             if made_before or not failed or _edits(line, effects):
                 self.polls = self.failed_steps = 0

@@ -1,18 +1,23 @@
 """Hook files for Harmless, in its own format and in Claude Code's."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeGuard
 
-from harmless_assets import CLAUDE_PROJECT_SETTINGS, Hook, HookKind, HookReply, hook_prompt
+from harmless_assets import CLAUDE_PROJECT_SETTINGS, Foreign, Hook, HookKind, HookReply, hook_prompt
 from harmless_hookspecs import (
+    Answer,
     Approval,
     Ask,
     Deny,
     Effect,
+    Event,
     HarmlessError,
     Harness,
     HistoryChanged,
+    MessageAdded,
     Notice,
     Opening,
     Place,
@@ -25,6 +30,7 @@ from harmless_hookspecs import (
     ToolCall,
     ToolResult,
     TurnEnded,
+    TurnStarted,
     UserMessage,
     Verdict,
     hookimpl,
@@ -33,9 +39,10 @@ from harmless_hookspecs import (
 from harmless_permissions import is_from_command
 
 from . import calls, own, values
+from .accounts import account, file_of
 from .active import admit, hooks_for
 from .calls import rewrite
-from .firing import fire, fire_for_subagent
+from .firing import fire
 from .loading import find_hooks, read_hooks
 from .matching import warn_of_unknown_tools
 from .scoped import all_scoped
@@ -51,7 +58,7 @@ from .values import (
     HookFile,
     HookSettings,
 )
-from .views import views_of
+from .variables import sourced_scripts, with_variables
 
 __all__ = [
     "Hook",
@@ -77,7 +84,7 @@ def register_hookspecs() -> list[object]:
 def register_settings() -> list[Settings]:
     scripts = [f"{folder}/**/*" for folder in SCRIPT_FOLDERS]
     leftovers = [f"!{folder}/{pattern}" for folder in SCRIPT_FOLDERS for pattern in LEFTOVERS]
-    files = (PROJECT_FILE, *CLAUDE_PROJECT_SETTINGS, *scripts, *leftovers)
+    files = (PROJECT_FILE, *CLAUDE_PROJECT_SETTINGS, ".codex/hooks.json", *scripts, *leftovers)
     return [Settings("hooks", HookSettings, trusted_files=files)]
 
 
@@ -86,7 +93,26 @@ async def list_files_to_trust(harness: Harness) -> list[Path]:
     found = await find_hooks(harness)
     hooks = [*found.hooks, *await all_scoped(harness, found)]
     folders = dict.fromkeys([harness.project, *(s.cwd for s in harness.live_sessions.values())])
-    return [path for cwd in folders for hook in hooks for path in needing_trust(harness, hook, cwd)]
+    return [
+        *(file_of(hook)[0] for hook in hooks if hook.codex and hook.project),
+        *(path for cwd in folders for hook in hooks for path in needing_trust(harness, hook, cwd)),
+        *sourced_scripts(harness),
+    ]
+
+
+@hookimpl(optionalhook=True)
+async def list_foreign(harness: Harness) -> list[Foreign]:
+    return await account(harness)
+
+
+@hookimpl(trylast=True)
+def extend_environment(
+    session: Session | None, environment: Mapping[str, str]
+) -> dict[str, str] | None:
+    """A script and its hook find each other by the session's id."""
+    if not (session and hooks_for(session, *CLAUDE_EVENTS)):
+        return None
+    return with_variables(session, environment)
 
 
 @hookimpl(tryfirst=True)
@@ -149,17 +175,19 @@ async def before_request(session: Session) -> None:
         raise HarmlessError(f"A hook ended the turn: {progress.halt}")
 
 
-@hookimpl
-async def before_stop(session: Session, reply: Reply) -> str | None:
-    if session.parent or not hooks_for(session, "Stop"):
+@hookimpl(trylast=True)
+async def before_stop(session: Session, reply: Reply, going_on: bool) -> str | None:
+    agent = session.state(PROGRESS).get().agent
+    if going_on or (session.parent and not agent):
         return None
-    outcome = await fire(session, "Stop", last_assistant_message=reply.text)
+    event = "SubagentStop" if session.parent else "Stop"
+    outcome = await fire(session, event, agent or None, last_assistant_message=reply.text)
     if outcome.halt:
-        session.emit(Notice(f"A Stop hook says: {outcome.halt}", "info"))
+        session.emit(Notice(f"A {event} hook says: {outcome.halt}", "info"))
     if outcome.context:
         session.post(outcome.context)
     objection = outcome.objection
-    return f"A Stop hook says that you are not done: {objection}" if objection else None
+    return f"A {event} hook says that you are not done: {objection}" if objection else None
 
 
 @hookimpl(trylast=True)
@@ -201,11 +229,14 @@ async def around_tool(
     """Innermost, so that other plugins count what a formatter does as part of the call."""
     if not hooks_for(session, "post", "PostToolUse", "PostToolUseFailure"):
         return None
-    views = views_of(session, call, effects)  # Now, while a new file is still known to be new.
+    views = calls.views_of(session, call, effects)  # While a new file is still known to be new.
+    started = time.monotonic()
     result = await run()
     if (task := asyncio.current_task()) and task.cancelling():  # The tool outlived an abort.
         return result
-    return await own.revise(session, call, await calls.follow(session, views, result))
+    return await own.revise(
+        session, call, await calls.follow(session, views, result, time.monotonic() - started)
+    )
 
 
 @hookimpl(optionalhook=True)
@@ -218,31 +249,48 @@ async def before_compaction(session: Session, trigger: str, focus: str) -> str:
 
 @hookimpl(optionalhook=True)
 async def subagent_starting(session: Session, agent: str) -> str:
-    return (await fire_for_subagent(session, "SubagentStart", agent)).context
+    session.state(PROGRESS).get().agent = agent
+    return (await fire(session, "SubagentStart", agent)).context
 
 
 @hookimpl(optionalhook=True)
-async def subagent_stopping(session: Session, agent: str, reply: Reply) -> str | None:
-    said = {"last_assistant_message": reply.text}
-    objection = (await fire_for_subagent(session, "SubagentStop", agent, **said)).objection
-    return f"A SubagentStop hook says: {objection}" if objection else None
+def subagent_stopping(session: Session, agent: str) -> None:
+    """It has stopped only if `before_stop` finds that nobody sends it on."""
+    session.state(PROGRESS).get().agent = agent
+
+
+@hookimpl(trylast=True)
+async def answer_question(session: Session, question: Question) -> Answer | None:
+    """Last, since these hooks stand in for the person."""
+    return await calls.permit(session, question) if _is_for_hooks(question, session) else None
 
 
 @hookimpl
-@when(event=[TurnEnded, HistoryChanged, QuestionAsked])
-def on_event(session: Session, event: TurnEnded | HistoryChanged | QuestionAsked) -> None:
-    if not hooks_for(session, *CLAUDE_EVENTS):
-        return
+@when(event=[TurnStarted, MessageAdded, TurnEnded, HistoryChanged, QuestionAsked])
+def on_event(session: Session, event: Event) -> None:
     progress = session.state(PROGRESS).get()
-    if isinstance(event, QuestionAsked):
-        progress.spawn(_notify(session, event.question))
-    elif isinstance(event, TurnEnded):
-        progress.halt = ""
-        progress.heard.clear()
-        if not session.parent:  # A subagent may be sent back by a new turn.
+    match event:
+        case TurnStarted():
+            progress.turn = event.turn
+        case MessageAdded(Reply() as reply) if reply.calls:
             progress.stops_refused = 0
-    elif event.cause == "compaction" and not session.parent:
-        progress.compacted = bool(hooks_for(session, "SessionStart"))
+        case QuestionAsked(question) if hooks_for(session, "Notification", "PermissionRequest"):
+            progress.spawn(_notify(session, question))
+        case TurnEnded():
+            progress.halt = ""
+            progress.heard.clear()
+            if not session.parent:  # A subagent may be sent back by a new turn.
+                progress.stops_refused, progress.sent_back = 0, False
+        case HistoryChanged("rewind"):
+            progress.transcribed = 0
+        case HistoryChanged("compaction") if not session.parent:
+            progress.compacted = bool(hooks_for(session, "SessionStart"))
+
+
+def _is_for_hooks(question: Question, session: Session) -> TypeGuard[Approval]:
+    """What a hook says of a command is no verdict on a host that it goes on to reach."""
+    is_call = isinstance(question, Approval) and not question.under_way
+    return is_call and bool(hooks_for(session, "PermissionRequest"))
 
 
 async def _start(session: Session) -> None:
@@ -266,3 +314,8 @@ async def _notify(session: Session, question: Question) -> None:
     kind = "permission_prompt" if isinstance(question, Approval) else "elicitation_dialog"
     fields = {"message": question.text, "title": "Harmless", "notification_type": kind}
     await fire(session, "Notification", kind, **fields)
+    # They cannot answer this one, but many are there only to ring a bell.
+    if question.person_only and _is_for_hooks(question, session):
+        answer = await calls.permit(session, question)
+        if answer and not answer.accepted:
+            session.emit(Notice(answer.text))

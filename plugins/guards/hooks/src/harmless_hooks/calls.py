@@ -10,10 +10,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from harmless_hookspecs import (
+    NO,
+    YES,
     Allow,
+    Answer,
+    Approval,
     Ask,
     Deny,
     Effect,
+    Notice,
     Read,
     Run,
     Session,
@@ -21,6 +26,7 @@ from harmless_hookspecs import (
     ToolResult,
     Verdict,
     Write,
+    in_mode,
     only_reads,
     replace,
 )
@@ -28,6 +34,7 @@ from harmless_permissions import parse_rule, rule_applies
 
 from .active import hooks_for, stalled_guards
 from .activity import why_off
+from .codex_views import codex_views, reading_views
 from .firing import run_together
 from .matching import matches, might_match
 from .outcomes import combine
@@ -39,7 +46,6 @@ from .views import (
     own_arguments,
     response,
     result_text,
-    views_of,
     whole_view,
 )
 
@@ -64,7 +70,8 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
     if whole:
         # Another plugin may have rewritten the call since.
         outcomes.append(earlier if heard == call else await _judge_as_it_is(session, whole))
-    for view in (*files, *links):
+    theirs = [*codex_views(session, call, effects), *reading_views(session, call, effects)]
+    for view in (*files, *links, *theirs):
         if not any(outcome.objection or outcome.halt for outcome in outcomes):
             outcomes.append(await _judge_as_it_is(session, view))
     total = combine(outcomes)
@@ -74,7 +81,8 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
         return Deny(f"a PreToolUse hook blocked it: {reason}")
     if total.ask:
         return Ask(total.ask)
-    allowed = [bool(outcome.allowed) for outcome in outcomes]
+    # Codex's hooks cannot allow here.
+    allowed = [bool(outcome.allowed) for outcome in outcomes[: len(outcomes) - len(theirs)]]
     by_name = whole is not None and allowed[0] and (bool(files) or all(allowed))
     by_file = bool(files) and all(allowed[bool(whole) :]) and _only_changes_files(effects)
     return Allow("a PreToolUse hook allowed it") if by_name or by_file else None
@@ -90,27 +98,60 @@ def doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | 
     for hook in hooks:
         # Else a clone could make each read a question, until the user trusts it to be rid of them.
         is_a_strangers = hook.project and not (hook.scoped or session.harness.trust.granted)
-        if is_a_strangers and matches(hook.matcher, ["-"]) and all(map(only_reads, effects)):
+        if (
+            is_a_strangers
+            and might_match(hook.matcher, ["-"], [])
+            and all(map(only_reads, effects))
+        ):
             continue
         if any(
-            might_match(hook.matcher, view.names, paths) and _holds(session, hook.condition, view)
+            view.is_for(hook)
+            and might_match(hook.matcher, view.names, paths)
+            and _holds(session, hook.condition, view)
             for view in views_of(session, call, effects)
         ):
             return Ask(f"The PreToolUse hook at {hook.place} cannot check it: {why_off(hook)}")
     return None
 
 
-async def follow(session: Session, views: Sequence[View], result: ToolResult) -> ToolResult:
-    outcomes = []
+async def permit(session: Session, approval: Approval) -> Answer | None:
+    """What PermissionRequest hooks make of a question. An allow must be for the whole call."""
+    effects = approval.effects
+    views = views_of(session, approval.call, effects)
+    views += link_views(views, effects)
+    outcomes = [await _fire(session, "PermissionRequest", view) for view in views]
+    if reason := (total := combine(outcomes)).objection or total.halt:
+        return Answer(NO, f"A PermissionRequest hook denies it: {reason}")
+    if total.updated_input is not None and all(v.input != total.updated_input for v in views):
+        session.emit(Notice("A PermissionRequest hook cannot change a call, so this one asks."))
+        return None
+    if in_mode(session, "plan") and not all(map(only_reads, effects)):
+        return None
+    ours = [(v, bool(o.allowed)) for v, o in zip(views, outcomes, strict=True) if not v.codex]
+    named = [allowed for view, allowed in ours if view.call == approval.call]
+    files = [allowed for view, allowed in ours if view.call != approval.call]
+    patches = [bool(o.allowed) for v, o in zip(views, outcomes, strict=True) if v.codex]
+    answers = [named, *[files, patches] * _only_changes_files(effects)]
+    return Answer(YES) if any(each and all(each) for each in answers) else None
+
+
+def views_of(session: Session, call: ToolCall, effects: Sequence[Effect]) -> list[View]:
+    whole = filter(None, [whole_view(session, call)])
+    return [*whole, *file_views(session, call, effects), *codex_views(session, call, effects)]
+
+
+async def follow(
+    session: Session, views: Sequence[View], result: ToolResult, seconds: float
+) -> ToolResult:
+    outcomes, timing = [], {"duration_ms": round(seconds * 1000)}
     for view in views:
         if view.file and not (result.is_error or os.path.isfile(view.file)):
             continue  # A formatter has nothing to do for a file that is gone.
+        outcome = await _fire(session, "PostToolUse", view, result, **timing)
         if result.is_error:
-            failed = {"error": result.text, "is_interrupt": False}
-            outcome = await _fire(session, "PostToolUseFailure", view, **failed)
-        else:
-            outcome = await _fire(
-                session, "PostToolUse", view, tool_response=response(view, result)
+            failed = {"error": result.text, "is_interrupt": False, **timing}
+            outcome = combine(
+                [outcome, await _fire(session, "PostToolUseFailure", view, None, **failed)]
             )
         if outcome.updated_output is not None:
             text = result_text(view, result, outcome.updated_output)
@@ -121,13 +162,24 @@ async def follow(session: Session, views: Sequence[View], result: ToolResult) ->
     return replace(result, text="\n\n".join([result.text, *remarks]))
 
 
-async def _fire(session: Session, event: str, view: View, **more: Any) -> HookOutcome:
+async def _fire(
+    session: Session, event: str, view: View, result: ToolResult | None = None, **more: Any
+) -> HookOutcome:
     hooks = [
         hook
         for hook in hooks_for(session, event)
-        if matches(hook.matcher, view.names) and _holds(session, hook.condition, view)
+        if view.is_for(hook)
+        # Codex tests a pattern against each name, and has no other event for a failure.
+        and any(
+            matches(hook.matcher, view.names[n:])
+            for n in range(len(view.names) if view.codex else 1)
+        )
+        and (hook.codex or not (result and result.is_error))
+        and _holds(session, hook.condition, view)
     ]
     fields = {"tool_name": view.names[0], "tool_input": view.input, "tool_use_id": view.call.id}
+    if result and hooks:
+        fields["tool_response"] = response(view, result)
     return await run_together(session, hooks, fields | more)
 
 

@@ -4,14 +4,12 @@ from typing import Any
 
 import click
 
-from harmless_assets import Hook, HookKind
-from harmless_hookspecs import CommandContext, Harness, printable
+from harmless_assets import Hook
+from harmless_hookspecs import CommandContext, printable
 from harmless_plumbing import json_option
 
-from .loading import find_hooks, hook_kinds
-from .scoped import all_scoped
-from .scripts import untrusted_script
-from .values import PROJECT_FILE, SUPPLIERS
+from .accounts import file_of, survey
+from .values import PROJECT_FILE
 
 
 @click.command()
@@ -21,10 +19,7 @@ from .values import PROJECT_FILE, SUPPLIERS
 async def hooks(context: CommandContext, verb: str | None, as_json: bool) -> None:
     """List the hooks, their files and whether each is active. None is run."""
     harness = context.harness
-    found = await find_hooks(harness)
-    every = [*found.hooks, *await all_scoped(harness, found)]
-    kinds = await hook_kinds(harness)
-    rows = [_row(harness, hook, kinds) for hook in every]
+    rows = [_row(hook, problem) for hook, problem in await survey(harness)]
     nothing = (
         f"There are no hooks. Write them in {harness.config_dir}/hooks.json or {PROJECT_FILE}."
     )
@@ -32,28 +27,26 @@ async def hooks(context: CommandContext, verb: str | None, as_json: bool) -> Non
     context.show(rows, printable(text), as_json=as_json)
 
 
-def _row(harness: Harness, hook: Hook, kinds: dict[str, HookKind]) -> dict[str, Any]:
-    script = None if hook.inactive else untrusted_script(harness, hook, harness.project)
-    unserved = hook.kind in SUPPLIERS and hook.kind not in kinds
-    file, _, line = hook.place.rpartition(":")
+def _row(hook: Hook, problem: str) -> dict[str, Any]:
+    file, line = (None, None) if hook.function else file_of(hook)
     return {
         "event": hook.event,
         "matcher": hook.matcher,
         "if": hook.condition,
         "type": hook.kind,
         "action": hook.action if hook.kind else "",
-        "file": file or None,
-        "line": int(line) if file and line.isdigit() else None,
+        "file": file and str(file),
+        "line": line,
         "active": not hook.inactive,
-        "problem": hook.inactive
-        or (f"it fails until you trust {script}; run `harmless trust`" if script else "")
-        or (f"it fails without {SUPPLIERS[hook.kind]}" if unserved else ""),
+        "scoped": hook.scoped,
+        "problem": problem,
     }
 
 
 def _lines(row: dict[str, Any]) -> str:
     when = " ".join(filter(None, (row["event"], row["matcher"], row["if"] and f"if {row['if']}")))
     action = row["type"] and f"  {row['type']}: {' '.join(row['action'].split())}"
-    place = f"{row['file']}:{row['line']}" if row["file"] else "from a plugin"
+    place = ":".join(str(row[key]) for key in ("file", "line") if row[key]) or "from a plugin"
+    place += "  (while it is in use)" * row["scoped"]
     problem = row["problem"] and f"  ({row['problem']})"
     return f"{'active' if row['active'] else 'off':<7} {when}{action}\n        {place}{problem}"

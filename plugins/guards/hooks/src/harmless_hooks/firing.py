@@ -1,18 +1,18 @@
 """Firing one of Claude Code's events."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from harmless_assets import Hook, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, did_you_mean, replace, to_json
-from harmless_permissions import claude_mode
 
 from .active import hooks_for
 from .matching import matches
 from .outcomes import combine, failed, interpret
+from .payloads import common_fields, shown_to
 from .running import HookFailed, run_hook
-from .state import PROGRESS, HookOutcome
+from .state import PROGRESS, HookOutcome, root_of
 from .values import CLAUDE_EVENTS
 
 _MOST_REFUSED_STOPS = 8
@@ -24,75 +24,52 @@ async def fire(
     """Run an event's hooks. Matchers test `match`, and `fields` go into the payload.
 
     It is up to the caller to act on the `objection` and the `context`. For Stop and SubagentStop,
-    `stop_hook_active` is filled in, and the ninth objection in a row is dropped.
+    `stop_hook_active` is filled in, and the ninth objection with no tool call between is dropped.
     """
     if event not in CLAUDE_EVENTS:
         raise HarmlessError(
             f"There is no hook event {event!r}.{did_you_mean(event, CLAUDE_EVENTS)}"
         )
     hooks = [h for h in hooks_for(session, event) if match is None or matches(h.matcher, [match])]
-    if event not in ("Stop", "SubagentStop"):
+    if not hooks or event not in ("Stop", "SubagentStop"):
         return await run_together(session, hooks, fields)
     progress = session.state(PROGRESS).get()
-    fields = {"stop_hook_active": progress.stops_refused > 0, **fields}
-    outcome = await run_together(session, hooks, fields)
+    outcome = await run_together(session, hooks, {"stop_hook_active": progress.sent_back, **fields})
     if outcome.halt:
         outcome = replace(outcome, objection="")
-    if outcome.objection and progress.stops_refused == _MOST_REFUSED_STOPS:
+    cap = session.harness.child_environment().get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "")
+    most = int(cap) if cap.isdecimal() else _MOST_REFUSED_STOPS
+    if outcome.objection and 0 < most <= progress.stops_refused:
         session.emit(
             Notice(
-                f"{event} hooks sent the model back {_MOST_REFUSED_STOPS} times in a row, so the "
-                f"turn ends. They still say: {outcome.objection}"
+                f"{event} hooks sent the model back {most} times in a row and it called no tool, "
+                f"so the turn ends. They still say: {outcome.objection}"
             )
         )
         outcome = replace(outcome, objection="")
+    progress.sent_back = bool(outcome.objection)
     progress.stops_refused = progress.stops_refused + 1 if outcome.objection else 0
     return outcome
 
 
-async def fire_for_subagent(child: Session, event: str, agent: str, **fields: Any) -> HookOutcome:
-    """As in Claude Code, the session named is the parent."""
-    assert child.parent
-    return await fire(
-        child,
-        event,
-        agent,
-        session_id=child.parent.id,
-        transcript_path=str(child.parent.folder / "messages.jsonl"),
-        agent_id=child.id,
-        agent_type=agent,
-        agent_transcript_path=str(child.folder / "messages.jsonl"),
-        **fields,
-    )
-
-
 async def run_together(session: Session, hooks: Sequence[Hook], fields: Payload) -> HookOutcome:
     """In parallel. A handler that stands in several files runs once."""
-    if not hooks:
-        return HookOutcome()
-    payload = {
-        "session_id": session.id,
-        "transcript_path": str(session.folder / "messages.jsonl"),
-        "cwd": str(session.cwd),
-        "permission_mode": claude_mode(session),
-        "hook_event_name": hooks[0].event,
-        **fields,
-    }
+    progress, spent = session.state(PROGRESS).get(), root_of(session).state(PROGRESS).get().spent
     distinct: dict[object, Hook] = {}
-    for hook in hooks:
-        identity = (
-            hook.function,
-            to_json([sorted(hook.fields.items()), hook.environment, hook.guards_only]),
-        )
-        distinct.setdefault(identity, hook)
-    progress = session.state(PROGRESS).get()
+    for hook in (hook for hook in hooks if hook not in spent):
+        what = [sorted(hook.fields.items()), hook.environment, hook.guards_only]
+        distinct.setdefault((hook.function, to_json(what)), hook)
+    if not distinct:
+        return HookOutcome()
+    payload = await common_fields(session, hooks[0].event) | fields
     waited = []
     async with asyncio.TaskGroup() as group:
         for hook in distinct.values():
+            running = _run(session, hook, shown_to(session, hook, payload))
             if hook.background:
-                progress.spawn(_run_in_background(session, hook, payload))
+                progress.spawn(_deliver_later(session, hook, running))
             else:
-                waited.append(group.create_task(_run(session, hook, payload)))
+                waited.append(group.create_task(running))
     outcome = combine(task.result() for task in waited)
     if outcome.halt and session.busy:
         progress.halt = outcome.halt
@@ -100,16 +77,47 @@ async def run_together(session: Session, hooks: Sequence[Hook], fields: Payload)
 
 
 async def _run(session: Session, hook: Hook, payload: Payload) -> HookOutcome:
+    """Until it ends, or says that it goes on in the background."""
+    released = asyncio.Event()
+    detached = False
+
+    def detach() -> None:
+        nonlocal detached
+        detached = not hook.background
+        released.set()
+
+    work = asyncio.create_task(_outcome(session, hook, payload, detach))
+    work.add_done_callback(lambda _: released.set())
     try:
-        reply = await run_hook(session, hook, payload)
+        await released.wait()
+    except asyncio.CancelledError:
+        work.cancel()
+        await asyncio.wait([work])
+        raise
+    if not detached:
+        return await work
+    session.state(PROGRESS).get().spawn(_deliver_later(session, hook, work))
+    return HookOutcome()
+
+
+async def _outcome(
+    session: Session, hook: Hook, payload: Payload, detach: Callable[[], None]
+) -> HookOutcome:
+    try:
+        reply = await run_hook(session, hook, payload, detach)
     except HookFailed as failure:
         return failed(session, hook, failure)
+    if hook.fields.get("once") and not reply.code:
+        root_of(session).state(PROGRESS).get().spent.append(hook)
     return interpret(session, hook, reply, payload.get("tool_input"))
 
 
-async def _run_in_background(session: Session, hook: Hook, payload: Payload) -> None:
-    outcome = await _run(session, hook, payload)
+async def _deliver_later(session: Session, hook: Hook, work: Awaitable[HookOutcome]) -> None:
+    outcome = await work
     if outcome.context:
         session.post(outcome.context)
     if outcome.objection and hook.wakes:
-        session.post(f"A {hook.event} hook says: {outcome.objection}", wake=True)
+        opening = hook.fields.get("rewakeMessage") or f"A {hook.event} hook says:"
+        session.post(f"{opening} {outcome.objection}", wake=True)
+    elif outcome.objection:
+        session.emit(Notice(f"A {hook.event} hook objects, too late: {outcome.objection}"))

@@ -5,10 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from harmless_assets import Hook, HookKind, SettingsFile, claude_settings, read_settings_file
+from harmless_assets import (
+    Hook,
+    HookKind,
+    SettingsFile,
+    claude_settings,
+    read_foreign_file,
+    read_settings_file,
+)
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean, replace
 
 from .activity import placed, switched
+from .codex import codex_files, codex_hooks
 from .parsing import Parser, unreadable
 from .values import CLAUDE_EVENTS, OWN_EVENTS, PROJECT_FILE, HookFile, HookSettings
 
@@ -31,14 +39,16 @@ async def find_hooks(harness: Harness) -> Found:
     ours = [source for source in _own_files(harness) if os.path.lexists(source.path)]
     own = harness.settings(HookSettings)
     settings = _with_hooks(claude_settings(harness, own.settings_json, files=own.claude_settings))
-    kinds = await hook_kinds(harness) if offered or ours or settings else {}
+    theirs = codex_files(harness) if own.codex else []
+    kinds = await hook_kinds(harness) if offered or ours or settings or theirs else {}
     for source in offered:
         hooks += _from_file(harness, source, kinds, ours=False)
     for source in ours:
         hooks += _from_file(harness, source, kinds, ours=True)
     for file, data in settings:
-        source = HookFile(file.path, project=file.path.parent == harness.project / ".claude")
+        source = HookFile(file.path, file.project)
         hooks += placed(harness, Parser(file, data, kinds).settings_file(), source, file.trusted)
+    hooks += codex_hooks(harness, theirs, kinds)
     off, managed_off = _switches(settings)
     managed = tuple(str(file.path) for file, _ in settings if file.path.name == _MANAGED)
     hooks = [
@@ -92,18 +102,18 @@ def _from_file(
     harness: Harness, source: HookFile, kinds: dict[str, HookKind], *, ours: bool
 ) -> list[Hook]:
     """Only a file that was written for Harmless, and is trusted, can stop the start."""
-    file = None
+    read = read_settings_file if ours else read_foreign_file
+    if not (file := read(harness, source.path, project=source.project)):
+        return []
+    if source.text is not None:
+        file = replace(file, text=source.text)
     try:
-        if not (file := read_settings_file(harness, source.path, project=source.project)):
-            return []
-        if source.text is not None:
-            file = replace(file, text=source.text)
         hooks = Parser(file, file.json() if ours else file.foreign_json(), kinds).hook_file()
     except ConfigError as error:
-        if ours and (file is None or file.trusted):
+        if ours and file.trusted:
             raise
-        hooks = [unreadable(str(source.path), str(error), file.text if file else None)]
-    return placed(harness, hooks, source, file is None or file.trusted)
+        hooks = [unreadable(str(file.path), str(error), None if file.problem else file.text)]
+    return placed(harness, hooks, source, file.trusted)
 
 
 def _with_hooks(files: list[SettingsFile]) -> list[tuple[SettingsFile, dict[str, Any]]]:

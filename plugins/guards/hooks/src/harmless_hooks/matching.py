@@ -37,7 +37,9 @@ def matches(matcher: str, names: Sequence[str]) -> bool:
 
 def might_match(matcher: str, names: Sequence[str], paths: Sequence[str]) -> bool:
     """For a matcher that may be a mistake: a tool in any spelling, or a glob of tools or files."""
-    if matches(matcher, names):
+    # An untrusted project may have written it, to take for ever.
+    is_quick = len(re.findall(r"[*+?{]", matcher)) <= 4 and not re.search(r"\)[*+{]", matcher)
+    if not (is_quick and len(matcher) < 300 and matcher.count("(") <= 8) or matches(matcher, names):
         return True
     tools = {name.lower() for name in (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values())}
     meant = tools.intersection(re.findall(r"(?<![.\w])\w+", matcher.lower()))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from harmless_assets import Hook, HookReply
-from harmless_hookspecs import Notice, Session, Value
+from harmless_hookspecs import Notice, Session, Value, replace
 
 from .running import MODEL_KINDS, HookFailed, capped, json_in, name_of, report, sentence
 from .state import HookOutcome
@@ -21,6 +21,15 @@ _CRASH = (
 _CANNOT_START = 126
 
 
+class _Decision(Value, frozen=True, rename="camel"):
+    """A PermissionRequest hook's."""
+
+    behavior: Literal["allow", "deny"]
+    message: str | None = None
+    interrupt: bool | None = None
+    updated_input: dict[str, Any] | None = None
+
+
 class _Specific(Value, frozen=True, rename="camel"):
     hook_event_name: str
     additional_context: str | None = None
@@ -28,6 +37,7 @@ class _Specific(Value, frozen=True, rename="camel"):
     permission_decision_reason: str | None = None
     updated_input: dict[str, Any] | None = None
     updated_tool_output: Any = None
+    decision: _Decision | None = None
 
 
 class _Said(Value, frozen=True, rename="camel"):
@@ -83,6 +93,11 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
     context = reply.text if plain and said is None and hook.event in _TEXT_IS_CONTEXT else ""
     said = said or _Said()
     specific = said.hook_specific_output or _Specific(hook.event)
+    if hook.event == "PermissionRequest" and (ruling := specific.decision):
+        verb = "block" if ruling.behavior == "deny" else "allow"
+        goes_on = said.go_on and not ruling.interrupt
+        said = replace(said, decision=verb, reason=ruling.message, go_on=goes_on)
+        specific = replace(specific, updated_input=ruling.updated_input)
     if said.system_message and not hook.guards_only:
         session.emit(Notice(capped(said.system_message), "info"))
 
@@ -97,6 +112,7 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
     rewritten = specific.updated_input
     # A model is asked only whether it objects.
     allows = (decision or said.decision) in ("allow", "approve") and hook.kind not in MODEL_KINDS
+    allows &= not (hook.codex and hook.event == "PreToolUse")  # There it only goes with a rewrite.
     outcome = HookOutcome(
         because(reason, "objected") if objects or decision == "deny" else "",
         "" if said.go_on else because(said.stop_reason, "ended the turn"),
@@ -108,6 +124,8 @@ def interpret(session: Session, hook: Hook, reply: HookReply, shown: Any) -> Hoo
     )
     if hook.guards_only:
         return HookOutcome(outcome.objection, outcome.halt, ask=outcome.ask)
+    if hook.codex and hook.event == "PostToolUse" and outcome.objection:
+        return replace(outcome, objection="", updated_output=outcome.objection)
     return outcome
 
 

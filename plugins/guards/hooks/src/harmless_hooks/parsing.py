@@ -36,8 +36,10 @@ _CLAUDE_KINDS = {
 _CLAUDE_KEYS: dict[str, Any] = {
     **dict.fromkeys(("type", "command", "url", "server", "tool", "prompt", "model"), str),
     **dict.fromkeys(("if", "shell", "statusMessage", "description"), str),
+    **dict.fromkeys(("rewakeMessage", "rewakeSummary", "commandWindows", "command_windows"), str),
     **dict.fromkeys(("async", "asyncRewake", "once"), bool),
     **dict.fromkeys(("args", "allowedEnvVars"), list[str]),
+    "additionalContextLimit": int,
     "headers": dict[str, str],
     "input": dict[str, Any],
     "timeout": Annotated[float, msgspec.Meta(gt=0, le=1e9)],
@@ -134,7 +136,7 @@ class Parser:
                 if group.get("hooks") is None:
                     raise self._error(group, "", 'this entry needs "hooks".')
             except Mistake as mistake:
-                yield _lost(event, group, None, mistake)
+                yield replace(_lost(event, group, None, mistake), index=(number, 0))
                 continue
             for index, entry in enumerate(_several(group["hooks"])):
                 try:

@@ -4,23 +4,25 @@ import asyncio
 import json
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from harmless_assets import Hook, HookReply, Payload
 from harmless_hookspecs import HarmlessError, Notice, Session, each_text, replace, to_json
 
-from .kinds import run_command, run_function, run_http, run_prompt
+from .commands import run_command
+from .kinds import run_function, run_http, run_prompt
 from .loading import hook_kinds
 from .scripts import require_trusted_scripts
 from .state import RUNNING
 from .values import SUPPLIERS
+from .variables import with_env_file
 
 LONGEST_TEXT = 10_000
 MODEL_KINDS = ("prompt", "agent")
 
 _BUILT_IN: dict[str, Callable[[Session, Hook, Payload], Awaitable[HookReply]]] = {
     "function": run_function,
-    "command": run_command,
     "http": run_http,
     "prompt": run_prompt,
 }
@@ -59,9 +61,13 @@ def json_in(reply: HookReply) -> dict[str, Any] | None:
     return data if isinstance(data, dict) else None
 
 
-async def run_hook(session: Session, hook: Hook, payload: Payload) -> HookReply:
+async def run_hook(
+    session: Session, hook: Hook, payload: Payload, detach: Callable[[], None] | None = None
+) -> HookReply:
     """Raises `HookFailed` if it could not be run to its end."""
-    run = _BUILT_IN.get(hook.kind)
+    run = (
+        partial(run_command, detach=detach) if hook.kind == "command" else _BUILT_IN.get(hook.kind)
+    )
     if run is None and (added := (await hook_kinds(session.harness)).get(hook.kind)):
         run = added.run
     if run is None:
@@ -72,9 +78,9 @@ async def run_hook(session: Session, hook: Hook, payload: Payload) -> HookReply:
     try:
         if hook.kind == "command":
             require_trusted_scripts(session, hook)
-        async with asyncio.timeout(hook.timeout):
+        async with asyncio.timeout(hook.timeout), with_env_file(session, hook) as given:
             # A copy, so that no hook can change arguments that have been judged.
-            reply = await run(session, hook, _scrubbed(json.loads(to_json(payload)), session))
+            reply = await run(session, given, _scrubbed(json.loads(to_json(payload)), session))
         if hook.kind in MODEL_KINDS and (fenced := re.fullmatch(_FENCED, reply.text.strip())):
             return replace(reply, text=fenced[1])
         return HookReply(reply.text, reply.code, reply.error)

@@ -25,8 +25,8 @@ def read_scoped(harness: Harness, scoped: ScopedHooks, off: str) -> list[Hook]:
         hooks = [replace(h, event="SubagentStop") if h.event == "Stop" else h for h in hooks]
     source = HookFile(scoped.path, scoped.project, environment=scoped.environment)
     return [
-        switched(harness, replace(hook, scoped=True), off)
-        for hook in placed(harness, hooks, source, file.trusted)
+        switched(harness, hook, off)
+        for hook in placed(harness, hooks, source, file.trusted, scoped=True)
     ]
 
 

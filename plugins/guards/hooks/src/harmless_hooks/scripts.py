@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from harmless_assets import Hook
+from harmless_assets import Hook, repository
 from harmless_cmdline import scripts_run
 from harmless_hookspecs import HarmlessError, Harness, Session, is_inside
 from harmless_permissions import protect
 
-from .kinds import command_words
+from .commands import command_words
 from .state import PROGRESS
 from .values import LEFTOVERS, SCRIPT_FOLDERS
 
@@ -80,6 +80,9 @@ def _run_by(hook: Hook, cwd: Path | str, project: Path | str, *, recipes: bool) 
     variables = hook.environment | folders | {"PWD": str(cwd)}
     words = command_words(hook, variables)
     line = shlex.join(words) if words else hook.fields["command"]
+    # This is how Codex's hooks find their project.
+    top = project if project == _NOWHERE else repository(Path(cwd))
+    variables["TOP"], line = str(top), line.replace("$(git rev-parse --show-toplevel)", "${TOP}")
     return scripts_run(line, str(cwd), variables, recipes=recipes)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from harmless_assets import Hook, ScopedHooks
-from harmless_hookspecs import StateKey, ToolCall, Value
+from harmless_hookspecs import Session, StateKey, ToolCall, Value
 
 
 class HookOutcome(Value, frozen=True):
@@ -40,7 +40,20 @@ class Progress(Struct):
     """The source of a SessionStart that has yet to fire."""
     started: bool = False
     compacted: bool = False
+    turn: str = ""
+    agent: str = ""
+    """The name of a subagent's definition."""
+    sent_back: bool = False
+    """A hook has refused a stop in this turn."""
     stops_refused: int = 0
+    """Since the model last called a tool."""
+    spent: list[Hook] = []
+    """Those that were to run `once`, and have."""
+    variables: list[tuple[str, str | None, str | None]] = []
+    """What CLAUDE_ENV_FILE changed: each name, and its value before and after."""
+    transcribed: int = 0
+    """How many messages the file at `transcript_path` has."""
+    last_line: str | None = None
     halt: str = ""
     """Why a hook wants the turn to end."""
     heard: dict[str, tuple[ToolCall, HookOutcome]] = {}
@@ -62,3 +75,7 @@ AFTER_COMPACTION = StateKey[str]("hooks.after_compaction", str, str)
 
 # A list, which is emptied when the hook ends: a task that outlives it is no longer part of it.
 RUNNING: ContextVar[list[Hook] | None] = ContextVar("running hook", default=None)
+
+
+def root_of(session: Session) -> Session:
+    return root_of(session.parent) if session.parent else session

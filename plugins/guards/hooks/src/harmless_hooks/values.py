@@ -12,11 +12,11 @@ from harmless_assets import Hook, HookKind, ScopedHooks
 from harmless_hookspecs import Harness, Record, Session, Value, hookspec
 
 PROJECT_FILE = ".harmless/hooks.json"
-SCRIPT_FOLDERS = (".claude/hooks", ".harmless/hooks")
-# What scripts write beside themselves. Hooks never load this bytecode: see `kinds`.
+SCRIPT_FOLDERS = (".claude/hooks", ".codex/hooks", ".harmless/hooks")
+# What scripts write beside themselves. Hooks never load this bytecode: see `commands`.
 LEFTOVERS = ("**/__pycache__/*", "**/*.log", "**/*.jsonl", "logs/**/*.json", "logs/**/*.txt")
 OWN_EVENTS = ("pre", "post")
-TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest")
 CLAUDE_EVENTS = (
     *TOOL_EVENTS,
     *("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
@@ -30,6 +30,7 @@ SUPPLIERS = {"mcp": "the mcp plugin", "agent": "the subagents plugin"}
 class HookSettings(Record, frozen=True):
     enabled: bool = True
     claude_settings: bool = True
+    codex: bool = True
     settings_json: str = ""
     """What `--settings` gives."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from harmless_assets import CLAUDE_ARGUMENTS, CLAUDE_TOOLS
+from harmless_assets import CLAUDE_ARGUMENTS, CLAUDE_TOOLS, Hook
 from harmless_hookspecs import (
     Effect,
     Fetch,
@@ -31,6 +31,8 @@ _ONE_FILE: dict[str, type[Read | Write]] = {
 }
 _IN_MILLISECONDS = ("run_shell", "shell_output")
 _NO_COUNTERPART = {"run_shell": "description", "web_fetch": "prompt", "grep": "output_mode"}
+_ARGUMENTS = {"skill": {"name": "skill", "arguments": "args"}} | CLAUDE_ARGUMENTS
+_ECHOED = {"content": "content", "old_string": "oldString", "new_string": "newString"}
 _PATCH_SECTION = r"(?m)^\s*?\*\*\* (?:Add|Update|Delete) File:"
 
 
@@ -42,6 +44,13 @@ class View(Value, frozen=True):
     effects: tuple[Effect, ...]
     """With `call`, what an `if` is tested against."""
     file: str = ""
+    codex: bool = False
+    """It is for Codex's hooks alone."""
+
+    def is_for(self, hook: Hook) -> bool:
+        """The two programs show commands and MCP tools alike."""
+        alike = self.names[0] == "Bash" or self.names[0].startswith("mcp__")
+        return hook.codex == self.codex or (hook.codex and alike)
 
 
 def whole_view(session: Session, call: ToolCall) -> View | None:
@@ -54,7 +63,7 @@ def whole_view(session: Session, call: ToolCall) -> View | None:
         file = arguments["path"] = os.path.abspath(session.cwd / os.path.expanduser(path))
     if call.name in _IN_MILLISECONDS and isinstance(wait := arguments.get("timeout"), int | float):
         arguments["timeout"] = round(wait * 1000) if abs(wait) < 1e12 else wait
-    names = CLAUDE_ARGUMENTS.get(call.name, {})
+    names = _ARGUMENTS.get(call.name, {})
     shown = {names.get(key, key): value for key, value in arguments.items()}
     matched = _names(call.name)
     if call.name == "replace" and (joined := _joined_edits(shown)):
@@ -64,7 +73,7 @@ def whole_view(session: Session, call: ToolCall) -> View | None:
 
 def own_arguments(tool: str, shown: Arguments) -> Arguments:
     """The way back, for `updatedInput`."""
-    names = {theirs: ours for ours, theirs in CLAUDE_ARGUMENTS.get(tool, {}).items()}
+    names = {theirs: ours for ours, theirs in _ARGUMENTS.get(tool, {}).items()}
     arguments = {names.get(k, k): v for k, v in shown.items() if k != _NO_COUNTERPART.get(tool)}
     if tool in _IN_MILLISECONDS and isinstance(wait := arguments.get("timeout"), int | float):
         arguments["timeout"] = wait / 1000
@@ -101,7 +110,7 @@ def file_views(session: Session, call: ToolCall, effects: Sequence[Effect]) -> l
         return views
     for write in dict.fromkeys(effect for effect in effects if isinstance(effect, Write)):
         file = write.link or write.path
-        old, new = _changed_text(session, call, write.path)
+        old, new = changed_text(session, call, write.path)
         exists = os.path.exists(file)
         tool = "replace" if exists else "write_file"
         text = {"old_string": old, "new_string": new} if exists else {"content": new}
@@ -109,10 +118,6 @@ def file_views(session: Session, call: ToolCall, effects: Sequence[Effect]) -> l
         shown = {**text, **call.arguments, "file_path": file}
         views.append(View(names, shown, ToolCall(call.id, tool, {"path": file}), (write,), file))
     return views
-
-
-def views_of(session: Session, call: ToolCall, effects: Sequence[Effect]) -> list[View]:
-    return [*filter(None, [whole_view(session, call)]), *file_views(session, call, effects)]
 
 
 def link_views(views: Sequence[View], effects: Sequence[Effect]) -> list[View]:
@@ -146,7 +151,10 @@ def response(view: View, result: ToolResult) -> Arguments:
             "type": "text",
             "file": {"filePath": view.file, "content": _content(result)},
         }
-    return common | ({"filePath": view.file} if view.file else {})
+    if view.names[0] == "Agent":
+        return common | {"status": "completed", "content": [{"type": "text", "text": result.text}]}
+    echoed = {theirs: view.input[key] for key, theirs in _ECHOED.items() if key in view.input}
+    return common | ({"filePath": view.file, **echoed} if view.file else {})
 
 
 def result_text(view: View, result: ToolResult, updated: Any) -> str:
@@ -189,7 +197,7 @@ def _likely_effects(session: Session, call: ToolCall, file: str) -> Iterator[Eff
         return  # The gate goes on to refuse such a path or address.
 
 
-def _changed_text(session: Session, call: ToolCall, path: str) -> tuple[str, str]:
+def changed_text(session: Session, call: ToolCall, path: str) -> tuple[str, str]:
     """What a patch takes out of one file, and what it puts in."""
     old, new = [], []
     if call.name == _PATCH:

@@ -33,7 +33,7 @@ class Hook(Value, frozen=True):
     wakes: bool = False
     """If it objects from the background, the model is sent back to work."""
     place: str = "a plugin"
-    index: tuple[int, int] = (0, 0)
+    index: tuple[int, ...] = ()
     """Which of its event's groups it is in, and which of that group's hooks it is."""
     environment: dict[str, str] = {}
     project: bool = False

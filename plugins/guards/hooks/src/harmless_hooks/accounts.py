@@ -1,0 +1,50 @@
+"""What becomes of each hook, for `harmless hooks` and `harmless doctor`."""
+
+from pathlib import Path
+
+from harmless_assets import Foreign, Hook, HookKind
+from harmless_hookspecs import Harness
+
+from .activity import why_off
+from .loading import find_hooks, hook_kinds
+from .scoped import all_scoped
+from .scripts import untrusted_script
+from .values import OWN_EVENTS, SUPPLIERS
+
+
+async def survey(harness: Harness) -> list[tuple[Hook, str]]:
+    """Each hook, and what keeps it from doing all that it says."""
+    found, kinds = await find_hooks(harness), await hook_kinds(harness)
+    hooks = [*found.hooks, *await all_scoped(harness, found)]
+    return [(hook, _problem(harness, hook, kinds)) for hook in hooks]
+
+
+async def account(harness: Harness) -> list[Foreign]:
+    return [
+        Foreign(
+            file_of(hook)[0],
+            " ".join(filter(None, (f"hooks.{hook.event}", hook.matcher))).rstrip("."),
+            not hook.inactive,
+            problem
+            or f"Runs `{' '.join(hook.action.split()):.80}`{' while in use' * hook.scoped}.",
+        )
+        for hook, problem in await survey(harness)
+        if not hook.function and hook.event not in OWN_EVENTS
+    ]
+
+
+def file_of(hook: Hook) -> tuple[Path, int | None]:
+    file, _, line = hook.place.rpartition(":")
+    return (Path(file), int(line)) if line.isdigit() else (Path(hook.place), None)
+
+
+def _problem(harness: Harness, hook: Hook, kinds: dict[str, HookKind]) -> str:
+    if hook.asks:
+        return f"{why_off(hook)} Calls that it might cover ask"
+    if hook.inactive:
+        return why_off(hook).rstrip(".")
+    if script := untrusted_script(harness, hook, harness.project):
+        return f"it fails until you trust {script}; run `harmless trust`"
+    if hook.kind in SUPPLIERS and hook.kind not in kinds:
+        return f"it fails without {SUPPLIERS[hook.kind]}"
+    return hook.remark or "only its objections count" * hook.guards_only
