@@ -85,6 +85,11 @@ def test_lists_add_up_so_that_no_layer_can_drop_an_entry(kit, monkeypatch):
 async def test_a_mistake_gets_its_file_its_key_and_the_nearest_valid_one(kit, where, text, words):
     path = kit.write(kit.home / "config.toml" if where == "user" else ".harmless/config.toml", text)
     kit.add(GARDEN)
+    if where == "project":
+        await kit.session()
+        assert [word for word in [str(path), *words] if word not in kit.notices[0]] == []
+        kit.harness.trust.grant(kit.harness.trust.changes())
+        await kit.stop()
     with pytest.raises(ConfigError) as caught:
         await kit.session()
     assert [word for word in [str(path), *words] if word not in str(caught.value)] == []

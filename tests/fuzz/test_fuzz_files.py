@@ -25,7 +25,7 @@ from harmless_hookspecs import (
     to_json,
 )
 from harmless_instructions import tracking
-from harmless_instructions.loading import mentioned_paths
+from harmless_instructions.mentions import mentioned_paths
 from harmless_iterate.documents import RUBRIC, SPEC, load_rubric, load_spec
 from harmless_mcp.definitions import parse_entry
 from harmless_media.notebooks import parse as parse_notebook
@@ -180,7 +180,8 @@ def test_rigs(text):
     cases=150,
 )
 def test_hook_files(text):
-    for hook in Parser(SettingsFile(Path("hooks.json"), text, True), {}).hook_file():
+    file = SettingsFile(Path("hooks.json"), text, True)
+    for hook in Parser(file, file.foreign_json(), {}).hook_file():
         hook_matches(hook.matcher, ["Edit"])
 
 

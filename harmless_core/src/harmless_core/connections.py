@@ -62,8 +62,8 @@ class Connections:
                 for name, preset in provider.presets.items()
             }
             found = {
-                name: _completed(name, _from_environment(own), presets)
-                for name, own in settings.connections.items()
+                name: _completed(name, _from_environment(settings.connections[name]), presets)
+                for name in sorted(settings.connections, key=self._is_supplied)
             }
             ranked = sorted(presets, key=lambda name: (self._is_secondary(presets[name]), name))
             found |= {name: presets[name] for name in ranked if name not in found}
@@ -210,6 +210,9 @@ class Connections:
             f"No model is chosen. {by_key} --model CONNECTION/MODEL, or set `model` in "
             f"{self._harness.startup.user_file}. `harmless models` lists the choices."
         )
+
+    def _is_supplied(self, name: str) -> bool:
+        return self._harness.config.source_of(("connections", name, "provider")) == "supplied"
 
     def _is_secondary(self, connection: Connection) -> bool:
         provider = (self._providers or {}).get(connection.provider or "")

@@ -125,12 +125,15 @@ class Dispatcher:
         return winners
 
     def at_once(self, hook: str, arguments: Arguments, kind: Any) -> list[Any]:
-        """The answers to a hook that cannot wait. A failure is reported."""
+        """The answers to a hook that cannot wait. A failure is reported, unless `strict`."""
         answers = []
+        on_failure: OnFailure = "raise" if self._on_failure == "raise" else "report"
         for found in self.implementations(hook):
             try:
-                answer = finish(self.call(found, arguments, kind, "report"), hook)
+                answer = finish(self.call(found, arguments, kind, on_failure), hook)
             except HarmlessError as error:
+                if on_failure == "raise":
+                    raise
                 self.report(found.plugin_name, hook, error)
             else:
                 answers += [] if answer is None else [answer]

@@ -30,7 +30,7 @@ __all__ = ["COMMAND", "Kit", "ScriptedModel", "isolated_home", "kit"]
 def isolated_home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     """A new HOME and HARMLESS_HOME, in an environment with no keys, proxies or base URLs."""
     for name in list(os.environ):
-        ours = name.startswith(("HARMLESS_", "XDG_", "GIT_"))
+        ours = name.startswith(("HARMLESS_", "XDG_", "GIT_", "CLAUDE_", "CODEX_"))
         if (
             ours
             or sounds_secret(name)

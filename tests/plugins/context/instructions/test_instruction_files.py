@@ -244,3 +244,36 @@ async def test_the_shell_command_needs_no_model_and_leaves_no_session(kit):
     ]
     assert json.loads(kit.run("instructions", "--json").stdout)[2]["globs"] == ["*.py"]
     assert not list(kit.home.rglob("messages.jsonl"))
+
+
+async def test_claude_codes_other_files_and_codexs_override(kit, sent):
+    kit.settings["instructions.claude_md"] = "always"
+    for name in ("CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "AGENTS.override.md"):
+        kit.write(name, f"={name.replace('.', '').replace('/', '')}")
+    kit.write(".claude/rules/above.md", "=above")
+    kit.write(".claude/rules/inner.md", "---\npaths: [inner/*.py]\n---\n=scoped")
+    kit.write("inner/AGENTS.override.md", "\n")
+    kit.write("inner/AGENTS.md", "=inner")
+    kit.write("inner/deep/.claude/rules/a.md", "---\npaths: ['*.txt']\n---\n=nested")
+    kit.write("inner/.claude/rules/barred.md", "=barred")
+    kit.settings["instructions.exclude"] = ["**/barred.md"]
+    kit.project /= "inner"
+    kit.enable("read")
+    first = ["claudeCLAUDEmd", "CLAUDElocalmd", "AGENTSoverridemd", "inner", "above"]
+    assert await sent.words() == first
+    for name in ("a.py", "deep/a.txt"):
+        await kit.call("read_file", path=str(kit.write(name, "")))
+    assert await sent.words() == [*first, "scoped", "nested"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_told"), [("Use tabs.", True), ("# Notes\n@AGENTS.md\n", False), (None, False)]
+)
+async def test_a_claude_md_that_is_left_out_gets_a_notice(kit, sent, text, is_told):
+    agents = kit.write("AGENTS.md", "=agents")
+    if text:
+        kit.write("CLAUDE.md", text)
+    else:
+        (kit.project / "CLAUDE.md").symlink_to(agents)
+    await sent.words()
+    assert ["instructions.claude_md always" in text for text in kit.notices] == [True] * is_told

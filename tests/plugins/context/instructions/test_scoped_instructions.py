@@ -142,7 +142,7 @@ async def test_too_many_rules_are_reported(kit, sent):
     for number in range(501):
         kit.write(f".claude/rules/{number}.md", f"={number}")
     assert len(await sent.words()) == 500
-    assert "only 500 of its rules" in kit.notices[0]
+    assert "only 500 rules" in kit.notices[0]
 
 
 @pytest.mark.parametrize(

@@ -110,19 +110,87 @@ async def test_a_bad_rule_is_an_error_with_its_file_and_line(kit, verdict, rule,
     assert advice in str(error.value)
 
 
+def _rules(**permissions):
+    return json.dumps({"permissions": permissions})
+
+
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "named", "asked"),
     [
-        ('{"permissions": {"deny": [\n"Raed(.env)"]}}', r"json:2: .*'Read'"),
-        ('{"permissions": {\n"denny": []}}', r"json:2: .*'deny'"),
-        ('{"permissions": {"deny": "Bash"}}', "Expected `array`"),
-        ('{\n"permissions": {,}}', "json:2: this is not valid JSON"),
+        (_rules(allow=["WebFetch(https://a.org/*)", "Bash(", 3]), "https://a.org/*", ""),
+        (_rules(deny=["WebFetch(https://a.org/*)"]), "https://a.org/*", "a"),
+        (_rules(deny=["WebFetch(a.org)"]), "WebFetch(a.org)", "a b"),
+        (_rules(deny=["Raed(.env)"]), "Raed", "env txt"),
+        (_rules(ask=["Bash(git push *"]), "git push", "ls"),
+        (_rules(deny=["Bash(rm \u2013rf *)"]), "rf", "ls"),
+        (_rules(deny=["Bsh"]), "Bsh", "ls"),
+        (_rules(deny=[["Edit(a)"]]), "Edit(a)", "write"),
+        (_rules(deny=[7]), "7", "ls write env txt a b"),
+        (_rules(Denny=["Bash(ls *)"]), "Denny", "ls"),
+        ('{"permissions": {"deny": ["Read(.env)" "x"]}}', "not valid JSON", "ls write env a b"),
+        ('{"hooks": {"PreToolUse": [}', "not valid JSON", "ls write a b"),
+        ('{"theme": ', "not valid JSON", ""),
+        (_rules(deny=["Bash(ls)"]).encode("utf-16"), "UTF-8", "ls write env txt a b"),
+    ],
+    ids=lambda value: str(value)[:50],
+)
+async def test_a_mistake_in_claude_codes_file_is_named_and_what_it_might_cover_asks(
+    kit, verdict, text, named, asked
+):
+    kit.settings["permissions.mode"] = "always-approve"
+    kit.write(Path.home() / ".claude/settings.json", text)
+    calls = {
+        "ls": {"command": "ls /dev/null"},
+        "write": {"write": "a.py"},
+        "env": {"read": ".env"},
+        "txt": {"read": "a.txt"},
+        "a": {"fetch": "a.org"},
+        "b": {"fetch": "b.org"},
+    }
+    found = {name: await verdict(**call) for name, call in calls.items()}
+    if named == "Raed" or "txt" in asked:  # A command's files are reads too.
+        del found["ls"]
+    assert found == {name: "person" if name in asked.split() else "allow" for name in found}
+    assert named in kit.notices[0] and "settings.json" in kit.notices[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['{"permissions": {"deny": ["Bash(ls)",],}, // why\n}', _rules(deny="Bash(ls)", ask=None)],
+)
+async def test_a_restriction_whose_meaning_is_plain_holds(kit, verdict, text):
+    kit.write(".claude/settings.json", text)
+    assert (await verdict("ls"), await verdict("pwd"), kit.notices[1:]) == ("deny", "allow", [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[permissions]\ndeny = ["Bash(ls"]',
+        '[permissions]\ndeny = "Bash(ls)"',
+        '[permissions]\ndeny = ["Bash(ls)"',
+        '[permissions]\ndeny = ["Bsh"]',
+        '[permissions]\ndangerous = "ls"',
     ],
 )
-async def test_mistakes_in_claude_codes_files(kit, verdict, text, message):
-    kit.write(".claude/settings.json", text)
-    with pytest.raises(ConfigError, match=message):
-        await kit.session()
+async def test_a_strangers_broken_restriction_asks(kit, verdict, text):
+    kit.write(".harmless/config.toml", text)
+    assert await verdict("ls") == "person"
+
+
+async def test_the_local_settings_of_the_repository_hold_in_a_folder_of_it(kit, verdict):
+    kit.write(".git/HEAD", "")
+    claude(kit, ".claude/settings.local.json", deny=["Bash(ls)"])
+    kit.project = kit.write("inner/a", "").parent
+    assert await verdict("ls") == "deny"
+
+
+async def test_approving_everything_can_be_barred(kit, verdict):
+    kit.settings["permissions.mode"] = "always-approve"
+    claude(kit, ".claude/settings.json", disableBypassPermissionsMode="disable")
+    assert await verdict(fetch="a.org") == "ask"
+    assert await (await kit.session()).run_command("/mode always-approve") == 2
+    assert "disableBypassPermissionsMode" in kit.notices[-1]
 
 
 async def test_a_rule_for_a_tool_that_is_not_installed_is_a_warning(kit, verdict):

@@ -8,9 +8,10 @@ import click
 from harmless_hookspecs import CommandContext, Session, replace
 from harmless_plumbing import Shown, Verb
 
+from .globs import glob_problem
 from .loading import Entry, Loader
 from .places import NAMES, folders_down_to
-from .tracking import glob_problem, load
+from .tracking import load
 
 
 @click.command(cls=Verb)

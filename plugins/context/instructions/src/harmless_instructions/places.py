@@ -2,14 +2,15 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harmless_hookspecs import is_inside
 from harmless_plumbing import real_path
 
-CLAUDE_MD = "CLAUDE.md"
-NAMES = (CLAUDE_MD, "AGENTS.md", "HARMLESS.md", ".harmless/HARMLESS.md")
+FOR_CLAUDE = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+AGENTS_MD, OVERRIDE = "AGENTS.md", "AGENTS.override.md"
+NAMES = (*FOR_CLAUDE, AGENTS_MD, OVERRIDE, "HARMLESS.md", ".harmless/HARMLESS.md")
 RULES = ".claude/rules"
 
 
@@ -25,8 +26,22 @@ def folders_down_to(cwd: Path) -> list[Path]:
     return [f for f in reversed(folders) if f == cwd or not f.stat().st_mode & stat.S_ISVTX]
 
 
-def files_in(folder: Path) -> list[tuple[str, Path]]:
-    return [(name, folder / name) for name in NAMES if os.path.lexists(f"{folder}/{name}")]
+def files_in(folder: Path, fallbacks: Sequence[str] = ()) -> list[tuple[str, Path]]:
+    names = [name for name in NAMES if _has(folder, name)]
+    if AGENTS_MD not in names and OVERRIDE not in names:
+        names += [name for name in fallbacks if "/" not in name and _has(folder, name)][:1]
+    return [(name, folder / name) for name in names]
+
+
+def has_rules(folder: Path) -> bool:
+    return _has(folder, RULES)
+
+
+def _has(folder: Path, name: str) -> bool:
+    """What is in the home folder's `.claude` is personal, and needs the user's consent."""
+    return os.path.lexists(f"{folder}/{name}") and not (
+        name.startswith(".claude/") and folder == home()
+    )
 
 
 def may_lead_to(target: Path, folder: Path, cwd: Path) -> bool:
@@ -45,13 +60,13 @@ def may_lead_to(target: Path, folder: Path, cwd: Path) -> bool:
     return target.suffix.lower() == ".md"
 
 
-def rule_files(cwd: Path) -> Iterator[Path]:
+def rule_files(top: Path, boundary: Path) -> Iterator[Path]:
     """Also yields each folder that leads outside, so that it can be reported."""
-    waiting = [cwd / RULES] if os.path.isdir(cwd / RULES) else []
+    waiting = [top] if os.path.isdir(top) else []
     visited = set()
     while waiting:
         folder = waiting.pop()
-        if not is_inside(target := real_path(folder), [cwd]):
+        if not is_inside(target := real_path(folder), [boundary]):
             yield folder
         elif target not in visited:
             visited.add(target)

@@ -1,9 +1,7 @@
 """Following tool calls into nested folders and the paths of rules."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from harmless_hookspecs import (
     Effect,
@@ -17,9 +15,10 @@ from harmless_hookspecs import (
     printable,
 )
 
-from .loading import Loader
+from .globs import glob_problem, matches
+from .loading import InstructionSettings, Loader
 from .passing import listed_in, named_by
-from .places import NAMES, RULES, files_in
+from .places import NAMES, RULES, files_in, has_rules
 
 _FOLDERS = StateKey[list[str]]("instructions.folders", list[str], list)
 _RULES = StateKey[list[str]]("instructions.rules", list[str], list)
@@ -27,10 +26,6 @@ _TRACKER = StateKey["Tracker | None"]("instructions.tracker", object, lambda: No
 
 _MOST_NOTICES = 5
 _MOST_IN_PASSING, _MOST_NAMED = 3, 20
-_MOST_EXPANSIONS = 1000
-_LONGEST_SPELT_OUT = 50_000
-# Matching takes time to the power of this.
-_MOST_WILDCARDS = 7
 
 
 async def load(session: Session) -> Loader:
@@ -39,19 +34,10 @@ async def load(session: Session) -> Loader:
     return loader
 
 
-def glob_problem(globs: Sequence[str]) -> str:
-    found = unusable(globs)
-    return (
-        f"the glob {found[0][:80]!r} is invalid or too complex, and matches nothing"
-        if found
-        else ""
-    )
-
-
 class Tracker:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._waiting: dict[str, tuple[str, ...]] | None = None
+        self._waiting: dict[str, tuple[str, tuple[str, ...]]] | None = None
         self._seen: set[str] = set()
         self._told: set[str] = set()
         self._named: set[str] = set()
@@ -66,11 +52,20 @@ class Tracker:
     async def sections(self) -> list[Section]:
         loader = await load(self._session)
         entries = loader.report()
-        self._waiting = {e.path: e.globs for e in entries if e.status == "waiting"}
+        self._waiting = {
+            entry.path: (os.path.join(loader.bases[entry.path], ""), entry.globs)
+            for entry in entries
+            if entry.status == "waiting"
+        }
         # The files may have changed since, or the branch.
         self._seen.clear()
         for entry in [entry for entry in entries if entry.problem][:_MOST_NOTICES]:
             self._tell(entry.path + " is skipped" * (entry.status == "skipped"), entry.problem)
+        if names := ", ".join(await loader.left_out()):
+            self._say(
+                f"{names}: left out, as the model is not Claude. To send such files to any model, "
+                "run `harmless config set instructions.claude_md always`, or `never` to end this."
+            )
         return loader.sections
 
     async def touch(self, effects: Sequence[Effect], output: str) -> None:
@@ -90,7 +85,7 @@ class Tracker:
                 self._session.refresh()
             for path in filter(None, (effect.path, effect.link)):
                 if path not in self._seen:
-                    self._meet(path, real=path == effect.path)
+                    await self._meet(path, real=path == effect.path)
         if base and "/" in output:
             self._pass_through(listed_in(output, base))
 
@@ -113,34 +108,36 @@ class Tracker:
         """The folders not met before, on the way to these paths, that have instruction files."""
         cwd = self._session.cwd
         root, folders = os.path.join(cwd, ""), []
+        fallbacks = self._session.harness.settings(InstructionSettings).fallback_names
         for path in (path for path in paths if path.startswith(root)):
             relative = path.removeprefix(root)
             innermost = relative if os.path.isdir(path) else os.path.dirname(relative)
-            folders += [f for f in self._unseen_folders(root, innermost) if files_in(cwd / f)]
+            unseen = self._unseen_folders(root, innermost)
+            folders += [f for f in unseen if files_in(cwd / f, fallbacks) or has_rules(cwd / f)]
         return folders
 
-    def _meet(self, path: str, *, real: bool) -> None:
-        if real:
-            self._add(_FOLDERS, self._instructed([path]))
+    async def _meet(self, path: str, *, real: bool) -> None:
+        if real and (folders := self._instructed([path])):
+            self._add(_FOLDERS, folders)
+            if any(has_rules(self._session.cwd / folder) for folder in folders):
+                await self.sections()  # One of those rules may be about this very file.
         if self._waiting and not os.path.isdir(path):
-            root = os.path.join(self._session.cwd, "")
-            if path.startswith(root):
-                self._add(_RULES, list(self._rules_for(path.removeprefix(root))))
+            self._add(_RULES, list(self._rules_for(path)))
         self._seen.add(path)
 
     def _unseen_folders(self, root: str, folder: str) -> Iterator[str]:
         while folder and (key := f"{root}{folder}/") not in self._seen:
             self._seen.add(key)
-            # Its HARMLESS.md belongs to the folder above.
-            if os.path.basename(folder) != ".harmless":
+            # Their files belong to the folder above.
+            if os.path.basename(folder) not in (".harmless", ".claude"):
                 yield folder
             folder = os.path.dirname(folder)
 
     def _rules_for(self, path: str) -> Iterator[str]:
-        for name, globs in (self._waiting or {}).items():
+        for name, (base, globs) in (self._waiting or {}).items():
             if problem := glob_problem(globs):
                 self._tell(name, problem)
-            if matches(globs, path):
+            if path.startswith(base) and matches(globs, path.removeprefix(base)):
                 yield name
 
     def _add(self, key: StateKey[list[str]], names: list[str]) -> None:
@@ -150,7 +147,9 @@ class Tracker:
             self._session.refresh()
 
     def _tell(self, subject: str, problem: str) -> None:
-        text = f"{subject}: {problem}. See `harmless instructions`."
+        self._say(f"{subject}: {problem}. See `harmless instructions`.")
+
+    def _say(self, text: str) -> None:
         if text not in self._told and self._session.parent is None:
             self._told.add(text)
             self._session.emit(Notice(text))
@@ -158,29 +157,3 @@ class Tracker:
 
 def _is_instruction_file(path: str) -> bool:
     return os.path.basename(path) in NAMES or f"/{RULES}/" in path
-
-
-def matches(globs: Iterable[str], path: str) -> bool:
-    return any(pattern.match(path) for glob in globs for pattern in _compiled(glob))
-
-
-def unusable(globs: Iterable[str]) -> list[str]:
-    """Those that are invalid or too complex. They match nothing, and the others still work."""
-    return [glob for glob in globs if not _compiled(glob)]
-
-
-@lru_cache(maxsize=4096)
-def _compiled(text: str) -> tuple[re.Pattern[str], ...]:
-    from wcmatch import glob  # noqa: PLC0415
-
-    text = text.removeprefix("./").lstrip("/") + "**" * text.endswith("/")
-    flags = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB
-    if not (limit := min(_MOST_EXPANSIONS, _LONGEST_SPELT_OUT // max(len(text), 1))):
-        return ()
-    try:
-        sources, _ = glob.translate(text, flags=flags, limit=limit)
-        if any(source.count("*?") > _MOST_WILDCARDS for source in sources):
-            return ()
-        return tuple(map(re.compile, sources))
-    except Exception:  # wcmatch does not export the exception for its limit.
-        return ()

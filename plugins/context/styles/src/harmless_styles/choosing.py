@@ -4,7 +4,14 @@ import os
 import re
 from pathlib import Path
 
-from harmless_assets import AssetError, AssetFolder, added_folders, parse_document, read_whole_text
+from harmless_assets import (
+    AssetError,
+    AssetFolder,
+    added_folders,
+    claude_home,
+    parse_document,
+    read_whole_text,
+)
 from harmless_hookspecs import (
     ConfigError,
     Harness,
@@ -81,7 +88,7 @@ async def read_styles(harness: Harness) -> list[OutputStyle]:
 
 async def _folders(harness: Harness) -> list[AssetFolder]:
     """Weakest first."""
-    homes = (Path.home() / ".claude", harness.data_dirs[0], *harness.config_dirs)
+    homes = (claude_home(), harness.data_dirs[0], *harness.config_dirs)
     own = {top / FOLDER: AssetFolder(top / FOLDER, "user") for top in homes}
     for name in (".claude", ".harmless") if harness.has_project else ():
         path = harness.project / name / FOLDER

@@ -124,13 +124,6 @@ REFUSED = (
         refused=True,
     ),
     Option(
-        "--profile",
-        "",
-        "Use --identity NAME, or another HARMLESS_HOME.",
-        aliases=("exec -p",),
-        refused=True,
-    ),
-    Option(
         "--oss",
         "",
         "Use --model ollama/MODEL or lm-studio/MODEL.",

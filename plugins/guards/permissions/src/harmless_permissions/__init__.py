@@ -10,6 +10,7 @@ from harmless_hookspecs import (
     Allow,
     Approval,
     Ask,
+    ConfigError,
     Deny,
     Effect,
     Event,
@@ -41,6 +42,7 @@ from harmless_hookspecs import (
 from .answers import remember, with_lasting_answers
 from .case import Case, bare_host, rule_applies
 from .flags import translate
+from .foreign import Reading, near_tools
 from .grants import GRANTS, is_from_command, note_command, wider_grants
 from .judging import allowance, allows_any_command, refusal_unconfined, restriction
 from .modes import (
@@ -54,7 +56,14 @@ from .modes import (
 )
 from .offering import chosen_tools, taken_away, tool_limit
 from .protected import PROTECTED_NAMES, protect, protected_paths
-from .rulebook import PROJECT_RULES, BaseMode, PermissionSettings, rulebook_of, settings_of
+from .rulebook import (
+    PROJECT_RULES,
+    BaseMode,
+    PermissionSettings,
+    RuleHooks,
+    rulebook_of,
+    settings_of,
+)
 from .rules import check_server_tool, check_tool_name, names_a_stranger, parse_rule
 from .shell import refine
 from .tool_lists import ToolList, split_item
@@ -84,6 +93,11 @@ _LIMITS = ("permissions.tools", "permissions.disallowed_tools")
 _STEPS = StateKey[int]("permissions.steps", int, int, "process")
 _TAKEN = StateKey[list[str]]("permissions.taken", list, list, "process")
 _APPROVED = StateKey[set[str]]("permissions.approved", set, set, "process")
+
+
+@hookimpl
+def register_hookspecs() -> list[object]:
+    return [RuleHooks]
 
 
 @hookimpl
@@ -178,11 +192,19 @@ async def session_opened(session: Session, how: Opening) -> None:
         paths = (str(harness.project / os.path.expanduser(path)) for path in named)
         protect(session, paths, "A flag or a setting names it, and it can make Harmless run code.")
     chosen = (parse_rule(item, True, "--tools") for item in chosen_tools(harness) or ())
-    for rule in (*(rule for _, rule in rulebook_of(session)), *chosen):
+    book, misspelt = rulebook_of(session), Reading()
+    for action, rule in (*book, *(("allow", rule) for rule in chosen)):
         if names_a_stranger(rule):
             known = [*await session.tools(), *session.state(_TAKEN).get()]
-            if warning := check_tool_name(rule, known):
-                harness.warn(warning)
+            try:
+                if warning := check_tool_name(rule, known):
+                    harness.warn(warning)
+            except ConfigError as error:
+                if not rule.foreign:
+                    raise
+                meant = [] if action == "allow" else near_tools(rule.tool, known)
+                misspelt.stand_in(str(error), meant, rule.origin)
+    book.take(harness, misspelt)
 
 
 @hookimpl

@@ -72,7 +72,7 @@ def _protecting(values: Sequence[str]) -> dict[str, Any]:
 
 def _from_settings(harness: Harness, value: str) -> dict[str, Any]:
     text = inline_or_named(value)
-    data = SettingsFile(Path("the settings"), text, True).json()
+    data = SettingsFile(Path("the settings"), text, True).foreign_json()
     if not isinstance(data, dict):
         raise ConfigError("the settings must be a JSON object, as in Claude Code's settings.json.")
     for key in (key for key in _INSTEAD if data.get(key)):
@@ -82,8 +82,6 @@ def _from_settings(harness: Harness, value: str) -> dict[str, Any]:
     settings = {ours: data[theirs] for theirs, ours in _SETTINGS.items() if theirs in data}
     permissions = data.get("permissions")
     mode = permissions.get("defaultMode") if isinstance(permissions, dict) else None
-    if isinstance(permissions, dict) and permissions.get("disableBypassPermissionsMode"):
-        harness.warn("--settings: Harmless does not apply disableBypassPermissionsMode.")
     if mode == "bypassPermissions":
         harness.warn(
             "--settings: a file cannot turn on bypassPermissions. "

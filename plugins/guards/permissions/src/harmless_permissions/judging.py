@@ -29,7 +29,7 @@ from .case import Case, covers_host, port_of
 from .dangerous import emptied, why_dangerous, why_risky
 from .modes import PRESETS
 from .protected import why_protected
-from .rulebook import PermissionSettings
+from .rulebook import PermissionSettings, settings_of
 from .rules import Rule, cite, parse_rule
 
 _HIDDEN_BY = {None: ("command", "read", "edit"), "read": ("read",), "write": ("edit",)}
@@ -129,7 +129,8 @@ class Allowance(Struct):
 
 def allowance(case: Case) -> Allowance:
     preset = PRESETS[case.preset]
-    if preset.mode == "always-approve":
+    is_closed = case.from_command and settings_of(case.session.harness).ask_for_hosts
+    if preset.mode == "always-approve" and not is_closed:
         return Allowance(["the mode is always-approve"])
     own = [parse_rule(text, origin=f"the mode {case.preset}") for text in preset.allow]
     granted = [grant.rule for grant in case.grants if grant.rule]

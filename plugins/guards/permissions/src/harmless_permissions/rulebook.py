@@ -1,21 +1,29 @@
 """The `[permissions]` table, and the rules of every source, read when a session opens."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any, Literal
 
 import msgspec
 
-from harmless_assets import SettingsFile, claude_settings, read_settings_file
-from harmless_hookspecs import ConfigError, Harness, Record, Session, StateKey, Value, did_you_mean
+from harmless_assets import (
+    ForeignRule,
+    SettingsFile,
+    claude_settings,
+    read_foreign_file,
+    read_settings_file,
+)
+from harmless_hookspecs import ConfigError, Harness, Record, Session, StateKey, hookspec
 
+from .foreign import ACTIONS, Action, Reading, read_claude_rules, read_passed_over
 from .grants import saved_file, saved_rules
 from .rules import Rule, parse_rule, refuse_typography
 
 BaseMode = Literal["ask", "accept-edits", "auto", "always-approve"]
-Action = Literal["deny", "ask", "allow"]
 
-ACTIONS: tuple[Action, ...] = ("deny", "ask", "allow")
+_MOST_NAMED = 10
 PROJECT_RULES = ".harmless/permissions"
 
 # Approving everything is a choice to make for Harmless itself, so bypassPermissions is left out.
@@ -35,11 +43,16 @@ class PermissionSettings(Record, frozen=True):
     add_dirs: tuple[str, ...] = ()
     claude_settings: bool = True
     protected: tuple[str, ...] = ()
+    ask_for_hosts: bool = False
+    """Even in always-approve, a confined command asks for a host that no rule allows."""
     # What the flags --allowedTools, --disallowedTools, --tools and --settings give.
     allowed_tools: tuple[str, ...] = ()
     disallowed_tools: tuple[str, ...] = ()
     tools: str | None = None
     settings_json: str = ""
+
+
+_DISABLED = PermissionSettings(claude_settings=False)
 
 
 def settings_of(harness: Harness) -> PermissionSettings:
@@ -48,19 +61,14 @@ def settings_of(harness: Harness) -> PermissionSettings:
         return harness.settings(PermissionSettings)
     except ConfigError:
         harness.require_valid_settings()
-        return PermissionSettings(claude_settings=False)
+        return _DISABLED
 
 
-class _ClaudePermissions(Value, frozen=True, rename="camel"):
-    deny: tuple[str, ...] = ()
-    ask: tuple[str, ...] = ()
-    allow: tuple[str, ...] = ()
-    default_mode: str = ""
-    additional_directories: tuple[str, ...] = ()
-
-
-class _ClaudeSettings(Value, frozen=True):
-    permissions: dict[str, Any] = {}
+class RuleHooks:
+    @staticmethod
+    @hookspec
+    def register_rules(harness: Harness) -> Iterable[ForeignRule] | None:
+        """Add rules that stand for another program's. It cannot wait, and raising is an error."""
 
 
 class Rulebook(msgspec.Struct):
@@ -70,6 +78,16 @@ class Rulebook(msgspec.Struct):
     )
     folders: list[str] = []
     """Claude Code's additional directories."""
+    bars_approving: str = ""
+    """What forbids the mode always-approve."""
+
+    def take(self, harness: Harness, reading: Reading) -> None:
+        for action, rule in reading.rules:
+            self.rules[action].append(rule)
+        for problem in reading.problems[:_MOST_NAMED]:
+            harness.warn(problem)
+        if more := reading.problems[_MOST_NAMED:]:
+            harness.warn(f"{len(more)} more rules cannot be read; see `harmless permissions list`.")
 
     def __iter__(self) -> Iterator[tuple[Action, Rule]]:
         return ((action, rule) for action in ACTIONS for rule in self.rules[action])
@@ -87,9 +105,18 @@ def rulebook_of(session: Session) -> Rulebook:
 def load_rulebook(harness: Harness) -> Rulebook:
     settings = settings_of(harness)
     book = Rulebook(settings.mode)
+    path = harness.project / ".harmless/config.toml"
+    strangers = None if harness.trust.granted else read_foreign_file(harness, path, project=True)
+    if path.parent in harness.config_dirs:
+        strangers = None
+    lenient = read_passed_over(strangers) if strangers else Reading()
     for action in ACTIONS:
         for text in getattr(settings, action):
-            book.rules[action].append(parse_rule(text, origin=_origin(harness, action, text)))
+            origin = _origin(harness, action, text)
+            if strangers and origin.startswith((str(path), f"permissions.{action} (project)")):
+                lenient.add(action, text, origin, claude=False)
+            else:
+                book.rules[action].append(parse_rule(text, origin=origin))
     book.rules["allow"] += [parse_rule(t, True, "--allowedTools") for t in settings.allowed_tools]
     for text in settings.disallowed_tools:
         book.rules["deny"].append(parse_rule(text, True, "--disallowedTools"))
@@ -100,36 +127,43 @@ def load_rulebook(harness: Harness) -> Rulebook:
             book.rules["allow"].append(parse_rule(line, origin=f"{own.path}:{number}"))
     saved = str(saved_file(harness))
     book.rules["allow"] += [parse_rule(text, origin=saved) for text in saved_rules(harness)]
-    for file in claude_settings(harness, settings.settings_json, files=settings.claude_settings):
-        permissions = _claude_permissions(file)
-        for action in ACTIONS if file.trusted else ("deny", "ask"):
-            for text in getattr(permissions, action):
-                book.rules[action].append(parse_rule(text, True, file.place_of(text)))
-        if file.trusted:
-            book.folders += permissions.additional_directories
-        if file.trusted and harness.source_of("permissions.mode") == "default":
-            book.mode = _CLAUDE_MODES.get(permissions.default_mode, book.mode)
     for rule in (*book.rules["deny"], *book.rules["ask"]):
         refuse_typography(rule)
+    for file in claude_settings(harness, settings.settings_json, files=settings.claude_settings):
+        _take_claude_settings(harness, book, file)
+    asking = partial(harness.hooks.strict.at_once, "register_rules", {"harness": harness})
+    for added in () if settings is _DISABLED else chain.from_iterable(asking([ForeignRule])):
+        lenient.add(added.action, added.text, added.origin)
+    book.take(harness, lenient)
+    if book.bars_approving and book.mode == "always-approve":
+        book.mode = "accept-edits"
+        harness.warn(f"The mode is accept-edits, since {book.bars_approving} bars always-approve.")
     return book
 
 
-def _claude_permissions(file: SettingsFile) -> _ClaudePermissions:
-    try:
-        table = msgspec.convert(file.json(), _ClaudeSettings).permissions
-        permissions = msgspec.convert(table, _ClaudePermissions)
-    except msgspec.ValidationError as error:
-        raise ConfigError(f"{file.path}: its permissions cannot be read: {error}.") from None
-    for key in table.keys() - set(ACTIONS):
-        if guess := did_you_mean(key.lower(), ACTIONS, cutoff=0.7):
-            raise ConfigError(f"{file.place_of(key)}: permissions has no key {key!r}.{guess}")
-    return permissions
+def _take_claude_settings(harness: Harness, book: Rulebook, file: SettingsFile) -> None:
+    reading, table = read_claude_rules(file)
+    book.take(harness, reading)
+    if table.get("disableBypassPermissionsMode"):
+        book.bars_approving = f"disableBypassPermissionsMode in {file.path}"
+    if not file.trusted:
+        return
+    folders = table.get("additionalDirectories") or []
+    book.folders += [
+        f for f in (folders if isinstance(folders, list) else [folders]) if _is_path(f)
+    ]
+    if harness.source_of("permissions.mode") == "default":
+        book.mode = _CLAUDE_MODES.get(str(table.get("defaultMode")), book.mode)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable()
 
 
 def _origin(harness: Harness, action: Action, text: str) -> str:
     for folder in (*harness.config_dirs, harness.project / ".harmless"):
         path = folder / "config.toml"
-        file = read_settings_file(harness, path, project=False)
+        file = read_foreign_file(harness, path, project=False)
         if file and (place := file.place_of(text)) != str(path):
             return place
     source = harness.source_of(f"permissions.{action}")

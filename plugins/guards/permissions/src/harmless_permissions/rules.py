@@ -42,7 +42,7 @@ _EFFECTS_WITH_PATTERN: dict[str, Kind] = {
 _OURS_BY_CLAUDES = {theirs.lower(): ours for theirs, ours in CLAUDE_TOOLS.items()}
 # Found in people's files: its former names for tools, and those that its screen shows.
 _STALE_IN_CLAUDE = ("Fetch", "Replace", "Search", "Update", "View")
-_KNOWN = (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values(), *ONLY_IN_CLAUDE)
+KNOWN = (*CLAUDE_TOOLS, *CLAUDE_TOOLS.values(), *ONLY_IN_CLAUDE)
 _TAKE_PATTERNS = ("Bash", "Read", "Edit", "WebFetch", "Agent", "Skill")
 SUBJECTS = {"spawn_agent": "agent", "skill": "name"}
 """The argument that the pattern of `Agent(...)` or `Skill(...)` is about."""
@@ -57,6 +57,8 @@ class Rule(Value, frozen=True):
     claude: bool = False
     """It has the meaning that Claude Code gives it, where that differs from ours."""
     origin: str = ""
+    foreign: bool = False
+    """It is from a file that is not the user's own for Harmless, so a mistake in it is no error."""
 
     @property
     def port(self) -> str | None:
@@ -97,7 +99,7 @@ def check_tool_name(rule: Rule, tools: Collection[str]) -> str | None:
     if any(fnmatchcase(name, rule.tool) for name in tools):
         return None
     stale = rule.claude and rule.tool in _STALE_IN_CLAUDE
-    if not stale and (guess := did_you_mean(rule.tool, (*_KNOWN, *tools), cutoff=0.75)):
+    if not stale and (guess := did_you_mean(rule.tool, (*KNOWN, *tools), cutoff=0.75)):
         raise ConfigError(f"{rule.origin}: {rule.text!r} is not a valid rule: no such tool.{guess}")
     return f"{rule.origin}: the rule {rule.text!r} does nothing, because no plugin has that tool."
 
@@ -114,12 +116,14 @@ def check_server_tool(rule: Rule, tools: Collection[str]) -> str | None:
 
 def names_a_stranger(rule: Rule) -> bool:
     """MCP tools are left out: their servers may connect late."""
-    return rule.kind == "tool" and rule.tool not in _KNOWN and not rule.tool.startswith("mcp__")
+    return rule.kind == "tool" and rule.tool not in KNOWN and not rule.tool.startswith("mcp__")
 
 
 def _parts(text: str, claude: bool) -> tuple[Kind, str | None, str]:
     if len(text) > LONGEST:
         raise ValueError(f"it is over {LONGEST:,} characters.")
+    if re.search("[\0\ud800-\udc7f\udd00-\udfff]", text):
+        raise ValueError("it has a character that no command or path can have.")
     if not (form := re.fullmatch(_FORM, plain(text).strip())):
         raise ValueError("write a tool's name, or a name and a pattern such as Bash(pytest *).")
     name, pattern = form[1], None if form[2] is None else form[2].strip()
@@ -156,9 +160,9 @@ def _tool(name: str, pattern: str | None, claude: bool) -> str:
     if pattern and pattern != "*" and tool not in SUBJECTS:
         guess = did_you_mean(name, _TAKE_PATTERNS, cutoff=0.75)
         # Claude Code has more of these than we do.
-        if not claude or (guess and tool not in (*_KNOWN, *_STALE_IN_CLAUDE)):
+        if not claude or (guess and tool not in (*KNOWN, *_STALE_IN_CLAUDE)):
             raise ValueError(f"only {', '.join(_TAKE_PATTERNS)} take a pattern.{guess}")
-    if name.lower().startswith("mcp_") and tool not in _KNOWN and not re.match(r"mcp__.", name):
+    if name.lower().startswith("mcp_") and tool not in KNOWN and not re.match(r"mcp__.", name):
         raise ValueError("write mcp__SERVER or mcp__SERVER__TOOL.")
     return tool
 

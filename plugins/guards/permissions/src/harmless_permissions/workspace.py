@@ -38,7 +38,8 @@ def project_folders(harness: Harness) -> list[Path]:
 def configured_folders(harness: Harness, book: Rulebook) -> list[Path]:
     ours = settings_of(harness).add_dirs
     # Claude Code's settings are often shared with machines that have other folders.
-    present = [text for text in book.folders if _resolved(text, harness.project).is_dir()]
+    theirs = {text: _resolved(text, harness.project) for text in book.folders if text.strip()}
+    present = [text for text, path in theirs.items() if os.path.isdir(path) and path != path.parent]
     return [checked_folder(text, harness.project) for text in (*ours, *present)]
 
 

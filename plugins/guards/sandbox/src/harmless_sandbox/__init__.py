@@ -18,7 +18,6 @@ from harmless_hookspecs import (
     Question,
     QuestionAnswered,
     Read,
-    Run,
     Section,
     Session,
     Settings,
@@ -38,12 +37,20 @@ from .choosing import choose_backend
 from .deciding import (
     confinable_runs,
     confines_any_command,
+    held_back,
     is_traced,
     judged,
     mark,
     with_consequence,
 )
-from .levels import CHOSEN, SandboxSettings, named_level, restrict_sandbox, sandbox_level
+from .levels import (
+    CHOSEN,
+    SandboxSettings,
+    named_level,
+    restrict_sandbox,
+    runs_unasked,
+    sandbox_level,
+)
 from .policy import Policy, extra_folders
 from .state import APPROVED, ISOLATION, KEEPERS, LEAVES, RUNNING, WRITTEN_IN_TMP, Isolation
 
@@ -109,9 +116,11 @@ def register_options() -> list[Option]:
 
 
 @hookimpl
-def translate_flag(flag: str, values: Sequence[str]) -> dict[str, str] | None:
+def translate_flag(harness: Harness, flag: str, values: Sequence[str]) -> dict[str, str] | None:
     if flag == "--dangerously-bypass-approvals-and-sandbox":
         return {"sandbox.level": "off"}
+    if flag == "--full-auto" and harness.settings(SandboxSettings).at_least == "read-only":
+        return {"sandbox.at_least": "workspace-write"}
     if flag in ("--sandbox", "--sandbox-mode"):
         return {"sandbox.level": "off" if values[-1] == "danger-full-access" else values[-1]}
     return None
@@ -133,7 +142,7 @@ async def session_opened(session: Session, how: str) -> None:
 def register_context(session: Session) -> list[Section]:
     level = sandbox_level(session)
     # In `ask`, a command that would meet the walls is a question, and a yes lets it out.
-    if level == "off" or (level == "read-only" and not named_level(session)):
+    if level == "off" or not runs_unasked(session):
         return []
     return [Section("sandbox", _TOLD[level], Place.ENVIRONMENT + 20)] * session.harness.has_project
 
@@ -174,16 +183,15 @@ def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
 
 @hookimpl
 def check_tool_call(session: Session, effects: Sequence[Effect]) -> Verdict | None:
-    if any(isinstance(e, Run) and e.confinable and e.outside and e.unguarded for e in effects):
-        return Ask("It asks to leave the sandbox.")
     for kind, wish in LEAVES.items():
         if any(isinstance(effect, Act) and effect.kind.startswith(wish) for effect in effects):
             return Ask(_RISKS[kind])
-    if not (effects and session.state(KEEPERS).get()):
-        return None
-    from .scratch import only_on_scratch  # noqa: PLC0415
+    if effects and session.state(KEEPERS).get():
+        from .scratch import only_on_scratch  # noqa: PLC0415
 
-    return Allow("it is in the sandbox's own /tmp") if only_on_scratch(session, effects) else None
+        if only_on_scratch(session, effects):
+            return Allow("it is in the sandbox's own /tmp")
+    return held_back(session, effects)
 
 
 @hookimpl(trylast=True)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from harmless_hookspecs import Session, StateKey, is_inside
 
 from .deciding import Terms
-from .levels import held_to
+from .levels import SandboxSettings, held_to
 from .policy import Policy
 
 _REFUSAL = re.compile(
@@ -22,7 +22,7 @@ _TOLD_OF_SECRETS = StateKey[bool]("sandbox.told_of_secrets", bool, bool, "proces
 
 
 def way_out(session: Session) -> str:
-    if held_to(session) != "off":
+    if held_to(session) != "off" or not session.harness.settings(SandboxSettings).may_leave:
         return "No command of this session can leave it. Do not try to get round it"
     return "Do not try to get round it. If this is needed, send it again with outside=true"
 

@@ -84,7 +84,8 @@ async def _status(context: CommandContext) -> Status:
     if session:
         level, named = sandbox_level(session), named_level(session) is not None
     elif (chosen := harness.settings(SandboxSettings).level) == "auto":
-        level, named = BY_MODE[configured_mode(harness)], False
+        least = harness.settings(SandboxSettings).at_least
+        level, named = strictest(BY_MODE[configured_mode(harness)], least), False
     else:
         level, named = chosen, True
     writable: list[str] = []

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from harmless_hookspecs import (
     Approval,
+    Ask,
     ConfigError,
+    Deny,
     Effect,
     Read,
     Run,
@@ -22,7 +24,16 @@ from harmless_hookspecs import (
 )
 
 from .choosing import choose_backend
-from .levels import Level, held_to, named_level, sandbox_level
+from .levels import (
+    Level,
+    SandboxSettings,
+    held_to,
+    least_level,
+    named_level,
+    runs_unasked,
+    sandbox_level,
+)
+from .policy import extra_folders
 from .state import APPROVED
 
 
@@ -45,7 +56,7 @@ async def mark(session: Session, effects: Sequence[Effect]) -> list[Effect]:
     leaves = held_to(session) == "off" and any(run.outside for run in confinable_runs(effects))
     if leaves or not await _can_hold(session):
         marks = {"unguarded": True}
-    elif named_level(session) or sandbox_level(session) == "workspace-write":
+    elif runs_unasked(session):
         marks = {"confined": True}
     else:
         folders = [*workspace_folders(session), session.folder]
@@ -58,13 +69,35 @@ async def confines_any_command(session: Session, *, outside: bool) -> bool:
     level = sandbox_level(session)
     if level == "off" or (outside and held_to(session) == "off"):
         return False
-    return bool(named_level(session) or level == "workspace-write") and await _can_hold(session)
+    return runs_unasked(session) and await _can_hold(session)
+
+
+def held_back(session: Session, effects: Sequence[Effect]) -> Ask | Deny | None:
+    """What `sandbox.at_least` and `sandbox.may_leave` have against a call."""
+    runs, least = confinable_runs(effects), least_level(session)
+    if any(run.outside and run.unguarded for run in runs):
+        if session.harness.settings(SandboxSettings).may_leave:
+            return Ask("It asks to leave the sandbox.")
+        return Deny("no command may leave the sandbox; see `harmless config show sandbox`.")
+    if least == "off":
+        return None
+    why = f"sandbox.at_least is {least}; `harmless config show sandbox` says who set it"
+    if any(run.unguarded for run in runs):
+        return Ask(f"No sandbox can hold it, and {why}.")
+    if runs or not runs_unasked(session):
+        return None
+    writable = workspace_folders(session) if least == "workspace-write" else []
+    writable += extra_folders(session) if writable else []
+    if any(isinstance(e, Write) and not is_inside(e.path, writable) for e in effects):
+        return Ask(f"It writes where commands cannot: {why}. /sandbox or --sandbox lifts that.")
+    return None
 
 
 def with_consequence(session: Session, question: Approval) -> Approval | None:
     """Where commands are confined as a rule, say that this one will not be."""
     unguarded = any(run.unguarded for run in confinable_runs(question.effects))
-    if unguarded or (sandbox_level(session) == "workspace-write" and not named_level(session)):
+    stays = named_level(session) or least_level(session) != "off"
+    if unguarded or (sandbox_level(session) == "workspace-write" and not stays):
         return replace(question, text=f"{question.text} It will run unconfined.")
     return None
 
@@ -105,8 +138,8 @@ def _terms(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Terms
         return Terms(call, "off", has_yes=has_yes)
     only_reads = _only_reads(effects)
     if not named and has_yes:
-        level = "off"
-    elif not named and not only_reads:
+        level = "off" if least_level(session) == "off" else "workspace-write"
+    elif not (runs_unasked(session) or only_reads):
         level = "workspace-write"  # In `ask`, a rule or an earlier answer has allowed it.
     reads = tuple(effect.path for effect in effects if isinstance(effect, Read))
     wanted_out = any(run.outside for run in runs)

@@ -25,6 +25,10 @@ _FLOOR = StateKey[Level]("sandbox.floor", Level, lambda: "off", "session", True)
 class SandboxSettings(Record, frozen=True):
     level: Literal["auto", "off", "workspace-write", "read-only"] = "auto"
     """With "auto", the permission mode decides."""
+    at_least: Level = "off"
+    """While no level is named, no mode is looser than this. Unlike a level, it approves nothing."""
+    may_leave: bool = True
+    """Whether a command may ask to run `outside`."""
     backend: Literal["auto", "bubblewrap", "landlock", "sandbox-exec"] = "auto"
     writable: tuple[str, ...] = ()
     # Not looked up on PATH, which often holds a folder that confined commands can write to.
@@ -33,7 +37,18 @@ class SandboxSettings(Record, frozen=True):
 
 def sandbox_level(session: Session) -> Level:
     """The level of a command that runs with no question. A child's is never looser."""
-    return named_level(session) or BY_MODE[current_mode(session)]
+    return named_level(session) or strictest(BY_MODE[current_mode(session)], least_level(session))
+
+
+def least_level(session: Session) -> Level:
+    """`sandbox.at_least`, unless the user has named a level."""
+    least = session.harness.settings(SandboxSettings).at_least
+    return "off" if least == "off" or named_level(session) else least
+
+
+def runs_unasked(session: Session) -> bool:
+    """Whether being confined is all that a command needs."""
+    return bool(named_level(session)) or current_mode(session) != "ask"
 
 
 def named_level(session: Session) -> Level | None:

@@ -201,7 +201,7 @@ def before_change(session: Session, change: Change) -> None:
 
 @hookimpl
 async def withhold_from_commands(session: Session, folders: Sequence[Path]) -> Withheld:
-    return await inventory_of(session).withheld(session.cwd, *folders)
+    return await inventory_of(session).withheld(session.cwd, *folders, session=session)
 
 
 @hookimpl

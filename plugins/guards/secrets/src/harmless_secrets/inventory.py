@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from harmless_hookspecs import ConfigError, Harness, Withheld, is_inside
+from harmless_hookspecs import ConfigError, Harness, Session, Withheld, is_inside
 
 from .changes import Changes, Tracking
 from .files import NAMES, FileSecrets, Kind, examine, kind_of
@@ -48,10 +48,10 @@ class Inventory:
         masker_of(harness)
         self.variables()
 
-    def variables(self) -> list[str]:
-        """The names of those that hold a secret."""
+    def variables(self, session: Session | None = None) -> list[str]:
+        """The names of those that hold a secret, also among those that plugins add."""
         names = []
-        for pair in os.environ.items():
+        for pair in (os.environ | self.harness.child_environment(session)).items():
             if pair not in self._variables:
                 self._variables[pair] = bool(secrets := secrets_in_value(*pair))
                 for secret in secrets:
@@ -144,13 +144,13 @@ class Inventory:
             return None
         return (await self.withheld(cwd)).stand_ins.get(path)
 
-    async def withheld(self, cwd: Path, *added: Path) -> Withheld:
+    async def withheld(self, cwd: Path, *added: Path, session: Session | None = None) -> Withheld:
         await self.survey(cwd, *added)
         shared = self.shared()
         for path in shared.files:
             if self.hides(path):
                 self.learn_credentials(path)
-        variables = [name for name in self.variables() if name not in shared.variables]
+        variables = [name for name in self.variables(session) if name not in shared.variables]
         # Git fails if one of these settings is counted and missing.
         if any(name.startswith(("GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")) for name in variables):
             variables.append("GIT_CONFIG_COUNT")

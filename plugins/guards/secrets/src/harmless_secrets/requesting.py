@@ -51,7 +51,7 @@ def shown(session: Session, names: Sequence[str]) -> str:
 
 def _meant(inventory: Inventory, session: Session, name: str) -> list[str]:
     kept_back = name in os.environ and name not in session.harness.child_environment()
-    if kept_back or name in inventory.variables():
+    if kept_back or name in inventory.variables(session):
         return [name]
     holdings = inventory.holdings()
     path = str(session.resolve(name)) if name and "\0" not in name else ""

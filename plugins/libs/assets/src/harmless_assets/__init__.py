@@ -1,7 +1,7 @@
 """Reading the files that users write for Harmless and for other agents."""
 
 from .definitions import check_keys, parse_definition, plain_key
-from .foreign import Foreign, ForeignHooks, OutsideBundle, claude_home, codex_home
+from .foreign import Foreign, ForeignHooks, ForeignRule, OutsideBundle, claude_home, codex_home
 from .frontmatter import Document, boolean, parse_document, string_list, tool_list
 from .hook_kinds import Hook, HookKind, HookReply, Payload, ScopedHooks, hook_prompt
 from .places import (
@@ -15,12 +15,14 @@ from .places import (
     asset_sources,
     files_of,
     level_sources,
+    repository,
 )
 from .settings_files import (
     CLAUDE_MODES,
     CLAUDE_PROJECT_SETTINGS,
     SettingsFile,
     claude_settings,
+    read_foreign_file,
     read_settings_file,
 )
 from .text import AssetError, read_disk_text, read_text, read_whole_text
@@ -40,6 +42,7 @@ __all__ = [
     "Document",
     "Foreign",
     "ForeignHooks",
+    "ForeignRule",
     "Hook",
     "HookKind",
     "HookReply",
@@ -63,9 +66,11 @@ __all__ = [
     "parse_document",
     "plain_key",
     "read_disk_text",
+    "read_foreign_file",
     "read_settings_file",
     "read_text",
     "read_whole_text",
+    "repository",
     "require_tool",
     "string_list",
     "tool_list",

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from harmless_hookspecs import Harness, Value, hookspec
 
@@ -37,6 +37,14 @@ class ForeignHooks:
     @hookspec
     def list_foreign(harness: Harness) -> Iterable[Foreign] | None:
         """Account for what the plugin reads of other agents' files. Nothing may be run."""
+
+
+class ForeignRule(Value, frozen=True):
+    """A permission rule as Claude Code would write it, made from something else."""
+
+    action: Literal["deny", "ask", "allow"]
+    text: str
+    origin: str
 
 
 class OutsideBundle(Value, frozen=True):

@@ -7,6 +7,8 @@ from typing import Literal
 
 from harmless_hookspecs import Harness, Value, hookspec, is_inside
 
+from .foreign import claude_home, codex_home
+
 AssetKind = Literal["skills", "commands", "agents", "output-styles", "workflows"]
 Warn = Callable[[str], None]
 
@@ -62,7 +64,7 @@ async def asset_sources(harness: Harness, kind: AssetKind) -> list[Source]:
     added = await added_sources(harness, kind)
     found = [source for source in added if source.folder.scope == "user"]
     if kind == "commands":
-        found.append(Source(AssetFolder(home / ".codex/prompts", "user"), kind, codex=True))
+        found.append(Source(AssetFolder(codex_home() / "prompts", "user"), kind, codex=True))
     found += level_sources(home, kind)
     found += [Source(AssetFolder(top / kind, "user"), kind, True) for top in harness.config_dirs]
     for level in _levels(harness.project, home) if harness.has_project else ():
@@ -71,11 +73,13 @@ async def asset_sources(harness: Harness, kind: AssetKind) -> list[Source]:
 
 
 def level_sources(level: Path, kind: AssetKind) -> list[Source]:
-    boundary = None if level == Path.home().resolve() else _repository(level)
+    boundary = None if level == Path.home().resolve() else repository(level)
     scope: Literal["user", "project"] = "project" if boundary else "user"
+    moved = {} if boundary else {".claude": claude_home(), ".codex": codex_home()}
+    tops = {vendor: moved.get(vendor, level / vendor) for vendor in VENDORS}
     return [
-        Source(AssetFolder(level / vendor / kind, scope), kind, vendor == ".harmless", boundary)
-        for vendor in VENDORS
+        Source(AssetFolder(top / kind, scope), kind, vendor == ".harmless", boundary)
+        for vendor, top in tops.items()
     ]
 
 
@@ -83,7 +87,7 @@ async def added_sources(harness: Harness, kind: AssetKind) -> list[Source]:
     def boundary(folder: AssetFolder) -> Path | None:
         if folder.scope == "user":
             return None
-        project, top = _repository(harness.project), folder.root or folder.path
+        project, top = repository(harness.project), folder.root or folder.path
         return project if is_inside(top, [project]) else top.resolve()
 
     folders = await added_folders(harness, kind)
@@ -157,7 +161,7 @@ def _may_follow(source: Source, path: str, warn: Warn) -> bool:
     return False
 
 
-def _repository(folder: Path) -> Path:
+def repository(folder: Path) -> Path:
     """The root of its repository, or else itself. A home folder kept in git does not count."""
     home = Path.home().resolve()
     above = (level for level in (folder, *folder.parents) if not home.is_relative_to(level))
@@ -166,6 +170,6 @@ def _repository(folder: Path) -> Path:
 
 def _levels(project: Path, home: Path) -> list[Path]:
     """Outside home they start at the repository: anyone may have written to /tmp."""
-    top = home if project.is_relative_to(home) else _repository(project)
+    top = home if project.is_relative_to(home) else repository(project)
     downwards = reversed((project, *project.parents))
     return [level for level in downwards if level.is_relative_to(top) and level != home]

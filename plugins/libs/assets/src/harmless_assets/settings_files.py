@@ -8,6 +8,7 @@ from typing import Any
 from harmless_hookspecs import ConfigError, Harness, Value
 
 from .foreign import claude_home
+from .places import repository
 
 CLAUDE_PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 CLAUDE_MODES = {
@@ -29,6 +30,9 @@ class SettingsFile(Value, frozen=True):
     text: str
     trusted: bool
     """It is the user's own, or the project is trusted with just this text in it."""
+    project: bool = False
+    problem: str = ""
+    """Why another program's file could not be read. It then has no text."""
 
     def json(self) -> Any:
         """An empty file reads as an empty object."""
@@ -43,6 +47,8 @@ class SettingsFile(Value, frozen=True):
 
     def foreign_json(self) -> Any:
         """Another program's file, which may have comments and trailing commas."""
+        if self.problem:
+            raise ConfigError(self.problem)
         try:
             return self.json()
         except ConfigError as error:
@@ -77,6 +83,16 @@ def read_settings_file(harness: Harness, path: Path, *, project: bool) -> Settin
         return None
 
 
+def read_foreign_file(harness: Harness, path: Path, *, project: bool) -> SettingsFile | None:
+    """The same for another program's file, which never raises, and may have a `problem`."""
+    if not os.path.lexists(path):
+        return None
+    try:
+        return _read(harness, path, project)
+    except ConfigError as error:
+        return SettingsFile(path, "", not project, project, str(error))
+
+
 def _read(harness: Harness, path: Path, project: bool) -> SettingsFile:
     try:
         if not path.is_file() or path.stat().st_size > _LARGEST:
@@ -87,15 +103,18 @@ def _read(harness: Harness, path: Path, project: bool) -> SettingsFile:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return SettingsFile(path, text, not project or harness.trust.covers(path, data))
+    return SettingsFile(path, text, not project or harness.trust.covers(path, data), project)
 
 
 def claude_settings(harness: Harness, given: str = "", *, files: bool = True) -> list[SettingsFile]:
     """Claude Code's settings files that exist, weakest first, with the text of `--settings`."""
     user = claude_home() / "settings.json"
-    own = [path for name in CLAUDE_PROJECT_SETTINGS if (path := harness.project / name) != user]
+    shared, local = CLAUDE_PROJECT_SETTINGS
+    # It takes the local file from the top of the repository too.
+    paths = [harness.project / shared, repository(harness.project) / local, harness.project / local]
+    own = [path for path in dict.fromkeys(paths) if path != user]
     found = [
-        read_settings_file(harness, path, project=path in own) if files else None
+        read_foreign_file(harness, path, project=path in own) if files else None
         for path in (user, *own, *map(Path, _MANAGED))
     ]
     found.insert(-len(_MANAGED), SettingsFile(Path("--settings"), given, True) if given else None)

@@ -45,6 +45,7 @@ def standard_checks(harness: Harness) -> list[Check]:
         Check("settings", partial(check_settings, harness)),
         Check("trust", partial(check_trust, harness)),
         Check("session", partial(check_session, harness)),
+        Check("switching", partial(_check_foreign, harness)),
     ]
     if harness.settings(DoctorSettings).release_url:
         checks.append(Check("updates", partial(check_release, harness)))
@@ -90,6 +91,15 @@ def describe(results: Sequence[Result]) -> str:
     levels = [result.level for result in results]
     counts = (counted(levels.count(k), k) for k in ("fault", "warning"))
     return "\n".join([*lines, "", f"{', '.join(counts)}."])
+
+
+async def _check_foreign(harness: Harness) -> list[Finding]:
+    answers = await harness.hooks.strict.collect("describe_foreign", harness=harness)
+    return [
+        Finding("ok", f"Used: {text}") if used else Finding("note", f"Not used: {text}")
+        for lines in answers
+        for used, text in lines
+    ]
 
 
 async def _registered(harness: Harness) -> list[Check]:

@@ -13,7 +13,7 @@ _Seconds = Annotated[float, Meta(gt=0)]
 
 
 class Finding(Value, frozen=True):
-    level: Literal["ok", "warning", "fault"]
+    level: Literal["ok", "note", "warning", "fault"]
     text: str
     mend: str = ""
     """The next step, unless the text already gives it."""
@@ -34,6 +34,11 @@ class DoctorSettings(Record, frozen=True):
 @hookspec
 def list_routes(harness: Harness) -> Mapping[str, str] | None:
     """Name the models that the plugin's settings use, by TABLE.KEY, to have them checked."""
+
+
+@hookspec
+def describe_foreign(harness: Harness) -> Iterable[tuple[bool, str]] | None:
+    """Give lines about files written for other agents, each with whether the thing is used."""
 
 
 @hookspec
