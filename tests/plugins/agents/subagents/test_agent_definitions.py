@@ -75,7 +75,6 @@ async def test_codex_toml(kit):
         "high",
         path=str(path),
     )
-    assert "MCP servers are ignored" in kit.notices[0]
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,16 @@ async def test_what_they_approve_stays_in_the_sandbox(kit, own, isolated_home):
     assert not (isolated_home / "escaped").exists()
 
 
+async def test_one_entry_may_name_several_agents(kit, own):
+    kit.enable("subagents")
+    own("go", fields="allowed-tools: Agent(other, build), Bash(touch:*)")
+    kit.model.calls("spawn_agent", prompt="Do it.", agent="build")
+    kit.model.calls("run_shell", command="touch made").says("Made.").says("Done.")
+    await kit.ask("/go")
+    assert (kit.project / "made").exists()
+    assert not kit.questions
+
+
 async def test_a_projects_approve_only_as_it_was_trusted(kit, make):
     path = make("go", fields="allowed-tools: Bash(touch:*)", folder=".claude/skills")
     make("plain", folder=".claude/skills")
@@ -237,9 +247,10 @@ async def test_a_project_neither_runs_hooks_untrusted_nor_takes_the_users_away(k
     assert "careful in" in kit.results[-1].text
 
 
-async def test_a_long_skill_is_whole_or_says_where_to_read_on(kit, own, send):
+async def test_a_long_skill_is_whole_or_says_where_to_read_on(kit, own, make, send):
     lines = [f"Step {number}: {'x' * 100}" for number in range(1000)]
-    path = own("long", "\n".join(lines))
+    (path := own("long")).unlink()
+    path.symlink_to(make("long", "\n".join(lines), folder="../clone"))
     assert lines[-1] in await send("/long")
     (await kit.session()).state(KNOWN_WINDOW).set(32_000)
     await send("/long")

@@ -102,21 +102,23 @@ def _placed(harness: Harness, definition: Definition, source: Source) -> Definit
     named = {"CLAUDE_PLUGIN_ROOT": folder.root, "CLAUDE_PLUGIN_DATA": folder.data}
     named["PYTHONPYCACHEPREFIX"] = folder.data and folder.data / "pycache"
     environment = {name: str(path) for name, path in named.items() if path}
-    # A file of the user's that lies in the project is one that a model could write.
-    guarded = [claude_home() / "agents", claude_home() / "plugins", codex_home() / "agents"]
-    real = os.path.realpath(agent.path)
-    exposed = is_inside(real, [harness.project]) and not is_inside(
+    agent = replace(agent, instructions=with_folders(agent.instructions, environment))
+    if agent.equipment.digest:
+        project = folder.scope == "project" or _is_exposed(harness, agent.path)
+        has = replace(
+            agent.equipment, project=project, bundle=folder.bundle, environment=environment
+        )
+        agent = replace(agent, equipment=has)
+    return replace(definition, agent=agent)
+
+
+def _is_exposed(harness: Harness, path: str) -> bool:
+    """A file of the user's that lies in the project is one that a model could write."""
+    real = os.path.realpath(path)
+    guarded = claude_home() / "agents", claude_home() / "plugins", codex_home() / "agents"
+    return is_inside(real, [harness.project]) and not is_inside(
         real, [*guarded, *harness.config_dirs]
     )
-    equipment = replace(
-        agent.equipment,
-        project=folder.scope == "project" or exposed,
-        bundle=folder.bundle,
-        environment=environment,
-    )
-    instructions = with_folders(agent.instructions, environment)
-    equipment = equipment if agent.equipment.digest else agent.equipment
-    return replace(definition, agent=replace(agent, instructions=instructions, equipment=equipment))
 
 
 async def name_meant(session: Session, name: str) -> str:

@@ -156,7 +156,7 @@ def _parse(path: str, text: str) -> tuple[dict[str, Any], str, str]:
 
 def _nested_fields(text: str, document: Document) -> dict[str, Any]:
     """Reading line by line would lose them, so each is read as YAML by itself."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for block in re.finditer(_NESTED, text[: len(text) - len(document.body)]):
         if (alone := parse_document(f"---\n{block[0]}---\n")).problem:
             raise AssetError(f"its {block[1]} are not valid YAML; mend them")

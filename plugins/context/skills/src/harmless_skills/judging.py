@@ -28,7 +28,8 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
         if not _within(session, limit, call, effects):
             return Deny(f"{describe_limit(limit)} {_way_out(session, limit)}")
     grants = grants_of(session)
-    folders = [path for each in (*session.state(LOADED).get(), *grants) for path in each.readable]
+    folders = [path for loaded in session.state(LOADED).get() for path in loaded.readable]
+    folders += [path for grant in grants for path in grant.readable]
     if effects and all(isinstance(e, Read) and is_inside(e.path, folders) for e in effects):
         return Allow("it reads a loaded skill's own files")
     rules = [rule for grant in grants for rule in grant.rules]

@@ -81,7 +81,7 @@ def unload(session: Session, name: str | None, *, by_user: bool) -> list[str]:
     """One skill, or with None all. Returns their names. Only the user's unloading ends hooks."""
     loaded, held = session.state(LOADED).get(), session.state(HELD).get() if by_user else ()
     wanted = name and name.lstrip("/").lower()
-    names = list(dict.fromkeys(each.name for each in (*loaded, *held)))
+    names = list(dict.fromkeys([*(each.name for each in loaded), *(each.name for each in held)]))
     going = [each for each in names if wanted in (None, each, each.rpartition(":")[2])]
     if name is not None and not going:
         listing = ", ".join(names) or "none"
@@ -201,8 +201,9 @@ async def _attach(
 def _readable(skill: Skill) -> tuple[str, ...]:
     """Not a folder that holds the home folder, as a careless link could make it."""
     source, home = skill.source, Path.home().resolve()
-    own = os.path.dirname(skill.path) if skill.path.lower().endswith("/skill.md") else skill.path
-    folders = [os.path.realpath(path) for path in (own, source.folder.root) if path]
+    files = skill.path, os.path.realpath(skill.path)  # Some sets link only the file into place.
+    own = [os.path.dirname(file) if file.lower().endswith("/skill.md") else file for file in files]
+    folders = dict.fromkeys(os.path.realpath(path) for path in (*own, source.folder.root) if path)
     return tuple(
         folder
         for folder in folders

@@ -72,7 +72,7 @@ class ToolList(Value, frozen=True):
         more = []
         for item in self.allowed or ():
             with suppress(ConfigError):
-                more.append(parse_rule(item, True, "allowed-tools"))
+                more += _one_by_one(parse_rule(item, True, "allowed-tools"))
         case = Case.of(session, call, effects)
         if not (more and allowance(case).missing):
             return False
@@ -101,9 +101,17 @@ def _touches(
     if not split_item(item)[1]:
         return True
     try:
-        return rule_applies(session, parse_rule(item), call, effects)
+        rules = _one_by_one(parse_rule(item))
+        return any(rule_applies(session, rule, call, effects) for rule in rules)
     except ConfigError:
         return unclear
+
+
+def _one_by_one(rule: Rule) -> list[Rule]:
+    """In a list, `Agent(a, b)` names two."""
+    if not (rule.kind == "tool" and rule.pattern):
+        return [rule]
+    return [replace(rule, pattern=name.strip()) for name in rule.pattern.split(",")]
 
 
 def _names_program(rule: Rule, part: Part) -> bool:
