@@ -150,7 +150,15 @@ async def the_daemon_naming_its_services(kit, _):
         await Post(identity).services(kit.harness)
 
 
-@fires("status_items register_dashboard_views", "tui dashboard")
+@fires(
+    "describe_foreign list_foreign register_rules register_instructions",
+    "doctor switching permissions instructions",
+)
+async def accounting_for_other_agents_files(kit, _):
+    await (await kit.session()).run_command("/doctor")
+
+
+@fires("status_items status_rows register_dashboard_views", "tui dashboard")
 async def filling_the_screens(kit, _):
     from harmless_dashboard.library import Library
     from harmless_tui.status import Status

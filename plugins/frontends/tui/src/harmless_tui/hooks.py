@@ -12,6 +12,11 @@ def status_items(session: Session) -> Iterable[str] | None:
 
 
 @hookspec
+def status_rows(session: Session) -> Iterable[str] | None:
+    """Add whole rows above the status line, which may have colours. Asked as often."""
+
+
+@hookspec
 def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool | None:
     """Answer True if a `!command` that asks must be confirmed, though the user typed it."""
 

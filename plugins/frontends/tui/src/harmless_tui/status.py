@@ -1,6 +1,7 @@
 """The facts on the status line, and which of them fit."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ from harmless_hookspecs import (
     background_jobs,
     counted,
     one_line,
+    printable,
     shown_mode,
 )
 from harmless_plumbing import context_used, cost_text, git_branch, short_count
 
 SEPARATOR = " · "
 _UNGUARDED = ("always-approve", "auto")
+_MOST_ROWS, _LONGEST_ROW = 4, 5000
+_COLOUR = r"(\x1b\[[0-9;]{0,60}m)"
+_OTHER_CODES = r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[\[(][0-?]*[@-~]|\n"
 
 
 class Item(NamedTuple):
@@ -33,6 +38,8 @@ class Status:
         self.model: Model | None = None
         self.problem: HarmlessError | None = None
         """Why there is no model."""
+        self.rows: list[str] = []
+        """Their only control codes are colours."""
         self._session = session
         self._figures: list[Item] = []
         self._extras: list[Item] = []
@@ -50,7 +57,9 @@ class Status:
 
     async def poll(self) -> bool:
         """Ask the plugins for their items, and say whether these have changed."""
-        session, before = self._session, self._extras
+        session, before = self._session, (self._extras, self.rows)
+        added = await session.harness.hooks.collect("status_rows", session=session)
+        self.rows = [_coloured(str(row)) for rows in added for row in rows][:_MOST_ROWS]
         answers = await session.harness.hooks.collect("status_items", session=session)
         lists = ([answer] if isinstance(answer, str) else answer for answer in answers)
         self._extras = [Item(one_line(str(text)), 2) for texts in lists for text in texts if text]
@@ -60,7 +69,7 @@ class Status:
             )
         if session.harness.has_project:
             self._extras.append(_place(session))
-        return self._extras != before
+        return (self._extras, self.rows) != before
 
     def items(self) -> list[Item]:
         session, items = self._session, []
@@ -80,6 +89,12 @@ class Status:
             else:
                 items.append(Item(mode, 8, style))
         return [*items, *self._figures, *self._extras]
+
+
+def _coloured(row: str) -> str:
+    parts = re.split(_COLOUR, row[:_LONGEST_ROW].expandtabs())
+    parts[::2] = [printable(re.sub(_OTHER_CODES, "", text)) for text in parts[::2]]
+    return "".join(parts)
 
 
 def _context(used: int, window: int | None) -> list[Item]:

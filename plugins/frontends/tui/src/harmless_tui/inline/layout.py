@@ -112,7 +112,9 @@ def compose(screen: "Screen", tab: Tab, height: int) -> tuple[list[Row], list[Ro
     if panel and panel.focused and not screen.notice:
         below = [row(screen, ("dim", f"  {panel.hint(screen.focus.field.text)}"))]
     else:
-        below = menu.rows(max(1, height - 1)) or [_status(screen, tab)]
+        added = [] if panel else tab.status.rows[: height // 6]
+        own = ([("", "  "), *from_ansi(line)] for line in added)
+        below = menu.rows(max(1, height - 1)) or [*own, _status(screen, tab)]
     if panel:
         above = panel.rows(max(1, height - len(below) - 2))
         if not panel.focused and screen.draft:
