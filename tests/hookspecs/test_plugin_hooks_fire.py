@@ -209,6 +209,13 @@ async def a_subagent_that_only_reads(kit, _):
     await run_agent(await kit.session(), "Look.", read_only=True)
 
 
+@fires("give_skill register_bundles", "subagents bundles")
+async def a_subagent_with_a_skill(kit, _):
+    kit.write(".claude/agents/writer.md", "---\nskills: style\n---\nWrite.")
+    kit.model.says("Written.")
+    await run_agent(await kit.session(), "Write.", agent="writer")
+
+
 @fires("before_compaction register_mcp_servers configured_checks", "compaction mcp checks")
 async def compacting_and_checking(kit, _):
     kit.model.says("Hello. " * 3000)

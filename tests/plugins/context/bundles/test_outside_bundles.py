@@ -36,7 +36,7 @@ def guard(shop, words):
 
 async def test_it_is_used_where_it_lies_and_never_written(kit, shop, outside):
     files = {
-        "hooks/hooks.json": {"hooks": shop.hook('python3 "$CLAUDE_PLUGIN_ROOT/run.py"')},
+        "hooks/hooks.json": {"hooks": shop.hook('python3 "$PLUGIN_ROOT/run.py"')},
         "run.py": "import helper",
         "helper.py": "import os, sys\nprint(os.environ['CLAUDE_PLUGIN_DATA'], file=sys.stderr)\n"
         "sys.exit(2)",

@@ -3,9 +3,10 @@ import shutil
 import subprocess
 
 import pytest
+from msgspec import to_builtins
 
-from harmless_hookspecs import KNOWN_WINDOW
-from harmless_skills import list_files_to_trust, list_foreign
+from harmless_hookspecs import KNOWN_WINDOW, Restrictions
+from harmless_skills import hand_over_state, list_files_to_trust, list_foreign
 from harmless_skills.quoting import NotSafe, shell_text
 
 GUARD = """hooks:
@@ -193,6 +194,11 @@ async def test_a_guard_outlasts_all_but_the_users_unloading(kit, own):
     session = await kit.restart()
     assert not await runs(kit)
     assert (await (await session.child()).call("run_shell", {"command": "true"})).is_error
+    assert "Hooks in force: careful" in await kit.command("/skill list")
+    handed = session.hand_over().state | to_builtins(hand_over_state(session))
+    async with await kit.harness.reopen(kit.project, Restrictions(state=handed)) as other:
+        result = await (await other.new_session()).call("run_shell", {"command": "true"})
+        assert "careful in" in result.text
     await kit.command("/skill unload careful")
     assert await runs(kit)
 

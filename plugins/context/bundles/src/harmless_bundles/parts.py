@@ -1,5 +1,6 @@
 """The parts of the active bundles, as the plugins that use them take them."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from harmless_hookspecs import Harness, each_text, to_json
 from .installed import GUARDS_ONLY, Installed, active_bundles, option_variable
 from .reading import with_options
 from .values import Bundle, McpServer, Servers
+
+_FOLDER = r"\$\{(?:CLAUDE_)?(PLUGIN_ROOT|PLUGIN_DATA)\}"
 
 
 async def mcp_servers(harness: Harness) -> list[McpServer]:
@@ -26,8 +29,7 @@ def filled_servers(
     found: Installed, bundle: Bundle, servers: Servers
 ) -> Iterator[tuple[str, dict[str, Any], Path]]:
     def fill(text: str) -> str:
-        text = text.replace("${CLAUDE_PLUGIN_ROOT}", str(bundle.root))
-        return text.replace("${CLAUDE_PLUGIN_DATA}", str(found.data))
+        return re.sub(_FOLDER, lambda name: _folders(found, bundle)[name[1]], text)
 
     for name, (file, written) in servers.items():
         definition = with_options(each_text(written, fill), bundle.options)
@@ -48,10 +50,15 @@ def hook_files(found: Installed, bundle: Bundle) -> list[HookFile]:
             found.data,
             source.text,
             guards_only=found.guards_only,
-            environment=options | _bytecode(found),
+            environment=options | _folders(found, bundle) | _bytecode(found),
         )
         for source in bundle.hooks
     ]
+
+
+def _folders(found: Installed, bundle: Bundle) -> dict[str, str]:
+    """As Codex names them. Claude Code puts CLAUDE_ before each."""
+    return {"PLUGIN_ROOT": str(bundle.root), "PLUGIN_DATA": str(found.data)}
 
 
 def _bytecode(found: Installed) -> dict[str, str]:

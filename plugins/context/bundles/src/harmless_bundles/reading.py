@@ -164,7 +164,8 @@ class _Reader:
         for file in self._files(key, *usual):
             with self._part(key):
                 data = json_object(file)
-                servers = data.get(key, {k: v for k, v in data.items() if k != "$schema"})
+                bare = {k: v for k, v in data.items() if k != "$schema"}
+                servers = data.get(key, data.get("mcp_servers", bare))
                 if not isinstance(servers, dict):
                     raise ConfigError(f'{file.place_of(key)}: "{key}" must be an object.')
                 for name, server in servers.items():

@@ -23,7 +23,7 @@ from . import loading, registry
 from .expansion import inline_commands
 from .library import BUILT_IN, Library, library_of, search
 from .reading import Skill, body_of, slug
-from .state import LOADED
+from .state import HELD, LOADED
 
 FILE = ".harmless/loadout"
 _LONGEST = 100_000
@@ -98,6 +98,8 @@ async def list_skills(
     lines = [_table(found) or none]
     if loaded:
         lines.append(f"Loaded: {', '.join(sorted(loaded))}")
+    if context.session and (held := {hooks.name for hooks in context.session.state(HELD).get()}):
+        lines.append(f"Hooks in force: {', '.join(sorted(held))}")
     context.show(rows, "\n".join(lines), as_json=as_json)
     for problem in library.problems:
         context.harness.warn(problem)

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+_LONGEST_LINE = 5000
 _PLAIN = r"[\w@%+=:,./ -]*"
 _TOKEN = r"""(?s)\\.?|\$\(\(|\$[({\['"]|\(\(|\[\[|<<<|<<|(?<![^\s;&|()])(?:#[^\n]*|case\b)|."""
 # After these, quoting has other rules, or what is quoted is read once more.
@@ -18,7 +19,7 @@ class NotSafe(Exception):
 
 def shell_text(before: str, value: str, words: Sequence[str] | None = None) -> str:
     """What to write after the start of a line. Outside quotes, each of `words` is one word."""
-    quote = _open_quote(before)
+    quote = _open_quote(before) if len(before) <= _LONGEST_LINE else None
     if quote is None or re.search(_READS_AGAIN, before) or _in_code(before, quote):
         if re.fullmatch(_PLAIN, value):
             return value
