@@ -95,3 +95,14 @@ async def test_adding_again_needs_update_and_a_bad_one_replaces_nothing(shop):
     shop.commit(shop.make("market", {"marketplace.json": "{"}))
     assert "not valid JSON" in await shop.run(f"plugin marketplace add {url} --update", 2)
     assert await offered() == ["a", "b"]
+
+
+async def test_owner_and_repository_name_one_on_github(kit, shop, isolated_home):
+    listing = {"name": "team", "plugins": [{"name": "kit", "source": "./"}]}
+    shop.commit(shop.skill("owner/kits.git", **{"marketplace.json": listing}), tag="v1")
+    with (isolated_home / ".gitconfig").open("a") as file:
+        file.write(f'\n[url "{shop.root.as_uri()}/"]\ninsteadOf = https://github.com/\n')
+    await shop.run("plugin marketplace add owner/kits@v1")
+    (market,) = await shop.json("plugin marketplace list")
+    assert market["source"] == "https://github.com/owner/kits.git#v1"
+    assert [offer["name"] for offer in market["plugins"]] == ["kit"]

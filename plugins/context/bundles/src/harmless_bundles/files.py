@@ -109,6 +109,13 @@ def looks_like_git(text: str) -> bool:
     return bool(re.match(r"[\w+.-]+(://|::)|[\w.-]+@[\w.-]+:(?!//)", text))
 
 
+def github_url(text: str) -> str:
+    """For OWNER/REPO, which may end in `#REF` or `@REF`. Anything else is left as it is."""
+    if not (found := re.fullmatch(r"(\w[\w.-]*/[\w.-]+?)(?:\.git)?(?:[#@](\S+))?", text)):
+        return text
+    return f"https://github.com/{found[1]}.git" + (f"#{found[2]}" if found[2] else "")
+
+
 async def clone(harness: Harness, url: object, target: Path, ref: object = None) -> None:
     """Fetch one commit's files. The URL may end in `#REF`."""
     address, _, fragment = str(url).removeprefix("git+").partition("#")

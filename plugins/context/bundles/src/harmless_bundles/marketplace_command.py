@@ -12,7 +12,7 @@ from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, did_you_mean
 from harmless_plumbing import Shown, Verb, escaped_line
 
-from .files import clone, delete, looks_like_git, replacing
+from .files import clone, delete, github_url, looks_like_git, replacing
 from .marketplaces import clone_folder, known_marketplace, read_marketplace
 from .records import Added, changing, marketplaces_record, read_record
 from .sources import local_path, repository_name
@@ -28,8 +28,10 @@ def marketplace() -> None:
 @click.option("--name", help="What to call it, in place of its own name.")
 @click.option("--update", is_flag=True, help="Replace the one of that name, fetching it again.")
 async def add(context: CommandContext, source: str, name: str | None, update: bool) -> None:
-    """Add a marketplace from a folder or a git URL."""
+    """Add a marketplace from a folder, a git URL or GitHub's OWNER/REPO."""
     harness = context.harness
+    if github_url(source) != source and not local_path(harness, source).exists():
+        source = github_url(source)
     with tempfile.TemporaryDirectory(prefix="harmless-marketplace-") as scratch:
         if remote := looks_like_git(source):
             await clone(harness, source, root := Path(scratch, "clone"))

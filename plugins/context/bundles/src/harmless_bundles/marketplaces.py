@@ -1,12 +1,11 @@
 """Reading a marketplace, in our layout or another agent's."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from harmless_hookspecs import ConfigError, Harness, Value, did_you_mean
 
-from .files import clone, inside, json_object, looks_like_git, read_file
+from .files import clone, github_url, inside, json_object, looks_like_git, read_file
 from .npm import NpmPackage, fetch_package, npm_package
 from .reading import MANIFESTS
 from .records import marketplaces_record, read_record
@@ -113,10 +112,8 @@ def _offer(root: Path, base: object, entry: dict[str, Any]) -> Offer:
             raise ConfigError(f"Harmless takes folders, git and npm, not the source {kind!r:.40}.")
         if not isinstance(url, str) or not url:
             raise ConfigError('Its source needs a "repo" or a "url".')
-        if re.fullmatch(r"\w[\w.-]*/[\w.-]+", url):
-            url = f"https://github.com/{url.removesuffix('.git')}.git"
         ref = source.get("sha") or source.get("ref")
-        return Offer(name, entry, source.get("path", "."), url, ref)
+        return Offer(name, entry, source.get("path", "."), github_url(url), ref)
     path = source.get("path") if isinstance(source, dict) else source
     if isinstance(path, str) and not path.startswith((".", "/")):
         path = f"{base}/{path}"
