@@ -51,6 +51,7 @@ async def test_each_hook_fires(kit):
     contract.pick_mode(session, contract.shown_mode(session).name)
     contract.live_status(harness)
     await kit.command("/session show")
+    await harness.outside_sessions()
     launch = contract.Launch(harness, harness.new_session, None, sys.stdout, sys.stderr)
     with pytest.raises(contract.ConfigError):
         await start_frontend(harness, launch, headless=False)

@@ -39,7 +39,8 @@ from .projects import Project, Projects
 from .sessions.log import Log, read_log
 from .sessions.mailbox import drop_off
 from .sessions.session import Session
-from .sessions.store import Store
+from .sessions.state import ORIGIN
+from .sessions.store import NoSession, Store
 from .startup import DISABLED, Startup
 
 R = TypeVar("R")
@@ -305,13 +306,24 @@ class Harness:
         await self._prepare()
         as_id = None if as_id is None else self.store.free_id(as_id)
         store = self.store
-        folder = store.find(session_id, strays=bool(as_id)) if session_id else store.latest()
+        try:
+            folder = store.find(session_id, strays=bool(as_id)) if session_id else store.latest()
+        except NoSession as missing:
+            from .sessions.outside import resume  # noqa: PLC0415
+
+            return self._bound(await resume(self, session_id, as_id, missing))
         if as_id or not (self.store.keeps or folder.name in self.live_sessions):
-            copy = self.store.copy(read_log(folder)[0], None, session_id=as_id or folder.name)
-            return self._bound(await Session(self, copy).open("resume"))
-        if folder.name in self.live_sessions:
+            log = self.store.copy(read_log(folder)[0], None, session_id=as_id or folder.name)
+        elif folder.name in self.live_sessions:
             return self.live_sessions[folder.name]
-        return self._bound(await Session(self, Log(folder)).open("resume"))
+        else:
+            log = Log(folder)
+        session = await Session(self, log).open("resume")
+        if origin := session.state(ORIGIN).get():
+            from .sessions.outside import tell_if_grown  # noqa: PLC0415
+
+            await tell_if_grown(session, origin)
+        return self._bound(session)
 
     async def fork_session(self, session_id: str, before: str | None = None) -> Session:
         await self._prepare()
@@ -327,6 +339,11 @@ class Harness:
         if not (found or all_projects) and (advice := self.store.advice_to_adopt()):
             self.warn(self.hint(advice))
         return found
+
+    async def outside_sessions(self, *, all_projects: bool = False) -> Sequence[SessionSummary]:
+        from .sessions.outside import listed  # noqa: PLC0415
+
+        return await listed(self, all_projects)
 
     def read_session(self, session_id: str) -> StoredSession:
         live = self.live_sessions.get(session_id)

@@ -73,7 +73,7 @@ from .events import (
     TurnStarted,
 )
 from .harness import Harness, HeldSetting, Hooks, PluginInfo, Restrictions, Trust
-from .history import SessionSummary, Spend, StoredSession, Turn
+from .history import OutsideSession, SessionSummary, Spend, StoredSession, Summarised, Turn
 from .hooks import Opening, hookimpl, hookspec
 from .inquiries import (
     BackgroundJob,
@@ -195,6 +195,7 @@ __all__ = [
     "Outcome",
     "Output",
     "OutputStyle",
+    "OutsideSession",
     "PendingWork",
     "Place",
     "PlanReview",
@@ -232,6 +233,7 @@ __all__ = [
     "State",
     "StateKey",
     "StoredSession",
+    "Summarised",
     "TextDelta",
     "Tier",
     "Todo",

@@ -282,7 +282,7 @@ class Harness(Protocol):
     ) -> "Session":
         """Open a session of this project. Raises `SessionInUse` if it is open elsewhere.
 
-        With `as_id` it goes on in a copy, which has that id.
+        With `as_id` it goes on in a copy, which has that id. One of `outside_sessions` is copied.
         Here and below, a title, the start of an id, or "latest" will do for an id.
         """
 
@@ -293,6 +293,9 @@ class Harness(Protocol):
         self, *, all_projects: bool = False, limit: int | None = None
     ) -> Sequence[SessionSummary]:
         """Newest first."""
+
+    async def outside_sessions(self, *, all_projects: bool = False) -> Sequence[SessionSummary]:
+        """Other programs' sessions that have no copy here yet, newest first."""
 
     def read_session(self, session_id: str) -> StoredSession:
         """Read a session of any project, open or not. Nothing is locked and no hook runs."""

@@ -1,5 +1,6 @@
 """What a session's log adds up to."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .messages import Message, Usage, UserMessage
@@ -47,6 +48,26 @@ class SessionSummary(Value, frozen=True):
     version: int = 1
     background: bool = False
     """Whether a program started it for work of its own, such as a task."""
+    program: str = ""
+    """The other program that has it, if it is not ours. Its turns and usage are then unknown."""
+
+
+class Summarised(Value, frozen=True):
+    """From here on, a summary stands for all but the last `keep` messages."""
+
+    summary: str
+    keep: int = 0
+
+
+class OutsideSession(Value, frozen=True):
+    """A session that another program stored."""
+
+    summary: SessionSummary
+    """Its id is a UUID, and it names the `program`. The kernel masks and shortens its texts."""
+    size: int
+    """A number that changes when the session does."""
+    read: Callable[[], Sequence[Message | Summarised]]
+    """Gives the current branch, in a thread. The kernel masks it and pairs calls with results."""
 
 
 class StoredSession(Value, frozen=True):

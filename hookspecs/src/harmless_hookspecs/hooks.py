@@ -24,6 +24,7 @@ from .effects import Effect, Verdict
 from .errors import ProviderError
 from .events import Event
 from .harness import Harness, PluginInfo
+from .history import OutsideSession
 from .inquiries import BackgroundJob, LiveStatus, Mode
 from .messages import Reply, ToolCall, ToolResult, UserMessage
 from .providers import Connection, Credential, Provider, Request, Retry
@@ -304,6 +305,16 @@ def list_live_sessions(harness: Harness) -> Mapping[str, LiveStatus] | None:
     """Say, by id, what each session that is open in any process is doing.
 
     Every answer counts, and none can wait.
+    """
+
+
+@hookspec
+def list_outside_sessions(
+    harness: Harness, all_projects: bool, start: str
+) -> Iterable[OutsideSession] | None:
+    """Give other programs' sessions of this project, or of all, whose ids begin with `start`.
+
+    Every answer counts. It is asked for a listing, and to resume one or a copy of one.
     """
 
 

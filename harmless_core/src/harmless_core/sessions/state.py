@@ -19,6 +19,10 @@ EFFORT = StateKey[Effort | None]("core.effort", Effort | None, lambda: None, "se
 CWD = StateKey[str | None]("core.cwd", str | None, lambda: None, "session", inherited=True)
 TOOLS = StateKey[list[str] | None]("core.tools", list[str] | None, lambda: None, "session", True)
 TITLE = StateKey[str]("core.title", str, str, "session")
+ORIGIN = StateKey[tuple[str, int, int] | None](
+    "core.origin", tuple[str, int, int] | None, lambda: None, "session"
+)
+"""The id of the other program's session that this is a copy of, and its size and length then."""
 
 
 def stored(history: History, key: StateKey[Any]) -> StateChange | None:

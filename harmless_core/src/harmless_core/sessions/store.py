@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,7 @@ from harmless_hookspecs import ConfigError, HarmlessError, SessionSummary, Store
 
 from ..projects import how_to_adopt
 from ..storage import timestamp
-from .entries import Header, StateChange
+from .entries import Entry, Header, StateChange
 from .following import PROJECT
 from .history import History, unknown_outcome
 from .log import LOG_NAME, Log, read_log
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 # A shorter start of an id may as well be somebody's name for a session, such as "db".
 _SURELY_AN_ID = 8
 _WHOLE_ID = re.compile("[0-9a-f-]{36}")
+
+
+class NoSession(ConfigError):
+    pass
 
 
 class Store:
@@ -86,6 +90,29 @@ class Store:
         self.save_summary(log)
         return log
 
+    def take_in(self, session_id: str, created_at: str, entries: Iterable[Entry]) -> Log:
+        """A new session that is stored whole or not at all."""
+        self._unstored.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._sweep()
+        log = Log(self._unstored / session_id, stored=self.keeps)
+        with ExitStack() as closer:
+            closer.callback(log.close)
+            for entry in (Header(session_id, str(self._project), created_at), *entries):
+                log.append(entry)
+            if not self.keeps:
+                closer.pop_all()
+                return log
+            self._root.mkdir(mode=0o700, exist_ok=True)
+            self._own.mkdir(mode=0o700, exist_ok=True)
+            log.folder.rename(self._own / session_id)
+        self.save_summary(log := Log(self._own / session_id))
+        return log
+
+    def ids(self) -> set[str]:
+        """Of every project."""
+        folders = (folder for project in self._projects(True) for folder in _folders(project))
+        return set(map(os.path.basename, folders))
+
     def find(self, reference: str, *, all_projects: bool = False, strays: bool = False) -> Path:
         """The folder of the one session that has this title or id, or whose id starts like this.
 
@@ -118,13 +145,13 @@ class Store:
             raise ConfigError(f"Several sessions are named {reference!r}: {names}. Give an id.")
         if not all_projects:
             return self._elsewhere(self.find(reference, all_projects=True), strays=strays)
-        raise ConfigError(f"There is no session {reference!r} under {self._root}.")
+        raise NoSession(f"There is no session {reference!r} under {self._root}.")
 
     def latest(self) -> Path:
         for summary in self.summaries():
             if summary.parent is None and not summary.background:
                 return self._own / summary.id
-        raise ConfigError(
+        raise NoSession(
             f"{self._project} has no session to continue. Start one without -c.{self._origin()}"
         )
 

@@ -22,6 +22,7 @@ from .state import MODEL, TITLE, stored
 _SUMMARY_NAME = "summary.json"
 _TITLE_LENGTH = 60
 _PREVIEW_LENGTH = 400
+_LONGEST_SECRET = 4000
 
 
 Scrub = Callable[[str], str]
@@ -70,4 +71,18 @@ def summarise(folder: Path, history: History, scrub: Scrub) -> SessionSummary:
         last_prompt=scrub(last_prompt)[:_PREVIEW_LENGTH],
         background=header.background,
         last_reply=scrub(next(replies, ""))[:_PREVIEW_LENGTH],
+    )
+
+
+def shortened(summary: SessionSummary, scrub: Scrub) -> SessionSummary:
+    """Another program's, whose texts are whole. Masking sees enough past each cut."""
+
+    def cut(text: str, length: int) -> str:
+        return scrub(text[: length + _LONGEST_SECRET])[:length]
+
+    return replace(
+        summary,
+        title=cut(" ".join(summary.title[:_LONGEST_SECRET].split()), _TITLE_LENGTH),
+        last_prompt=cut(summary.last_prompt, _PREVIEW_LENGTH),
+        last_reply=cut(summary.last_reply, _PREVIEW_LENGTH),
     )

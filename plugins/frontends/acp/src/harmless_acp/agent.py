@@ -1,6 +1,7 @@
 """The protocol's methods."""
 
 import asyncio
+import heapq
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
 from functools import wraps
@@ -112,16 +113,19 @@ class Agent:
         if cursor and not cursor.isdecimal():
             raise ConfigError(f"{cursor!r} is no cursor that session/list gave. Leave it out.")
         project, start = cwd and str(_folder(cwd)), int(cursor or 0)
+        theirs = await self.harness.outside_sessions(all_projects=True)
+        own = self.harness.stored_sessions(all_projects=True)
         found = [
             summary
-            for summary in self.harness.stored_sessions(all_projects=True)
+            for summary in heapq.merge(own, theirs, key=lambda s: s.updated_at, reverse=True)
             if summary.has_project and not summary.parent and project in (None, summary.cwd)
         ]
         page = [
             schema.SessionInfo(
                 session_id=summary.id,
                 cwd=cwd or summary.cwd,
-                title=summary.title or summary.last_prompt,
+                title=f"{summary.program}: " * bool(summary.program)
+                + (summary.title or summary.last_prompt),
                 updated_at=summary.updated_at,
             )
             for summary in found[start : start + _PAGE]

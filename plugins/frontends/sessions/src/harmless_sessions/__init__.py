@@ -2,6 +2,7 @@
 
 import asyncio
 
+from harmless_assets import Foreign
 from harmless_hookspecs import (
     Attended,
     Event,
@@ -9,6 +10,7 @@ from harmless_hookspecs import (
     LiveStatus,
     Opening,
     Option,
+    OutsideSession,
     QuestionAnswered,
     QuestionAsked,
     QuestionWithdrawn,
@@ -63,6 +65,22 @@ def session_opened(session: Session, how: Opening) -> None:
 @hookimpl
 def list_live_sessions(harness: Harness) -> dict[str, LiveStatus]:
     return live_status(harness)
+
+
+@hookimpl
+async def list_outside_sessions(
+    harness: Harness, all_projects: bool, start: str
+) -> list[OutsideSession]:
+    from .outside import sessions  # noqa: PLC0415
+
+    return await asyncio.to_thread(sessions, harness, all_projects, start)
+
+
+@hookimpl(optionalhook=True)
+def list_foreign() -> list[Foreign]:
+    from .outside import account  # noqa: PLC0415
+
+    return list(account())
 
 
 @hookimpl

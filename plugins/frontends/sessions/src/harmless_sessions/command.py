@@ -44,8 +44,8 @@ def session(call: click.Context, as_json: bool) -> Awaitable[None] | None:
         return None
     if call.obj.session:
         return describe(call.obj, call.obj.session, as_json)
-    call.invoke(list_sessions, call.obj, as_json=as_json)
-    return None
+    listing: Awaitable[None] = call.invoke(list_sessions, call.obj, as_json=as_json)
+    return listing
 
 
 @session.command("rename")

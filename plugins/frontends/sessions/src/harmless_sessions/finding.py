@@ -1,5 +1,7 @@
 """From what the user typed to a session."""
 
+import asyncio
+import heapq
 import os
 import shlex
 
@@ -21,14 +23,33 @@ def find(context: CommandContext, reference: str | None) -> StoredSession:
         raise ConfigError(
             "Name a session: its id, its name or `latest`. `harmless session list` shows them."
         )
-    return context.harness.read_session(
-        context.require_session().id if reference is None else reference
-    )
+    if reference is None:
+        return context.harness.read_session(context.require_session().id)
+    try:
+        return context.harness.read_session(reference)
+    except ConfigError as error:
+        from .outside import sessions  # noqa: PLC0415
+
+        if not (reference and (theirs := sessions(context.harness, False, reference.lower()))):
+            raise
+        summary = theirs[0].summary
+        raise ConfigError(
+            f"Session {short_id(summary.id)} is {summary.program}'s. Copy it here first, which "
+            f"sends nothing: `harmless resume {short_id(summary.id)}`"
+        ) from error
 
 
 def own_sessions(harness: Harness, *, everywhere: bool) -> list[SessionSummary]:
     """All but those of subagents, newest first."""
     return [s for s in harness.stored_sessions(all_projects=everywhere) if s.parent is None]
+
+
+async def resumable(harness: Harness, *, everywhere: bool) -> list[SessionSummary]:
+    """With those of other programs."""
+    own = await asyncio.to_thread(own_sessions, harness, everywhere=everywhere)
+    if not (theirs := await harness.outside_sessions(all_projects=everywhere)):
+        return own
+    return list(heapq.merge(own, theirs, key=lambda summary: summary.updated_at, reverse=True))
 
 
 def in_frontend(context: CommandContext) -> bool:

@@ -24,7 +24,7 @@ from harmless_hookspecs import (
 from harmless_plumbing import Shown, Verb
 
 from .exporting import call_line, learn_secrets, speaker
-from .finding import own_sessions
+from .finding import own_sessions, resumable
 from .status import live_status
 from .words import age, place, short_id, title_of
 
@@ -51,11 +51,11 @@ class Excerpt(Value, frozen=True):
     metavar="N",
     help=f"At most N, or all with 0. The default is {_ROWS}, and all with --json.",
 )
-def list_sessions(
+async def list_sessions(
     context: CommandContext, everywhere: bool, limit: int | None, as_json: bool
 ) -> None:
-    """List this project's sessions, newest first."""
-    every = own_sessions(context.harness, everywhere=everywhere)
+    """List this project's sessions, newest first, with those of Claude Code and Codex."""
+    every = await resumable(context.harness, everywhere=everywhere)
     shown = every[: _ROWS if limit is None and not as_json else limit or None]
     live = live_status(context.harness)
     if as_json:
@@ -110,7 +110,8 @@ async def search(
 
 def _record(summary: SessionSummary) -> dict[str, Any]:
     names = "id", "title", "has_project", "model", "created_at", "updated_at", "turns"
-    return {name: getattr(summary, name) for name in (*names, "usage")} | {"project": summary.cwd}
+    record = {name: getattr(summary, name) for name in (*names, "usage")}
+    return record | {"project": summary.cwd, "program": summary.program or None}
 
 
 def _table(
@@ -120,11 +121,13 @@ def _table(
     everywhere: bool,
 ) -> Iterator[str]:
     current = context.session.id if context.session else None
-    yield f"ID        UPDATED     TURNS  STATUS   TITLE{' (PROJECT)' * everywhere}"
+    width = max(len(short_id(s.id)) for s in summaries)
+    yield f"{'ID':<{width}}  UPDATED     TURNS  STATUS   TITLE{' (PROJECT)' * everywhere}"
     for s in summaries:
         status = "current" if s.id == current else live.get(s.id, "")
         title = f"{title_of(s, 40)} ({place(s)})" if everywhere else title_of(s, 60)
-        yield f"{short_id(s.id)}  {age(s.updated_at):<10}  {s.turns:>5}  {status:<7}  {title}"
+        state = f"{'in ' + s.program:<14}" if s.program else f"{s.turns:>5}  {status:<7}"
+        yield f"{short_id(s.id):<{width}}  {age(s.updated_at):<10}  {state}  {title}"
 
 
 def _matches(

@@ -1,7 +1,7 @@
 """`/resume`."""
 
-import asyncio
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import TextIO
 
@@ -22,7 +22,7 @@ from harmless_hookspecs import (
 )
 from harmless_plumbing import harness_in
 
-from .finding import folder_for, go_to, in_frontend, own_sessions
+from .finding import folder_for, go_to, in_frontend, resumable
 from .listing import everywhere_option
 from .status import live_status
 from .words import age, place, short_id, title_of
@@ -59,10 +59,17 @@ async def _choose(
 ) -> SessionSummary | None:
     harness = context.harness
     if reference and reference.lower() != "latest":
-        return harness.read_session(reference).summary
+        with suppress(ConfigError):
+            return harness.read_session(reference).summary
+        session = await harness.resume_session(reference)  # It may be another program's.
+        return SessionSummary(session.id, str(harness.project))
     current = context.session.id if context.session else None
-    every = await asyncio.to_thread(own_sessions, harness, everywhere=everywhere)
-    others = [each for each in every if each.id != current and not (reference and each.background)]
+    every = await resumable(harness, everywhere=everywhere)
+    others = [
+        each
+        for each in every
+        if each.id != current and not (reference and (each.background or each.program))
+    ]
     if not others:
         hint = "." if everywhere else " in this project. --all offers every project's."
         raise HarmlessError(f"There is no session to resume{hint}")
@@ -87,7 +94,7 @@ async def _pick(
 def _choice(summary: SessionSummary, status: LiveStatus | None, everywhere: bool) -> Choice:
     remarks = [
         age(summary.updated_at),
-        counted(summary.turns, "turn"),
+        f"in {summary.program}" if summary.program else counted(summary.turns, "turn"),
         status and f"open, {status}",
         place(summary) if everywhere else "",
     ]

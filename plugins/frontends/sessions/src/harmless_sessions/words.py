@@ -7,7 +7,8 @@ _DAYS_BEFORE_A_DATE = 30
 
 
 def short_id(session_id: str) -> str:
-    return session_id[:8]
+    """A UUID of version 7 starts with the time, so its first eight digits hold for a minute."""
+    return session_id[: 13 if session_id[14:15] == "7" else 8]
 
 
 def age(timestamp: str) -> str:
