@@ -214,3 +214,12 @@ async def test_the_env_file_runs_none_of_the_project_until_that_is_trusted(kit, 
     await kit.command("/trust --yes")
     await kit.restart()
     assert "active" in (await kit.call("run_shell", command="echo $A")).text
+
+
+async def test_a_loop_that_gets_nowhere_is_ended_at_last(kit, rig, monkeypatch):
+    monkeypatch.setattr("harmless_supervisor.circles._IDLE_ROUNDS", 3)
+    kit.enable("supervisor")
+    rig.claude("Stop", "exit 2")
+    for _ in range(12):
+        kit.model.calls("list_dir").says("Done.")
+    assert "the same list_dir call" in (await kit.ask()).error

@@ -360,3 +360,13 @@ async def test_a_permission_request_hook_must_allow_each_file_of_a_patch(kit, ri
             f"*** Begin Patch\n*** Add File: a.md\n+a\n*** Add File: {second}\n+b\n*** End Patch"
         )
         assert (await kit.call("apply_patch", patch=patch)).is_error == refused
+
+
+async def test_a_permission_request_hook_does_not_outrank_plan_mode(kit, rig):
+    kit.enable("plan")
+    kit.settings["permissions.mode"] = "ask"
+    allow = rig.specific("PermissionRequest", decision={"behavior": "allow"})
+    rig.claude("PermissionRequest", allow)
+    await kit.command("/plan")
+    assert (await kit.call("run_shell", command="sh -c 'touch a'")).is_error
+    assert not (kit.project / "a").exists()

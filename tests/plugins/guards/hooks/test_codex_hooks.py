@@ -72,7 +72,7 @@ async def test_one_that_is_switched_off_there_stays_off(kit, rig, switch):
     configure(kit, switch.format(codex(kit, "PreToolUse", "exit 2")))
     assert not (await kit.call("run_shell", command="true")).is_error
     rows = (await kit.harness.hooks.collect("list_foreign", harness=kit.harness))[0]
-    assert (rows[-1].key, rows[-1].used) == ("hooks.PreToolUse", False)
+    assert (rows[-1].key, rows[-1].used) == ("hooks.PreToolUse[1][0]", False)
     assert "switched off" in rows[-1].why
 
 

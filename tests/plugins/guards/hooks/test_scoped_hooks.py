@@ -80,6 +80,14 @@ async def test_malformed_ones_ask(kit, rig, text):
     assert "SKILL.md" in kit.questions[0].text
 
 
+async def test_the_user_is_told_if_their_switch_leaves_a_skill_without_its_hooks(kit, rig):
+    kit.settings["hooks.enabled"] = False
+    skill(kit, CAREFUL).append(await kit.session())
+    assert not (await removes(kit)).is_error
+    (notice,) = kit.notices
+    assert "SKILL.md do not run: the setting hooks.enabled" in notice
+
+
 async def test_an_agents_stop_is_for_that_agent_alone(kit, rig):
     text = "---\nhooks: {Stop: [{hooks: [{type: command, command: exit 2}]}]}\n---\n"
     users = skill(kit, text, agent=True)

@@ -1,16 +1,17 @@
-"""Hook files for Harmless, in its own format and in Claude Code's."""
+"""Hook files for Harmless, in its own format, Claude Code's and Codex's.
+
+Every start loads a guard, so what runs hooks is imported only once there is one to run.
+"""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeGuard
+from typing import Any
 
 from harmless_assets import CLAUDE_PROJECT_SETTINGS, Foreign, Hook, HookKind, HookReply, hook_prompt
 from harmless_hookspecs import (
     Answer,
     Approval,
-    Ask,
     Deny,
     Effect,
     Event,
@@ -33,18 +34,15 @@ from harmless_hookspecs import (
     TurnStarted,
     UserMessage,
     Verdict,
+    did_you_mean,
     hookimpl,
     when,
 )
-from harmless_permissions import is_from_command
 
-from . import calls, own, values
-from .accounts import account, file_of
-from .active import admit, hooks_for
-from .calls import rewrite
-from .firing import fire
+from . import values
+from .active import admit, hooks_for, stalled_guards
 from .loading import find_hooks, read_hooks
-from .matching import warn_of_unknown_tools
+from .matching import matches, warn_of_unknown_tools
 from .scoped import all_scoped
 from .scripts import needing_trust, protect_scripts
 from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome
@@ -58,7 +56,6 @@ from .values import (
     HookFile,
     HookSettings,
 )
-from .variables import sourced_scripts, with_variables
 
 __all__ = [
     "Hook",
@@ -90,6 +87,9 @@ def register_settings() -> list[Settings]:
 
 @hookimpl
 async def list_files_to_trust(harness: Harness) -> list[Path]:
+    from .accounts import file_of  # noqa: PLC0415
+    from .variables import sourced_scripts  # noqa: PLC0415
+
     found = await find_hooks(harness)
     hooks = [*found.hooks, *await all_scoped(harness, found)]
     folders = dict.fromkeys([harness.project, *(s.cwd for s in harness.live_sessions.values())])
@@ -102,6 +102,8 @@ async def list_files_to_trust(harness: Harness) -> list[Path]:
 
 @hookimpl(optionalhook=True)
 async def list_foreign(harness: Harness) -> list[Foreign]:
+    from .accounts import account  # noqa: PLC0415
+
     return await account(harness)
 
 
@@ -112,12 +114,17 @@ def extend_environment(
     """A script and its hook find each other by the session's id."""
     if not (session and hooks_for(session, *CLAUDE_EVENTS)):
         return None
+    from .variables import with_variables  # noqa: PLC0415
+
     return with_variables(session, environment)
 
 
 @hookimpl(tryfirst=True)
 async def session_opened(session: Session, how: Opening) -> None:
-    if session.parent or not session.harness.settings(HookSettings).enabled:
+    if session.parent:
+        return
+    if not session.harness.settings(HookSettings).enabled:
+        session.state(CATALOGUE).set(Catalogue())  # So that a skill's hooks get their notice.
         return
     found = await find_hooks(session.harness)
     hooks = admit(session, found.hooks)
@@ -194,6 +201,8 @@ async def before_stop(session: Session, reply: Reply, going_on: bool) -> str | N
 async def before_tool(session: Session, call: ToolCall) -> ToolCall | None:
     if not (call.id and hooks_for(session, "PreToolUse")):  # With no id, it is a dry run.
         return None
+    from .calls import rewrite  # noqa: PLC0415
+
     return await rewrite(session, call)
 
 
@@ -206,17 +215,11 @@ async def check_tool_call(
         return None
     if halt := session.state(PROGRESS).get().halt:
         return Deny(f"a hook ended the turn: {halt}")
-    # They have heard of this command, and what they said of it is no verdict on a host.
-    if is_from_command(session, call, effects):
+    if not (hooks_for(session, "PreToolUse", "pre") or stalled_guards(session)):
         return None
-    verdict = None
-    if hooks_for(session, "PreToolUse"):
-        verdict = await calls.judge(session, call, effects)
-    if not isinstance(verdict, Deny | Ask):
-        verdict = calls.doubt(session, call, effects) or verdict
-    if not isinstance(verdict, Deny) and hooks_for(session, "pre"):
-        verdict = await own.judge(session, call) or verdict
-    return verdict
+    from .calls import check  # noqa: PLC0415
+
+    return await check(session, call, effects)
 
 
 @hookimpl(trylast=True)
@@ -229,14 +232,9 @@ async def around_tool(
     """Innermost, so that other plugins count what a formatter does as part of the call."""
     if not hooks_for(session, "post", "PostToolUse", "PostToolUseFailure"):
         return None
-    views = calls.views_of(session, call, effects)  # While a new file is still known to be new.
-    started = time.monotonic()
-    result = await run()
-    if (task := asyncio.current_task()) and task.cancelling():  # The tool outlived an abort.
-        return result
-    return await own.revise(
-        session, call, await calls.follow(session, views, result, time.monotonic() - started)
-    )
+    from .calls import surround  # noqa: PLC0415
+
+    return await surround(session, call, effects, run)
 
 
 @hookimpl(optionalhook=True)
@@ -262,7 +260,7 @@ def subagent_stopping(session: Session, agent: str) -> None:
 @hookimpl(trylast=True)
 async def answer_question(session: Session, question: Question) -> Answer | None:
     """Last, since these hooks stand in for the person."""
-    return await calls.permit(session, question) if _is_for_hooks(question, session) else None
+    return await _permit(session, question)
 
 
 @hookimpl
@@ -287,10 +285,35 @@ def on_event(session: Session, event: Event) -> None:
             progress.compacted = bool(hooks_for(session, "SessionStart"))
 
 
-def _is_for_hooks(question: Question, session: Session) -> TypeGuard[Approval]:
+async def fire(
+    session: Session, event: str, match: str | None = None, **fields: Any
+) -> HookOutcome:
+    """Run an event's hooks. Matchers test `match`, and `fields` go into the payload.
+
+    It is up to the caller to act on the `objection` and the `context`. For Stop and SubagentStop,
+    `stop_hook_active` is filled in, and the ninth objection with no tool call between is dropped.
+    """
+    if event not in CLAUDE_EVENTS:
+        hint = did_you_mean(event, CLAUDE_EVENTS)
+        raise HarmlessError(f"There is no hook event {event!r}.{hint}")
+    hooks = [h for h in hooks_for(session, event) if match is None or matches(h.matcher, [match])]
+    if not hooks:
+        return HookOutcome()
+    from .firing import run_at_stop, run_together  # noqa: PLC0415
+
+    run = run_at_stop if event in ("Stop", "SubagentStop") else run_together
+    return await run(session, hooks, fields)
+
+
+async def _permit(session: Session, question: Question) -> Answer | None:
     """What a hook says of a command is no verdict on a host that it goes on to reach."""
-    is_call = isinstance(question, Approval) and not question.under_way
-    return is_call and bool(hooks_for(session, "PermissionRequest"))
+    if not isinstance(question, Approval) or question.under_way:
+        return None
+    if not hooks_for(session, "PermissionRequest"):
+        return None
+    from .calls import permit  # noqa: PLC0415
+
+    return await permit(session, question)
 
 
 async def _start(session: Session) -> None:
@@ -315,7 +338,5 @@ async def _notify(session: Session, question: Question) -> None:
     fields = {"message": question.text, "title": "Harmless", "notification_type": kind}
     await fire(session, "Notification", kind, **fields)
     # They cannot answer this one, but many are there only to ring a bell.
-    if question.person_only and _is_for_hooks(question, session):
-        answer = await calls.permit(session, question)
-        if answer and not answer.accepted:
-            session.emit(Notice(answer.text))
+    if question.person_only and (answer := await _permit(session, question)) and answer.text:
+        session.emit(Notice(answer.text))

@@ -20,17 +20,16 @@ async def survey(harness: Harness) -> list[tuple[Hook, str]]:
 
 
 async def account(harness: Harness) -> list[Foreign]:
-    return [
-        Foreign(
-            file_of(hook)[0],
-            " ".join(filter(None, (f"hooks.{hook.event}", hook.matcher))).rstrip("."),
-            not hook.inactive,
-            problem
-            or f"Runs `{' '.join(hook.action.split()):.80}`{' while in use' * hook.scoped}.",
-        )
-        for hook, problem in await survey(harness)
-        if not hook.function and hook.event not in OWN_EVENTS
-    ]
+    theirs = (pair for pair in await survey(harness) if pair[0].event not in OWN_EVENTS)
+    return [_as_foreign(hook, problem) for hook, problem in theirs if not hook.function]
+
+
+def _as_foreign(hook: Hook, problem: str) -> Foreign:
+    file, _ = file_of(hook)
+    key = "".join([f"hooks.{hook.event}".rstrip("."), *(f"[{number}]" for number in hook.index)])
+    key = f"{key} {hook.matcher}".rstrip()
+    runs = f"Runs `{' '.join(hook.action.split()):.80}`{' while in use' * hook.scoped}."
+    return Foreign(file, key, not hook.inactive, problem or runs)
 
 
 def file_of(hook: Hook) -> tuple[Path, int | None]:

@@ -4,9 +4,11 @@ PreToolUse runs before the guards, so that they judge what it rewrites. Its verd
 they are asked. Only then is it known which files a patch changes, so hooks hear of those then.
 """
 
+import asyncio
 import os
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from harmless_hookspecs import (
@@ -30,8 +32,9 @@ from harmless_hookspecs import (
     only_reads,
     replace,
 )
-from harmless_permissions import parse_rule, rule_applies
+from harmless_permissions import is_from_command, parse_rule, rule_applies
 
+from . import own
 from .active import hooks_for, stalled_guards
 from .activity import why_off
 from .codex_views import codex_views, reading_views
@@ -62,7 +65,32 @@ async def rewrite(session: Session, call: ToolCall) -> ToolCall | None:
     return call
 
 
-async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
+async def check(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
+    # They have heard of this command, and what they said of it is no verdict on a host.
+    if is_from_command(session, call, effects):
+        return None
+    verdict = await _judge(session, call, effects) if hooks_for(session, "PreToolUse") else None
+    if not isinstance(verdict, Deny | Ask):
+        verdict = _doubt(session, call, effects) or verdict
+    return verdict if isinstance(verdict, Deny) else await own.judge(session, call) or verdict
+
+
+async def surround(
+    session: Session,
+    call: ToolCall,
+    effects: Sequence[Effect],
+    run: Callable[[], Awaitable[ToolResult]],
+) -> ToolResult:
+    views = _views_of(session, call, effects)  # Now, while a new file is still known to be new.
+    started = time.monotonic()
+    result = await run()
+    if (task := asyncio.current_task()) and task.cancelling():  # The tool outlived an abort.
+        return result
+    result = await _follow(session, views, result, time.monotonic() - started)
+    return await own.revise(session, call, result)
+
+
+async def _judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Verdict | None:
     heard, earlier = session.state(PROGRESS).get().heard.pop(call.id, (None, HookOutcome()))
     whole, files = whole_view(session, call), file_views(session, call, effects)
     links = link_views([whole, *files] if whole else files, effects)
@@ -88,7 +116,7 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
     return Allow("a PreToolUse hook allowed it") if by_name or by_file else None
 
 
-def doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | None:
+def _doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | None:
     """A guard that cannot run is no permission."""
     if not (hooks := stalled_guards(session)):
         return None
@@ -108,7 +136,7 @@ def doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | 
             view.is_for(hook)
             and might_match(hook.matcher, view.names, paths)
             and _holds(session, hook.condition, view)
-            for view in views_of(session, call, effects)
+            for view in _views_of(session, call, effects)
         ):
             return Ask(f"The PreToolUse hook at {hook.place} cannot check it: {why_off(hook)}")
     return None
@@ -117,7 +145,7 @@ def doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask | 
 async def permit(session: Session, approval: Approval) -> Answer | None:
     """What PermissionRequest hooks make of a question. An allow must be for the whole call."""
     effects = approval.effects
-    views = views_of(session, approval.call, effects)
+    views = _views_of(session, approval.call, effects)
     views += link_views(views, effects)
     outcomes = [await _fire(session, "PermissionRequest", view) for view in views]
     if reason := (total := combine(outcomes)).objection or total.halt:
@@ -135,12 +163,12 @@ async def permit(session: Session, approval: Approval) -> Answer | None:
     return Answer(YES) if any(each and all(each) for each in answers) else None
 
 
-def views_of(session: Session, call: ToolCall, effects: Sequence[Effect]) -> list[View]:
+def _views_of(session: Session, call: ToolCall, effects: Sequence[Effect]) -> list[View]:
     whole = filter(None, [whole_view(session, call)])
     return [*whole, *file_views(session, call, effects), *codex_views(session, call, effects)]
 
 
-async def follow(
+async def _follow(
     session: Session, views: Sequence[View], result: ToolResult, seconds: float
 ) -> ToolResult:
     outcomes, timing = [], {"duration_ms": round(seconds * 1000)}

@@ -2,37 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
 
 from harmless_assets import Hook, Payload
-from harmless_hookspecs import HarmlessError, Notice, Session, did_you_mean, replace, to_json
+from harmless_hookspecs import Notice, Session, replace, to_json
 
-from .active import hooks_for
-from .matching import matches
 from .outcomes import combine, failed, interpret
 from .payloads import common_fields, shown_to
 from .running import HookFailed, run_hook
 from .state import PROGRESS, HookOutcome, root_of
-from .values import CLAUDE_EVENTS
 
 _MOST_REFUSED_STOPS = 8
 
 
-async def fire(
-    session: Session, event: str, match: str | None = None, **fields: Any
-) -> HookOutcome:
-    """Run an event's hooks. Matchers test `match`, and `fields` go into the payload.
-
-    It is up to the caller to act on the `objection` and the `context`. For Stop and SubagentStop,
-    `stop_hook_active` is filled in, and the ninth objection with no tool call between is dropped.
-    """
-    if event not in CLAUDE_EVENTS:
-        raise HarmlessError(
-            f"There is no hook event {event!r}.{did_you_mean(event, CLAUDE_EVENTS)}"
-        )
-    hooks = [h for h in hooks_for(session, event) if match is None or matches(h.matcher, [match])]
-    if not hooks or event not in ("Stop", "SubagentStop"):
-        return await run_together(session, hooks, fields)
+async def run_at_stop(session: Session, hooks: Sequence[Hook], fields: Payload) -> HookOutcome:
     progress = session.state(PROGRESS).get()
     outcome = await run_together(session, hooks, {"stop_hook_active": progress.sent_back, **fields})
     if outcome.halt:
@@ -42,8 +24,8 @@ async def fire(
     if outcome.objection and 0 < most <= progress.stops_refused:
         session.emit(
             Notice(
-                f"{event} hooks sent the model back {most} times in a row and it called no tool, "
-                f"so the turn ends. They still say: {outcome.objection}"
+                f"{hooks[0].event} hooks sent the model back {most} times in a row and it called "
+                f"no tool, so the turn ends. They still say: {outcome.objection}"
             )
         )
         outcome = replace(outcome, objection="")
