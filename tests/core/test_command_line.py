@@ -114,7 +114,7 @@ REFUSED = {
     "-p hi --plan=no": "takes no value",
     "-p hi --allowedtools Read": "Did you mean '--allowedTools'?",
     "-p hi --bare": "--safe",
-    "exec -p work hi": "--identity",
+    "exec -p work hi": "no profile 'work'",
     "exec -c notify=x hi": "not 'notify'",
     "--config approval_policy=untrusted": "goes with -p",
     "exec resume": "--last",

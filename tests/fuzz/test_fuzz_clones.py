@@ -81,7 +81,7 @@ SAMPLES = {
     ".mcp.json": {"mcpServers": SERVERS},
     ".codex/rules/a.rules": 'prefix_rule(["a", ["b", "c"]], "forbidden")',
     ".harmless/permissions": "Bash(",
-    ".claude/skills/a/SKILL.md": "---\nhooks:\n  PreToolUse: [{hooks: [{type: command}]}]\n---\nText.",
+    ".claude/skills/a/SKILL.md": "---\nhooks: {PreToolUse: [{hooks: [{type: command}]}]}\n---\nA",
     ".claude/agents/a.md": "---\nmcpServers: [a]\nskills: b\n---\nText.",
     ".claude/rules/a.md": "---\npaths: ['{']\n---\nText.",
     "AGENTS.override.md": "@AGENTS.override.md",

@@ -1,8 +1,8 @@
 """What is personal waits for one answer, and what a project can run waits for trust."""
 
+import asyncio
 import json
 import re
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ import pytest
 from fakes.terminal import Terminal
 from fakes.vendors import FakeVendor
 from harmless_core.testing import COMMAND
+from harmless_hooks.state import PROGRESS
 
 CLAUDE, CODEX = "~/.claude/settings.json", "~/.codex/config.toml"
 SECRET = "invented-Zq81xTr7Lw5Kp"
@@ -223,6 +224,9 @@ async def test_doctor_accounts_for_each_file_and_key(kit, theirs):
 
 def test_the_terminal_asks_once_before_the_first_session(kit, theirs):
     theirs("~/.claude/CLAUDE.md", "MARK_claude")
+    shown = r"\033[32mon %s\033[0m\033]52;c;x\007\033[2J\nsecond row"
+    model = """$(grep -o '"display_name": "[a-z]*' | cut -d'"' -f4)"""
+    theirs(CLAUDE, {"statusLine": {"type": "command", "command": f"printf '{shown}' {model}"}})
     with FakeVendor(["Hello to you."]) as vendor:
         kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
         with Terminal([*COMMAND], cwd=kit.project) as terminal:
@@ -231,5 +235,26 @@ def test_the_terminal_asks_once_before_the_first_session(kit, theirs):
             terminal.wait_for("Ask anything")
             terminal.enter("Hello")
             terminal.wait_for("Hello to you")
+            terminal.wait_for("second row")
+            terminal.wait_for("on model")
+    assert b"]52;" not in terminal.raw.partition(b"Use it?")[2]
     assert "MARK_claude" in str(vendor.bodies[0])
     assert "claude = true" in (kit.home / "config.toml").read_text()
+
+
+async def test_a_projects_status_line_runs_only_as_it_was_trusted(kit, theirs, again):
+    async def rows():
+        session, hooks = await kit.session(), kit.harness.hooks
+        await hooks.collect("status_rows", session=session)
+        await asyncio.gather(*session.state(PROGRESS).get().tasks)
+        return await hooks.collect("status_rows", session=session)
+
+    kit.enable("permissions", "hooks", "tui")
+    theirs(".claude/settings.json", {"statusLine": {"command": "sh line.sh"}})
+    theirs("line.sh", "echo one")
+    assert await rows() == []
+    await again("/trust --yes")
+    assert await rows() == [["one"]]
+    theirs("line.sh", "echo two")
+    await kit.command("/mode accept-edits")
+    assert await rows() == [[]] and "line.sh" in kit.notices[-1]

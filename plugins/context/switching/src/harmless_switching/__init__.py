@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harmless_assets import CLAUDE_PROJECT_SETTINGS, ForeignHooks, ForeignRule, OutsideBundle
+from harmless_assets import CLAUDE_PROJECT_SETTINGS, ForeignHooks, ForeignRule, Hook, OutsideBundle
 from harmless_hookspecs import (
     Answer,
     Credential,
@@ -165,6 +165,12 @@ def register_tools(session: Session) -> list[Tool]:
 @_when_theirs
 def register_rules(harness: Harness) -> list[ForeignRule]:
     return found_for(harness).rules
+
+
+@hookimpl(optionalhook=True)
+@_when_theirs
+def register_hooks(harness: Harness) -> list[Hook]:
+    return found_for(harness).status_lines
 
 
 @hookimpl(optionalhook=True)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from harmless_assets import SettingsFile, claude_home, claude_settings
+from harmless_assets import Hook, SettingsFile, claude_home, claude_settings
 from harmless_hookspecs import ConfigError, replace
 
 from .claude_env import read_env
@@ -95,8 +95,22 @@ def _read_looks(found: Found, layer: Layer) -> None:
         if found.take(asked, "outputStyle", f"the output style {style:.80}"):
             found.set(layer, "styles.name", style)
     command = found.read(layer, "statusLine.command", str)
-    if command and found.take(layer, "statusLine", f"a status line: {command:.80}"):
-        found.status_line = layer, command
+    if command:
+        found.take(layer, "statusLine", f"a status line: {command:.80}")
+        # Even one that is withheld is listed, so that `harmless trust` shows its scripts.
+        found.status_lines.append(
+            Hook(
+                "StatusLine",
+                kind="command",
+                fields={"command": command},
+                timeout=10,
+                place=str(layer.path),
+                environment={"CLAUDE_PROJECT_DIR": str(found.harness.project)},
+                project=not layer.personal,
+                inactive=layer.withheld,
+                chosen=bool(layer.withheld),
+            )
+        )
     if globs := found.read(layer, "claudeMdExcludes", list[str]):
         if layer.trusted:
             found.set(layer, "instructions.exclude", globs)

@@ -13,13 +13,17 @@ from .reading import found_for
 
 @click.command(cls=Verb)
 @click.argument("program", required=False, type=click.Choice(list(PROGRAMS)))
-@click.option("--yes/--no", "agreed", default=None, help="Use your personal set-up, or do not.")
-async def switching(context: CommandContext, program: Program | None, agreed: bool | None) -> Shown:
+@click.option("-y", "--yes", is_flag=True, help="Use your personal set-up.")
+@click.option("--no", is_flag=True, help="Take only its restrictions.")
+async def switching(context: CommandContext, program: Program | None, yes: bool, no: bool) -> Shown:
     """Show what is used of your Claude Code and Codex set-up, and agree to use the rest.
 
     An answer is for both programs, unless you name one.
     """
-    harness = context.harness
+    if yes and no:
+        raise click.UsageError("Give --yes or --no, not both.")
+    harness, agreed = context.harness, yes if yes or no else None
+    harness.require_valid_settings()
     chosen = [program] if program else list(PROGRAMS)
     if agreed is None and (waiting := [name for name in unanswered(harness) if name in chosen]):
         answer = await context.ask(question(harness, waiting))

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from harmless_assets import Foreign, ForeignRule, OutsideBundle
+from harmless_assets import Foreign, ForeignRule, Hook, OutsideBundle
 from harmless_hookspecs import Credential, Harness, Record, Value
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class Found(Struct):
     texts: dict[str, str] = {}
     """Instructions that stand in a settings file, by where."""
     memory: Path | None = None
-    status_line: tuple[Layer, str] | None = None
+    status_lines: list[Hook] = []
     variables: Variables = msgspec.field(default_factory=Variables)
     credentials: dict[str, Credential] = {}
     to_trust: list[Path] = []

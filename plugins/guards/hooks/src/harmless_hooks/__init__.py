@@ -52,6 +52,7 @@ from .values import (
     OWN_EVENTS,
     PROJECT_FILE,
     SCRIPT_FOLDERS,
+    STATUS_LINE,
     TOOL_EVENTS,
     HookFile,
     HookSettings,
@@ -255,6 +256,15 @@ async def subagent_starting(session: Session, agent: str) -> str:
 def subagent_stopping(session: Session, agent: str) -> None:
     """It has stopped only if `before_stop` finds that nobody sends it on."""
     session.state(PROGRESS).get().agent = agent
+
+
+@hookimpl(optionalhook=True)
+async def status_rows(session: Session) -> list[str] | None:
+    if not (hooks := hooks_for(session, STATUS_LINE)):
+        return None
+    from .status_line import rows_of  # noqa: PLC0415
+
+    return await rows_of(session, hooks[-1])
 
 
 @hookimpl(trylast=True)

@@ -9,7 +9,7 @@ from .activity import why_off
 from .loading import find_hooks, hook_kinds
 from .scoped import all_scoped
 from .scripts import untrusted_script
-from .values import OWN_EVENTS, SUPPLIERS
+from .values import OWN_EVENTS, STATUS_LINE, SUPPLIERS
 
 
 async def survey(harness: Harness) -> list[tuple[Hook, str]]:
@@ -20,7 +20,9 @@ async def survey(harness: Harness) -> list[tuple[Hook, str]]:
 
 
 async def account(harness: Harness) -> list[Foreign]:
-    theirs = (pair for pair in await survey(harness) if pair[0].event not in OWN_EVENTS)
+    theirs = (
+        pair for pair in await survey(harness) if pair[0].event not in (*OWN_EVENTS, STATUS_LINE)
+    )
     return [_as_foreign(hook, problem) for hook, problem in theirs if not hook.function]
 
 

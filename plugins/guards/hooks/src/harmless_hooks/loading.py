@@ -18,12 +18,12 @@ from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_y
 from .activity import placed, switched
 from .codex import codex_files, codex_hooks
 from .parsing import Parser, unreadable
-from .values import CLAUDE_EVENTS, OWN_EVENTS, PROJECT_FILE, HookFile, HookSettings
+from .values import CLAUDE_EVENTS, OWN_EVENTS, PROJECT_FILE, STATUS_LINE, HookFile, HookSettings
 
 T = TypeVar("T")
 
 _MANAGED = "managed-settings.json"
-_EVENTS = (*OWN_EVENTS, *CLAUDE_EVENTS)
+_EVENTS = (*OWN_EVENTS, *CLAUDE_EVENTS, STATUS_LINE)
 
 
 class Found(Value, frozen=True):

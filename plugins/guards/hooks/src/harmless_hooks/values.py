@@ -22,6 +22,8 @@ CLAUDE_EVENTS = (
     *("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
     *("SubagentStart", "SubagentStop", "PreCompact", "Notification"),
 )
+STATUS_LINE = "StatusLine"
+"""No event of a file's. A plugin adds its command with `register_hooks`."""
 UNTRUSTED = "the project is not trusted as it stands; run `harmless trust`"
 UNSUPPORTED = "Harmless does not have this event"
 SUPPLIERS = {"mcp": "the mcp plugin", "agent": "the subagents plugin"}

@@ -13,6 +13,7 @@ from harmless_hookspecs import HarmlessError, Harness, Session, Value, counted, 
 from .connections import check_connection, models_in_use
 from .installation import (
     check_folders,
+    check_foreign,
     check_plugins,
     check_program,
     check_session,
@@ -45,7 +46,6 @@ def standard_checks(harness: Harness) -> list[Check]:
         Check("settings", partial(check_settings, harness)),
         Check("trust", partial(check_trust, harness)),
         Check("session", partial(check_session, harness)),
-        Check("switching", partial(_check_foreign, harness)),
     ]
     if harness.settings(DoctorSettings).release_url:
         checks.append(Check("updates", partial(check_release, harness)))
@@ -62,10 +62,10 @@ async def examine(harness: Harness, session: Session | None) -> list[Result]:
         return findings
 
     results = await _run_all(harness, [*await _registered(harness), Check("model", check_models)])
-    return results + await _run_all(
-        harness,
-        [Check(n, partial(check_connection, harness, n, used.get(n, []))) for n in connections],
-    )
+    later = [Check(n, partial(check_connection, harness, n, used.get(n, []))) for n in connections]
+    # Last, since it is long, and since it would take warnings from the check of a session.
+    later.append(Check("switching", partial(check_foreign, harness)))
+    return results + await _run_all(harness, later)
 
 
 def results_of(harness: Harness, check: str, findings: Iterable[Finding]) -> list[Result]:
@@ -91,15 +91,6 @@ def describe(results: Sequence[Result]) -> str:
     levels = [result.level for result in results]
     counts = (counted(levels.count(k), k) for k in ("fault", "warning"))
     return "\n".join([*lines, "", f"{', '.join(counts)}."])
-
-
-async def _check_foreign(harness: Harness) -> list[Finding]:
-    answers = await harness.hooks.strict.collect("describe_foreign", harness=harness)
-    return [
-        Finding("ok", f"Used: {text}") if used else Finding("note", f"Not used: {text}")
-        for lines in answers
-        for used, text in lines
-    ]
 
 
 async def _registered(harness: Harness) -> list[Check]:

@@ -128,6 +128,17 @@ async def check_session(harness: Harness) -> list[Finding]:
     return [Finding("ok", "One opens: no plugin objects to its files or settings."), *warnings]
 
 
+async def check_foreign(harness: Harness) -> list[Finding]:
+    if _problems(harness):
+        return []
+    answers = await harness.hooks.strict.collect("describe_foreign", harness=harness)
+    return [
+        Finding("ok", f"Used: {text}") if used else Finding("note", f"Not used: {text}")
+        for lines in answers
+        for used, text in lines
+    ]
+
+
 def _problems(harness: Harness) -> list[str]:
     try:
         harness.require_valid_settings()
