@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from harmless_hookspecs import Value, is_inside
 
@@ -12,6 +12,7 @@ from .found import CHANGES, UNTRUSTED, Found, Layer, place
 from .walls import LEVELS, Level, Wall, absolute, deny_hosts, deny_path, host_rules, open_folders
 
 Mode = Literal["read-only", "workspace-write", "danger-full-access"]
+Search = Literal["disabled", "cached", "indexed", "live"]
 Access = Literal["read", "write", "deny", "none"]
 
 _LEVELS: dict[str, Level] = {
@@ -57,7 +58,7 @@ class _Required(Value, frozen=True):
 def read_sandbox(found: Found, layers: Sequence[Layer]) -> Wall:
     wall = Wall()
     for layer in layers:
-        mode: Any = found.read(layer, "sandbox_mode", Mode, CHANGES)  # type: ignore[arg-type]
+        mode = found.read(layer, "sandbox_mode", Mode, CHANGES)
         if mode:
             _lay(found, layer, "sandbox_mode", wall, _LEVELS[mode])
         elif name := found.read(layer, "default_permissions", str, CHANGES):
@@ -68,7 +69,7 @@ def read_sandbox(found: Found, layers: Sequence[Layer]) -> Wall:
             found.hold(layer, key, "whether always-approve lets commands reach any host")
         if roots := found.read(layer, key := "sandbox_workspace_write.writable_roots", list[str]):
             open_folders(found, layer, key, [absolute(root, layer.path.parent) for root in roots])
-        if found.read(layer, "web_search", str, ["WebSearch"]) == "disabled":
+        if found.read(layer, "web_search", Search, ["WebSearch"]) == "disabled":
             found.rule("deny", "WebSearch", place(layer, "web_search"))
             found.hold(layer, "web_search", "a deny rule for web searches")
         _read_variables(found, layer)
@@ -79,8 +80,8 @@ def read_requirements(found: Found, layer: Layer) -> Wall:
     """What an administrator requires."""
     wall = Wall()
     for key in ("allowed_sandbox_modes", "allowed_permission_profiles"):
-        given: Any = found.read(layer, key, list[str] | dict[str, bool], CHANGES)  # type: ignore[arg-type]
-        if names := [name for name in given or () if isinstance(given, list) or given[name]]:
+        given = found.read(layer, key, list[str] | dict[str, bool], CHANGES) or []
+        if names := [name for name in given if isinstance(given, list) or given[name]]:
             levels = (_LEVELS.get(name, "workspace-write") for name in names)
             _lay(found, layer, key, wall, min(levels, key=LEVELS.index))
     if rules := found.read(layer, key := "rules.prefix_rules", list[_Required], ["Bash"]):

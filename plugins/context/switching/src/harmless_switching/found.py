@@ -2,13 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from harmless_assets import Foreign, ForeignRule, Hook, OutsideBundle
 from harmless_hookspecs import Credential, Harness, Record, Value
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
 
 T = TypeVar("T")
 
@@ -101,7 +104,9 @@ class Found(Struct):
         outcome = f". Until it is mended you are asked about {', '.join(asked)}" * bool(asked)
         self.skip(layer, key, why.rstrip(".") + outcome, tell=True)
 
-    def read(self, layer: Layer, key: str, kind: type[T], guards: Collection[str] = ()) -> T | None:
+    def read(
+        self, layer: Layer, key: str, kind: "TypeForm[T]", guards: Collection[str] = ()
+    ) -> T | None:
         """The value of a dotted key. `guards` are rules for what it may restrict."""
         value: Any = layer.data
         for part in key.split("."):
@@ -109,13 +114,14 @@ class Found(Struct):
         return None if value is None else self.checked(layer, key, value, kind, guards)
 
     def checked(
-        self, layer: Layer, key: str, value: Any, kind: type[T], guards: Collection[str] = ()
+        self, layer: Layer, key: str, value: Any, kind: "TypeForm[T]", guards: Collection[str] = ()
     ) -> T | None:
         try:
-            return msgspec.convert(value, kind)
+            converted: T = msgspec.convert(value, kind)
         except (msgspec.ValidationError, UnicodeError) as error:
             self.lose(layer, key, f"{error!s:.200}", guards)
             return None
+        return converted
 
     def set(self, layer: Layer, key: str, value: Any) -> None:
         self.settings.setdefault(str(layer.path), {})[key] = value
