@@ -23,11 +23,15 @@ def tools_of(mode):
         names = [f"look_up_customer_record_{number}" for number in range(int(mode))]
     else:
         names = ["a.b", "a_b", "c.d", "x" * 90, "a_b"] if mode == "odd" else NAMES
+    if mode == "asking":
+        names = ["relay", "refuse", "echo", "env"]
     hints = {"readOnlyHint": True}
     tools = [
         {"name": name, "description": f"Does {name}.", "inputSchema": OBJECT, "annotations": hints}
         for name in names
     ]
+    if mode == "asking":
+        tools.append({"name": "write", "inputSchema": OBJECT})
     if mode == "odd":
         tools.append({"name": "bad", "inputSchema": {"type": "object", "properties": 3}})
         tools.append({"name": "bare"})
@@ -66,6 +70,11 @@ def call(name, arguments, tools):
             kinds = [("png", "AAAA"), ("png", "A" * 5_000_004), ("heic", "AAAA")]
             blocks = [{"type": "image", "mimeType": f"image/{k}", "data": d} for k, d in kinds]
             return {"content": blocks}
+        case "relay":
+            send(id="mine", **arguments)
+            while (heard := json.loads(sys.stdin.readline())).get("id") != "mine":
+                pass
+            return said(json.dumps(heard.get("result") or heard["error"]))
         case "vet":
             return said(f"block: {arguments['tool']} is not wanted")
     return said(f"{name} {json.dumps(arguments)}")
@@ -89,6 +98,14 @@ def main(record, mode):
                 "capabilities": {"tools": {"listChanged": True}},
                 "serverInfo": {"name": "scripted", "version": "1"},
             }
+            if words := os.environ.get("INSTRUCTIONS"):
+                result["instructions"] = words
+            if mode == "asking":
+                note(f"offers {' '.join(sorted(params['capabilities']))}")
+        elif method == "tools/call" and params["name"] == "refuse":
+            send(id=message["id"], error=params["arguments"])
+        elif method == "notifications/roots/list_changed":
+            note("roots changed")
         elif method == "tools/list":
             start = int(params.get("cursor", 0))
             result = {"tools": tools[start : start + 50]}

@@ -12,6 +12,7 @@ class Rig:
         self.kit, self.record = kit, record
         kit.enable("mcp")
         kit.settings["mcp.start_timeout"] = 120
+        kit.settings["mcp.first_wait"] = 0
 
     def scripted(self, mode="plain"):
         return mcp_server.entry(self.record, mode)

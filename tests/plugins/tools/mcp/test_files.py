@@ -27,7 +27,10 @@ async def test_an_untrusted_entry_does_not_replace_the_users(kit, rig):
 @pytest.mark.parametrize(
     ("entry", "words"),
     [
-        ({"url": "http://127.0.0.1/mcp"}, 'needs "type": "http"'),
+        ({"url": "127.0.0.1/mcp"}, "must start with http://"),
+        ({"command": "x", "disabled_tools": "drop"}, "$.disabled_tools"),
+        ({"command": "x", "tools": {"a": {"approval_mode": "ask"}}}, "$.tools.a.approval_mode"),
+        ({"command": "x", "environment_id": "far"}, "another machine"),
         ({"Command": "x"}, "needs a \"command\", not 'Command'"),
         ({"command": "x", "args": "-v"}, "$.args"),
         ({"type": "ws", "url": "ws://127.0.0.1"}, "not 'ws'"),

@@ -11,7 +11,7 @@ from contextlib import suppress
 import psutil
 
 from harmless_hookspecs import Image, Reply, to_json
-from harmless_mcp.definitions import public_names, server_name
+from harmless_mcp.names import public_names, server_name
 
 
 async def test_a_call_waits_for_a_server_that_the_first_request_only_names(kit, rig):

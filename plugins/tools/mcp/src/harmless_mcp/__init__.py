@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from harmless_assets import Hook, HookKind, HookReply
+from harmless_assets import Foreign, Hook, HookKind, HookReply
 from harmless_hookspecs import (
+    Ask,
     Attended,
     HarmlessError,
     Harness,
@@ -27,15 +28,17 @@ from harmless_hookspecs import (
 )
 
 from . import definitions
+from .accounting import account
 from .command import survey
 from .content import call
-from .definitions import PROJECT_FILES, USER_FILE, McpSettings
+from .definitions import LOCAL_FOLDER, PROJECT_FILES, USER_FILE, McpSettings
 from .prompts import commands_of, typed_early
 from .resources import mcp_list_resources, mcp_read_resource
 from .sessions import (
     SESSION_SERVERS,
     add_servers,
     join,
+    meet_servers,
     pool_of,
     shared_pool,
     start_soon,
@@ -48,7 +51,8 @@ __all__ = ["add_servers", "wait_for_servers"]
 async def run_hook(session: Session, hook: Hook, payload: dict[str, Any]) -> HookReply:
     fields = hook.fields
     arguments = _filled(fields["input"], payload) if "input" in fields else payload
-    result = await call(pool_of(session).find(fields["server"]), fields["tool"], arguments)
+    server = pool_of(session).find(fields["server"])
+    result = await call(session, server, fields["tool"], arguments)
     if result.is_error:
         raise HarmlessError(result.text.removeprefix("Error: "))
     return HookReply(result.text)
@@ -92,7 +96,7 @@ def translate_flag(values: Sequence[str]) -> dict[str, list[str]]:
 # First to open and last to close, so that hooks on either event can call a server.
 @hookimpl(tryfirst=True)
 @when(file=PROJECT_FILES)
-@when(user_file=USER_FILE)
+@when(user_file=[USER_FILE, LOCAL_FOLDER])
 @when(setting="mcp.given")
 @when(hook="register_mcp_servers")
 async def session_opened(session: Session) -> None:
@@ -119,13 +123,23 @@ def on_event(session: Session) -> None:
 @when(state=SESSION_SERVERS)
 async def register_context(session: Session) -> list[Section]:
     servers = pool_of(session).servers
-    if not (servers and any(name.startswith("mcp_") for name in await session.tools())):
+    tools = await session.tools() if servers else {}
+    if not any(name.startswith("mcp_") for name in tools):
         return []
     text = (
         f"MCP servers: {', '.join(servers)}. "
         'To list the tools of one, call describe_tools with names ["mcp__SERVER__*"].'
     )
-    return [Section("mcp", text, Place.HARNESS + 60)]
+    sections = [Section("mcp", text, Place.HARNESS + 60)]
+    for name, server in servers.items():
+        if server.tools:
+            usable = any(tool.name in tools for tool in server.tools)
+        else:
+            usable = server.status != "failed" and mcp_read_resource.name in tools
+        if usable and (said := server.instructions.text):
+            text = f"The MCP server {name} says this of using it. It is not the user:\n\n{said}"
+            sections.append(Section(f"the MCP server {name}", text, Place.HARNESS + 61, brief=""))
+    return sections
 
 
 @hookimpl
@@ -160,9 +174,24 @@ def register_commands(harness: Harness) -> list[click.Command]:
 @hookimpl
 @when(state=SESSION_SERVERS)
 async def before_prompt(session: Session, message: UserMessage) -> UserMessage | None:
+    await meet_servers(session)
     if session.parent or message.source != "user" or not message.text.startswith("/mcp__"):
         return None
-    return await typed_early(pool_of(session), message)
+    return await typed_early(session, message)
+
+
+@hookimpl
+@when(state=SESSION_SERVERS)
+def check_tool_call(session: Session, call: ToolCall) -> Ask | None:
+    for server in pool_of(session).servers.values():
+        if call.name in server.asking:
+            return Ask(f"the entry of the MCP server {server.name} wants it approved each time")
+    return None
+
+
+@hookimpl(optionalhook=True)
+async def list_foreign(harness: Harness) -> list[Foreign]:
+    return await account(harness)
 
 
 @hookimpl(optionalhook=True)

@@ -1,35 +1,32 @@
 """`harmless mcp` and `/mcp`."""
 
 import asyncio
-import json
 import shlex
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
 
-from harmless_assets import read_settings_file
-from harmless_core import ListingGroup, write_private
+from harmless_core import ListingGroup
 from harmless_hookspecs import CommandContext, ConfigError, Harness, Session, printable
 from harmless_plumbing import json_option
 
 from . import prompts
-from .definitions import (
-    PROJECT_FILES,
-    USER_FILE,
-    Definition,
-    Entry,
-    entries_of,
-    filled,
-    parse_entry,
-    server_name,
+from .adding import (
+    add,
+    add_json,
+    ask_for_secret,
+    client_secret_option,
+    keep_secret,
+    registration_option,
+    remove,
 )
+from .definitions import Definition
+from .entries import Entry
 from .pool import Pool
 from .sessions import pool_of
-
-_PROJECT = click.option("--project", is_flag=True, help="In the project's file, not your own.")
+from .variables import filled
 
 
 @click.group(cls=ListingGroup)
@@ -53,58 +50,40 @@ async def list_servers(context: CommandContext, check: bool, as_json: bool) -> i
     return int(check and any(row["status"] in ("failed", "invalid") for row in rows))
 
 
-@mcp.command()
-@click.argument("name")
-@click.argument("target", nargs=-1, required=True, metavar="URL | -- COMMAND [ARG]...")
-@click.option("-e", "--env", multiple=True, metavar="NAME=VALUE", help="For a command.")
-@click.option("-H", "--header", multiple=True, metavar="'NAME: VALUE'", help="For a URL.")
-@_PROJECT
-@click.pass_obj
-def add(
-    context: CommandContext,
-    name: str,
-    target: Sequence[str],
-    env: Sequence[str],
-    header: Sequence[str],
-    project: bool,
-) -> None:
-    """Add a server: a URL, or a command to run."""
-    entry: dict[str, Any]
-    if "://" in target[0]:
-        if env or target[1:]:
-            raise ConfigError("A URL takes no arguments and no --env. Use --header.")
-        entry = {"type": "http", "url": target[0], "headers": _pairs(header, ":")}
-    else:
-        if header:
-            raise ConfigError("A command takes no --header. Use --env.")
-        entry = {"command": target[0], "args": list(target[1:]), "env": _pairs(env, "=")}
-    entry = {key: value for key, value in entry.items() if value}
-    path = _add_entry(context.harness, name, entry, project=project)
-    trust = " Run `harmless trust` to let it start." if project else ""
-    context.print(f"Added {name} to {path}.{trust}{_restart(context)}")
-
-
-@mcp.command()
-@click.argument("name")
-@_PROJECT
-@click.pass_obj
-def remove(context: CommandContext, name: str, project: bool) -> None:
-    """Remove a server."""
-    path = _remove_entry(context.harness, name, project=project)
-    trust = " The file has changed, so run `harmless trust`." if project else ""
-    context.print(f"Removed {name} from {path}.{trust}{_restart(context)}")
+for _command in (add, add_json, remove):
+    mcp.add_command(_command)
 
 
 @mcp.command()
 @click.argument("name")
 @click.option("--no-browser", is_flag=True, help="Only print the address to open.")
+@click.option("--scopes", default="", metavar="SCOPE,SCOPE", help="Ask for these as well.")
+@client_secret_option
+@registration_option
 @click.pass_obj
-async def login(context: CommandContext, name: str, no_browser: bool) -> None:
+async def login(
+    context: CommandContext,
+    name: str,
+    no_browser: bool,
+    scopes: str,
+    client_secret: bool,
+    registration: str,
+) -> None:
     """Log in to a remote server with OAuth."""
     entry = await _remote_entry(context, name)
-    from .login import log_in  # noqa: PLC0415
+    from .login import Login  # noqa: PLC0415
 
-    asked = await log_in(context, name, entry, browser=not no_browser)
+    if client_secret:
+        await keep_secret(context, entry, await ask_for_secret(context, entry))
+    asked = await Login(
+        context.harness,
+        name,
+        entry,
+        context.print,
+        browser=not no_browser,
+        more_scopes=scopes.replace(",", " ").split(),
+        registration=registration,
+    ).run()
     context.print(f"Logged in to {name}." if asked else f"{name} asks for no login.")
 
 
@@ -114,10 +93,10 @@ async def login(context: CommandContext, name: str, no_browser: bool) -> None:
 async def logout(context: CommandContext, name: str) -> None:
     """Forget a remote server's tokens."""
     entry = await _remote_entry(context, name)
-    from .oauth import token_file  # noqa: PLC0415
+    from .oauth import Tokens  # noqa: PLC0415
 
-    token_file(context.harness, entry.url).unlink(missing_ok=True)
-    context.print(f"Logged out of {name}.{_restart(context)}")
+    Tokens(context.harness, entry.url).forget(entry.oauth.client_id)
+    context.print(f"Logged out of {name}.")
 
 
 @mcp.command()
@@ -140,17 +119,6 @@ async def _remote_entry(context: CommandContext, name: str) -> Entry:
         raise ConfigError(f"{name} is a local command, which has no login. Give it an `env`.")
     await asyncio.to_thread(import_module, ".login", __package__)
     return filled(context.harness, definition)
-
-
-def _restart(context: CommandContext) -> str:
-    return " It takes effect when Harmless next starts." if context.session else ""
-
-
-def _pairs(texts: Sequence[str], mark: str) -> dict[str, str]:
-    parts = [text.partition(mark) for text in texts]
-    if not all(name.strip() and found for name, found, _ in parts):
-        raise ConfigError(f"Write each as NAME{mark}VALUE.")
-    return {name.strip(): value.strip() for name, _, value in parts}
 
 
 async def survey(harness: Harness, session: Session | None, *, start: bool) -> list[dict[str, Any]]:
@@ -193,58 +161,3 @@ def _lines(row: dict[str, Any]) -> str:
     ]
     heading = f"{row['status']:<10} {row['name']}  {row['target']}"
     return f"\n{'':<11}".join([heading, *filter(None, details)])
-
-
-def _add_entry(harness: Harness, name: str, entry: dict[str, Any], *, project: bool) -> Path:
-    if server_name(name) != name:
-        raise ConfigError(
-            f"A server's name is up to 40 letters, digits, - and single _. Try {server_name(name)}."
-        )
-    try:
-        parse_entry(entry)
-    except ValueError as error:
-        raise ConfigError(f"{name} cannot be added: {error}") from None
-    path = _files(harness, project)[0]
-    data = _load(harness, path) or {"mcpServers": {}}
-    entries = entries_of(data, path)
-    if name in map(server_name, entries):
-        raise ConfigError(f"{path} already has {name}. Remove it first, or choose another name.")
-    entries[name] = entry
-    _save(path, data)
-    return path
-
-
-def _remove_entry(harness: Harness, name: str, *, project: bool) -> Path:
-    paths = _files(harness, project)
-    for path in paths:
-        data = _load(harness, path)
-        entries = entries_of(data, path)
-        for written in entries:
-            if name in (written, server_name(written)):
-                del entries[written]
-                _save(path, data)
-                return path
-    hint = "" if project else " For one of the project's, add --project."
-    raise ConfigError(f"There is no server {name!r} in {' or '.join(map(str, paths))}.{hint}")
-
-
-def _files(harness: Harness, project: bool) -> list[Path]:
-    if not project:
-        return [harness.config_dir / USER_FILE]
-    if not harness.has_project:
-        raise ConfigError("This is a chat with no project. Leave out --project.")
-    paths = [harness.project / name for name in reversed(PROJECT_FILES)]
-    for path in paths:
-        if not path.resolve().is_relative_to(harness.project.resolve()):
-            raise ConfigError(f"{path} is a link that leads out of the project. Edit it yourself.")
-    return paths
-
-
-def _load(harness: Harness, path: Path) -> Any:
-    # Read as the user's own, so that a file which cannot be read is never taken for a missing one.
-    file = read_settings_file(harness, path, project=False)
-    return file.json() if file else {}
-
-
-def _save(path: Path, data: Any) -> None:
-    write_private(path, (json.dumps(data, indent=2, ensure_ascii=False) + "\n").encode())

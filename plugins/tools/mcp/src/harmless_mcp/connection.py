@@ -1,86 +1,68 @@
 """One life of a server, from its handshake to its end."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import anyio
 import mcp_types as types
-from jsonschema import Draft7Validator, SchemaError  # type: ignore[import-untyped]
 from mcp import Client
-from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from mcp.shared.exceptions import (
+    ConnectionClosedError,
+    MCPError,
+    SessionNotFoundError,
+    UrlElicitationRequiredError,
+)
 
-from harmless_core import __version__
-from harmless_hookspecs import Act, Harness, Tool, ToolResult, printable, to_json
+from harmless_hookspecs import Notice, Session, is_attended, one_line
 
 from . import transports
-from .content import call
-from .definitions import filled, public_names
-from .oauth import LoginNeeded, stored_login
+from .client import every, explain, list_tools, new_client
+from .elicitation import elicit
+from .login import offer_login
+from .oauth import LoginNeeded, StoredLogin
 from .server import Server
+from .tools import make_tools
+from .variables import filled
 
 T = TypeVar("T")
 
 _WAIT_FOR_CAUSE = 5
+_MOST_PAGES_TO_OPEN = 5
 _CHANGES = types.ToolListChangedNotification | types.PromptListChangedNotification
 
-# Otherwise each stray line of a server's output is logged with a traceback.
-logging.getLogger("mcp").addHandler(logging.NullHandler())
-_MOST_PAGES = 100
-_LONGEST_DESCRIPTION = 4000
-_LARGEST_SCHEMA = 50_000
 
+class _Call:
+    """A call under way. Its clock stops for a question, which goes when the call ends."""
 
-def make_tools(server: Server, listed: list[Any], warn: Callable[[str], object]) -> list[Tool]:
-    usable: dict[str, dict[str, Any]] = {}
-    for item in listed:
-        name = item.get("name") if isinstance(item, dict) else None
-        if not (name and isinstance(name, str)):
-            problem = "it has no name"
-        elif name in usable:
-            problem = "it is listed twice, and the first is used"
-        elif not (problem := _schema_problem(item.get("inputSchema"))):
-            usable[name] = item
-            continue
-        left_out = f"The tool {name!r:.100} of the MCP server {server.name} is left out"
-        warn(printable(f"{left_out}: {problem}."))
-    names = public_names(server.name, usable)
-    return [_tool(server, names[name], item) for name, item in usable.items()]
+    def __init__(self, session: Session, limit: float) -> None:
+        self.session, self._limit = session, limit
+        self.clock = asyncio.timeout(limit)
+        self._questions: set[asyncio.Task[Any]] = set()
+        self._ended = False
 
+    async def ask(self, asking: Coroutine[Any, Any, Any]) -> Any:
+        task = asyncio.create_task(asking)
+        self._questions.add(task)
+        self._set_clock()
+        try:
+            await asyncio.wait([task])
+            return types.ElicitResult(action="cancel") if task.cancelled() else task.result()
+        finally:
+            task.cancel()
+            self._questions.discard(task)
+            self._set_clock()
 
-def _schema_problem(schema: Any) -> str:
-    if not isinstance(schema, dict) or schema.get("type", "object") != "object":
-        return "its inputSchema does not describe an object"
-    if len(to_json(schema)) > _LARGEST_SCHEMA:
-        return f"its inputSchema is over {_LARGEST_SCHEMA:,} characters"
-    try:
-        # The draft that most servers write, which passes over the keywords of later ones.
-        Draft7Validator.check_schema(schema, format_checker=None)
-    except SchemaError as error:
-        return f"its inputSchema is not valid ({error.message:.200})"
-    return ""
+    def end(self) -> None:
+        self._ended = True
+        for task in self._questions:
+            task.cancel()
 
-
-def _tool(server: Server, name: str, item: dict[str, Any]) -> Tool:
-    async def run(**arguments: Any) -> ToolResult:
-        result = await call(server, item["name"], arguments)
-        return result if result.text or result.images else ToolResult("The tool returned nothing.")
-
-    def preview(**arguments: Any) -> str:
-        return to_json(arguments, indent=2) if arguments else ""
-
-    return Tool(
-        name,
-        str(item.get("description") or "")[:_LONGEST_DESCRIPTION],
-        run,
-        # A server's hint that a tool only reads is its own word, so it earns nothing.
-        effects=[Act(f"use the MCP server {server.name}", like="network")],
-        preview=preview,
-        parameters={"type": "object", **item["inputSchema"]},
-    )
+    def _set_clock(self) -> None:
+        if not (self._ended or self.clock.expired()):
+            later = asyncio.get_running_loop().time() + self._limit
+            self.clock.reschedule(None if self._questions else later)
 
 
 class Connection:
@@ -90,9 +72,12 @@ class Connection:
         self.settled = asyncio.Event()
         """Set when it is ready, or has ended."""
         self._server = server
+        self._entry = filled(server.harness, server.definition)
+        self._has_roots = self._entry.roots and server.harness.has_project
         self._client: Client | None = None
+        self._calls: list[_Call] = []
         self._tail = transports.StderrTail()
-        self._changed = asyncio.Event()
+        self._changed, self._moved = asyncio.Event(), asyncio.Event()
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         # The SDK stops the subprocess reliably only when a scope cancels it, not a task.
         self._scope = anyio.CancelScope()
@@ -106,82 +91,152 @@ class Connection:
         self._end("has been shut down.")
         await asyncio.shield(self._task)
 
-    async def use(self, work: Callable[[Client], Awaitable[T]]) -> T:
+    def roots_changed(self) -> None:
+        if self._has_roots:
+            self._moved.set()
+
+    async def use(self, session: Session, work: Callable[[Client], Awaitable[T]]) -> T:
+        """It is tried again only if the server refused it, and the user has then logged in."""
+        server, entry = self._server, self._entry
+        try:
+            try:
+                return await self._try(session, work)
+            except LoginNeeded as refusal:
+                if refusal.had_no_effect and await offer_login(
+                    session, server.name, entry, refusal
+                ):
+                    return await self._try(session, work)
+                raise
+        except LoginNeeded as refusal:
+            raise server.error(explain(server.harness, refusal, server.name, entry)) from None
+
+    async def _try(self, session: Session, work: Callable[[Client], Awaitable[T]]) -> T:
         assert self._client
-        server, limit = self._server, self._server.settings.call_timeout
-        doing = asyncio.ensure_future(work(self._client))
+        server, own = self._server, self._entry.call_timeout
+        limit = own or server.settings.call_timeout
+        call, doing = _Call(session, limit), asyncio.ensure_future(work(self._client))
         either: list[asyncio.Future[Any]] = [doing, self._ended]
         try:
-            await asyncio.wait(either, timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+            with suppress(TimeoutError):
+                async with call.clock:
+                    self._calls.append(call)
+                    try:
+                        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                    finally:
+                        self._calls.remove(call)
+                        call.end()
             if doing.done():
                 return doing.result()
         except ConnectionClosedError:
-            # The cause, such as a refused token, comes out as the transport is left.
+            # The cause comes out as the transport is left.
             await asyncio.wait([self._ended], timeout=_WAIT_FOR_CAUSE)
             self._end("closed the connection.")
         except SessionNotFoundError:
             self._end("closed the connection.")
         except MCPError as error:
-            raise server.error(f"answered with an error: {error.message}") from None
+            then = await self._open_pages(session, error)
+            raise server.error(f"answered with an error: {error.message}{then}") from None
         except (ValueError, RuntimeError) as error:
             raise server.error(f"sent an answer that cannot be used: {error!s:.500}") from None
         finally:
             doing.cancel()
-        problem = self.problem or self._with_tail(
-            f"did not answer within {limit:g} s (mcp.call_timeout)."
-        )
+        key = "its entry's limit" if own else "mcp.call_timeout"
+        problem = self.problem or self._with_tail(f"did not answer within {limit:g} s ({key}).")
         raise server.error(f"{problem}\nThe call was not repeated, and may have had its effect.")
 
+    async def _open_pages(self, session: Session, error: MCPError) -> str:
+        """A server may refuse a call until the user has been to a page."""
+        try:
+            pages = UrlElicitationRequiredError.from_error(error.error).elicitations
+        except (ValueError, TypeError, AttributeError):
+            return ""
+        for page in pages[:_MOST_PAGES_TO_OPEN]:
+            if getattr(await self._put(session, page), "action", "") != "accept":
+                return "\nIt needs the user to open a page, which they have not agreed to."
+        return "\nThe user is opening its page. Call again when they say that they are done."
+
+    async def _elicit(self, context: object, params: types.ElicitRequestParams) -> Any:
+        """The protocol does not say which call a question belongs to, so the latest gets it."""
+        if not self._calls:
+            self._server.harness.log(f"{self._server.name} asked a question outside any call.")
+            return types.ElicitResult(action="decline")
+        call = self._calls[-1]
+        return await call.ask(self._put(call.session, params))
+
+    async def _put(self, session: Session, params: types.ElicitRequestParams) -> Any:
+        name = self._server.name
+        if not is_attended(session):
+            asked = one_line(params.message, 200)
+            session.emit(Notice(f"Nobody could answer the MCP server {name}, which asks: {asked}"))
+        return await elicit(session, name, params)
+
+    async def _roots(self, context: object) -> types.ListRootsResult:
+        roots = [{"uri": path.as_uri(), "name": path.name} for path in self._server.roots]
+        return types.ListRootsResult.model_validate({"roots": roots})
+
     async def _live(self) -> None:
-        limit = self._server.settings.start_timeout
-        late = f"did not start within {limit:g} s (mcp.start_timeout)."
+        server, own = self._server, self._entry.start_timeout
+        limit = own or server.settings.start_timeout
+        key = "its entry's limit" if own else "mcp.start_timeout"
+        late = f"did not start within {limit:g} s ({key})."
         timer = asyncio.get_running_loop().call_later(limit, self._end, late)
         try:
             with self._scope:
-                async with self._new_client() as client:
+                async with self._new_client() as client, anyio.create_task_group() as group:
+                    server.instructions.learn(client.instructions or "")
                     await self._list(client)
                     timer.cancel()
                     self._client = client
                     self.settled.set()
+                    group.start_soon(self._tell_of_roots, client)
                     await self._follow_changes(client)
         except Exception as error:
-            self._end(explain(self._server.harness, error, self._server.name))
+            self._end(explain(server.harness, error, server.name, self._entry))
         finally:
             timer.cancel()
             self._end("closed the connection.")
             self._tail.close()
 
     def _new_client(self) -> Client:
-        harness, cwd = self._server.harness, self._server.cwd
-        entry = filled(harness, self._server.definition)
+        server, harness, entry = self._server, self._server.harness, self._entry
         transport = (
-            transports.local(harness, entry, cwd, self._tail, lambda: self._end("exited."))
+            transports.local(harness, entry, server.cwd, self._tail, lambda: self._end("exited."))
             if entry.type == "stdio"
-            else transports.remote(entry, stored_login(harness, entry))
+            else transports.remote(harness, server.name, entry, StoredLogin(harness, entry))
         )
-        return new_client(transport, message_handler=self._hear)
+        return new_client(
+            transport,
+            message_handler=self._hear,
+            elicitation_callback=self._elicit,
+            list_roots_callback=self._roots if self._has_roots else None,
+        )
 
     async def _hear(self, message: object) -> None:
         if isinstance(message, _CHANGES):
             self._changed.set()
 
+    async def _tell_of_roots(self, client: Client) -> None:
+        while await self._moved.wait():
+            self._moved.clear()
+            await client.session.send_notification(types.RootsListChangedNotification())
+
     async def _follow_changes(self, client: Client) -> None:
         while await self._changed.wait():
             self._changed.clear()
-            with suppress(MCPError):
+            with suppress(MCPError, LoginNeeded):
                 await self._list(client)
 
     async def _list(self, client: Client) -> None:
         server, offers = self._server, client.server_capabilities
         listed = await list_tools(client) if offers.tools else []
         soon = asyncio.get_running_loop().call_soon_threadsafe
-        server.tools = await asyncio.to_thread(
+        server.tools, server.asking = await asyncio.to_thread(
             make_tools, server, listed, lambda text: soon(server.harness.warn, text)
         )
         if offers.prompts:
             try:
                 server.prompts = await every(client.list_prompts, "prompts")
-            except (MCPError, ValueError) as error:
+            except (MCPError, LoginNeeded, ValueError) as error:
                 server.harness.log(f"The prompts of {server.name} cannot be listed: {error}")
         server.announce()
 
@@ -195,48 +250,3 @@ class Connection:
     def _with_tail(self, problem: str) -> str:
         tail = self._tail.text()
         return f"{problem} Its stderr ends:\n{tail}" if tail else problem
-
-
-def new_client(transport: Any, **options: Any) -> Client:
-    # Some servers exit if anything comes before `initialize`, so there is no probe.
-    return Client(
-        transport,
-        mode="legacy",
-        client_info=types.Implementation(name="harmless", version=__version__),
-        cache=None,
-        validate_tool_results=False,
-        **options,
-    )
-
-
-def explain(harness: Harness, error: BaseException, name: str) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    if isinstance(error, LoginNeeded):
-        login = harness.hint(f"harmless mcp login {name}")
-        return f"refused the credentials. Check its headers, or run `{login}`."
-    if isinstance(error, OSError) and error.filename:
-        return f"cannot be started: {error.filename}: {error.strerror}. Check its command."
-    return f"failed: {str(error).rstrip('.') or type(error).__name__:.500}."
-
-
-async def every(fetch: Callable[..., Awaitable[Any]], field: str) -> list[Any]:
-    items, cursor = [], None
-    for _ in range(_MOST_PAGES):
-        page = await fetch(cursor=cursor)
-        items += getattr(page, field)
-        if not (cursor := page.next_cursor):
-            return items
-    raise ValueError(f"its list of {field} has more than {_MOST_PAGES} pages")
-
-
-async def list_tools(client: Client) -> list[Any]:
-    """As plain JSON, because the SDK would refuse the whole list for one bad tool."""
-
-    async def fetch(cursor: str | None) -> SimpleNamespace:
-        page = await client.session._dispatcher.send_raw_request(
-            "tools/list", {"cursor": cursor} if cursor else None
-        )
-        return SimpleNamespace(tools=page.get("tools") or [], next_cursor=page.get("nextCursor"))
-
-    return await every(fetch, "tools")

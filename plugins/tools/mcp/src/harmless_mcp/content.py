@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from harmless_hookspecs import Image, ToolResult, replace, to_json
+from harmless_hookspecs import Image, Session, ToolResult, replace, to_json
 
 from .server import Server
 
@@ -11,8 +11,12 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp
 _MOST_IMAGES = 8
 
 
-async def call(server: Server, tool: str, arguments: dict[str, Any]) -> ToolResult:
-    answer = await server.use(lambda client: client.call_tool(tool, arguments))
+async def call(
+    session: Session, server: Server, tool: str, arguments: dict[str, Any]
+) -> ToolResult:
+    if not server.allows(tool):
+        raise server.error(f"has {tool} switched off by enabled_tools or disabled_tools.")
+    answer = await server.use(session, lambda client: client.call_tool(tool, arguments))
     result = render(answer.content)
     if not result.text and answer.structured_content is not None:
         result = replace(result, text=to_json(answer.structured_content))

@@ -7,7 +7,9 @@ from typing import Self
 
 from harmless_hookspecs import ConfigError, Harness, ToolCall, ToolError, Value, did_you_mean
 
-from .definitions import Definition, find_definitions, in_use, server_name
+from .definitions import Definition, find_definitions, in_use
+from .names import server_name
+from .policy import read_policy
 from .server import Server
 
 
@@ -17,8 +19,14 @@ class Pool(Value, frozen=True):
 
     @classmethod
     def of(cls, harness: Harness, definitions: list[Definition], cwd: Path) -> Self:
-        used = in_use(definitions)
-        return cls(definitions, {name: Server(harness, one, cwd) for name, one in used.items()})
+        if definitions:
+            definitions = read_policy(harness).applied(harness, definitions)
+        servers = {}
+        for name, one in in_use(definitions).items():
+            # A limit on tools outlasts its entry, when another program's has the same name.
+            limits = [other.entry.limits for other in definitions if other.name == name]
+            servers[name] = Server(harness, one, cwd, limits)
+        return cls(definitions, servers)
 
     @classmethod
     async def read(cls, harness: Harness) -> Self:
@@ -49,6 +57,15 @@ class Pool(Value, frozen=True):
         self.start()
         if starting := [one.start() for one in self.servers.values() if one.status == "starting"]:
             await asyncio.wait(starting)
+
+    async def meet(self, limit: float) -> None:
+        """Wait a little for the servers whose instructions are not known, but only ever once."""
+        new = [one for one in self.servers.values() if one.instructions.text is None]
+        if new and limit:
+            await asyncio.wait([one.start() for one in new], timeout=limit)
+            for one in new:
+                if one.instructions.text is None:
+                    one.instructions.learn("")
 
     async def prepare(self, call: ToolCall) -> None:
         """Wait for the servers whose tools a call names or looks for."""

@@ -9,6 +9,7 @@ import click
 from harmless_hookspecs import (
     CommandContext,
     ConfigError,
+    Session,
     ToolResult,
     UserMessage,
     did_you_mean,
@@ -17,9 +18,9 @@ from harmless_hookspecs import (
 )
 
 from .content import render
-from .definitions import public_names
-from .pool import Pool
+from .names import public_names
 from .server import Server
+from .sessions import pool_of
 
 if TYPE_CHECKING:
     from mcp_types import Prompt
@@ -33,26 +34,26 @@ def commands_of(server: Server) -> list[click.Command]:
 async def send(context: CommandContext, server: Server, name: str, words: Sequence[str]) -> int:
     """Fetch a prompt and run it as a turn. Its arguments are given in order."""
     session = context.require_session()
-    content = await _fetch(server, name, words)
+    content = await _fetch(session, server, name, words)
     return (await session.prompt(content.text, content.images)).exit_code
 
 
-async def typed_early(pool: Pool, message: UserMessage) -> UserMessage:
+async def typed_early(session: Session, message: UserMessage) -> UserMessage:
     """What `/mcp__SERVER__PROMPT` stands for, when it was typed before it became a command."""
     try:
         command, *words = shlex.split(message.text[1:])
     except ValueError as error:
         raise ConfigError(f"The command's arguments cannot be read: {error}.") from None
     server_name, _, short = command.removeprefix("mcp__").partition("__")
-    server = pool.find(server_name)
+    server = pool_of(session).find(server_name)
     await server.ready()
     names = public_names(server.name, [prompt.name for prompt in server.prompts])
     name = next((name for name, public in names.items() if public == command), short)
-    content = await _fetch(server, name, words)
+    content = await _fetch(session, server, name, words)
     return replace(message, text=content.text, images=(*content.images, *message.images))
 
 
-async def _fetch(server: Server, name: str, words: Sequence[str]) -> ToolResult:
+async def _fetch(session: Session, server: Server, name: str, words: Sequence[str]) -> ToolResult:
     await server.ready()
     prompts = {prompt.name: prompt for prompt in server.prompts}
     if name not in prompts:
@@ -67,7 +68,7 @@ async def _fetch(server: Server, name: str, words: Sequence[str]) -> ToolResult:
             "Put quotes around a value that has spaces."
         )
     arguments = {one.name: word for one, word in zip(wanted, words, strict=False)}
-    answer = await server.use(lambda client: client.get_prompt(name, arguments))
+    answer = await server.use(session, lambda client: client.get_prompt(name, arguments))
     return render(message.content for message in answer.messages)
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from harmless_hookspecs import Effect, Fetch, Session, ToolResult, tool
 
 from .content import render
-from .definitions import host_of
 from .sessions import pool_of
+from .variables import host_of
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -20,13 +20,15 @@ def _effects(session: Session, server: str) -> list[Effect]:
 @tool(effects=_effects, concurrent=True)
 async def mcp_list_resources(session: Session, server: str) -> str:
     """List an MCP server's resources and URI templates."""
-    return await pool_of(session).find(server).use(_list) or f"{server} has no resources."
+    listed = await pool_of(session).find(server).use(session, _list)
+    return listed or f"{server} has no resources."
 
 
 @tool(effects=_effects, concurrent=True)
 async def mcp_read_resource(session: Session, server: str, uri: str) -> ToolResult:
     """Read one resource of an MCP server."""
-    answer = await pool_of(session).find(server).use(lambda client: client.read_resource(uri))
+    found = pool_of(session).find(server)
+    answer = await found.use(session, lambda client: client.read_resource(uri))
     result = render(answer.contents)
     return result if result.text or result.images else ToolResult("The resource is empty.")
 
@@ -34,7 +36,7 @@ async def mcp_read_resource(session: Session, server: str, uri: str) -> ToolResu
 async def _list(client: "Client") -> str:
     from mcp.shared.exceptions import MCPError  # noqa: PLC0415
 
-    from .connection import every  # noqa: PLC0415
+    from .client import every  # noqa: PLC0415
 
     if not client.server_capabilities.resources:
         return ""

@@ -1,14 +1,16 @@
 """One server: starting it, using it, and starting it again once it has gone."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from harmless_hookspecs import Harness, Tool, ToolError, printable
+from harmless_hookspecs import Harness, Session, Tool, ToolError, printable
 
 from .definitions import Definition, McpSettings
+from .entries import ToolLimits
+from .instructions import Instructions
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -20,12 +22,18 @@ T = TypeVar("T")
 
 
 class Server:
-    def __init__(self, harness: Harness, definition: Definition, cwd: Path) -> None:
+    def __init__(
+        self, harness: Harness, definition: Definition, cwd: Path, limits: Sequence[ToolLimits]
+    ) -> None:
         self.harness, self.definition, self.name = harness, definition, definition.name
-        self.cwd = cwd
+        self.cwd, self.limits = cwd, limits
+        self.roots = [cwd]
+        self.instructions = Instructions(harness, definition, cwd)
         self.settings = harness.settings(McpSettings)
         self.tools: list[Tool] = []
         """They outlast a connection, so that a call can bring the server back."""
+        self.asking: set[str] = set()
+        """The tools that a person must approve each time."""
         self.prompts: list[Prompt] = []
         self._opening: asyncio.Task[Connection] | None = None
         self._connections: list[Connection] = []
@@ -45,6 +53,15 @@ class Server:
     def problem(self) -> str:
         return self._connections[-1].problem if self._connections else ""
 
+    def allows(self, tool: str) -> bool:
+        return all(limits.allows(tool) for limits in self.limits)
+
+    def set_roots(self, roots: list[Path]) -> None:
+        if roots != self.roots:
+            self.roots = roots
+            for connection in self._connections:
+                connection.roots_changed()
+
     def start(self) -> "asyncio.Task[Connection]":
         if self._opening is None or self.status == "failed":
             self._opening = asyncio.create_task(self._open())
@@ -60,9 +77,9 @@ class Server:
             raise self.error(connection.problem)
         return connection
 
-    async def use(self, work: "Callable[[Client], Awaitable[T]]") -> T:
-        """Do one piece of work within the time limit. It is never tried twice."""
-        return await (await self.ready()).use(work)
+    async def use(self, session: Session, work: "Callable[[Client], Awaitable[T]]") -> T:
+        """Do one piece of work within the time limit. The server's questions go to the session."""
+        return await (await self.ready()).use(session, work)
 
     def error(self, problem: str) -> ToolError:
         return ToolError(f"the MCP server {self.name} {printable(self.harness.scrub(problem))}")

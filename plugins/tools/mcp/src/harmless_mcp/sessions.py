@@ -2,12 +2,23 @@
 
 import asyncio
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from harmless_hookspecs import ConfigError, Harness, Session, StateKey, require_plugin
+from harmless_hookspecs import (
+    ConfigError,
+    Harness,
+    Session,
+    StateKey,
+    require_plugin,
+    workspace_folders,
+)
 
-from .definitions import Definition, parse_entry, server_name
+from .definitions import Definition, McpSettings
+from .entries import parse_entry
+from .names import server_name
 from .pool import Pool
+from .server import Server
 
 # Importing the SDK competes for the interpreter, so a request or a first screen goes ahead of it.
 _HEAD_START = 0.5
@@ -75,11 +86,29 @@ async def add_servers(
 
 async def wait_for_servers(session: Session) -> None:
     """Wait until each server has started or failed, so that `session.tools()` is complete."""
+    share_folders(session.harness)
     await pool_of(session).settle()
     session.refresh()
 
 
+async def meet_servers(session: Session) -> None:
+    share_folders(session.harness)
+    await pool_of(session).meet(session.harness.settings(McpSettings).first_wait)
+
+
+def share_folders(harness: Harness) -> None:
+    """A server's roots are the workspaces of the sessions that have it."""
+    roots: dict[Server, list[Path]] = {}
+    for session in harness.live_sessions.values():
+        folders = workspace_folders(session)
+        for server in pool_of(session).servers.values():
+            roots.setdefault(server, []).extend(folders)
+    for server, folders in roots.items():
+        server.set_roots(list(dict.fromkeys(folders)))
+
+
 def start_soon(session: Session) -> None:
+    share_folders(session.harness)
     pool = pool_of(session)
     if any(server.status == "idle" for server in pool.servers.values()):
         asyncio.get_running_loop().call_later(_HEAD_START, pool.start)

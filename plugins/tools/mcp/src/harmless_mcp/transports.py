@@ -8,18 +8,21 @@ from typing import Any
 
 import anyio
 import httpx2
+import msgspec
 from mcp.client.sse import sse_client
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from harmless_hookspecs import Harness
+from harmless_hookspecs import HarmlessError, Harness
 from harmless_network import Routes
-from harmless_process import PipeReader
+from harmless_process import PipeReader, run
 
-from .definitions import Entry
+from .entries import Entry
+from .variables import environment_of, folder_of, mask_secrets
 
 _LONGEST_TAIL = 2000
 _LARGEST_EVENT = 32_000_000
+_HELPER_SECONDS = 10
 
 
 class StderrTail:
@@ -55,8 +58,8 @@ async def local(
     parameters = StdioServerParameters(
         command=entry.command,
         args=entry.args,
-        env=harness.child_environment() | entry.env,
-        cwd=cwd,
+        env=environment_of(harness, entry),
+        cwd=folder_of(entry, cwd),
     )
     sending, receiving = anyio.create_memory_object_stream[Any]()
 
@@ -80,7 +83,7 @@ async def local(
             group.cancel_scope.cancel()
 
 
-def _http(
+def http_client(
     headers: dict[str, str] | None = None,
     timeout: httpx2.Timeout | None = None,
     auth: httpx2.Auth | None = None,
@@ -90,21 +93,47 @@ def _http(
 
 
 @asynccontextmanager
-async def remote(entry: Entry, auth: httpx2.Auth | None) -> AsyncIterator[Any]:
+async def remote(
+    harness: Harness, name: str, entry: Entry, auth: httpx2.Auth | None
+) -> AsyncIterator[Any]:
+    headers = entry.headers | await _helped_headers(harness, name, entry)
     if entry.type == "sse":
         async with sse_client(
             entry.url,
-            entry.headers,
+            headers,
             auth=auth,
-            httpx_client_factory=_http,
+            httpx_client_factory=http_client,
             max_sse_event_size=_LARGEST_EVENT,
         ) as streams:
             yield streams
         return
     async with (
-        _http(entry.headers, httpx2.Timeout(30, read=None), auth) as http,
+        http_client(headers, httpx2.Timeout(30, read=None), auth) as http,
         streamable_http_client(
             entry.url, http_client=http, max_sse_event_size=_LARGEST_EVENT
         ) as streams,
     ):
         yield streams
+
+
+async def _helped_headers(harness: Harness, name: str, entry: Entry) -> dict[str, str]:
+    if not entry.headers_helper:
+        return {}
+    about = {"CLAUDE_CODE_MCP_SERVER_NAME": name, "CLAUDE_CODE_MCP_SERVER_URL": entry.url}
+    done = await run(
+        *("/bin/sh", "-c", entry.headers_helper),
+        env=environment_of(harness, entry) | about,
+        cwd=harness.project,
+        timeout=_HELPER_SECONDS,
+    )
+    if done.code:
+        why = f"took over {_HELPER_SECONDS} s" if done.timed_out else f"exited with {done.code}"
+        raise HarmlessError(
+            f"its headers helper {why}. {done.errors.decode(errors='replace')[-300:]}"
+        )
+    try:
+        headers = msgspec.json.decode(done.output, type=dict[str, str])
+    except ValueError:
+        raise HarmlessError("its headers helper must print a JSON object of strings") from None
+    mask_secrets(harness, headers)
+    return headers
