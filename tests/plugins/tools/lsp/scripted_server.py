@@ -3,8 +3,11 @@
 import json
 import os
 import sys
+import threading
+import time
 
-mode, texts = sys.argv[1], {}
+PULLING = ("pull", "late", "recording", "rust-analyzer")
+mode, texts, loaded = sys.argv[1], {}, threading.Event()
 
 
 def send(**message):
@@ -22,6 +25,11 @@ def faults(text):
     ]
 
 
+def finish_loading():
+    loaded.set()
+    send(method="experimental/serverStatus", params={"quiescent": True})
+
+
 with open("pids", "a") as pids:
     print(os.getpid(), file=pids)
 print("scripted complaint", file=sys.stderr, flush=True)
@@ -32,10 +40,19 @@ while header := sys.stdin.buffer.readline():
     document = params.get("textDocument", {})
     if mode == "mute":
         continue
+    if mode == "recording":
+        with open("heard", "a") as heard:
+            print(json.dumps(message), os.environ.get("GIVEN"), file=heard)
     if method == "initialize":
-        send(id="q", method="workspace/configuration", params={"items": [{}]})
-        offers = {"diagnosticProvider": {}} if mode == "pull" else {}
-        send(id=message["id"], result={"capabilities": offers})
+        while mode == "late" and not os.path.exists("go"):
+            time.sleep(0.01)
+        send(id="q", method="workspace/configuration", params={"items": [{"section": "a.b"}]})
+        offers = {"diagnosticProvider": {}} if mode in PULLING else {}
+        if mode == "typescript":
+            offers = {"executeCommandProvider": {"commands": ["typescript.tsserverRequest"]}}
+        send(id=message["id"], result={"capabilities": offers, "serverInfo": {"name": mode}})
+    elif method == "initialized" and mode == "rust-analyzer":
+        threading.Timer(0.1, finish_loading).start()
     elif method in ("textDocument/didOpen", "textDocument/didChange"):
         text = texts[document["uri"]] = params.get("contentChanges", [document])[0]["text"]
         if "CRASH" in text:
@@ -45,6 +62,16 @@ while header := sys.stdin.buffer.readline():
             publish = "textDocument/publishDiagnostics"
             send(method=publish, params={**report, "diagnostics": faults(text)})
             send(method=publish, params={**report, "version": 0, "diagnostics": faults("BAD")})
+    elif method == "workspace/executeCommand":
+        kind, about = params["arguments"]
+        starts = [fault["range"]["start"] for fault in faults(texts[about["file"]])]
+        places = [{"line": at["line"] + 1, "offset": at["character"] + 1} for at in starts]
+        body = [{"start": at, "text": "bad word", "category": "error"} for at in places]
+        send(id=message["id"], result={"body": body * kind.startswith("semantic")})
+    elif method == "textDocument/diagnostic" and mode == "rust-analyzer" and not loaded.is_set():
+        send(id=message["id"], result={"kind": "full", "items": []})
+    elif method == "textDocument/diagnostic" and mode == "rust-analyzer" and message["id"] % 2:
+        send(id=message["id"], error={"code": -32801, "message": "content modified"})
     elif method == "textDocument/diagnostic":
         send(id=message["id"], result={"kind": "full", "items": faults(texts[document["uri"]])})
     elif method == "textDocument/definition" and mode == "garbage":

@@ -10,6 +10,8 @@ import pytest
 from fakes.counterparts import counterpart
 from harmless_core import Harness
 from harmless_hookspecs import Deny, Read, Write, hookimpl, tool
+from harmless_lsp import edits
+from harmless_lsp.choosing import account
 from harmless_lsp.documents import from_position, to_position
 
 
@@ -99,17 +101,92 @@ async def test_an_edit_shows_only_what_it_brought_in(kit, mode):
     assert await put(kit, "BAD", "a.txt") == "Written."
 
 
-async def test_an_edit_starts_no_server(kit):
-    await prepare(kit)
-    assert await put(kit, "BAD BAD") == "Written."
+@pytest.mark.parametrize("mode", ["push", "pull", "typescript", "rust-analyzer"])
+async def test_the_first_edit_starts_the_server(kit, mode):
+    await prepare(kit, mode)
+    assert await put(kit, "BAD", "a.txt") == "Written."
     assert pids(kit) == []
+    assert await put(kit, "new BAD\nx = '😀' BAD\n") == (
+        "Written.\n\nNew diagnostics:\na.py:1:5: error: bad word"
+    )
 
 
-async def test_a_silent_server_does_not_hold_up_an_edit(kit):
+async def test_an_edit_in_an_untrusted_project_starts_nothing(kit):
+    await prepare(kit, trusted=False)
+    assert await put(kit, "BAD\nBAD") == "Written."
+    assert (pids(kit), kit.notices) == ([], [])
+
+
+async def test_late_diagnostics_cover_all_the_edits_and_keep_the_turn_going(kit):
+    kit.settings["lsp.edit_wait"] = 0.01
+    await prepare(kit, "late")
+    kit.answer("yes", "yes")
+    kit.model.calls("put", path="a.py", text="x = '😀' BAD\ngone BAD")
+    kit.model.calls("put", path="a.py", text="x = '😀' BAD\n\nstays BAD")
+    kit.model.says("Done.").says("I will mend it.")
+    session = await kit.session()
+    session.subscribe(lambda *_: len(kit.model.requests) == 3 and kit.write("go", ""))
+    assert (await kit.ask()).text == "I will mend it."
+    assert [result.text for result in kit.results] == ["Written."] * 2
+    note = kit.model.requests[-1].messages[-1].text
+    assert note == "New diagnostics from your edit:\na.py:3:7: error: bad word"
+
+
+async def test_a_silent_server_is_waited_for_once(kit, monkeypatch):
+    waits, wait = [], asyncio.wait
+
+    async def counted(tasks, timeout=None, **options):
+        waits.extend([timeout] * bool(timeout and timeout < 0.2))
+        return await wait(tasks, timeout=timeout, **options)
+
+    monkeypatch.setattr(edits, "_WAIT_AT_THE_END", 0.05)
+    monkeypatch.setattr(asyncio, "wait", counted)
     kit.settings["lsp.edit_wait"] = 0.05
     await prepare(kit, "silent")
-    assert await ask(kit, "definition", line=1, column=1) == "No definition found."
-    assert "No diagnostics in time for a.py" in await put(kit, "BAD")
+    for name in "abc":
+        assert await put(kit, "BAD", f"{name}.py") == "Written."
+    assert len(waits) == 2
+
+
+@pytest.mark.parametrize(("mode", "starts"), [("push", 4), ("mute", 1)])
+async def test_edits_give_up_on_a_broken_server(kit, mode, starts):
+    kit.settings["lsp.timeout"] = 0.5 if mode == "mute" else 60
+    await prepare(kit, mode)
+    for number in range(6):
+        assert await put(kit, "CRASH", f"{number}.py") == "Written."
+    assert len(pids(kit)) == starts
+    (warning,) = kit.harness.warnings
+    assert "No diagnostics followed an edit" in warning
+
+
+async def test_a_plugins_server_in_claude_codes_format(kit):
+    script = str(Path(__file__).with_name("scripted_server.py"))
+    good = {
+        "command": sys.executable,
+        "args": [script, "recording"],
+        "extensionToLanguage": {".zz": "zed", ".d.zz": "header"},
+        "env": {"GIVEN": "given"},
+        "initializationOptions": {"option": 1},
+        "settings": {"a": {"b": [2]}},
+        "maxRestarts": 3,
+    }
+    servers = {"bad": {"command": "x"}, "absent": good | {"command": "no-such-ls"}, "good": good}
+
+    class Bundle:
+        @hookimpl(optionalhook=True)
+        def register_language_servers(self):
+            return [(name, entry, kit.home / ".lsp.json") for name, entry in servers.items()]
+
+    kit.add(Bundle())
+    await prepare(kit)
+    assert (await put(kit, "BAD", "a.d.zz")).endswith("a.d.zz:1:1: error: bad word")
+    heard = (kit.project / "heard").read_text()
+    for words in ('{"option": 1}', '"settings": {"a"', '"result": [[2]]} given', '"header"'):
+        assert words in heard
+    assert "extensionToLanguage" in kit.harness.warnings[0]
+    assert "no-such-ls" in kit.harness.warnings[1]
+    used = [row.key for row in await account(kit.harness) if row.used]
+    assert used == ["lspServers.good"]
 
 
 async def test_a_project_with_nothing_to_trust_still_needs_trust(kit):

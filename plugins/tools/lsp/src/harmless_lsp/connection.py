@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from typing import Any
 
@@ -13,8 +13,12 @@ from harmless_hookspecs import Harness, ToolError, printable
 from harmless_process import Child, started
 
 from .documents import MALFORMED
+from .specs import Spec
 
 _LENGTH = re.compile(rb"content-length: *(\d+)\r\n$", re.IGNORECASE)
+_ASK_AGAIN = (-32801, -32802)
+"""The content was modified, or the server cancelled the request itself."""
+_PAUSE = 0.1
 _LARGEST_MESSAGE = 32_000_000
 _LONGEST_HEADER = 100
 _STDERR_KEPT = 16_000
@@ -22,13 +26,11 @@ _STDERR_SHOWN = 1500
 
 
 class Connection:
-    def __init__(
-        self, harness: Harness, command: Sequence[str], hear: Callable[[str, Any], Any]
-    ) -> None:
+    def __init__(self, harness: Harness, spec: Spec, hear: Callable[[str, Any], Any]) -> None:
         """`hear` gets the server's notifications and requests, and answers the latter."""
-        self.name = os.path.basename(command[0])
+        self.name = os.path.basename(spec.command[0])
         self.failure: str | None = None
-        self._harness, self._command, self._hear = harness, command, hear
+        self._harness, self._spec, self._hear = harness, spec, hear
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._stderr = b""
@@ -44,7 +46,7 @@ class Connection:
     def notify(self, method: str, params: Any) -> None:
         self._send({"method": method, "params": params})
 
-    async def request(self, method: str, params: Any) -> Any:
+    async def request(self, method: str, params: Any, tries: int = 10) -> Any:
         await self.wait(self._spawned.wait())
         number = next(self._ids)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
@@ -57,6 +59,9 @@ class Connection:
         finally:
             del self._waiting[number]
         if error := reply.get("error"):
+            if error.get("code") in _ASK_AGAIN and tries:
+                await asyncio.sleep(_PAUSE)
+                return await self.request(method, params, tries - 1)
             raise self.error(f"refused {method}: {str(error.get('message'))[:500]}")
         return reply.get("result")
 
@@ -86,10 +91,10 @@ class Connection:
             try:
                 self._process = await stack.enter_async_context(
                     started(
-                        *self._command,
+                        *self._spec.command,
                         stdin=asyncio.subprocess.PIPE,
                         cwd=self._harness.project,
-                        env=self._harness.child_environment(),
+                        env=self._harness.child_environment() | self._spec.env,
                     )
                 )
             except (OSError, ValueError) as error:

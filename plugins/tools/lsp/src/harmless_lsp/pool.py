@@ -4,16 +4,18 @@ Implement it with `@hookimpl(optionalhook=True)`.
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
-from harmless_hookspecs import Harness, Session, StateKey, ToolError, hookspec, is_inside
+from harmless_hookspecs import Harness, Session, StateKey, ToolError, hookspec, is_inside, to_json
 from harmless_plumbing import root_session
 
-from .choosing import ServerSettings, choose, serves
+from .choosing import choose
 from .server import Server
+from .specs import Spec
 
 
 class LanguageServer(Protocol):
@@ -48,23 +50,35 @@ def register_language_servers(
 
 class _Pool:
     def __init__(self) -> None:
-        self.servers: dict[ServerSettings, Server] = {}
+        self.servers: dict[str, Server] = {}
+        """By their specs, as JSON."""
+        self.crashes: Counter[str] = Counter()
         self.users: set[str] = set()
 
 
+_MOST_CRASHES = 3
 HAS_SERVERS = StateKey[bool]("lsp.has_servers", bool, bool, "process")
 _POOLS: WeakKeyDictionary[Harness, _Pool] = WeakKeyDictionary()
 
 
-async def running_server(session: Session, path: Path) -> LanguageServer | None:
-    """A plugin's, or one of ours that is ready. Nothing is started."""
+async def server_for_edit(session: Session, path: Path) -> LanguageServer | None:
+    """It may still be starting. One that could not start, or keeps crashing, is left alone."""
+    harness = session.harness
     if supplied := await _supplied(session, path):
-        return supplied
-    pool = _POOLS.get(session.harness)
-    if not pool or not is_inside(path, [session.harness.project]):
+        return supplied if await session.files.may_read(path) else None
+    if not (harness.trust.granted and is_inside(path, [harness.project])):
         return None
-    ready = (s for spec, s in pool.servers.items() if s.ready and serves(spec, path))
-    return next(ready, None)
+    try:
+        spec = await choose(harness, path)
+    except ToolError:
+        return None
+    if not (spec.follows_edits and await session.files.may_read(path)):
+        return None
+    pool, key = _POOLS.setdefault(harness, _Pool()), to_json(spec)
+    old = pool.servers.get(key)
+    if old and old.failed and (not old.has_run or pool.crashes[key] >= _MOST_CRASHES):
+        return None
+    return _shared(session, spec)
 
 
 async def server_for(session: Session, path: Path) -> LanguageServer:
@@ -79,16 +93,21 @@ async def server_for(session: Session, path: Path) -> LanguageServer:
         )
     if not is_inside(path, [harness.project]):
         raise ToolError(f"{path} is outside the trusted project, so no language server opens it.")
-    spec = choose(harness, path)
-    pool = _POOLS.setdefault(harness, _Pool())
+    server = _shared(session, await choose(harness, path))
+    await server.started()
+    return server
+
+
+def _shared(session: Session, spec: Spec) -> Server:
+    pool, key = _POOLS.setdefault(session.harness, _Pool()), to_json(spec)
     # What a subagent starts is still of use to its parent.
     session = root_session(session)
     pool.users.add(session.id)
     session.state(HAS_SERVERS).set(True)
-    server = pool.servers.get(spec)
+    server = pool.servers.get(key)
     if server is None or server.failed:
-        server = pool.servers[spec] = Server(harness, spec)
-    await server.started()
+        pool.crashes[key] += server is not None
+        server = pool.servers[key] = Server(session.harness, spec)
     return server
 
 

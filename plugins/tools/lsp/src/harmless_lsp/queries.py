@@ -20,6 +20,7 @@ from .documents import (
     split_lines,
     to_position,
 )
+from .edits import WATCH
 from .pool import server_for
 from .server import Server
 
@@ -38,6 +39,7 @@ class Location(Value, frozen=True):
 @tool(effects=lambda path: [Read(path)])
 @when(setting="lsp.servers")
 @when(program=PROGRAMS)
+@when(hook="register_language_servers")
 async def lsp(
     session: Session,
     operation: Literal["definition", "references", "diagnostics"],
@@ -59,6 +61,7 @@ async def lsp(
     if operation == "references":
         params["context"] = {"includeDeclaration": True}
     server = await server_for(session, file)
+    await session.state(WATCH).get().finish()  # It may still be asking about an earlier text.
     timeout = session.harness.settings(LspSettings).timeout
     try:
         async with asyncio.timeout(timeout):

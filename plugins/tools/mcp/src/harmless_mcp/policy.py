@@ -66,6 +66,7 @@ class Listing(Value, frozen=True):
 
 
 class Policy(Value, frozen=True):
+    project: Path
     listings: list[Listing]
     exclusive: dict[Path, list[Entry]]
     """By `managed-mcp.json`, the only servers that it lets start."""
@@ -86,7 +87,7 @@ class Policy(Value, frozen=True):
 
     def _bars(self, one: Definition, variables: Mapping[str, str]) -> Iterator[tuple[str, str]]:
         entry = one.entry if one.literal else _expanded(one.entry, variables)
-        shared = Path(one.source).name == SHARED_FILE and not one.name.startswith("plugin_")
+        shared = one.source == str(self.project / SHARED_FILE)
         for listing in self.listings:
             if listing.key == _ALLOWED or (listing.key == _REJECTED and not shared):
                 continue
@@ -113,7 +114,7 @@ def read_policy(harness: Harness) -> Policy:
         listings += _listings(file, data, (_REJECTED, _DENIED, _ALLOWED))
     managed = (read_foreign_file(harness, f / "managed-mcp.json", project=False) for f in _SYSTEM)
     exclusive = {file.path: list(_managed_entries(file)) for file in managed if file}
-    return Policy([*listings, *_choices(harness)], exclusive)
+    return Policy(harness.project, [*listings, *_choices(harness)], exclusive)
 
 
 def fits_url(pattern: str, url: str) -> bool:
