@@ -65,6 +65,7 @@ async def size_of_second_request(kit):
 @pytest.mark.parametrize("servers", [1, 10])
 async def test_request(kit, report, servers):
     kit.enable("mcp")
+    kit.settings["mcp.first_wait"] = 0  # As at each start but the first.
     without = await size_of_second_request(kit)
     await kit.stop()
     configure(kit, servers)

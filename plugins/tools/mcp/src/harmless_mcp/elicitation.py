@@ -71,7 +71,7 @@ class _Form:
         ready = [_DEFAULTS] if values and self._required <= values.keys() else []
         choices = (_FILL, *ready, _DECLINE) if self._fields else (YES, NO)
         text = f"The MCP server {self._server} asks: {message[:_LONGEST_MESSAGE]}"
-        answer = await self._ask(text, choices, self._shown(values))
+        answer = await self._ask(text, choices, self._shown(values), _FILL.key * bool(self._fields))
         while answer.choice in (_FILL, _AGAIN):
             given = {name: await self._field(name, values.get(name)) for name in self._fields}
             values = {name: value for name, value in given.items() if value is not None}
