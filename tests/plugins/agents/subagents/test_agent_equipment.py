@@ -20,7 +20,8 @@ for line in sys.stdin:
     results = {
         "initialize": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
                        "serverInfo": {"name": "db", "version": "1"}},
-        "tools/list": {"tools": [{"name": "ping", "inputSchema": {"type": "object"}}]},
+        "tools/list": {"tools": [{"name": n, "inputSchema": {"type": "object"}}
+                                 for n in ("ping", "drop")]},
         "tools/call": {"content": [{"type": "text", "text": "pong"}]},
     }
     if "id" in asked:
@@ -85,6 +86,7 @@ async def test_its_own_servers_need_trust_and_are_never_logged(kit, define, atte
     kit.settings["permissions.allow"] = ["mcp__db"]
     script = kit.write("server.py", SERVER)
     server = {"command": sys.executable, "args": [str(script)], "env": {"PIN": "invented-4711"}}
+    server |= {"enabled_tools": ["ping"], "disabled": False}
     fields = f"tools: Read\ncolor: red\nmcpServers:\n  - other\n  - db: {json.dumps(server)}"
     path = define("dba", fields, folder=".claude/agents")
     assert await list_files_to_trust(kit.harness) == [path]
@@ -96,6 +98,8 @@ async def test_its_own_servers_need_trust_and_are_never_logged(kit, define, atte
     await kit.stop()
     session = await kit.session()
     assert (await attempt("mcp__db__ping", {}, agent="dba")).text == "pong"
+    told = kit.model.requests[-1].system
+    assert ("ping" in told, "drop" in told) == (True, False)
     assert any("no tools from the MCP server 'other'" in notice for notice in kit.notices)
     assert "mcp__db__ping" not in await session.tools()
     logs = [log.read_text() for log in (kit.home / "sessions").rglob("*.jsonl")]

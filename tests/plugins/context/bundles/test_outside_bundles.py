@@ -114,6 +114,13 @@ async def test_the_marketplaces_entry_and_the_users_options(kit, shop, outside):
     assert any("userConfig.key: it has no value" in notice for notice in kit.notices)
 
 
+async def test_a_server_of_codexs_starts_in_its_bundle(kit, shop, outside):
+    servers = {"mcp_servers": {"db": {"command": "node", "args": ["db.js"], "cwd": "."}}}
+    root = shop.make("kit", {".codex-plugin/plugin.json": {}, ".mcp.json": servers})
+    outside.append(OutsideBundle("kit", root))
+    assert [server.definition["cwd"] for server in await mcp_servers(kit.harness)] == [str(root)]
+
+
 async def test_programs_come_after_the_users_own(kit, shop, outside):
     kit.enable("shell")
     root = shop.make("kit", dict.fromkeys(("bin/greet", "bin/cat"), "#!/bin/sh\necho bundled\n"))

@@ -11,8 +11,6 @@ from .reading import read_agent, server_rule, with_folders
 from .values import Agent, Definition
 
 UNTRUSTED = "the project is not trusted with this file; run `harmless trust`"
-_SERVER_KEYS = {"type", "command", "args", "env", "url", "headers", "oauth"}
-_SERVER_KEYS |= {"disabled", "enabled", "disabled_tools"}
 
 
 def is_trusted(harness: Harness, agent: Agent, text: str) -> bool:
@@ -101,8 +99,6 @@ async def _give_servers(
         harness.warn(f"{without} its own MCP servers: {why}.")
         return
     for name, server in definition.servers.items():
-        if isinstance(server, dict) and (others := sorted(server.keys() - _SERVER_KEYS)):
-            harness.warn(f"{without} these keys of its server {name!r}: {', '.join(others)}.")
         try:
             await add_servers(session, {name: _filled(agent, server)}, source=agent.path)
         except ConfigError as error:

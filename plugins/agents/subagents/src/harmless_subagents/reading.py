@@ -182,9 +182,9 @@ def _servers(value: object) -> dict[str, Any]:
 
 
 def _barred(name: str, server: Any) -> list[str]:
-    """Codex's ways to limit a server, as items of `disallowedTools`."""
+    """Codex's limits on a server as items of `disallowedTools`, since it may be the session's."""
     said, rule = server if isinstance(server, dict) else {}, server_rule(name)
-    if "enabled_tools" in said:
+    if "enabled_tools" in said and not said.keys() & {"command", "url"}:
         raise AssetError("a server's enabled_tools would limit nothing; list them in tools")
     if str(said.get("enabled")).lower() == "false":
         return [rule]
@@ -192,7 +192,7 @@ def _barred(name: str, server: Any) -> list[str]:
 
 
 def _typed(server: Any) -> Any:
-    """Frontmatter has only text, and Codex gives a URL no type."""
+    """Frontmatter has only text."""
     if not isinstance(server, dict):
         return server
     scalars = {
@@ -200,7 +200,7 @@ def _typed(server: Any) -> Any:
         for key, value in server.items()
         if key != "command" and isinstance(value, str) and re.fullmatch(_SCALAR, value)
     }
-    return ({"type": "http"} if "url" in server else {}) | server | scalars
+    return server | scalars
 
 
 def _by_plain_key(given: dict[str, Any]) -> dict[str, tuple[str, Any]]:

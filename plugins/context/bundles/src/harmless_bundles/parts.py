@@ -33,6 +33,9 @@ def filled_servers(
 
     for name, (file, written) in servers.items():
         definition = with_options(each_text(written, fill), bundle.options)
+        is_codexs = (bundle.root / ".codex-plugin").is_dir()
+        if is_codexs and re.match(r"[\w.]", cwd := str(definition.get("cwd") or "")):
+            definition["cwd"] = str(bundle.root / cwd)
         if found.outside and "command" in definition:
             own = definition.get("env", {})
             definition["env"] = _bytecode(found) | own if isinstance(own, dict) else own
