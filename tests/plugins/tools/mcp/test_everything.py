@@ -66,7 +66,8 @@ async def test_tools_prompts_and_resources(kit, rig, entry):
 
 @pytest.mark.parametrize("command", ["/mcp__all__args-prompt", "/mcp prompt all args-prompt"])
 def test_a_prompt_works_as_the_first_thing_typed(kit, rig, command):
-    rig.configure(all={"command": counterpart("mcp-server-everything", INSTALL)})
+    # With roots, it lingers for an answer if its input closes just after its start.
+    rig.configure(all={"command": counterpart("mcp-server-everything", INSTALL), "roots": False})
     kit.write("script.toml", '[[reply]]\ntext = "Sunny."')
     done = kit.run("--model", "mock", "--mock-script", "script.toml", "-p", f"{command} Oslo")
     assert (done.returncode, done.stdout) == (0, "Sunny.\n")

@@ -7,6 +7,7 @@ import pytest
 
 from harmless_hookspecs import Attended, ConfigError
 from harmless_mcp import add_servers, wait_for_servers
+from harmless_mcp.sessions import pool_of
 
 
 async def test_a_sessions_own_server_is_shared_with_its_children_alone(kit, rig):
@@ -50,6 +51,13 @@ async def test_a_server_added_again_ends_the_earlier_one(kit, rig):
     assert [row["status"] for row in await rig.rows()] == ["replaced", "replaced", "connected"]
     assert rig.alive == rig.pids[1:]
     assert "mcp__db__echo" not in await session.tools()
+
+
+async def test_a_limit_on_tools_holds_for_a_sessions_own_server_of_that_name(kit, rig):
+    rig.configure(db={"command": "x", "disabled_tools": ["drop"]})
+    session = await kit.session()
+    await add_servers(session, {"db": {"command": "y"}}, source="an agent")
+    assert [pool_of(session).find("db").allows(tool) for tool in ("drop", "echo")] == [False, True]
 
 
 @pytest.mark.parametrize("second", [{"b": {}}, {"a_": {"command": "x"}}])

@@ -134,6 +134,7 @@ def provider(
     )
     if resource := entry.oauth.resource:
         made.context.get_resource_url = lambda: resource  # type: ignore[method-assign]
+        made.context.should_include_resource_param = lambda *_: True  # type: ignore[method-assign]
     return made
 
 

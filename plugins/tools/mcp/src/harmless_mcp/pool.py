@@ -18,13 +18,19 @@ class Pool(Value, frozen=True):
     servers: dict[str, Server]
 
     @classmethod
-    def of(cls, harness: Harness, definitions: list[Definition], cwd: Path) -> Self:
+    def of(
+        cls,
+        harness: Harness,
+        definitions: list[Definition],
+        cwd: Path,
+        below: Sequence[Definition] = (),
+    ) -> Self:
         if definitions:
             definitions = read_policy(harness).applied(harness, definitions)
         servers = {}
         for name, one in in_use(definitions).items():
             # A limit on tools outlasts its entry, when another program's has the same name.
-            limits = [other.entry.limits for other in definitions if other.name == name]
+            limits = [other.entry.limits for other in (*below, *definitions) if other.name == name]
             servers[name] = Server(harness, one, cwd, limits)
         return cls(definitions, servers)
 

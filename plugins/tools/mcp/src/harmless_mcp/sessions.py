@@ -73,7 +73,8 @@ async def add_servers(
             raise ConfigError(f"The MCP server {written!r} from {source}: {error}") from None
         status = "disabled" if entry.disabled else ""
         definitions[name] = Definition(name, source, entry, status, literal=literal)
-    added = Pool.of(session.harness, list(definitions.values()), session.cwd)
+    below = pool_of(session).definitions
+    added = Pool.of(session.harness, list(definitions.values()), session.cwd, below)
     replaced = {
         name: old for name, old in servers_here.own.servers.items() if name in added.servers
     }
