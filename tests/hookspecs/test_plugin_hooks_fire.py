@@ -85,8 +85,10 @@ async def attaching_a_file(kit, _):
     await (await attach(session, Pastes(), "See @a.txt")).post(session)
 
 
-@fires("find_language_server", "lsp")
+@fires("find_language_server register_language_servers", "lsp")
 async def asking_a_language_server(kit, _):
+    kit.harness.trust.grant([])
+    await kit.stop()
     kit.write("a.unknown", "one")
     await kit.call("lsp", operation="diagnostics", path="a.unknown")
 
