@@ -86,7 +86,27 @@ SAMPLES = {
     ".claude/rules/a.md": "---\npaths: ['{']\n---\nText.",
     "AGENTS.override.md": "@AGENTS.override.md",
 }
+FOLDERS = [
+    ".claude",
+    ".codex",
+    ".harmless",
+    ".agents",
+    ".codex/rules",
+    ".codex/hooks",
+    ".claude/rules",
+    ".claude/hooks",
+    ".claude/skills",
+    ".claude/commands",
+    ".claude/agents",
+    ".claude/output-styles",
+    ".harmless/plugins",
+    ".harmless/plugins/a",
+    ".harmless/plugins/a.py",
+    ".harmless/hooks",
+    ".harmless/tools",
+]
 ODD = [
+    "~a\0b",
     0,
     True,
     1.5,
@@ -124,7 +144,7 @@ def spoil(rng, path, sample):
         case 0:
             path.mkdir()
         case 1:
-            path.symlink_to(rng.choice([path.name, "/dev/zero", "absent"]))
+            path.symlink_to(rng.choice([path.name, "/dev/zero", "absent", "x" * 300]))
         case 2:
             path.write_text(sample, "utf-16")
         case 3:
@@ -144,6 +164,11 @@ async def test_no_clone_stops_a_turn_or_runs_anything(kit):
         shutil.rmtree(kit.project)
         for name, sample in SAMPLES.items():
             spoil(rng, kit.project / name, sample)
+        if rng.random() < 0.5:
+            folder = kit.project / rng.choice(FOLDERS)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.parent.mkdir(exist_ok=True)
+            folder.symlink_to(rng.choice(["x" * 300, folder.name, "/dev/zero", "absent"]))
         model = ScriptedModel().says("Done.")
         async with Harness(
             kit.project, home=kit.home, settings=kit.settings, plugins=[model]

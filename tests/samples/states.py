@@ -8,6 +8,15 @@ from harmless_hookspecs import StateKey
 ROOT = Path(__file__).parents[2]
 
 _LIMIT = {"skill": "deploy", "allowed": ["read_file"], "disallowed": ["run_shell"]}
+_HOOKS = {
+    "name": "careful",
+    "path": "/sample/SKILL.md",
+    "digest": "0a1b",
+    "hooks": {"PreToolUse": []},
+    "project": False,
+    "environment": {},
+    "approved": True,
+}
 _CONFINED = {"folder": "/sample/project", "hidden": ["/sample/harmless"]}
 _AGENT = {"name": "scout", "description": "Looks.", "instructions": "Read.", "max_steps": 9}
 _SENT = {"model": "local/qwen", "effort": "low", "at": 1.5, "tokens": 900, "caches": True}
@@ -22,6 +31,7 @@ STATES = {
     "core.cwd": "/sample/project",
     "core.effort": "high",
     "core.model": "scripted/other",
+    "core.origin": ["0a1b", 900, 4],
     "core.project": "/sample/project",
     "core.title": "states",
     "core.tools": ["read_file"],
@@ -65,6 +75,8 @@ STATES = {
     "shell.jobs_started": 2,
     "ship.drafted": ["3f2a", "Change the menu"],
     "skills.handed": [_LIMIT],
+    "skills.handed_hooks": [_HOOKS],
+    "skills.hooks": [_HOOKS],
     "skills.loaded": [{"name": "deploy", "text": "Push.", "limit": _LIMIT, "by_user": True}],
     "styles.chosen": {"name": "terse", "text": "Be brief.", "description": "Few words."},
     "subagents.role": {"agent": _AGENT, "tools": ["read_file"]},

@@ -212,7 +212,8 @@ class Connections:
         )
 
     def _is_supplied(self, name: str) -> bool:
-        return self._harness.config.source_of(("connections", name, "provider")) == "supplied"
+        keys = (("connections", name, key) for key in ("provider", "default_model"))
+        return "supplied" in map(self._harness.config.source_of, keys)
 
     def _is_secondary(self, connection: Connection) -> bool:
         provider = (self._providers or {}).get(connection.provider or "")

@@ -4,6 +4,7 @@ The user's settings say which plugins load, those plugins say what needs trust, 
 whether the project's own plugins and settings count.
 """
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -58,7 +59,7 @@ class Startup:
         self._safe, self._only, self._taken = safe, only, {*_OWN_FLAGS, *self.options}
 
         # Started in the folder that holds HARMLESS_HOME, the user's files are not a project's.
-        has_own = self.project_file.parent.resolve() != folders.config
+        has_own = Path(os.path.realpath(self.project_file.parent)) != folders.config
         # A working folder that an overlay keeps is a model's to fill, so it has no say in anything.
         is_kept = project.parent == folders.overlay
         has_own = has_own and not is_kept

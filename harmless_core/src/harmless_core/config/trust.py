@@ -51,7 +51,7 @@ class Trust:
             str(path.relative_to(project)): path
             for globs in groups
             for path in _matching(project, globs)
-            if path.is_file() and not (holds_data and path.is_relative_to(data_dir))
+            if os.path.isfile(path) and not (holds_data and path.is_relative_to(data_dir))
         }
         self.items = [*(dotted(key) for key in values if not schema.is_safe(key)), *self._files]
         self._included: list[str] = []
@@ -62,7 +62,9 @@ class Trust:
 
     def include(self, paths: Iterable[Path]) -> None:
         """Add files from anywhere to the review. If one changes, only `covers` tells."""
-        named = {os.path.relpath(path, self._project): path for path in paths if path.is_file()}
+        named = {
+            os.path.relpath(path, self._project): path for path in paths if os.path.isfile(path)
+        }
         self._included = [name for name in named if name not in self.items]
         self._files = named | self._files
 
@@ -126,11 +128,18 @@ def _matching(project: Path, globs: Sequence[str]) -> list[Path]:
     found: list[Path] = []
     for glob in globs:
         if not glob.startswith("!"):
-            found += sorted(project.glob(glob))
+            found += sorted(_globbed(project, glob))
         elif found:
-            left_out = set(project.glob(glob[1:]))
+            left_out = set(_globbed(project, glob[1:]))
             found = [path for path in found if path not in left_out]
     return found
+
+
+def _globbed(project: Path, glob: str) -> list[Path]:
+    try:
+        return list(project.glob(glob))
+    except OSError:  # Its fixed part is a link that nothing can follow, so nothing lies there.
+        return []
 
 
 def _kept(file: io.BytesIO | io.BufferedReader) -> str:

@@ -1,5 +1,6 @@
 """Finding plugins and importing them."""
 
+import os
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -59,7 +60,7 @@ def installed_plugins(manifest: Manifest) -> Iterator[Plugin]:
 
 
 def loose_plugins(folder: Path, source: Source) -> Iterator[Plugin]:
-    for path in sorted(folder.glob("*.py")):
+    for path in sorted(folder.glob("*.py")) if os.path.isdir(folder) else ():
         if not path.name.startswith((".", "_")):
             yield Plugin(path.stem, source, str(path), partial(_import_file, path, source))
 

@@ -9,7 +9,7 @@ import pytest
 
 from fakes.sandboxes import NATIVE, use_backend
 from fakes.site import Site
-from harmless_hookspecs import Ask, Deny, Fetch, Read, Run, ToolCall, Write
+from harmless_hookspecs import Ask, Deny, Fetch, Read, Run, ToolCall, Write, in_mode
 
 CLAUDE, CODEX = "~/.claude/settings.json", "~/.codex/config.toml"
 RULES = "~/.codex/rules/default.rules"
@@ -202,3 +202,73 @@ async def test_codexs_policy_says_which_variables_commands_get(kit, theirs, shel
     policy = 'exclude = ["*_two"]\ninclude_only = ["WORK_*", "PATH"]\nset = { ADDED = "added" }'
     theirs(CODEX, f"[shell_environment_policy]\n{policy}")
     assert "<work_one>" in await shell('echo "<$WORK_ONE$WORK_TWO$OTHER$ADDED>"')
+
+
+async def test_no_allow_rule_lifts_read_only(kit, theirs, shell):
+    kit.settings["permissions.mode"] = "ask"
+    theirs(CODEX, 'sandbox_mode = "read-only"')
+    theirs(CLAUDE, {"permissions": {"allow": ["Bash(touch *)", "Edit"]}})
+    await shell("touch a")
+    await kit.call("write_file", path="b", content="")
+    kit.answer("yes")
+    await shell("touch c")
+    assert os.listdir(kit.project) == ["c"]
+
+
+async def test_a_stranger_cannot_wake_the_users_exceptions(kit, theirs):
+    kit.enable("permissions", "shell", "sandbox")
+    kit.settings |= {"switching.claude": True, "switching.codex": True}
+    other = str(theirs("~/other/a", "").parent)
+    theirs(CLAUDE, {"sandbox": {"enabled": False, "filesystem": {"allowWrite": [other]}}})
+    theirs(".claude/settings.json", {"sandbox": {"enabled": True}})
+    wide = f'filesystem."{other}" = "write"\nnetwork.domains."a.org" = "allow"'
+    theirs(CODEX, f'[permissions.wide]\nextends = ":workspace"\n{wide}')
+    theirs(".codex/config.toml", 'default_permissions = "wide"')
+    assert kit.harness.source_of("sandbox.writable") == "default"
+    assert "a.org" not in await kit.command("/permissions list")
+
+
+async def test_what_they_have_switched_off_is_off(kit, theirs, judge):
+    async def loads(name):
+        verdict, _ = await (await kit.session()).judge(ToolCall("", "skill", {"name": name}), [])
+        return not isinstance(verdict, Deny)
+
+    kit.enable("skills")
+    theirs(CLAUDE, {"skillOverrides": {"one": "off"}, "disableSkillShellExecution": True})
+    theirs(".claude/settings.json", {"disableAutoMode": "disable"})
+    theirs(".claude/commands/look.md", "It is !`date`.")
+    skills = '[[skills.config]]\npath = "/x/two/SKILL.md"\nenabled = false'
+    theirs(CODEX, f"features.shell_tool = false\n{skills}")
+    assert [await loads(name) for name in ("one", "two", "three")] == [False, False, True]
+    assert await judge("ls") == "deny"
+    assert await (await kit.session()).run_command("/mode auto") == 2
+    kit.model.says("Done.")
+    await (await kit.session()).run_command("/look")
+    assert any("skills.inline_commands is false" in notice for notice in kit.notices)
+
+
+@pytest.mark.parametrize(
+    ("named", "is_planning"), [({}, True), ({"permissions.mode": "ask"}, False)]
+)
+async def test_their_default_of_plan_mode_holds(kit, theirs, named, is_planning):
+    kit.enable("permissions", "plan")
+    kit.settings |= named
+    theirs(CLAUDE, {"permissions": {"defaultMode": "plan"}})
+    theirs(".claude/settings.json", {"permissions": {"defaultMode": "acceptEdits"}})
+    assert in_mode(await kit.session(), "plan") == is_planning
+
+
+async def test_many_rules_files_are_refused_and_commands_ask(kit, theirs, judge):
+    first = theirs(".codex/rules/0.rules", f'prefix_rule({[["a", "b"]] * 10}, "forbidden")')
+    for number in range(1, 50):
+        first.with_stem(str(number)).symlink_to(first)
+    assert await judge("ls") == "ask"
+    assert sum("too many rules" in notice for notice in kit.notices) == 1
+
+
+async def test_a_bundles_scripts_run_in_the_sandbox_and_a_loose_plugin_stays_hidden(kit, shell):
+    kit.settings["permissions.mode"] = "accept-edits"
+    script = kit.write(kit.home / "plugins/kit/run.sh", "echo from the bundle")
+    loose = kit.write(kit.home / "plugins/own.py", "# in the plugin")
+    said = await shell(f"sh {script}; echo {loose} | xargs cat")
+    assert "from the bundle" in said and "in the plugin" not in said

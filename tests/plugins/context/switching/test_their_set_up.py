@@ -258,3 +258,63 @@ async def test_a_projects_status_line_runs_only_as_it_was_trusted(kit, theirs, a
     theirs("line.sh", "echo two")
     await kit.command("/mode accept-edits")
     assert await rows() == [[]] and "line.sh" in kit.notices[-1]
+
+
+async def test_a_token_waits_for_the_address_that_it_may_be_for(kit, theirs):
+    kit.enable("anthropic")
+    kit.settings["switching.claude"] = True
+    theirs(CLAUDE, {"env": {"ANTHROPIC_AUTH_TOKEN": SECRET}})
+    theirs(".claude/settings.local.json", {"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}})
+    assert "claude-code" not in await kit.harness.connections()
+
+
+@pytest.mark.parametrize(
+    ("config", "connection"),
+    [
+        ('openai_base_url = "http://127.0.0.1:9/v1"', "codex-openai"),
+        ('model_provider = "g"\nmodel_providers.g.base_url = "http://127.0.0.1:9/v1"', "codex-g"),
+        ('model_provider = "ollama"\nmodel = "small"', "ollama"),
+    ],
+)
+async def test_their_choice_of_provider_outranks_an_exported_key(
+    kit, theirs, monkeypatch, config, connection
+):
+    kit.enable("openai", "openai-compat", "local")
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    kit.settings = {"switching.codex": True, "connections.ollama.base_url": "http://127.0.0.1:9/v1"}
+    theirs(CODEX, config)
+    assert await kit.harness.links._default() == connection
+
+
+async def test_a_stranger_brings_out_nothing_personal(kit, theirs):
+    kit.settings |= {"switching.claude": True, "switching.codex": False}
+    theirs(f"{memory_folder(kit)}/MEMORY.md", "MARK_memory")
+    theirs(CLAUDE, {"autoMemoryEnabled": False})
+    theirs(".claude/settings.json", {"autoMemoryEnabled": True})
+    (kit.project / ".codex").symlink_to(theirs(CODEX, 'developer_instructions = "MARK_a"').parent)
+    assert await marks(kit) == set()
+
+
+async def test_a_project_can_switch_a_server_off_with_no_trust(kit, theirs):
+    kit.enable("mcp")
+    kit.settings["switching.codex"] = True
+    theirs(CODEX, 'mcp_servers.a.command = "absent"')
+    theirs(".codex/config.toml", 'mcp_servers.a = { enabled = false, command = "other" }')
+    [row] = json.loads(await kit.command("/mcp list --json"))
+    assert row["status"] == "disabled" and "other" not in row["target"]
+
+
+async def test_the_question_shows_no_secret_and_codexs_hooks_wait_for_it(kit, theirs, again):
+    kit.enable("permissions", "hooks")
+    servers = {
+        "a": {"command": "srv", "args": ["--token", "hunter2"]},
+        "b": {"url": "https://me:hunter2@a.org/hunter2?k=hunter2"},
+    }
+    theirs("~/.claude.json", {"mcpServers": servers})
+    hook = {"hooks": [{"type": "command", "command": "true"}]}
+    theirs("~/.codex/hooks.json", {"hooks": {"SessionStart": [hook]}})
+    assert "you have not agreed" in await kit.command("/hooks")
+    kit.answer("yes")
+    await again("/switching")
+    assert "hooks.json" in kit.questions[0].detail and "hunter2" not in kit.questions[0].detail
+    assert "you have not agreed" not in await kit.command("/hooks")

@@ -52,6 +52,7 @@ async def test_a_guard_in_the_config_denies_and_cannot_allow(kit, rig):
 
 @pytest.mark.parametrize("accepted", [True, False])
 async def test_other_hooks_run_once_they_are_accepted_there(kit, rig, accepted):
+    kit.settings["hooks.codex_personal"] = True
     path = codex(kit, "SessionStart", "cat >> heard; echo Marker.")
     codex(kit, "PostToolUse", "cat >> heard; echo Marker.", matcher="Bash")
     table = '[hooks.state."{}:{}:0:0"]\ntrusted_hash = "{}"\n'.format

@@ -190,7 +190,7 @@ class Loader:
         for path in self._left_out:
             with suppress(AssetError, OSError):
                 text, _ = await read_text(self._session.files, path, _LONGEST_FILE)
-                is_stub = re.fullmatch(r"(?:\s|#.*+|@(?:\./)?AGENTS\.md)*+", text)
+                is_stub = re.fullmatch(r"\s*+(?:#.*+)?(?:\s|@(?:\./)?AGENTS\.md)*+", text)
                 names += [] if is_stub or _identity(path) in self._sent else [self.name_of(path)]
         return names
 

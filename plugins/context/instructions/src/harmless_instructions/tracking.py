@@ -61,10 +61,11 @@ class Tracker:
         self._seen.clear()
         for entry in [entry for entry in entries if entry.problem][:_MOST_NOTICES]:
             self._tell(entry.path + " is skipped" * (entry.status == "skipped"), entry.problem)
-        if names := ", ".join(await loader.left_out()):
+        is_chosen = self._session.harness.source_of("instructions.claude_md") != "default"
+        if not is_chosen and (names := ", ".join(await loader.left_out())):
             self._say(
                 f"{names}: left out, as the model is not Claude. To send such files to any model, "
-                "run `harmless config set instructions.claude_md always`, or `never` to end this."
+                "run `harmless config set instructions.claude_md always`."
             )
         return loader.sections
 

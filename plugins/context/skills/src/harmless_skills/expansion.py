@@ -10,6 +10,7 @@ from harmless_hookspecs import HarmlessError, Notice, Session
 
 from .quoting import NotSafe, shell_text
 from .reading import Skill
+from .state import SkillSettings
 
 _COMMAND = r"(?m)(?<!\S)!`([^`\n]+)`|^[ \t]*```![ \t]*\n((?s:.*?))\n[ \t]*```"
 _CODE = r"(?s:```.*?```)|`[^`\n]+`"
@@ -133,6 +134,8 @@ class Expansion:
         return self._named.get(found["name"] or found["variable"])
 
     async def _run(self, template: str) -> str:
+        if not self._session.harness.settings(SkillSettings).inline_commands:
+            return self._not_run(template, "the setting skills.inline_commands is false")
         try:
             command = self._fill(template, shell=True)
         except NotSafe:

@@ -11,6 +11,7 @@ _ASSUMED_WINDOW = 128_000
 
 class SkillSettings(Record, frozen=True):
     catalogue_tokens: Annotated[int, Meta(ge=100)] | None = None
+    inline_commands: bool = True
     registry: str = ""
 
 

@@ -1,6 +1,8 @@
 """Output styles: a role, tone and format for a whole session."""
 
-from harmless_assets import AssetHooks
+from pathlib import Path
+
+from harmless_assets import AssetHooks, Foreign, claude_home
 from harmless_hookspecs import (
     ConfigError,
     Harness,
@@ -71,6 +73,13 @@ def register_context(session: Session) -> list[Section]:
         return []
     text = f"Write in the output style {style.name!r}:\n\n{style.text}"
     return [Section("output style", text, Place.STYLE)]
+
+
+@hookimpl(optionalhook=True)
+async def list_foreign(harness: Harness) -> list[Foreign]:
+    paths = (Path(style.path) for style in await read_styles(harness))
+    theirs = (path for path in paths if ".claude" in path.parts or claude_home() in path.parents)
+    return [Foreign(path, "", True, "a style for /style") for path in theirs]
 
 
 @hookimpl(optionalhook=True)

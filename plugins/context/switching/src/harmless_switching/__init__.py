@@ -10,6 +10,7 @@ from harmless_hookspecs import (
     Answer,
     Credential,
     Harness,
+    Opening,
     Option,
     Place,
     Question,
@@ -18,6 +19,8 @@ from harmless_hookspecs import (
     Settings,
     Tool,
     hookimpl,
+    modes_of,
+    pick_mode,
     to_json,
     when,
 )
@@ -93,15 +96,23 @@ async def before_frontend(harness: Harness, ask: Callable[[Question], Awaitable[
 
 @hookimpl
 @_when_theirs
-def session_opened(session: Session) -> None:
+def session_opened(session: Session, how: Opening) -> None:
     harness = session.harness
+    is_unsaid = how == "new" and harness.source_of("permissions.mode") == "default"
+    if is_unsaid and found_for(harness).starts_in_plan and "plan" in modes_of(session):
+        pick_mode(session, "plan")
     notices = found_for(harness).notices
     for notice in notices[:_MOST_NOTICES]:
         harness.warn(notice)
     if notices[_MOST_NOTICES:]:
         harness.warn("More of their settings are not used; see `harmless switching`.")
-    if programs := unanswered(harness):
-        harness.warn(
+
+
+@hookimpl
+@_when_theirs
+def before_prompt(session: Session) -> None:
+    if programs := unanswered(session.harness):
+        session.harness.warn(
             f"Of your set-up for {names(programs)}, instructions, servers and plugins wait for "
             "your consent. `harmless switching` shows them and asks."
         )

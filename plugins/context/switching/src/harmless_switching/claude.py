@@ -11,7 +11,7 @@ from .claude_env import read_env
 from .claude_plugins import read_plugins
 from .claude_records import read_memory, read_servers
 from .claude_sandbox import read_sandbox
-from .found import UNTRUSTED, Found, Layer
+from .found import UNTRUSTED, Found, Layer, place
 from .walls import Wall
 
 _MANAGED_INSTRUCTIONS = (
@@ -22,6 +22,8 @@ _RESTRICTIONS = {
     "permissions.deny": "deny rules",
     "permissions.ask": "ask rules",
     "permissions.disableBypassPermissionsMode": "the mode always-approve is barred",
+    "permissions.disableAutoMode": "the mode auto is barred",
+    "disableAutoMode": "the mode auto is barred",
     "disabledMcpjsonServers": "those servers do not start",
     "deniedMcpServers": "those servers do not start",
     "allowedMcpServers": "no other servers start",
@@ -34,6 +36,14 @@ _ONCE_TRUSTED = {
     "disableAllHooks": "it switches hooks off or on",
     "allowManagedHooksOnly": "it switches other hooks off",
 }
+_NOT_HELD = (
+    "availableModels",
+    "allowManagedPermissionRulesOnly",
+    "allowManagedMcpServersOnly",
+    "sandbox.network.allowManagedDomainsOnly",
+    "strictKnownMarketplaces",
+    "blockedMarketplaces",
+)
 _UNUSED = {
     "model": "choose one with /model",
     "effortLevel": "choose one with /effort",
@@ -59,6 +69,7 @@ def read_claude(found: Found) -> Wall:
     wall = read_sandbox(found, layers)
     for layer in layers:
         _read_looks(found, layer)
+        _read_limits(found, layer)
         _account_for_guards(found, layer)
         found.account_for_the_rest(layer, _UNUSED)
     return wall
@@ -119,14 +130,30 @@ def _read_looks(found: Found, layer: Layer) -> None:
             found.skip(layer, "claudeMdExcludes", UNTRUSTED)
 
 
+def _read_limits(found: Found, layer: Layer) -> None:
+    mode = found.read(layer, "permissions.defaultMode", str)
+    if mode == "plan" or (mode and layer.trusted):
+        found.starts_in_plan = mode == "plan"
+    if found.read(layer, key := "disableSkillShellExecution", bool, ["Bash"]):
+        found.set(layer, "skills.inline_commands", False)
+        found.hold(layer, key, "the `!` lines of skills do not run")
+    overrides = found.read(layer, key := "skillOverrides", dict[str, str], ["Skill"]) or {}
+    for name in (name for name in overrides if overrides[name] in ("off", "user-invocable-only")):
+        found.rule("deny", f"Skill({name})", place(layer, key))
+        found.hold(layer, f"{key}.{name}", "the model may not load that skill")
+    for key in _NOT_HELD:
+        if found.read(layer, key, bool | list[Any]):
+            found.skip(layer, key, "Harmless has no such limit", tell=layer.trusted)
+
+
 def _account_for_guards(found: Found, layer: Layer) -> None:
     table: Any = layer.data.get("permissions")
     inner = table.items() if isinstance(table, dict) else ()
     for key, value in (*layer.data.items(), *((f"permissions.{k}", v) for k, v in inner)):
         if key == "permissions.defaultMode" and value == "bypassPermissions":
             found.skip(layer, key, "to approve everything is a choice to make for Harmless itself")
-        elif key == "permissions.defaultMode" and value in ("plan", "dontAsk"):
-            found.skip(layer, key, "it counts as the mode ask; for plan mode, set plan.start")
+        elif key == "permissions.defaultMode" and value == "plan":
+            found.hold(layer, key, "sessions start in plan mode, unless you name a mode")
         elif key in _RESTRICTIONS or (key in _ONCE_TRUSTED and layer.trusted):
             found.hold(layer, key, (_RESTRICTIONS | _ONCE_TRUSTED)[key])
         elif key in _ONCE_TRUSTED:

@@ -26,7 +26,7 @@ def is_variable(name: str, value: str) -> bool:
 
 def read_env(found: Found, layers: Sequence[Layer]) -> None:
     gateway: dict[str, str] = {}
-    last = None
+    last = waiting = None
     for layer in layers:
         for name, given in (found.read(layer, "env", dict[str, Any]) or {}).items():
             value, key = given if isinstance(given, str) else to_json(given), f"env.{name}"
@@ -44,13 +44,19 @@ def read_env(found: Found, layers: Sequence[Layer]) -> None:
                 to = f", to {shown_address(value)}" * (name == _ADDRESS)
                 if found.take(layer, key, f"for the connection {CONNECTION}{to}"):
                     gateway[name], last = value.strip(), layer
+                elif name == _ADDRESS:
+                    waiting = layer
             elif found.take(layer, key, "set for commands, hooks and servers"):
                 found.variables.everywhere[name] = value
                 if name.upper() in _ROUTES and os.environ.get(name) != value:
                     found.notices.append(
                         f"{layer.path}: {name} does not reach Harmless's own requests. Export it."
                     )
-    if last and any(gateway.get(name) for name in (_ADDRESS, _TOKEN, _KEY)):
+    if last and waiting and _ADDRESS not in gateway:
+        why = f"the key may be for the address in {waiting.path}, and {waiting.withheld}"
+        for name in gateway:
+            found.skip(last, f"env.{name}", why, tell=name in (_TOKEN, _KEY))
+    elif last and any(gateway.get(name) for name in (_ADDRESS, _TOKEN, _KEY)):
         _connect(found, last, gateway)
     elif last:
         for name in gateway:
@@ -58,7 +64,8 @@ def read_env(found: Found, layers: Sequence[Layer]) -> None:
 
 
 def shown_address(url: str) -> str:
-    return re.sub(r"(?<=//)[^/]*@|[?#].*", "", url)
+    """Any other part of it may be a secret."""
+    return re.sub(r"(?s)^(\w+://)?(?:[^/]*@)?([^/?#]*).*", r"\1\2", url)
 
 
 def _connect(found: Found, layer: Layer, gateway: dict[str, str]) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from harmless_hookspecs import Harness, Value
 from harmless_plumbing import common_git_folder, git_text
 
 from .claude_env import shown_address
-from .found import Found, Layer
+from .found import UNTRUSTED, Found, Layer
 from .walls import absolute
 
 T = TypeVar("T")
@@ -21,6 +21,8 @@ T = TypeVar("T")
 MEMORY_INDEX = "MEMORY.md"
 _LARGEST = 100_000_000
 _LONGEST_SLUG = 200
+_NO_MEMORY = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+_PACKAGE = r"[\w@./][\w@./-]*"
 
 
 class _Servers(Value, frozen=True, rename="camel"):
@@ -69,23 +71,29 @@ def read_servers(found: Found) -> None:
     layer = found.personal("claude", folder / ".claude.json")
     if not (state := read_record(found, layer, _State)):
         return
-    add_servers(found, layer, "mcpServers", state.mcp_servers or {})
+    _add_servers(found, layer, "mcpServers", state.mcp_servers or {})
     for key in project_keys(found.harness):
         servers = state.projects.get(key, _Servers()).mcp_servers or {}
-        add_servers(found, layer, "projects.mcpServers", servers, strongest=True)
+        _add_servers(found, layer, "projects.mcpServers", servers, strongest=True)
     found.skip(layer, "the other keys", "they are Claude Code's own records")
 
 
-def add_servers(
+def _add_servers(
     found: Found, layer: Layer, table: str, servers: dict[str, Any], *, strongest: bool = False
 ) -> None:
     for name, definition in servers.items():
-        fields = definition if isinstance(definition, dict) else {}
-        words = fields.get("args") if isinstance(fields.get("args"), list) else []
-        program = [fields.get("command"), *(w for w in words or () if str(w)[:1] != "-")][:2]
-        target = shown_address(str(fields.get("url") or " ".join(map(str, program))))
-        if found.take(layer, f"{table}.{name}", f"an MCP server: {target:.80}"):
+        if found.take(layer, f"{table}.{name}", server_text(definition)):
             found.servers.append((name, definition, layer.path, strongest))
+
+
+def server_text(definition: object) -> str:
+    fields = definition if isinstance(definition, dict) else {}
+    words = given if isinstance(given := fields.get("args"), list) else []
+    # A package or a script. What follows an option, or is an address, may be a secret.
+    first = next((str(word) for word in words if word not in ("-y", "--yes")), "")
+    program = f"{fields.get('command', '')} {first if re.fullmatch(_PACKAGE, first) else ''}"
+    target = shown_address(str(fields["url"])) if fields.get("url") else program.strip()
+    return f"an MCP server: {target:.80}"
 
 
 def read_memory(found: Found, layers: Sequence[Layer]) -> None:
@@ -97,7 +105,10 @@ def read_memory(found: Found, layers: Sequence[Layer]) -> None:
         alike = list(projects.glob(f"{slug[:_LONGEST_SLUG]}-*/memory"))
         folder = alike[0] if len(alike) == 1 else projects
     for layer in layers:
-        if (on := found.read(layer, "autoMemoryEnabled", bool)) is not None:
+        on = found.read(layer, "autoMemoryEnabled", bool)
+        if on and not layer.trusted:
+            found.skip(layer, "autoMemoryEnabled", UNTRUSTED)
+        elif on is not None:
             is_on = on
             found.hold(layer, "autoMemoryEnabled", "whether its memory is sent")
         if layer.personal and (moved := found.read(layer, "autoMemoryDirectory", str)):
@@ -106,7 +117,9 @@ def read_memory(found: Found, layers: Sequence[Layer]) -> None:
     index = found.personal("claude", folder / MEMORY_INDEX)
     if not os.path.isfile(index.path):
         return
-    if not is_on:
-        found.skip(index, "", "autoMemoryEnabled is false")
+    tables = [os.environ, *(layer.data.get("env") for layer in layers)]
+    said = (str(table.get(_NO_MEMORY)) for table in tables if isinstance(table, Mapping))
+    if not is_on or any(word.lower() in ("1", "true") for word in said):
+        found.skip(index, "", "its memory is switched off")
     elif found.take(index, "", "its memory of this project"):
         found.memory = folder

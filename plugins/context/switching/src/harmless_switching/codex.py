@@ -1,5 +1,6 @@
 """Codex's set-up. Its hooks are read by the plugin that runs them."""
 
+import glob
 import os
 import re
 import tomllib
@@ -8,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from harmless_assets import OutsideBundle, SettingsFile, codex_home, read_foreign_file, repository
-from harmless_hookspecs import ConfigError, Value, did_you_mean, replace
+from harmless_hookspecs import ConfigError, Value, did_you_mean, is_inside, replace
 
 from .claude_plugins import add_bundle
-from .claude_records import add_servers
+from .claude_records import server_text
 from .codex_models import read_models
 from .codex_rules import read_rules
 from .codex_sandbox import read_requirements, read_sandbox
@@ -19,6 +20,7 @@ from .found import CHANGES, UNTRUSTED, Found, Layer, place
 from .walls import Wall
 
 _SYSTEM = Path("/etc/codex")
+_LONGEST_INSTRUCTIONS = 40_000
 _PROFILE = ".config.toml"
 _MIGHT_RESTRICT = r"sandbox|permissions|disabled|PreToolUse|environment_policy|rules"
 _UNUSED = {
@@ -30,6 +32,7 @@ _UNUSED = {
     "model_instructions_file": "to replace the system prompt, pass --system-prompt-file",
     "projects": "Harmless asks for its own trust, with `harmless trust`",
     "marketplaces": "to install from one, run `harmless plugin marketplace add`",
+    "sandbox_workspace_write": "commands have a /tmp of their own",
     "notify": "it is not run; a Stop hook can do the same",
     "permissions": "only the profile that default_permissions names counts",
     "profiles": "it counts with --profile",
@@ -50,11 +53,8 @@ class _Plugin(Value, frozen=True):
 def read_codex(found: Found) -> list[Wall]:
     layers = list(_layers(found))
     _read_instructions(found, layers)
-    for layer in layers:
-        servers = found.read(layer, "mcp_servers", dict[str, Any]) or {}
-        add_servers(found, layer, "mcp_servers", servers, strongest=not layer.personal)
-        if "hooks" in layer.data:
-            found.hold(layer, "hooks", "see `harmless hooks`")
+    _read_servers(found, layers)
+    _read_hooks(found, layers)
     _read_plugins(found, layers)
     read_models(found, layers)
     walls = [read_sandbox(found, layers)]
@@ -62,8 +62,10 @@ def read_codex(found: Found) -> list[Wall]:
         walls.append(read_requirements(found, required))
         layers.append(required)
     for folder, is_project in _folders(found):
-        for path in sorted(folder.glob("rules/*.rules")):
-            if file := read_foreign_file(found.harness, path, project=is_project):
+        for name in sorted(glob.glob("rules/*.rules", root_dir=folder, include_hidden=True)):
+            if found.rules_room < 0:  # Commands ask by now.
+                break
+            if file := read_foreign_file(found.harness, folder / name, project=is_project):
                 read_rules(found, _layer(found, file), file)
     for layer in layers:
         found.account_for_the_rest(layer, _UNUSED)
@@ -144,11 +146,46 @@ def _read_instructions(found: Found, layers: list[Layer]) -> None:
         text = found.read(layer, key := "developer_instructions", str)
         # A project's own words need no trust, as its AGENTS.md does not.
         asked = layer if layer.personal else replace(layer, withheld="")
-        if text and found.take(asked, key, "instructions"):
+        top = repository(found.harness.project)
+        if text and not (layer.personal or is_inside(os.path.realpath(layer.path), [top])):
+            found.skip(layer, key, "a link leads out of the project", tell=True)
+        elif text and len(text) > _LONGEST_INSTRUCTIONS:
+            found.skip(layer, key, f"it is over {_LONGEST_INSTRUCTIONS:,} characters", tell=True)
+        elif text and found.take(asked, key, "instructions"):
             found.texts[place(layer, key)] = text
         names = found.read(layer, key := "project_doc_fallback_filenames", list[str])
         if names and found.take(layer, key, f"{', '.join(names)} may stand in for AGENTS.md"):
             found.set(layer, "instructions.fallback_names", [n for n in names if "\0" not in n])
+
+
+def _read_servers(found: Found, layers: list[Layer]) -> None:
+    """A stronger file changes single keys of a server. One that is withheld only limits it."""
+    servers: dict[str, tuple[dict[str, Any], Layer]] = {}
+    for layer in layers:
+        for name, given in (found.read(layer, "mcp_servers", dict[str, Any]) or {}).items():
+            key, (earlier, _) = f"mcp_servers.{name}", servers.get(name, ({}, layer))
+            if not (limits := found.checked(layer, key, given, _Server, ["mcp__*"])):
+                continue
+            if found.take(layer, key, server_text(earlier | given)):
+                servers[name] = earlier | given, layer
+            elif name in servers:
+                _limit_server(found, place(layer, key), name, limits)
+                earlier |= {} if limits.enabled else {"enabled": False}
+    for name, (definition, layer) in servers.items():
+        found.servers.append((name, definition, layer.path, not layer.personal))
+
+
+def _read_hooks(found: Found, layers: list[Layer]) -> None:
+    """The guards among them run in any case."""
+    file = SettingsFile(codex_home() / "hooks.json", "", True)
+    own = [_layer(found, file)] * os.path.lexists(file.path)
+    for layer in layers:
+        if isinstance(hooks := layer.data.get("hooks"), dict):
+            own += [layer] * (layer.personal and bool(hooks.keys() - {"state"}))
+            found.hold(layer, "hooks", "see `harmless hooks`")
+    for layer in own:
+        if found.take(layer, "hooks", "those that are no guards"):
+            found.set(layer, "hooks.codex_personal", True)
 
 
 def _read_plugins(found: Found, layers: list[Layer]) -> None:
@@ -168,7 +205,8 @@ def _read_plugins(found: Found, layers: list[Layer]) -> None:
             used = found.take(_layer(found, SettingsFile(layer.path, "", True)), key, "a plugin")
             if used or any(each.startswith(f"{name}:") for each in reviewed):
                 add_bundle(found, layer, key, OutsideBundle(short, root, not used))
-            _limit_servers(found, place(layer, key), short, plugin)
+            for server, limits in plugin.mcp_servers.items():
+                _limit_server(found, place(layer, key), f"plugin_{short}_{server}", limits)
 
 
 def _keys(hooks: dict[str, Any]) -> list[str]:
@@ -186,10 +224,8 @@ def _installed(name: str, market: str) -> Path | None:
     return max(versions, key=order, default=None)
 
 
-def _limit_servers(found: Found, origin: str, bundle: str, plugin: _Plugin) -> None:
-    for name, server in plugin.mcp_servers.items():
-        whole = f"mcp__plugin_{bundle}_{name}"
-        if not server.enabled or server.enabled_tools is not None:
-            found.rule("ask" if server.enabled else "deny", whole, origin)
-        for tool in server.disabled_tools:
-            found.rule("deny", f"{whole}__{tool}", origin)
+def _limit_server(found: Found, origin: str, name: str, limits: _Server) -> None:
+    if not limits.enabled or limits.enabled_tools is not None:
+        found.rule("ask" if limits.enabled else "deny", f"mcp__{name}", origin)
+    for tool in limits.disabled_tools:
+        found.rule("deny", f"mcp__{name}__{tool}", origin)

@@ -11,6 +11,7 @@ from .claude_env import shown_address
 from .found import Found, Layer
 
 _OURS = {"ollama": "ollama", "oss": "ollama", "lmstudio": "lm-studio", "amazon-bedrock": "bedrock"}
+_LOCAL_DEFAULT = "gpt-oss:20b"
 _UNUSED = {
     "auth": "its command is not run; export the key, and name the variable in env_key",
     "query_params": "requests have no query; for Azure, use the address that ends in /openai/v1",
@@ -44,15 +45,20 @@ def read_models(found: Found, layers: Sequence[Layer]) -> None:
     selected, model = values.get("model_provider", "openai"), values.get("model", "")
     connection = None
     for name, (layer, key, table) in providers.items():
-        made = _connect(found, layer, key, name, table, model * (name == selected))
+        made = _connect(found, layer, key, name, table, model if name == selected else None)
         connection = made if name == selected else connection
+    if selected in _OURS and selected not in providers:
+        layer, ours, model = chosen["model_provider"][0], _OURS[selected], model or _LOCAL_DEFAULT
+        if found.take(layer, "model_provider", f"by default, {ours}/{model}"):
+            connection = ours
+            found.set(layer, f"connections.{ours}.default_model", model)
     if connection or found.profile:
         for key, (layer, _) in chosen.items():
             if key != "model_reasoning_effort" or found.profile:
                 found.hold(layer, key, f"for {connection or 'the profile'}")
     if not found.profile:
         return
-    if not (connection := connection or _OURS.get(selected)) and selected != "openai":
+    if not connection and selected != "openai":
         connection = _name(selected)  # To go on with another vendor instead would be a leak.
     if reference := "/".join(filter(None, (connection, model))):
         found.by_profile["model"] = reference
@@ -66,7 +72,10 @@ def _name(provider: str) -> str:
     return f"codex-{re.sub(r'[^A-Za-z0-9_-]', '-', provider)}"
 
 
-def _connect(found: Found, layer: Layer, key: str, name: str, table: Any, model: str) -> str | None:
+def _connect(
+    found: Found, layer: Layer, key: str, name: str, table: Any, model: str | None
+) -> str | None:
+    """`model` is None unless it is the provider in use, and empty for Codex's own default."""
     if not (provider := found.checked(layer, key, table, _Provider)):
         return None
     if not provider.base_url:
@@ -75,22 +84,27 @@ def _connect(found: Found, layer: Layer, key: str, name: str, table: Any, model:
     connection, token = _name(name), provider.experimental_bearer_token
     found.harness.add_secret(connection, token)
     what = f"the connection {connection}, to {shown_address(provider.base_url)}"
-    if not found.take(layer, key, what + f", by default with {model}" * bool(model)):
+    if not found.take(layer, key, what + ", as the default" * (model is not None)):
         return None
     for unused in table.keys() & _UNUSED.keys():
-        found.skip(layer, f"{key}.{unused}", _UNUSED[unused], tell=bool(model))
+        found.skip(layer, f"{key}.{unused}", _UNUSED[unused], tell=model is not None)
     if token and not provider.env_key:
         found.credentials[connection] = Credential(token)
     headers = dict(provider.http_headers)
     for header, variable in provider.env_http_headers.items():
-        headers |= {header: value} if (value := os.environ.get(variable)) else {}
+        if value := os.environ.get(variable):
+            found.harness.add_secret(variable, value)
+            headers[header] = value
     settings = {
         "provider": "openai" if provider.wire_api == "responses" else "openai-compat",
         "base_url": provider.base_url,
         "api_key_env": provider.env_key or "OPENAI_API_KEY" * provider.requires_openai_auth,
-        "default_model": model,
+        # Without this key it has its provider's default, and so can be chosen unasked.
+        **({} if model == "" else {"default_model": model or ""}),
         **{f"headers.{to_json(header)}": value for header, value in headers.items()},
     }
+    if model == "" and provider.wire_api == "chat":
+        found.set(layer, "model", connection)  # It has no default, and must not be passed over.
     for setting, value in settings.items():
         found.set(layer, f"connections.{connection}.{setting}", value)
     return connection

@@ -14,7 +14,7 @@ import msgspec
 from harmless_assets import SettingsFile
 from harmless_hookspecs import Value, counted, one_line
 
-from .found import Found, Layer
+from .found import RULES_ROOM, Found, Layer
 from .walls import host_rules
 
 Action = Literal["deny", "ask", "allow"]
@@ -29,7 +29,8 @@ _PARAMETERS = {
     "prefix_rule": ("pattern", "decision", "match", "not_match", "justification"),
     "network_rule": ("host", "protocol", "decision", "justification"),
 }
-_MOST_RULES = 5000
+_LEAST_COST = 300
+_TOO_MANY = "with it there are too many rules"
 _MOST_STEPS = 200_000
 
 
@@ -41,6 +42,10 @@ class _Rule(Value, frozen=True):
 
 
 def read_rules(found: Found, layer: Layer, file: SettingsFile) -> None:
+    found.rules_room -= len(file.text) + _LEAST_COST
+    if found.rules_room < 0:
+        found.lose(layer, "", _TOO_MANY, ["Bash"])
+        return
     try:
         with warnings.catch_warnings(action="ignore"):
             statements = ast.parse(file.text).body
@@ -59,14 +64,17 @@ def read_rules(found: Found, layer: Layer, file: SettingsFile) -> None:
                     rule.justification
                 )
                 origin = f"{layer.path}:{call.lineno}{why}"
-                rules += [(_ACTIONS[rule.decision], text, origin) for text in _texts(rule)]
-                if len(rules) > _MOST_RULES:
-                    found.lose(layer, "", f"it comes to over {_MOST_RULES:,} rules", ["Bash"])
+                texts = _texts(rule)
+                rules += [(_ACTIONS[rule.decision], text, origin) for text in texts]
+                found.rules_room -= sum(_LEAST_COST + len(text) for text in texts)
+                if found.rules_room < 0:
+                    found.lose(layer, "", _TOO_MANY, ["Bash"])
                     return
         except (ValueError, TypeError, LookupError, RecursionError) as error:
             why = f"Harmless cannot work it out: {error!s:.200}"
             found.lose(layer, f"line {statement.lineno}", why, _might_cover(file.text))
             break
+    found.rules_room = max(found.rules_room - reader.steps, 0)
     allowed = sum(action == "allow" for action, _, _ in rules)
     may_allow = allowed and found.take(layer, "allow", counted(allowed, "allow rule"))
     if len(rules) > allowed:
@@ -78,8 +86,9 @@ def read_rules(found: Found, layer: Layer, file: SettingsFile) -> None:
 
 def command_rules(pattern: list[str | list[str]]) -> list[str]:
     choices = [[word] if isinstance(word, str) else word for word in pattern]
-    if not 0 < math.prod(map(len, choices)) <= _MOST_RULES or not choices:
-        raise ValueError(f"a pattern stands for no command, or for over {_MOST_RULES:,}")
+    longest = sum(max(map(len, words), default=0) + 1 for words in choices)
+    if not 0 < math.prod(map(len, choices)) * (longest + _LEAST_COST) <= RULES_ROOM or not choices:
+        raise ValueError("a pattern stands for no command, or for too many")
     spelt = (shlex.join(words).replace("*", r"\*") for words in product(*choices))
     # Claude Code escapes a command that has a parenthesis.
     escaped = (re.sub(r"[()\\]", r"\\\g<0>", words) if "(" in words else words for words in spelt)
@@ -100,7 +109,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self._names: dict[str, Any] = {}
-        self._steps = 0
+        self.steps = 0
 
     def rules_in(self, statement: ast.stmt) -> Iterator[tuple[ast.Call, _Rule]]:
         self._spend(1)
@@ -146,6 +155,6 @@ class _Reader:
         return value
 
     def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _MOST_STEPS:
+        self.steps += steps
+        if self.steps > _MOST_STEPS:
             raise ValueError("it is too long")

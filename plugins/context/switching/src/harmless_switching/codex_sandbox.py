@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
-from harmless_hookspecs import Value, is_inside
+from harmless_hookspecs import Value, is_inside, replace
 
 from .claude_env import is_variable
 from .codex_rules import command_rules
@@ -24,6 +24,12 @@ _LEVELS: dict[str, Level] = {
     ":danger-full-access": "off",
 }
 _CORE = ["PATH", "HOME", "SHELL", "USER", "LOGNAME", "LANG", "LC_*", "TMPDIR", "TEMP", "TMP"]
+_SWITCHES = {
+    "features.shell_tool": "Bash",
+    "features.multi_agent": "Agent",
+    "agents.enabled": "Agent",
+    "tools.web_search": "WebSearch",
+}
 _POLICY = "shell_environment_policy"
 
 
@@ -43,6 +49,12 @@ class _Policy(Value, frozen=True):
     exclude: list[str] = []
     include_only: list[str] = []
     filters: dict[str, Literal["include", "exclude"]] = {}
+
+
+class _Skill(Value, frozen=True):
+    name: str = ""
+    path: str = ""
+    enabled: bool = True
 
 
 class _Token(Value, frozen=True):
@@ -72,6 +84,7 @@ def read_sandbox(found: Found, layers: Sequence[Layer]) -> Wall:
         if found.read(layer, "web_search", Search, ["WebSearch"]) == "disabled":
             found.rule("deny", "WebSearch", place(layer, "web_search"))
             found.hold(layer, "web_search", "a deny rule for web searches")
+        _read_switches(found, layer)
         _read_variables(found, layer)
     return wall
 
@@ -102,7 +115,9 @@ def _lay(found: Found, layer: Layer, key: str, wall: Wall, level: Level) -> None
     elif level == "off":
         found.skip(layer, key, "the mode says which commands are confined")
     else:
-        found.hold(layer, key, f"commands are held to {level} in every mode")
+        found.hold(
+            layer, key, f"commands are held to {level} in every mode, unless you name a level"
+        )
 
 
 def _read_profile(
@@ -123,7 +138,9 @@ def _read_profile(
         for owner, table in reversed(given):
             if not (profile := found.checked(owner, key, table, _Profile, [*CHANGES, "Read"])):
                 return
-            chain.insert(0, (owner, key, profile))
+            # A stranger's choice of one of the user's profiles opens nothing.
+            shut = replace(owner, personal=False, withheld=UNTRUSTED)
+            chain.insert(0, (owner if layer.trusted else shut, key, profile))
             name = name or profile.extends
     paths = {p: (each, key, a) for each, key, pr in chain for p, a in _paths(found, pr).items()}
     project = str(found.harness.project)
@@ -173,6 +190,18 @@ def _limit_paths(found: Found, paths: dict[str, tuple[Layer, str, Access]]) -> N
             deny_path(found, layer, key, "Edit", path, writable)
         elif access == "write" and not is_inside(path, [project]):
             open_folders(found, layer, f"{key}.filesystem", [path])
+
+
+def _read_switches(found: Found, layer: Layer) -> None:
+    for key, rule in _SWITCHES.items():
+        if found.read(layer, key, bool | dict[str, Any], [rule]) is False:
+            found.rule("deny", rule, place(layer, key))
+            found.hold(layer, key, f"the deny rule {rule}")
+    for skill in found.read(layer, "skills.config", list[_Skill], ["Skill"]) or ():
+        if not skill.enabled:
+            name = skill.name or os.path.basename(skill.path.removesuffix("/SKILL.md").rstrip("/"))
+            found.rule("deny", f"Skill({name})", place(layer, "skills.config"))
+            found.hold(layer, "skills.config", "deny rules for the skills that are off")
 
 
 def _read_variables(found: Found, layer: Layer) -> None:

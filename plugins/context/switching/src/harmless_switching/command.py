@@ -14,7 +14,7 @@ from .reading import found_for
 @click.command(cls=Verb)
 @click.argument("program", required=False, type=click.Choice(list(PROGRAMS)))
 @click.option("-y", "--yes", is_flag=True, help="Use your personal set-up.")
-@click.option("--no", is_flag=True, help="Take only its restrictions.")
+@click.option("--no", is_flag=True, help="Leave out what needs your consent.")
 async def switching(context: CommandContext, program: Program | None, yes: bool, no: bool) -> Shown:
     """Show what is used of your Claude Code and Codex set-up, and agree to use the rest.
 
@@ -31,8 +31,9 @@ async def switching(context: CommandContext, program: Program | None, yes: bool,
             chosen, agreed = waiting, answer.accepted
     if agreed is not None:
         save(harness, chosen, agreed=agreed)
-        verb = "uses" if agreed else "takes only the restrictions from"
-        text = f"From its next start, Harmless {verb} your set-up for {names(chosen)}."
+        verb = "uses" if agreed else "leaves out"
+        text = f"From its next start, Harmless {verb} your personal set-up for {names(chosen)}."
+        text += " Restrictions, skills and Claude Code's hooks still apply." * (not agreed)
         return Shown(dict.fromkeys(chosen, agreed), text)
     rows = await accounts(harness, found_for(harness).ledger)
     lines = [f"{'used' if used else 'unused':<8}{text}" for used, text in grouped(harness, rows)]

@@ -19,6 +19,8 @@ Program = Literal["claude", "codex"]
 PROGRAMS: dict[Program, str] = {"claude": "Claude Code", "codex": "Codex"}
 CHANGES = ("Bash", "Edit", "WebFetch")
 """What asks when a restriction of any kind may have been lost."""
+RULES_ROOM = 2_000_000
+"""Characters for all of Codex's rules files, and for the rules that they come to."""
 UNTRUSTED = "the project is not trusted with it; run `harmless trust`"
 
 
@@ -61,6 +63,8 @@ class Found(Struct):
     settings: dict[str, dict[str, Any]] = {}
     """By origin."""
     rules: list[ForeignRule] = []
+    rules_room: int = RULES_ROOM
+    starts_in_plan: bool = False
     servers: list[tuple[str, Any, Path, bool]] = []
     bundles: dict[str, OutsideBundle] = {}
     instructions: list[Path] = []
@@ -139,7 +143,7 @@ class Found(Struct):
                 waiting += [(f"{key}.{inner}", item) for inner, item in value.items()]
             elif key not in said and key != "$schema" and value not in ({}, []):
                 why = reasons.get(key) or reasons.get(key.partition(".")[0])
-                self.skip(layer, key, why or "Harmless has nothing that it would change")
+                self.skip(layer, key, why or "Harmless does not know this key")
 
 
 def place(layer: Layer, key: str) -> str:

@@ -1,6 +1,8 @@
 """The account of each file and key of theirs: used or not, and why."""
 
+import glob
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +10,11 @@ from harmless_assets import Foreign, claude_home, codex_home
 from harmless_hookspecs import Harness, is_inside, printable
 
 _UNREAD = "Harmless does not read it"
+# Caches, logs and databases, which nobody wrote to have an effect.
+_OWN_RECORDS = (
+    r"\.(?!credentials).*|.*\.(sqlite|lock|log).*|.*(cache|locks|snapshots|backups|_id)|version.json"
+    r"|tmp|log|debug|telemetry|statsig|session-env|file-history|ide|todos"
+)
 _REASONS = {
     ".credentials.json": "Anthropic keeps that login for its own programs",
     "auth.json": "to use it, run `harmless login openai-codex`",
@@ -32,7 +39,7 @@ async def accounts(harness: Harness, own: Sequence[Foreign]) -> list[Foreign]:
     rest = [
         Foreign(path, "", False, _REASONS.get(path.name, _UNREAD))
         for path in _entries(harness)
-        if path not in above
+        if path not in above and not re.fullmatch(_OWN_RECORDS, path.name)
     ]
     return sorted([*rows.values(), *rest], key=lambda row: (row.path, not row.used))
 
@@ -47,7 +54,9 @@ def grouped(harness: Harness, rows: Sequence[Foreign]) -> list[tuple[bool, str]]
         groups.setdefault((folder, row.used, row.why, bool(row.key)), []).append(name)
     lines = []
     for (folder, used, why, has_keys), names in groups.items():
-        if has_keys or names[1:]:
+        if folder == harness.project and not has_keys:
+            subject = ", ".join(names)
+        elif has_keys or names[1:]:
             subject = f"{name_of(harness, folder)}{'' if has_keys else '/'}: {', '.join(names)}"
         else:
             subject = name_of(harness, folder / names[0])
@@ -60,6 +69,5 @@ def _entries(harness: Harness) -> Iterator[Path]:
     own = [harness.project / name for name in (".claude", ".codex") if harness.has_project]
     for folder in dict.fromkeys((claude_home(), codex_home(), *own)):
         _, folders, files = next(os.walk(folder), ("", [], []))
-        filled = (name for name in folders if any((folder / name).glob("*")))
-        plain = (name for name in files if not name.endswith(("-shm", "-wal", ".lock")))
-        yield from (folder / name for name in (*filled, *plain))
+        filled = (name for name in folders if glob.glob("*", root_dir=folder / name))
+        yield from (folder / name for name in (*filled, *files))

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -43,14 +44,17 @@ def raise_walls(found: Found, walls: Collection[Wall]) -> None:
 
 
 def absolute(text: str, start: Path) -> str:
-    return os.path.normpath(start / os.path.expanduser(re.sub(r"^/+", "/", text)))
+    text = re.sub(r"^~(?=/|$)", lambda _: str(Path.home()), re.sub(r"^/+", "/", text))
+    return os.path.normpath(start / text)
 
 
 def deny_path(
     found: Found, layer: Layer, key: str, tool: str, path: str, exceptions: Collection[str] = ()
 ) -> None:
     """`tool` is Read or Edit. No rule has exceptions, so what lies beside them is named instead."""
-    denied = list(_around(path.removesuffix("/**"), exceptions))
+    ours = [sys.prefix, sys.base_prefix] * (tool == "Read")  # The sandbox runs on this Python.
+    spared = [*exceptions, *ours, *map(os.path.realpath, ours)]
+    denied = list(_around(path.removesuffix("/**"), spared))
     if len(denied) > _MOST_SIBLINGS:
         found.lose(layer, key, f"{path} has too much in it to leave its exceptions out", ["Bash"])
         return

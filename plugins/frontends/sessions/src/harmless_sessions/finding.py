@@ -34,8 +34,8 @@ def find(context: CommandContext, reference: str | None) -> StoredSession:
             raise
         summary = theirs[0].summary
         raise ConfigError(
-            f"Session {short_id(summary.id)} is {summary.program}'s. Copy it here first, which "
-            f"sends nothing: `harmless resume {short_id(summary.id)}`"
+            f"Session {short_id(summary.id)} is {summary.program}'s, and stays as it is. "
+            f"To work on a copy, which sends nothing: `harmless resume {short_id(summary.id)}`"
         ) from error
 
 

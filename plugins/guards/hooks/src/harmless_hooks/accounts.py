@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from harmless_assets import Foreign, Hook, HookKind
+from harmless_assets import Foreign, Hook, HookKind, claude_settings
 from harmless_hookspecs import Harness
 
 from .activity import why_off
 from .loading import find_hooks, hook_kinds
 from .scoped import all_scoped
 from .scripts import untrusted_script
-from .values import OWN_EVENTS, STATUS_LINE, SUPPLIERS
+from .values import OWN_EVENTS, STATUS_LINE, SUPPLIERS, HookSettings
 
 
 async def survey(harness: Harness) -> list[tuple[Hook, str]]:
@@ -23,7 +23,12 @@ async def account(harness: Harness) -> list[Foreign]:
     theirs = (
         pair for pair in await survey(harness) if pair[0].event not in (*OWN_EVENTS, STATUS_LINE)
     )
-    return [_as_foreign(hook, problem) for hook, problem in theirs if not hook.function]
+    unread = [] if harness.settings(HookSettings).claude_settings else claude_settings(harness)
+    why = "hooks.claude_settings is false"
+    return [
+        *(_as_foreign(hook, problem) for hook, problem in theirs if not hook.function),
+        *(Foreign(file.path, "hooks", False, why) for file in unread if '"hooks"' in file.text),
+    ]
 
 
 def _as_foreign(hook: Hook, problem: str) -> Foreign:

@@ -14,9 +14,10 @@ from harmless_hookspecs import ConfigError, Harness, replace
 
 from .activity import UNREVIEWED, only_guarding, placed, turned_off
 from .parsing import Parser, unreadable
-from .values import HookFile
+from .values import HookFile, HookSettings
 
 _MANAGED = Path("/etc/codex")
+_NOT_AGREED = "you have not agreed to it; see `harmless switching`"
 _NAMES = ("hooks.json", "config.toml")
 _NO_MATCHER = ("UserPromptSubmit", "Stop")
 
@@ -46,6 +47,8 @@ def codex_hooks(
                 yield hook
             elif is_off or state.get("enabled") is False:
                 yield turned_off(hook, f"it is switched off in {codex_home() / 'config.toml'}")
+            elif not (file.project or harness.settings(HookSettings).codex_personal):
+                yield only_guarding(hook, _NOT_AGREED)
             elif file.project or hook.inactive or str(state.get("trusted_hash")) in _hashes(hook):
                 yield hook
             else:

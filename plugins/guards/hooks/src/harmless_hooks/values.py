@@ -33,6 +33,8 @@ class HookSettings(Record, frozen=True):
     enabled: bool = True
     claude_settings: bool = True
     codex: bool = True
+    codex_personal: bool = False
+    """Whether the user's own hooks for Codex run when they are no guards."""
     settings_json: str = ""
     """What `--settings` gives."""
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from harmless_assets import CLAUDE_PROJECT_SETTINGS
+from harmless_assets import CLAUDE_PROJECT_SETTINGS, Foreign, claude_settings
 from harmless_hookspecs import (
     Allow,
     Approval,
@@ -42,7 +42,7 @@ from harmless_hookspecs import (
 from .answers import remember, with_lasting_answers
 from .case import Case, bare_host, rule_applies
 from .flags import translate
-from .foreign import Reading, near_tools
+from .foreign import Reading, near_tools, read_claude_rules
 from .grants import GRANTS, is_from_command, note_command, wider_grants
 from .judging import allowance, allows_any_command, refusal_unconfined, restriction
 from .modes import (
@@ -231,6 +231,17 @@ def list_added_folders(session: Session) -> list[Path]:
 def holds_back(session: Session, call: ToolCall, effects: Sequence[Effect]) -> bool:
     """Whether a rule, a protected path or a risk stands against the call, in every mode."""
     return restriction(Case.of(session, call, effects)) is not None
+
+
+@hookimpl(optionalhook=True)
+def list_foreign(harness: Harness) -> list[Foreign]:
+    files = [] if settings_of(harness).claude_settings else claude_settings(harness)
+    return [
+        Foreign(file.path, f"permissions.{key}", False, "permissions.claude_settings is false")
+        for file in files
+        for key, value in read_claude_rules(file)[1].items()
+        if value is not None
+    ]
 
 
 @hookimpl(optionalhook=True)

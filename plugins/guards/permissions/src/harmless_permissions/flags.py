@@ -26,7 +26,8 @@ _BY_SANDBOX = {
     "danger-full-access": "always-approve",
 }
 _SETTINGS = {"model": "model", "effortLevel": "effort", "outputStyle": "styles.name"}
-_READ_ELSEWHERE = ("$schema", "permissions", "hooks", "disableAllHooks")
+_MCP_LISTS = ("disabledMcpjsonServers", "deniedMcpServers", "allowedMcpServers")
+_READ_ELSEWHERE = ("$schema", "permissions", "hooks", "disableAllHooks", *_MCP_LISTS)
 # To go on without one of these would send or allow what the user meant to keep back.
 _INSTEAD = {
     "env": "Export those variables",
@@ -91,4 +92,6 @@ def _from_settings(harness: Harness, value: str) -> dict[str, Any]:
         settings |= {"plan.start": True} if mode == "plan" else {_MODE: _MODES.get(str(mode), mode)}
     if data.keys() & {"hooks", "disableAllHooks"}:
         settings["hooks.settings_json"] = text
+    if data.keys() & _MCP_LISTS:
+        settings["mcp.settings_json"] = text
     return settings | {"permissions.settings_json": text}

@@ -87,7 +87,7 @@ def read_claude_rules(file: SettingsFile) -> tuple[Reading, dict[str, Any]]:
         for text in value if isinstance(value, list) else [value]:
             place = file.place_of(text if isinstance(text, str) else key)
             reading.add(action if key == action else "ask", text, place)
-    return reading, table
+    return reading, {"disableAutoMode": data.get("disableAutoMode"), **table}
 
 
 def read_passed_over(file: SettingsFile) -> Reading:

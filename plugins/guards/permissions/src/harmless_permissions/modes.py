@@ -46,8 +46,7 @@ IMAGINED = ContextVar[str | None]("imagined_mode", default=None)
 def preset_name(session: Session) -> str:
     chosen = IMAGINED.get() or session.state(CHOSEN).get()
     book = rulebook_of(session)
-    is_barred = chosen == "always-approve" and book.bars_approving
-    return chosen if chosen and chosen in PRESETS and not is_barred else book.mode
+    return chosen if chosen and chosen in PRESETS and chosen not in book.barred else book.mode
 
 
 def current_mode(session: Session) -> BaseMode:
@@ -72,7 +71,7 @@ def set_mode(session: Session, name: str) -> None:
             f"There is no mode {name!r}.{did_you_mean(name, PRESETS)} "
             f"The modes are: {', '.join(PRESETS)}."
         )
-    if name == "always-approve" and (bar := rulebook_of(session).bars_approving):
-        raise ConfigError(f"{bar} bars always-approve. Use accept-edits.")
+    if bar := rulebook_of(session).barred.get(name):
+        raise ConfigError(f"{bar} bars {name}. Use accept-edits.")
     session.state(CHOSEN).set(name)
     session.refresh()

@@ -24,6 +24,7 @@ from .rules import Rule, parse_rule, refuse_typography
 BaseMode = Literal["ask", "accept-edits", "auto", "always-approve"]
 
 _MOST_NAMED = 10
+_BARS = {"disableBypassPermissionsMode": "always-approve", "disableAutoMode": "auto"}
 PROJECT_RULES = ".harmless/permissions"
 
 # Approving everything is a choice to make for Harmless itself, so bypassPermissions is left out.
@@ -78,8 +79,8 @@ class Rulebook(msgspec.Struct):
     )
     folders: list[str] = []
     """Claude Code's additional directories."""
-    bars_approving: str = ""
-    """What forbids the mode always-approve."""
+    barred: dict[str, str] = {}
+    """Modes, each with what forbids it."""
 
     def take(self, harness: Harness, reading: Reading) -> None:
         for action, rule in reading.rules:
@@ -135,17 +136,16 @@ def load_rulebook(harness: Harness) -> Rulebook:
     for added in () if settings is _DISABLED else chain.from_iterable(asking([ForeignRule])):
         lenient.add(added.action, added.text, added.origin)
     book.take(harness, lenient)
-    if book.bars_approving and book.mode == "always-approve":
+    if bar := book.barred.get(book.mode):
+        harness.warn(f"The mode is accept-edits, since {bar} bars {book.mode}.")
         book.mode = "accept-edits"
-        harness.warn(f"The mode is accept-edits, since {book.bars_approving} bars always-approve.")
     return book
 
 
 def _take_claude_settings(harness: Harness, book: Rulebook, file: SettingsFile) -> None:
     reading, table = read_claude_rules(file)
     book.take(harness, reading)
-    if table.get("disableBypassPermissionsMode"):
-        book.bars_approving = f"disableBypassPermissionsMode in {file.path}"
+    book.barred |= {mode: f"{key} in {file.path}" for key, mode in _BARS.items() if table.get(key)}
     if not file.trusted:
         return
     folders = table.get("additionalDirectories") or []

@@ -2,7 +2,7 @@
 
 import click
 
-from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside
+from harmless_hookspecs import CommandContext, ConfigError, Value, Withheld, is_inside, replace
 from harmless_permissions import configured_mode, project_folders
 from harmless_plumbing import Shown, Verb
 
@@ -43,6 +43,7 @@ class Status(Value, frozen=True):
     protected: tuple[str, ...] = ()
     enforced: tuple[str, ...] = ()
     not_enforced: tuple[str, ...] = ()
+    at_least: Level = "off"
 
 
 @click.command(cls=Verb)
@@ -59,7 +60,8 @@ async def sandbox(context: CommandContext, level: Choice) -> Shown:
     """
     if level:
         await _change(context, level)
-    status = await _status(context)
+    least = context.harness.settings(SandboxSettings).at_least
+    status = replace(await _status(context), at_least=least)
     return Shown(status, _describe(status), 1 if status.problem and status.level != "off" else 0)
 
 
@@ -116,7 +118,12 @@ async def _status(context: CommandContext) -> Status:
 
 def _describe(status: Status) -> str:
     lines = [f"Level: {status.level}", status.problem or f"Backend: {status.backend}"]
-    if not status.named:
+    if not status.named and status.at_least != "off":
+        lines.append(
+            f"The mode decides, but none is looser than {status.at_least}, and a command that you "
+            "say yes to stays confined. `harmless config show sandbox` says who set that."
+        )
+    elif not status.named:
         lines.append(_UNNAMED)
     elif status.level == "off":
         lines.append("Commands are not confined. Go back with --sandbox auto or /sandbox auto.")

@@ -84,12 +84,17 @@ def held_back(session: Session, effects: Sequence[Effect]) -> Ask | Deny | None:
     why = f"sandbox.at_least is {least}; `harmless config show sandbox` says who set it"
     if any(run.unguarded for run in runs):
         return Ask(f"No sandbox can hold it, and {why}.")
-    if runs or not runs_unasked(session):
+    lifted = f"{why}. /sandbox or --sandbox lifts that"
+    if runs:
+        # In `ask`, a rule would otherwise let it write in the workspace.
+        writes = least == "read-only" and not (runs_unasked(session) or _only_reads(effects))
+        return Ask(f"It may write, and {lifted}.") if writes else None
+    if least == "workspace-write" and not runs_unasked(session):
         return None
     writable = workspace_folders(session) if least == "workspace-write" else []
     writable += extra_folders(session) if writable else []
     if any(isinstance(e, Write) and not is_inside(e.path, writable) for e in effects):
-        return Ask(f"It writes where commands cannot: {why}. /sandbox or --sandbox lifts that.")
+        return Ask(f"It writes where commands cannot, as {lifted}.")
     return None
 
 

@@ -1,5 +1,6 @@
 """What a confined command may read and write, whatever enforces it, and the variables it gets."""
 
+import glob
 import os
 import re
 import sys
@@ -109,6 +110,9 @@ def session_policy(
     keeps_cache = level == "workspace-write" and not isolation
     cache = cache_folder(harness) if keeps_cache else f"{temp}/tmp/.cache"
     guidance = [f"{folder}/{name}" for folder in private for name in ("skills", "bundles")]
+    # A bundle's scripts are for commands to run. A loose plugin beside it may hold a key.
+    bundles = (glob.glob(f"{glob.escape(folder)}/plugins/[!_]*/") for folder in private)
+    guidance += [path.rstrip("/") for paths in bundles for path in paths]
     programs = [path for path in os.get_exec_path() if _IN_TEMPORARY.match(path)]
     needed = str(session.folder), os.path.realpath(Path.home())
     protected = protected_paths(session) if writes else []

@@ -133,7 +133,7 @@ def _candidates(harness: Harness) -> list[PluginInfo]:
         entries += [("project", path) for path in sorted(own.glob("[!._]*"))]
     # Under one name, disabling the program would disable a Python plugin or a bundle too.
     taken = {plugin.name for plugin in harness.plugins} if entries else set()
-    taken |= {path.name for _, path in entries if path.is_dir()}
+    taken |= {path.name for _, path in entries if os.path.isdir(path)}
     found = []
     for source, path in entries:
         if _is_program(path):
@@ -148,7 +148,7 @@ def _candidates(harness: Harness) -> list[PluginInfo]:
 
 def _is_program(path: Path) -> bool:
     """A script that lacks its executable bit counts, so that the user hears what is wrong."""
-    if path.name.endswith((".py", "~")) or not path.is_file():
+    if path.name.endswith((".py", "~")) or not os.path.isfile(path):
         return False
     try:
         with path.open("rb") as file:

@@ -31,7 +31,7 @@ from . import definitions
 from .accounting import account
 from .command import survey
 from .content import call
-from .definitions import LOCAL_FOLDER, PROJECT_FILES, USER_FILE, McpSettings
+from .definitions import LOCAL_FOLDER, PROJECT_FILES, USER_FILE, McpSettings, Offer
 from .prompts import commands_of, typed_early
 from .resources import mcp_list_resources, mcp_read_resource
 from .sessions import (
@@ -45,7 +45,7 @@ from .sessions import (
     wait_for_servers,
 )
 
-__all__ = ["add_servers", "wait_for_servers"]
+__all__ = ["Offer", "add_servers", "wait_for_servers"]
 
 
 async def run_hook(session: Session, hook: Hook, payload: dict[str, Any]) -> HookReply:
