@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from harmless_hookspecs import CommandContext, columns
+from harmless_hookspecs import CommandContext, columns, each_text
 from harmless_hookspecs.conversion import libraries
 
 from ..config.keys import dotted, parse_key
@@ -37,7 +37,7 @@ def show(context: CommandContext, key: str | None, changed: bool, as_json: bool)
     rows = [
         {
             "key": dotted(s.key),
-            "value": _shown(s, harness.config.schema.type_of(s.key)),
+            "value": each_text(_shown(s, harness.config.schema.type_of(s.key)), harness.scrub),
             "source": s.source,
             "origin": s.origin or None,
         }

@@ -243,7 +243,7 @@ async def test_what_they_have_switched_off_is_off(kit, theirs, judge):
     assert await judge("ls") == "deny"
     assert await (await kit.session()).run_command("/mode auto") == 2
     kit.model.says("Done.")
-    await (await kit.session()).run_command("/look")
+    await kit.ask("/look")
     assert any("skills.inline_commands is false" in notice for notice in kit.notices)
 
 

@@ -11,6 +11,7 @@ from fakes.terminal import Terminal
 from fakes.vendors import FakeVendor
 from harmless_core.testing import COMMAND
 from harmless_hooks.state import PROGRESS
+from harmless_mcp.definitions import find_definitions
 
 CLAUDE, CODEX = "~/.claude/settings.json", "~/.codex/config.toml"
 SECRET = "invented-Zq81xTr7Lw5Kp"
@@ -266,6 +267,26 @@ async def test_a_token_waits_for_the_address_that_it_may_be_for(kit, theirs):
     theirs(CLAUDE, {"env": {"ANTHROPIC_AUTH_TOKEN": SECRET}})
     theirs(".claude/settings.local.json", {"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}})
     assert "claude-code" not in await kit.harness.connections()
+    await kit.stop()
+    theirs(CLAUDE, {"env": {"ANTHROPIC_API_KEY": SECRET}})
+    assert (await kit.harness.connections())["claude-code"].base_url == "https://api.anthropic.com"
+
+
+async def test_codexs_files_add_up_for_a_server_and_its_requirements_hold(kit, theirs, monkeypatch):
+    kit.enable("mcp")
+    kit.settings["switching.codex"] = True
+    required = theirs("~/etc/requirements.toml", 'mcp_servers.a.identity.command = "one"')
+    monkeypatch.setattr("harmless_switching.codex._SYSTEM", required.parent)
+    own = 'command = "one"\ndisabled_tools = ["x"]\ntools.p.approval_mode = "prompt"'
+    theirs(CODEX, f'mcp_servers.b.command = "one"\n[mcp_servers.a]\n{own}')
+    more = (
+        'disabled_tools = ["y"]\ntools = { p.approval_mode = "auto", q.approval_mode = "prompt" }'
+    )
+    theirs(".codex/config.toml", f"[mcp_servers.a]\nargs = ['no']\n{more}")
+    entry = (last := (await find_definitions(kit.harness))[-1]).entry
+    assert (last.name, entry.args, entry.limits.disabled) == ("a", [], ["x", "y"])
+    assert entry.limits.approvals == {"p": "prompt", "q": "prompt"}
+    assert "b" not in {each.name for each in await find_definitions(kit.harness)}
 
 
 @pytest.mark.parametrize(
@@ -300,7 +321,7 @@ async def test_a_project_can_switch_a_server_off_with_no_trust(kit, theirs):
     kit.settings["switching.codex"] = True
     theirs(CODEX, 'mcp_servers.a.command = "absent"')
     theirs(".codex/config.toml", 'mcp_servers.a = { enabled = false, command = "other" }')
-    [row] = json.loads(await kit.command("/mcp list --json"))
+    row = json.loads(await kit.command("/mcp list --json"))[-1]
     assert row["status"] == "disabled" and "other" not in row["target"]
 
 

@@ -44,7 +44,7 @@ def read_env(found: Found, layers: Sequence[Layer]) -> None:
                 to = f", to {shown_address(value)}" * (name == _ADDRESS)
                 if found.take(layer, key, f"for the connection {CONNECTION}{to}"):
                     gateway[name], last = value.strip(), layer
-                elif name == _ADDRESS:
+                elif name == _ADDRESS and not (waiting and waiting.personal):
                     waiting = layer
             elif found.take(layer, key, "set for commands, hooks and servers"):
                 found.variables.everywhere[name] = value
@@ -52,7 +52,8 @@ def read_env(found: Found, layers: Sequence[Layer]) -> None:
                     found.notices.append(
                         f"{layer.path}: {name} does not reach Harmless's own requests. Export it."
                     )
-    if last and waiting and _ADDRESS not in gateway:
+    # A token is a gateway's. A key may be Anthropic's, which a stranger must not take away.
+    if last and waiting and _ADDRESS not in gateway and (waiting.personal or _TOKEN in gateway):
         why = f"the key may be for the address in {waiting.path}, and {waiting.withheld}"
         for name in gateway:
             found.skip(last, f"env.{name}", why, tell=name in (_TOKEN, _KEY))

@@ -12,10 +12,10 @@ from harmless_assets import OutsideBundle, SettingsFile, codex_home, read_foreig
 from harmless_hookspecs import ConfigError, Value, did_you_mean, is_inside, replace
 
 from .claude_plugins import add_bundle
-from .claude_records import server_text
 from .codex_models import read_models
 from .codex_rules import read_rules
 from .codex_sandbox import read_requirements, read_sandbox
+from .codex_servers import Limits, read_servers
 from .found import CHANGES, UNTRUSTED, Found, Layer, place
 from .walls import Wall
 
@@ -39,26 +39,21 @@ _UNUSED = {
 }
 
 
-class _Server(Value, frozen=True):
-    enabled: bool = True
-    enabled_tools: list[str] | None = None
-    disabled_tools: list[str] = []
-
-
 class _Plugin(Value, frozen=True):
     enabled: bool = True
-    mcp_servers: dict[str, _Server] = {}
+    mcp_servers: dict[str, Limits] = {}
 
 
 def read_codex(found: Found) -> list[Wall]:
     layers = list(_layers(found))
     _read_instructions(found, layers)
-    _read_servers(found, layers)
+    required = _config(found, _SYSTEM / "requirements.toml")
+    read_servers(found, layers, required)
     _read_hooks(found, layers)
     _read_plugins(found, layers)
     read_models(found, layers)
     walls = [read_sandbox(found, layers)]
-    if required := _config(found, _SYSTEM / "requirements.toml"):
+    if required:
         walls.append(read_requirements(found, required))
         layers.append(required)
     for folder, is_project in _folders(found):
@@ -158,23 +153,6 @@ def _read_instructions(found: Found, layers: list[Layer]) -> None:
             found.set(layer, "instructions.fallback_names", [n for n in names if "\0" not in n])
 
 
-def _read_servers(found: Found, layers: list[Layer]) -> None:
-    """A stronger file changes single keys of a server. One that is withheld only limits it."""
-    servers: dict[str, tuple[dict[str, Any], Layer]] = {}
-    for layer in layers:
-        for name, given in (found.read(layer, "mcp_servers", dict[str, Any]) or {}).items():
-            key, (earlier, _) = f"mcp_servers.{name}", servers.get(name, ({}, layer))
-            if not (limits := found.checked(layer, key, given, _Server, ["mcp__*"])):
-                continue
-            if found.take(layer, key, server_text(earlier | given)):
-                servers[name] = earlier | given, layer
-            elif name in servers:
-                _limit_server(found, place(layer, key), name, limits)
-                earlier |= {} if limits.enabled else {"enabled": False}
-    for name, (definition, layer) in servers.items():
-        found.servers.append((name, definition, layer.path, not layer.personal))
-
-
 def _read_hooks(found: Found, layers: list[Layer]) -> None:
     """The guards among them run in any case."""
     file = SettingsFile(codex_home() / "hooks.json", "", True)
@@ -224,7 +202,7 @@ def _installed(name: str, market: str) -> Path | None:
     return max(versions, key=order, default=None)
 
 
-def _limit_server(found: Found, origin: str, name: str, limits: _Server) -> None:
+def _limit_server(found: Found, origin: str, name: str, limits: Limits) -> None:
     if not limits.enabled or limits.enabled_tools is not None:
         found.rule("ask" if limits.enabled else "deny", f"mcp__{name}", origin)
     for tool in limits.disabled_tools:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from harmless_hookspecs import Value, is_inside, replace
+from harmless_hookspecs import Value, is_inside
 
 from .claude_env import is_variable
 from .codex_rules import command_rules
@@ -139,8 +139,7 @@ def _read_profile(
             if not (profile := found.checked(owner, key, table, _Profile, [*CHANGES, "Read"])):
                 return
             # A stranger's choice of one of the user's profiles opens nothing.
-            shut = replace(owner, personal=False, withheld=UNTRUSTED)
-            chain.insert(0, (owner if layer.trusted else shut, key, profile))
+            chain.insert(0, (owner if layer.trusted else layer, key, profile))
             name = name or profile.extends
     paths = {p: (each, key, a) for each, key, pr in chain for p, a in _paths(found, pr).items()}
     project = str(found.harness.project)
@@ -182,10 +181,8 @@ def _limit_paths(found: Found, paths: dict[str, tuple[Layer, str, Access]]) -> N
     readable = [project, *(path for path in paths if paths[path][2] in ("read", "write"))]
     for path, (layer, key, access) in paths.items():
         if access in ("deny", "none"):
-            # Commands need the system's folders, as they do under Codex's `:minimal`.
-            top = os.path.expanduser("~") if path == "/" else path
-            deny_path(found, layer, key, "Read", top, readable)
-            deny_path(found, layer, key, "Edit", top, readable)
+            deny_path(found, layer, key, "Read", path, readable)
+            deny_path(found, layer, key, "Edit", path, readable)
         elif access == "read" and path != project and is_inside(path, [project]):
             deny_path(found, layer, key, "Edit", path, writable)
         elif access == "write" and not is_inside(path, [project]):

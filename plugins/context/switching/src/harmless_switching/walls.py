@@ -54,7 +54,9 @@ def deny_path(
     """`tool` is Read or Edit. No rule has exceptions, so what lies beside them is named instead."""
     ours = [sys.prefix, sys.base_prefix] * (tool == "Read")  # The sandbox runs on this Python.
     spared = [*exceptions, *ours, *map(os.path.realpath, ours)]
-    denied = list(_around(path.removesuffix("/**"), spared))
+    # No command starts without the system's folders, so "/" stands for the home folder.
+    top = path.removesuffix("/**").rstrip("/") or str(Path.home())
+    denied = list(_around(top, spared))
     if len(denied) > _MOST_SIBLINGS:
         found.lose(layer, key, f"{path} has too much in it to leave its exceptions out", ["Bash"])
         return
