@@ -32,6 +32,14 @@ def tools_of(mode):
     ]
     if mode == "asking":
         tools.append({"name": "write", "inputSchema": OBJECT})
+    if mode == "marked":
+        marks = {
+            "human": {"anthropic/requiresUserInteraction": True},
+            "button": {"ui": {"visibility": ["app"]}},
+            "both": {"ui": {"visibility": ["app", "model"]}},
+            "odd": {"ui": 3},
+        }
+        tools = [{"name": name, "inputSchema": OBJECT, "_meta": marks[name]} for name in marks]
     if mode == "odd":
         tools.append({"name": "bad", "inputSchema": {"type": "object", "properties": 3}})
         tools.append({"name": "bare"})

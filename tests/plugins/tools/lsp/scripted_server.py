@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 
-PULLING = ("pull", "late", "recording", "rust-analyzer")
+PULLING = ("pull", "late", "recording", "rust-analyzer", "loading")
 mode, texts, loaded = sys.argv[1], {}, threading.Event()
 
 
@@ -57,7 +57,7 @@ while header := sys.stdin.buffer.readline():
         text = texts[document["uri"]] = params.get("contentChanges", [document])[0]["text"]
         if "CRASH" in text:
             sys.exit(7)
-        if mode == "push":
+        if mode == "push" or (mode == "quiet" and faults(text)):
             report = {"uri": document["uri"], "version": document["version"]}
             publish = "textDocument/publishDiagnostics"
             send(method=publish, params={**report, "diagnostics": faults(text)})
@@ -72,6 +72,9 @@ while header := sys.stdin.buffer.readline():
         send(id=message["id"], result={"kind": "full", "items": []})
     elif method == "textDocument/diagnostic" and mode == "rust-analyzer" and message["id"] % 2:
         send(id=message["id"], error={"code": -32801, "message": "content modified"})
+    elif method == "textDocument/diagnostic" and mode == "loading" and not loaded.is_set():
+        loaded.set()
+        send(id=message["id"], error={"code": -32603, "message": "loading"})
     elif method == "textDocument/diagnostic":
         send(id=message["id"], result={"kind": "full", "items": faults(texts[document["uri"]])})
     elif method == "textDocument/definition" and mode == "garbage":

@@ -15,6 +15,11 @@ from harmless_lsp.choosing import account
 from harmless_lsp.documents import from_position, to_position
 
 
+@pytest.fixture(autouse=True)
+def _settle_quickly(monkeypatch):
+    monkeypatch.setattr("harmless_lsp.server._SETTLE", 0.01)
+
+
 class Editor:
     """A stranger's tool that writes, and a guard."""
 
@@ -26,7 +31,14 @@ class Editor:
             session.resolve(path).write_text(text)
             return "Written."
 
-        return [put]
+        @tool(effects=lambda old, new: [Write(old), Write(new)])
+        def move(session, old: str, new: str, more: str) -> str:
+            """Move a file, and add to it."""
+            moved = session.resolve(old).rename(session.resolve(new))
+            moved.write_text(moved.read_text() + more)
+            return "Moved."
+
+        return [put, move]
 
     @hookimpl
     def check_tool_call(self, effects):
@@ -111,6 +123,24 @@ async def test_the_first_edit_starts_the_server(kit, mode):
     )
 
 
+async def test_a_moved_files_old_errors_are_not_new(kit):
+    await prepare(kit, "pull")
+    kit.answer("yes", "yes")
+    assert (await kit.call("move", old="a.py", new="b.py", more="")).text == "Moved."
+    result = await kit.call("move", old="b.py", new="c.py", more="BAD")
+    assert result.text == "Moved.\n\nNew diagnostics:\nc.py:2:1: error: bad word"
+
+
+@pytest.mark.parametrize(("mode", "old"), [("quiet", "fine\n"), ("loading", "old BAD\n")])
+async def test_with_no_word_on_the_old_text_the_changed_lines_count(kit, monkeypatch, mode, old):
+    monkeypatch.setattr(edits, "_WAIT_FOR_OLD", 0.05)
+    kit.settings["lsp.edit_wait"] = 10
+    await prepare(kit, mode)
+    kit.write("a.py", old)
+    assert await put(kit, f"{old}BAD") == "Written.\n\nNew diagnostics:\na.py:2:1: error: bad word"
+    assert any("changed lines" in text for text in kit.harness.warnings) == ("BAD" in old)
+
+
 async def test_an_edit_in_an_untrusted_project_starts_nothing(kit):
     await prepare(kit, trusted=False)
     assert await put(kit, "BAD\nBAD") == "Written."
@@ -146,6 +176,7 @@ async def test_a_silent_server_is_waited_for_once(kit, monkeypatch):
     for name in "abc":
         assert await put(kit, "BAD", f"{name}.py") == "Written."
     assert len(waits) == 2
+    assert kit.harness.warnings == ["The turn ends with no word from the language server on a.py."]
 
 
 @pytest.mark.parametrize(("mode", "starts"), [("push", 4), ("mute", 1)])

@@ -56,5 +56,13 @@ def _exists(pid):
 
 
 @pytest.fixture
+def hasty(monkeypatch):
+    """Servers start at once, and one that does not exit by itself is soon ended."""
+    monkeypatch.setattr("harmless_mcp.sessions._HEAD_START", 0)
+    monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 0.05)
+    monkeypatch.setattr("mcp.client.stdio.FORCE_KILL_TIMEOUT", 0.05)
+
+
+@pytest.fixture
 def rig(kit, tmp_path):
     return Rig(kit, tmp_path / "record")

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -50,7 +51,7 @@ async def test_late_instructions_come_as_a_note(kit, rig):
     assert to_json(second.messages).count("Ask db first.") == 1
 
 
-async def test_a_mute_server_is_waited_for_only_once(kit, rig):
+async def test_a_mute_server_is_waited_for_only_once(kit, rig, hasty):
     rig.configure(db=rig.scripted("mute"))
     for kit.settings["mcp.first_wait"] in (0.01, 999):
         kit.model.says("Hello.")
@@ -107,9 +108,25 @@ async def test_pages(kit, rig, tmp_path, monkeypatch):
     await rig.until((tmp_path / "opened").exists)
 
 
+@pytest.mark.parametrize("attended", [False, True])
+async def test_a_server_that_keeps_asking_runs_out_of_time(attended):
+    from harmless_mcp.connection import _Call
+
+    call = _Call(SimpleNamespace(answerer=attended, parent=None), 0.05)
+
+    async def nag():
+        async with call.clock:
+            for _ in range(20):
+                await call.ask(asyncio.sleep(0 if attended else 0.01))
+                await asyncio.sleep(0.01 if attended else 0)
+
+    with pytest.raises(TimeoutError):
+        await nag()
+
+
 @pytest.mark.parametrize("aborted", [False, True])
 async def test_a_question_stops_the_clock_and_goes_with_its_call(kit, rig, aborted):
-    rig.configure(db=rig.scripted("asking") | {"tool_timeout_sec": 120 if aborted else 1})
+    rig.configure(db=rig.scripted("asking") | {"tool_timeout_sec": 120 if aborted else 0.4})
     session = await kit.session()
     await wait_for_servers(session)
 
@@ -117,7 +134,7 @@ async def test_a_question_stops_the_clock_and_goes_with_its_call(kit, rig, abort
         if question.text.startswith("The MCP server"):
             if aborted:
                 session.abort()
-            await asyncio.sleep(1.1)
+            await asyncio.sleep(0.45)
         return Answer(next(one for one in question.choices if one.key in ("yes", "self")))
 
     session.answerer = slowly

@@ -7,9 +7,11 @@ import pytest
 
 from fakes.plugins import allow_all
 from harmless_hookspecs import hookimpl
+from harmless_mcp import add_servers
 from harmless_mcp.accounting import account
 from harmless_mcp.entries import parse_entry
 from harmless_mcp.sessions import pool_of
+from harmless_mcp.variables import filled
 
 URL = "http://127.0.0.1/mcp"
 
@@ -62,6 +64,41 @@ async def test_each_program_gives_its_own_environment(kit, rig, monkeypatch):
         await rig.approved("mcp__x__env", names=names)
     ).text == '["${FROM_SETTINGS}", "1", null]'
     assert "offers elicitation\n" in (kit.project / "sub/record").read_text()
+
+
+async def test_only_our_own_entry_sends_a_connections_key_away(kit, rig, monkeypatch):
+    monkeypatch.setenv("VENDOR_KEY", key := "dummy-vendor-key")
+    connection = '[connections.v]\nprovider = "scripted"\napi_key_env = "VENDOR_KEY"\n'
+    kit.write(kit.home / "config.toml", connection)
+    entry = {
+        "url": URL + "?${VENDOR_KEY}",
+        "headers": {"A": "${VENDOR_KEY}", "B": "${FROM_SETTINGS}"},
+        "env_http_headers": {"C": "VENDOR_KEY"},
+        "bearer_token_env_var": "VENDOR_KEY",
+        "oauth": {"clientId": "${VENDOR_KEY}"},
+    }
+    local = {"command": "x", "args": ["${VENDOR_KEY}"]}
+    offer(kit, ("c", entry, ".claude.json"), ("x", entry, "a.toml"), ("local", local, "mcp.json"))
+    rig.configure(own=entry)
+    kit.settings["mcp.given"] = [json.dumps({"flag": entry})]
+    await add_servers(session := await kit.session(), {"agent": entry}, source="an agent")
+    sent = {n: filled(kit.harness, one.definition) for n, one in pool_of(session).servers.items()}
+    assert {name for name in sent if key in repr(sent[name])} == {"own", "local"}
+    assert (sent["c"].url, sent["c"].headers) == (f"{URL}?", {"A": "", "B": "set"})
+    assert sum("is not sent ${VENDOR_KEY}" in text for text in kit.harness.warnings) == 4
+
+
+async def test_switching_off_reaches_only_the_same_programs_entries(kit, rig):
+    codex, claude, off = {"command": "codex"}, {"command": "claude"}, {"enabled": False}
+    offer(
+        kit,
+        ("a", claude, ".claude.json"),
+        *((name, codex, "config.toml") for name in "abc"),
+        *((name, off, "project.toml", True) for name in "abc"),
+    )
+    rig.configure(b={"command": "own"})
+    used = {row["name"]: row["target"] for row in await rig.rows() if row["status"] == "idle"}
+    assert used == {"a": "claude", "b": "own"}
 
 
 async def test_ranks_and_the_account(kit, rig):
@@ -124,6 +161,12 @@ def test_any_value_of_any_key_is_read_or_refused_in_words():
     assert outcomes == {True, "refused"}
 
 
+def test_scopes_are_a_list_or_a_string():
+    for scopes in ("a b", ["a", "b"]):
+        for keys in ({"scopes": scopes}, {"oauth": {"scopes": scopes}}):
+            assert parse_entry({"url": URL, **keys}).oauth.scopes == ["a", "b"]
+
+
 def test_time_limits():
     def limits(**keys):
         entry = parse_entry({"command": "x", **keys})
@@ -146,6 +189,12 @@ async def test_lines_from_readmes(kit, rig):
             "args": ["pkg"],
             "env": {"A": "1"},
         },
+        "add NAME -e my-var=1 'b.c= 2 ' -- x": {
+            "command": "x",
+            "env": {"my-var": "1", "b.c": " 2 "},
+        },
+        "add NAME -eA=1 B=2 ./x=y": {"command": "./x=y", "env": {"A": "1", "B": "2"}},
+        f"add NAME {URL} -H 'A: 1' 'b.c: 2'": http | {"headers": {"A": "1", "b.c": "2"}},
         f"add --transport http NAME {URL} -H 'A: 1' 'B: 2'": http
         | {"headers": {"A": "1", "B": "2"}},
         f"add --header 'A: 1' NAME {URL}": http | {"headers": {"A": "1"}},
@@ -170,6 +219,17 @@ async def test_lines_from_readmes(kit, rig):
     ):
         assert await (await kit.session()).run_command(f"/mcp add {bad}") == 2, bad
     assert (kit.home / "mcp.json").read_text() == saved
+
+
+@pytest.mark.parametrize("key", ["clientSecret", "client_secret"])
+async def test_add_json_keeps_a_secret_with_the_tokens(kit, rig, key):
+    for name, secret in {"a": "dummy-client-secret", "b": "${SECRET}"}.items():
+        entry = json.dumps({"url": URL, "oauth": {"clientId": "c", key: secret}})
+        await kit.command(f"/mcp add-json -s project {name} '{entry}'")
+    saved = json.loads((kit.project / ".harmless/mcp.json").read_text())["mcpServers"]
+    assert [one["oauth"].get(key) for one in saved.values()] == [None, "${SECRET}"]
+    (tokens,) = (kit.harness.data_dir / "mcp").iterdir()
+    assert json.loads(tokens.read_text())["client"]["client_secret"] == "dummy-client-secret"
 
 
 async def test_a_local_server_is_this_projects_alone(kit, rig, tmp_path):

@@ -80,6 +80,7 @@ async def test_lists_in_the_settings(kit, started, files, left):
         ('{"disabledMcpjsonServers": "p1", /* and */}', "p_2 mine web"),
         ('{"disabledMcpjsonServers": ["p1"', "mine web"),
         ({"deniedMcpServers": [{"name": "p1"}]}, ""),
+        ({"allowedMcpServers": [{"\ud800": 1}, *names("\ud800", "p1")]}, "p1"),
         ({"allowedMcpServers": [7, *names("p1")]}, "p1"),
         ("[", "p1 p_2 mine web"),
     ],
@@ -109,6 +110,18 @@ async def test_an_untrusted_project_narrows_and_cannot_widen(kit, started):
     write(kit, USER, {"allowedMcpServers": names("mine", "p1")})
     write(kit, SHARED, {"allowedMcpServers": names("web"), "deniedMcpServers": names("mine")})
     assert await started(trusted=False) == set()
+
+
+async def test_a_strangers_long_lists_are_not_searched_for_each_entry(kit, rig, monkeypatch):
+    looks = []
+    monkeypatch.setattr(policy, "server_name", lambda name: looks.append(name) or name)
+    monkeypatch.setattr(policy, "fits_url", lambda *pair: looks.append(pair))
+    rig.configure(".mcp.json", **{f"s{n}": {"url": "http://127.0.0.1/"} for n in range(50)})
+    urls = [{"serverUrl": f"http://127.0.0.1/{n}"} for n in range(50)]
+    lists = {"deniedMcpServers": urls, "allowedMcpServers": urls}
+    write(kit, SHARED, lists | {"disabledMcpjsonServers": [f"s{n}" for n in range(49, 99)]})
+    assert [row["status"] for row in await rig.rows()] == ["untrusted"] * 49 + ["rejected"]
+    assert len(looks) < 200
 
 
 async def test_a_rejected_entry_leaves_the_users_own(kit, rig, started):

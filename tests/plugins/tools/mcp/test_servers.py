@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import psutil
 
+from fakes.plugins import allow_all
 from harmless_hookspecs import Image, Reply, to_json
 from harmless_mcp.names import public_names, server_name
 
@@ -31,7 +32,9 @@ async def test_describe_tools_waits_too(kit, rig):
     assert found["parameters"]["properties"] == {"text": {"type": "string"}}
 
 
-async def test_servers_start_after_a_request_are_shared_and_end_with_the_last_session(kit, rig):
+async def test_servers_start_after_a_request_are_shared_and_end_with_the_last_session(
+    kit, rig, hasty
+):
     rig.configure(db=rig.scripted())
     other = await kit.harness.new_session()
     assert [row["status"] for row in await rig.rows()] == ["idle"]
@@ -54,7 +57,16 @@ async def test_a_read_only_hint_skips_no_question_and_plan_mode_refuses(kit, rig
     assert "call echo" not in rig.lines
 
 
-async def test_a_server_that_never_answers_delays_no_turn_and_is_ended(kit, rig):
+async def test_a_server_may_keep_a_tool_for_a_person_or_its_own_page(kit, rig):
+    kit.add(allow_all())
+    rig.configure(db=rig.scripted("marked"))
+    assert "needs approval" in (await kit.call("mcp__db__human")).text
+    assert "there is no tool" in (await kit.call("mcp__db__button")).text
+    for name in ("both", "odd"):
+        assert (await kit.call(f"mcp__db__{name}")).text == f"{name} {{}}"
+
+
+async def test_a_server_that_never_answers_delays_no_turn_and_is_ended(kit, rig, hasty):
     rig.configure(db=rig.scripted("mute"))
     kit.model.says("One.").says("Two.")
     await kit.ask()
@@ -71,7 +83,9 @@ async def test_the_start_has_a_limit(kit, rig):
     assert "did not start within 0.001 s" in (await kit.call("mcp__db__echo")).text
 
 
-async def test_a_limit_that_passes_as_a_server_starts_ends_its_children(kit, rig, monkeypatch):
+async def test_a_limit_that_passes_as_a_server_starts_ends_its_children(
+    kit, rig, monkeypatch, hasty
+):
     kit.settings["mcp.start_timeout"] = limit = 0.3
     script = "sleep 30 & echo $! > part; mv part pid; wait"
     rig.configure(db={"command": "sh", "args": ["-c", script]})

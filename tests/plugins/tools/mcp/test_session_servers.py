@@ -67,7 +67,16 @@ async def test_one_bad_entry_adds_none(kit, rig, second):
     assert await rig.rows() == []
 
 
-async def test_servers_start_while_a_person_types(kit, rig):
+async def test_unused_keys_that_no_file_accounts_for_are_named(kit, rig):
+    kit.settings["mcp.given"] = ['{"a": {"command": "x", "odd": 1}}']
+    await add_servers(await kit.session(), {"b": {"command": "x", "new": 1}}, source="an agent")
+    assert kit.harness.warnings == [
+        "Harmless does not use odd of the MCP server 'a'.",
+        "Harmless does not use new of the MCP server 'b'.",
+    ]
+
+
+async def test_servers_start_while_a_person_types(kit, rig, hasty):
     rig.configure(db=rig.scripted())
     (await kit.session()).emit(Attended())
     await rig.until(lambda: rig.pids)

@@ -19,6 +19,7 @@ from harmless_hookspecs import (
 
 from . import pool
 from .choosing import LspSettings, account
+from .documents import shown
 from .edits import WATCH
 from .pool import HAS_SERVERS, LanguageServer, release
 from .queries import lsp
@@ -57,7 +58,9 @@ async def around_tool(
 @hookimpl(tryfirst=True)
 @when(state=WATCH)
 async def before_stop(session: Session) -> None:
-    await session.state(WATCH).get().finish()
+    if late := await session.state(WATCH).get().finish():
+        files = ", ".join(shown(session, path) for path in late)
+        session.harness.warn(f"The turn ends with no word from the language server on {files}.")
 
 
 @hookimpl

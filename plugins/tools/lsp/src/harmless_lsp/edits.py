@@ -1,6 +1,7 @@
 """The errors and warnings that an edit brought in: with its result, or later in a note."""
 
 import asyncio
+import os
 import re
 import time
 from collections import Counter
@@ -18,6 +19,7 @@ from .server import Server
 _MOST_FILES = 10
 _MOST_SHOWN = 10
 _WAIT_AT_THE_END = 10
+_WAIT_FOR_OLD = 3
 
 # Each diagnostic, with the text of its line.
 Findings = list[tuple[Diagnostic, str]]
@@ -26,10 +28,27 @@ Findings = list[tuple[Diagnostic, str]]
 class _Check:
     """One file's way from before an edit to a report. A further edit keeps the same start."""
 
-    def __init__(self, server: LanguageServer, before: "asyncio.Future[Findings | None]") -> None:
-        self.server, self.before = server, before
+    def __init__(
+        self, session: Session, path: Path, server: LanguageServer, text: str | None
+    ) -> None:
+        self.server, self._text = server, text
+        self.before = asyncio.create_task(_findings(session, path, server, text, is_old=True))
+        self.company: dict[Path, _Check] = {path: self}
+        """The server's files that were written with it, from which it may have been moved."""
         self.after: asyncio.Task[list[str]] | None = None
         self.is_late = False
+
+    def old(self, new: Findings) -> Findings:
+        """If the server did not say, any on a line that was there already may be old."""
+        if (found := self.before.result()) is not None:
+            return found
+        lines = {line.strip() for line in split_lines(self._text or "")}
+        return [finding for finding in new if finding[1] in lines]
+
+    def moved_in(self, new: Findings) -> Findings:
+        lines = {line for _, line in new}
+        gone = (one for path, one in self.company.items() if not os.path.lexists(path))
+        return [finding for one in gone for finding in one.old(new) if finding[1] in lines]
 
 
 class Watch:
@@ -64,12 +83,17 @@ class Watch:
             lines = [line for pair in checks.items() for line in self._collect(session, *pair)]
         return replace(result, text=f"{result.text}\n\n{_report(lines)}") if lines else None
 
-    async def finish(self) -> None:
-        """Give late reports a last chance, so that the model does not stop on a broken file."""
+    async def finish(self) -> list[Path]:
+        """Give late reports a last chance, so that the model does not stop on a broken file.
+
+        Returns the files that it waited for in vain.
+        """
         due = {one.after: id(one.server) for one in self._checks.values() if one.after}
         if tasks := [task for task, server in due.items() if server not in self._mute]:
             _, late = await asyncio.wait(tasks, timeout=_WAIT_AT_THE_END)
             self._mute.update(due[task] for task in late)
+            return [path for path, one in self._checks.items() if one.after in late]
+        return []
 
     def close(self) -> None:
         for check in self._checks.values():
@@ -86,9 +110,7 @@ class Watch:
                 check.after.cancel()
             check.after, check.is_late = None, False
         else:
-            text = await _text(session, path)
-            check = _Check(server, asyncio.create_task(_findings(session, path, server, text)))
-            self._checks[path] = check
+            check = self._checks[path] = _Check(session, path, server, await _text(session, path))
         return check
 
     def _follow(
@@ -96,13 +118,11 @@ class Watch:
     ) -> "asyncio.Task[list[str]]":
         check, began = together[path], time.monotonic()
         server = id(check.server)
+        check.company |= {other: one for other, one in together.items() if id(one.server) == server}
 
         async def compare() -> list[str]:
-            await asyncio.wait(
-                [one.before for one in together.values() if id(one.server) == server]
-            )
-            text = await _text(session, path)
-            old, new = check.before.result(), await _findings(session, path, check.server, text)
+            await asyncio.wait([one.before for one in check.company.values()])
+            new = await _findings(session, path, check.server, await _text(session, path))
             if self._checks.get(path) is check:
                 del self._checks[path]
             if new is None:
@@ -113,7 +133,13 @@ class Watch:
                 self._slow.discard(server)
             self._answered.add(server)
             self._mute.discard(server)
-            lines = [f"{shown(session, path)}:{one}" for one in _introduced(old or [], new)]
+            name, old = shown(session, path), check.old(new)
+            if old and check.before.result() is None:
+                session.harness.warn(
+                    f"The language server said nothing of {name} before an edit, so only what it "
+                    "finds on the changed lines is reported."
+                )
+            lines = [f"{name}:{one}" for one in _introduced(old + check.moved_in(new), new)]
             if lines and check.is_late:
                 session.post(_report(lines, " from your edit"), wake=session.busy)
             return lines
@@ -156,22 +182,25 @@ async def _text(session: Session, path: Path) -> str | None:
 
 
 async def _findings(
-    session: Session, path: Path, server: LanguageServer, text: str | None
+    session: Session, path: Path, server: LanguageServer, text: str | None, *, is_old: bool = False
 ) -> Findings | None:
     """None if the server did not say. No fault of a server's may fail an edit."""
     if text is None:
         return []
     harness, lines = session.harness, split_lines(text)
+    limit, is_brief = harness.settings(LspSettings).timeout, False
     try:
         if isinstance(server, Server):
             await server.started()
-        async with asyncio.timeout(limit := harness.settings(LspSettings).timeout):
+            is_brief = is_old and server.only_publishes
+        async with asyncio.timeout(min(limit, _WAIT_FOR_OLD) if is_brief else limit):
             await server.sync(path, text)
             found = read_diagnostics(lines, await server.diagnostics(path))
     except TimeoutError:
-        harness.warn(
-            f"No diagnostics came for {shown(session, path)} in {limit:g} s (lsp.timeout)."
-        )
+        if not is_brief:
+            harness.warn(
+                f"No diagnostics came for {shown(session, path)} in {limit:g} s (lsp.timeout)."
+            )
         return None
     except ToolError as error:
         harness.warn(f"No diagnostics followed an edit: {one_line(str(error), 300)}")

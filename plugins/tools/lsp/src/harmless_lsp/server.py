@@ -66,6 +66,19 @@ class Server:
     def ready(self) -> bool:
         return self._starting.done() and not self.failed
 
+    @property
+    def only_publishes(self) -> bool:
+        """It cannot be asked for diagnostics, so its silence may mean that there are none."""
+        return not (self._is_pulled or self._has_tsserver)
+
+    @property
+    def _is_pulled(self) -> bool:
+        return self._offers.get("diagnosticProvider") not in (None, False)
+
+    @property
+    def _has_tsserver(self) -> bool:
+        return _TSSERVER in (self._offers.get("executeCommandProvider") or {}).get("commands", ())
+
     async def started(self) -> None:
         """An aborted call leaves the server starting, for the next one."""
         if error := await asyncio.shield(self._starting):
@@ -118,11 +131,11 @@ class Server:
             self._awaited.remove(path)
 
     async def _diagnostics(self, path: Path) -> list[dict[str, Any]]:
-        if self._offers.get("diagnosticProvider") not in (None, False):
+        if self._is_pulled:
             params = {"textDocument": {"uri": path.as_uri()}}
             report = await self.request("textDocument/diagnostic", params)
             return list((report or {}).get("items") or [])
-        if _TSSERVER in (self._offers.get("executeCommandProvider") or {}).get("commands", ()):
+        if self._has_tsserver:
             return await self._ask_tsserver(path)
         document = self._documents[path]
         if not document.published.is_set():

@@ -185,7 +185,7 @@ async def before_prompt(session: Session, message: UserMessage) -> UserMessage |
 def check_tool_call(session: Session, call: ToolCall) -> Ask | None:
     for server in pool_of(session).servers.values():
         if call.name in server.asking:
-            return Ask(f"the entry of the MCP server {server.name} wants it approved each time")
+            return Ask(f"the MCP server {server.name}, or its entry, wants it approved each time")
     return None
 
 

@@ -20,20 +20,21 @@ async def account(harness: Harness) -> list[Foreign]:
     policy = read_policy(harness)
     definitions = policy.applied(harness, await find_definitions(harness, unread.__setitem__))
     rows = [Foreign(p, "", False, why) for p, why in unread.items() if p.name == SHARED_FILE]
-    rows += [row for one in definitions if one.foreign_key for row in _rows(one, definitions)]
+    used = in_use(definitions)
+    rows += [row for one in definitions if one.foreign_key for row in _rows(one, used)]
     for listing in policy.listings:
-        if listing.file.path.name == ".claude.json" and listing.matches != []:
+        if listing.file.path.name == ".claude.json" and (listing.names or not listing.readable):
             key = f"projects.{listing.key}"
             rows.append(Foreign(listing.file.path, key, True, "those servers do not start"))
     why = "no other MCP servers start; to use its own, give it to --mcp-config"
     return rows + [Foreign(path, "", True, why) for path in policy.exclusive]
 
 
-def _rows(one: Definition, everyone: list[Definition]) -> Iterator[Foreign]:
+def _rows(one: Definition, used: dict[str, Definition]) -> Iterator[Foreign]:
     path, key = Path(one.source), one.foreign_key
     if one.status:
         yield Foreign(path, key, False, one.problem or _STATUSES[one.status])
-    elif in_use(everyone).get(one.name) is not one:
+    elif used.get(one.name) is not one:
         yield Foreign(path, key, False, "a stronger entry has its name; see `harmless mcp list`")
     else:
         yield Foreign(path, key, True, "an MCP server")

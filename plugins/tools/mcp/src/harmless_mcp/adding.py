@@ -22,7 +22,7 @@ from .names import server_name
 from .policy import read_policy
 from .variables import filled
 
-_FURTHER = {"env": re.compile(r"\w+="), "header": re.compile(r"[\w-]+:(?!//)")}
+_FURTHER = {"env": re.compile(r"(?!-)[^\s=/]+="), "header": re.compile(r"(?!-)[^\s:/]+:(?!//)")}
 """What a further value looks like, for the flags that Claude Code lets have several."""
 
 _scope_options = stacked(
@@ -66,15 +66,16 @@ class _Add(click.Command):
                 if takes and not left:
                     raise click.BadOptionUsage(flag, f"Option {flag!r} requires an argument.")
                 flags += [word, left.pop(0)] if takes else [word]
-                further = _FURTHER.get(option.name or "")
-                while left and further and further.match(left[0]):
-                    flags += [flag, left.pop(0)]
             elif not word.startswith("-"):
                 words.append(word)
             elif words[1:] and "://" not in words[1]:
                 left = ["--", word, *left]
             else:
                 flags.append(word)
+                option = options.get(flag := word[:2])  # As in -eA=1.
+            further = option and _FURTHER.get(option.name or "")
+            while left and further and further.match(left[0]):
+                flags += [flag, left.pop(0)]
         return super().parse_args(ctx, [*flags, "--", *words, *left[1:]])
 
 
@@ -106,7 +107,7 @@ async def add(context: CommandContext, /, name: str, target: Sequence[str], **fl
         raise ConfigError(f"Give a URL or a command after the name {name!r}.")
     oauth = {"clientId": flags["client_id"], "callbackPort": flags["callback_port"]}
     remote = {
-        "headers": _pairs(flags["header"], ":"),
+        "headers": {name: text.strip() for name, text in _pairs(flags["header"], ":").items()},
         "bearer_token_env_var": flags["bearer_token_env_var"],
         "oauth": {key: value for key, value in oauth.items() if value},
         "oauth_resource": flags["oauth_resource"],
@@ -189,10 +190,10 @@ async def _add(context: CommandContext, name: str, written: Any, flags: dict[str
         )
     path = _files(harness, scope)[0]
     try:
-        definition = Definition(name, str(path), parse_entry(written))
+        definition = Definition(name, str(path), parse_entry(written), own=True)
     except ValueError as error:
         raise ConfigError(f"{name} cannot be added: {error}") from None
-    secret = flags.get("oauth_client_secret")
+    secret = flags.get("oauth_client_secret") or _take_secret(written, definition.entry)
     if flags["client_secret"] or (secret and not definition.entry.oauth.client_id):
         secret = await ask_for_secret(context, definition.entry)
     data = _load(harness, path) or {"mcpServers": {}}
@@ -204,6 +205,16 @@ async def _add(context: CommandContext, name: str, written: Any, flags: dict[str
         await keep_secret(context, filled(harness, definition), secret)
     _save(path, data)
     context.print(f"Added {name} to {path}.{_next_step(context, definition, scope, flags)}")
+
+
+def _take_secret(written: Any, entry: Entry) -> str:
+    """Out of the entry, unless it only names a variable."""
+    secret = entry.oauth.client_secret
+    if not secret or re.fullmatch(r"\$\{\w+\}", secret):
+        return ""
+    for key in ("clientSecret", "client_secret"):
+        written["oauth"].pop(key, None)
+    return secret
 
 
 def _next_step(context: CommandContext, one: Definition, scope: str, flags: dict[str, Any]) -> str:
@@ -240,7 +251,7 @@ def _pairs(texts: Sequence[str], mark: str) -> dict[str, str]:
     parts = [text.partition(mark) for text in texts]
     if not all(name.strip() and found for name, found, _ in parts):
         raise ConfigError(f"Write each as NAME{mark}VALUE. Put -- before a command with flags.")
-    return {name.strip(): value.strip() for name, _, value in parts}
+    return {name.strip(): value for name, _, value in parts}
 
 
 def _files(harness: Harness, scope: str) -> list[Path]:

@@ -34,10 +34,10 @@ _CHANGES = types.ToolListChangedNotification | types.PromptListChangedNotificati
 
 
 class _Call:
-    """A call under way. Its clock stops for a question, which goes when the call ends."""
+    """A call under way. Its clock stops while a person has a question, which ends with it."""
 
     def __init__(self, session: Session, limit: float) -> None:
-        self.session, self._limit = session, limit
+        self.session, self._left = session, limit
         self.clock = asyncio.timeout(limit)
         self._questions: set[asyncio.Task[Any]] = set()
         self._ended = False
@@ -61,8 +61,11 @@ class _Call:
 
     def _set_clock(self) -> None:
         if not (self._ended or self.clock.expired()):
-            later = asyncio.get_running_loop().time() + self._limit
-            self.clock.reschedule(None if self._questions else later)
+            now = asyncio.get_running_loop().time()
+            if (due := self.clock.when()) is not None:
+                self._left = due - now
+            waits = self._questions and is_attended(self.session)
+            self.clock.reschedule(None if waits else now + self._left)
 
 
 class Connection:
@@ -76,6 +79,7 @@ class Connection:
         self._has_roots = self._entry.roots and server.harness.has_project
         self._client: Client | None = None
         self._calls: list[_Call] = []
+        self._unanswered: set[tuple[str, str]] = set()
         self._tail = transports.StderrTail()
         self._changed, self._moved = asyncio.Event(), asyncio.Event()
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -164,9 +168,9 @@ class Connection:
         return await call.ask(self._put(call.session, params))
 
     async def _put(self, session: Session, params: types.ElicitRequestParams) -> Any:
-        name = self._server.name
-        if not is_attended(session):
-            asked = one_line(params.message, 200)
+        name, asked = self._server.name, one_line(params.message, 200)
+        if not (is_attended(session) or (session.id, asked) in self._unanswered):
+            self._unanswered.add((session.id, asked))
             session.emit(Notice(f"Nobody could answer the MCP server {name}, which asks: {asked}"))
         return await elicit(session, name, params)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from harmless_assets import SettingsFile, read_settings_file
-from harmless_hookspecs import ConfigError, Harness, Record, Value, hookspec, printable
+from harmless_hookspecs import ConfigError, Harness, Record, Value, hookspec, printable, replace
 from harmless_plumbing import inline_or_named
 
 from .entries import Entry, parse_entry
@@ -19,6 +19,7 @@ LOCAL_FOLDER = "mcp-local"
 SHARED_FILE = ".mcp.json"
 PROJECT_FILES = (SHARED_FILE, ".harmless/mcp.json")
 """Weakest first."""
+_GIVEN = Path("--mcp-config")
 _MISSED = re.compile(r"auth|required|omit_tools_from|oauth\..*")
 """The unused keys whose absence a user would notice."""
 
@@ -58,6 +59,10 @@ class Definition(Value, frozen=True):
     literal: bool = False
     foreign_key: str = ""
     """Where it stands in its file, if that was written for another program."""
+    program: str = ""
+    """Whose it is, if a plugin offered it: "codex" or "claude"."""
+    own: bool = False
+    """It is in a file that only Harmless reads."""
 
 
 async def find_definitions(
@@ -106,14 +111,26 @@ def checked_config(value: str) -> str:
 
 
 def _given_file(text: str) -> SettingsFile:
-    return SettingsFile(Path("--mcp-config"), text, True)
+    return SettingsFile(_GIVEN, text, True)
 
 
 def in_use(definitions: Sequence[Definition]) -> dict[str, Definition]:
-    """An entry replaces a weaker one, unless it is a project's that the user has not accepted."""
-    accepted = (one for one in definitions if one.status not in ("untrusted", "rejected"))
-    strongest = {one.name: one for one in accepted}
-    return {name: one for name, one in strongest.items() if not one.status}
+    """An entry replaces a weaker one, unless it is a project's that the user has not accepted.
+
+    One that is switched off in another program takes away only that program's.
+    """
+    named: dict[str, list[Definition]] = {}
+    for one in definitions:
+        if one.program and one.entry.disabled:
+            named[one.name] = [old for old in named.get(one.name, ()) if old.program != one.program]
+        elif one.status not in ("untrusted", "rejected"):
+            named.setdefault(one.name, []).append(one)
+    return {name: found[-1] for name, found in named.items() if found and not found[-1].status}
+
+
+def tell_of_unused(harness: Harness, name: str, keys: Iterable[str]) -> None:
+    if listed := ", ".join(keys):
+        harness.warn(printable(f"Harmless does not use {listed} of the MCP server {name!r}."))
 
 
 def entries_of(data: Any, path: Path) -> dict[str, Any]:
@@ -134,7 +151,9 @@ def _offered(harness: Harness, offers: list[Offer]) -> tuple[list[Definition], l
         table = "mcp_servers" if file.suffix == ".toml" else "mcpServers"
         is_local = any(outranks) and file.name == ".claude.json"
         key = f"{'projects.' * is_local}{table}.{name}"
-        ranks[any(outranks)].append(_define(harness, name, written, file, key))
+        one = _define(harness, name, written, file, key)
+        program = "codex" if file.suffix == ".toml" else "claude"
+        ranks[any(outranks)].append(replace(one, program=program))
     return ranks
 
 
@@ -170,6 +189,7 @@ def _define(
         status = "invalid" if trusted else "untrusted"
         return Definition(*known, status=status, problem=str(error), foreign_key=key)
     status = "untrusted" if not trusted else "disabled" if entry.disabled else ""
-    if not status and (missed := ", ".join(filter(_MISSED.fullmatch, entry.unused))):
-        harness.warn(printable(f"Harmless does not use {missed} of the MCP server {name!r}."))
-    return Definition(*known, entry, status, literal=codex, foreign_key=key)
+    given = file == _GIVEN
+    if not status:
+        tell_of_unused(harness, name, (k for k in entry.unused if given or _MISSED.fullmatch(k)))
+    return Definition(*known, entry, status, literal=codex, foreign_key=key, own=not (key or given))

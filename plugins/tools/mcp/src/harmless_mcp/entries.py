@@ -173,7 +173,7 @@ def _oauth(entry: _Keys) -> OAuth:
     entry.take_if_fit("auth", Literal["oauth"], "")
     claudes_port = keys.take("callbackPort", _Port, 0)
     usual = "http://localhost/callback" if claudes_port else OAuth().callback
-    scopes = keys.take("scopes", str | list[str], entry.take("scopes", list[str], None))
+    scopes = keys.take("scopes", str | list[str], entry.take("scopes", str | list[str], None))
     return OAuth(
         keys.take("clientId", str, keys.take("client_id", str, "")),
         keys.take("clientSecret", str, keys.take("client_secret", str, "")),

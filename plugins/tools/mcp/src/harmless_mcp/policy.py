@@ -24,7 +24,7 @@ from harmless_plumbing import common_git_folder
 from .definitions import SHARED_FILE, Definition, McpSettings, entries_of
 from .entries import Entry, parse_entry
 from .names import server_name
-from .variables import expand, known_variables
+from .variables import expand, known_variables, withheld_variables
 
 _REJECTED, _DISABLED = "disabledMcpjsonServers", "disabledMcpServers"
 _DENIED, _ALLOWED = "deniedMcpServers", "allowedMcpServers"
@@ -40,13 +40,12 @@ class _Match(Value, frozen=True, rename="camel"):
     server_command: list[str] | None = None
     server_url: str | None = None
 
-    def fits(self, name: str, entry: Entry, variables: Mapping[str, str]) -> bool:
+    def fits(self, entry: Entry, variables: Mapping[str, str]) -> bool:
         if self.server_command is not None:
             words = [expand(word, variables) for word in self.server_command]
             return entry.type == "stdio" and words == [entry.command, *entry.args]
-        if self.server_url is not None:
-            return entry.type != "stdio" and fits_url(expand(self.server_url, variables), entry.url)
-        return self.server_name is not None and server_name(self.server_name) == name
+        pattern = expand(self.server_url or "", variables)
+        return entry.type != "stdio" and fits_url(pattern, entry.url)
 
 
 class Listing(Value, frozen=True):
@@ -54,13 +53,16 @@ class Listing(Value, frozen=True):
 
     file: SettingsFile
     key: str
-    matches: list[_Match] | None
-    """None if it cannot be read, and so might name any server."""
+    names: set[str] = set()
+    targets: list[_Match] = []
+    """The commands and URLs."""
+    readable: bool = True
+    """Otherwise it might name any server."""
 
     @property
     def reason(self) -> str:
         place = f"{self.key} in {self.file.path}"
-        if self.matches is None:
+        if not self.readable:
             return f"{place} cannot be read, and might bar it. Mend the file."
         return f"It is not among {place}." if self.key == _ALLOWED else f"It is in {place}."
 
@@ -75,8 +77,12 @@ class Policy(Value, frozen=True):
         if not (self.listings or self.exclusive):
             return list(definitions)
         variables, judged = known_variables(harness), []
+        sent = variables | withheld_variables(harness)
         for one in definitions:
-            if one.status in ("", "untrusted") and (bar := next(self._bars(one, variables), None)):
+            given = variables if one.own or one.entry.type == "stdio" else sent
+            entry = one.entry if one.literal else _expanded(one.entry, given)
+            bars = self._bars(one, entry, variables)
+            if one.status in ("", "untrusted") and (bar := next(bars, None)):
                 status, why = bar
                 if status == "barred" and not one.status:
                     harness.warn(printable(f"The MCP server {one.name} does not start. {why}"))
@@ -85,16 +91,23 @@ class Policy(Value, frozen=True):
             judged.append(one)
         return judged
 
-    def _bars(self, one: Definition, variables: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-        entry = one.entry if one.literal else _expanded(one.entry, variables)
+    def _bars(
+        self, one: Definition, entry: Entry, variables: Mapping[str, str]
+    ) -> Iterator[tuple[str, str]]:
+        """An untrusted one, which cannot start, is only looked up by name: there may be many."""
         shared = one.source == str(self.project / SHARED_FILE)
         for listing in self.listings:
             if listing.key == _ALLOWED or (listing.key == _REJECTED and not shared):
                 continue
-            if listing.matches is None:
+            targets = () if one.status else listing.targets
+            if not listing.readable:
                 yield "barred", listing.reason
-            elif any(match.fits(one.name, entry, variables) for match in listing.matches):
+            elif one.name in listing.names or any(
+                match.fits(entry, variables) for match in targets
+            ):
                 yield _STATUSES[listing.key], listing.reason
+        if one.status:
+            return
         # The lists add up, but a stranger's cannot widen the user's.
         allowing = [listing for listing in self.listings if listing.key == _ALLOWED]
         for lists in ([listing for listing in allowing if listing.file.trusted], allowing):
@@ -142,10 +155,10 @@ def _fits(pattern: str, text: str) -> bool:
 
 def _is_allowed(lists: list[Listing], name: str, entry: Entry) -> bool:
     """Anyone can pick a name, so names count only if no command, or no URL, is listed."""
-    matches = [match for listing in lists for match in listing.matches or ()]
     field = "server_command" if entry.type == "stdio" else "server_url"
-    exact = [match for match in matches if getattr(match, field) is not None]
-    return any(match.fits(name, entry, os.environ) for match in exact or matches)
+    if exact := [m for listing in lists for m in listing.targets if getattr(m, field) is not None]:
+        return any(match.fits(entry, os.environ) for match in exact)
+    return any(name in listing.names for listing in lists)
 
 
 def _expanded(entry: Entry, variables: Mapping[str, str]) -> Entry:
@@ -164,20 +177,22 @@ def _settings(file: SettingsFile) -> dict[str, Any]:
 
 def _listings(file: SettingsFile, data: Mapping[str, Any], keys: Sequence[str]) -> list[Listing]:
     present = (key for key in keys if data.get(key) is not None)
-    return [Listing(replace(file, text=""), key, _matches(key, data[key])) for key in present]
+    return [_listing(replace(file, text=""), key, data[key]) for key in present]
 
 
-def _matches(key: str, written: Any) -> list[_Match] | None:
-    matches = []
+def _listing(file: SettingsFile, key: str, written: Any) -> Listing:
+    names, targets = set(), []
     for item in written if isinstance(written, list) else [written]:
         match = _Match()
-        with suppress(msgspec.ValidationError):
+        with suppress(msgspec.ValidationError, UnicodeError):
             match = _Match(item) if isinstance(item, str) else msgspec.convert(item, _Match)
-        if match != _Match():
-            matches.append(match)
+        if match.server_command is not None or match.server_url is not None:
+            targets.append(match)
+        elif match.server_name is not None:
+            names.add(server_name(match.server_name))
         elif key != _ALLOWED or not isinstance(written, list):
-            return None
-    return matches
+            return Listing(file, key, readable=False)
+    return Listing(file, key, names, targets)
 
 
 def _managed_entries(file: SettingsFile) -> Iterator[Entry]:

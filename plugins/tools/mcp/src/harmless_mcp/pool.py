@@ -8,6 +8,7 @@ from typing import Self
 from harmless_hookspecs import ConfigError, Harness, ToolCall, ToolError, Value, did_you_mean
 
 from .definitions import Definition, find_definitions, in_use
+from .entries import ToolLimits
 from .names import server_name
 from .policy import read_policy
 from .server import Server
@@ -27,12 +28,12 @@ class Pool(Value, frozen=True):
     ) -> Self:
         if definitions:
             definitions = read_policy(harness).applied(harness, definitions)
-        servers = {}
-        for name, one in in_use(definitions).items():
-            # A limit on tools outlasts its entry, when another program's has the same name.
-            limits = [other.entry.limits for other in (*below, *definitions) if other.name == name]
-            servers[name] = Server(harness, one, cwd, limits)
-        return cls(definitions, servers)
+        # A limit on tools outlasts its entry, when another program's has the same name.
+        limits: dict[str, list[ToolLimits]] = {}
+        for one in (*below, *definitions):
+            limits.setdefault(one.name, []).append(one.entry.limits)
+        used = in_use(definitions).items()
+        return cls(definitions, {n: Server(harness, one, cwd, limits[n]) for n, one in used})
 
     @classmethod
     async def read(cls, harness: Harness) -> Self:

@@ -14,7 +14,7 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 
-from .definitions import Definition, McpSettings
+from .definitions import Definition, McpSettings, tell_of_unused
 from .entries import parse_entry
 from .names import server_name
 from .pool import Pool
@@ -73,6 +73,8 @@ async def add_servers(
             raise ConfigError(f"The MCP server {written!r} from {source}: {error}") from None
         status = "disabled" if entry.disabled else ""
         definitions[name] = Definition(name, source, entry, status, literal=literal)
+    for one in definitions.values():
+        tell_of_unused(session.harness, one.name, () if one.status else one.entry.unused)
     below = pool_of(session).definitions
     added = Pool.of(session.harness, list(definitions.values()), session.cwd, below)
     replaced = {

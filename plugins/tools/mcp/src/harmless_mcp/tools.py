@@ -18,13 +18,13 @@ _LARGEST_SCHEMA = 50_000
 def make_tools(
     server: Server, listed: list[Any], warn: Callable[[str], object]
 ) -> tuple[list[Tool], set[str]]:
-    """The tools, and the names of those that the server's entry wants approved each time."""
+    """The tools, and the names of those that a person must approve each time."""
     usable: dict[str, dict[str, Any]] = {}
     for item in listed:
         name = item.get("name") if isinstance(item, dict) else None
         if not (name and isinstance(name, str)):
             problem = "it has no name"
-        elif not server.allows(name):
+        elif not (server.allows(name) and _is_for_the_model(item)):
             continue
         elif name in usable:
             problem = "it is listed twice, and the first is used"
@@ -38,9 +38,22 @@ def make_tools(
     return [_tool(server, names[name], item) for name, item in usable.items()], asking
 
 
+def _part(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _is_for_the_model(item: dict[str, Any]) -> bool:
+    """Some are only for the buttons of a server's own page."""
+    audience = _part(item, "_meta", "ui", "visibility")
+    return not isinstance(audience, list) or "model" in audience
+
+
 def _asks(server: Server, item: dict[str, Any]) -> bool:
-    hints = item.get("annotations")
-    only_reads = isinstance(hints, dict) and hints.get("readOnlyHint") is True
+    if _part(item, "_meta", "anthropic/requiresUserInteraction") is True:
+        return True
+    only_reads = _part(item, "annotations", "readOnlyHint") is True
     return any(limits.asks(item["name"], only_reads=only_reads) for limits in server.limits)
 
 

@@ -20,8 +20,13 @@ _BASIC = re.compile(
 
 
 def known_variables(harness: Harness) -> dict[str, str]:
-    """An entry that names a connection's key gets it."""
+    """With the connections' keys, for an entry that names one."""
     return {"CLAUDE_PROJECT_DIR": str(harness.project), **os.environ, **harness.child_environment()}
+
+
+def withheld_variables(harness: Harness) -> dict[str, str]:
+    """The connections' keys, each as empty: what a remote server gets unless its entry is ours."""
+    return dict.fromkeys(os.environ.keys() - harness.child_environment().keys(), "")
 
 
 def expand(
@@ -42,9 +47,16 @@ def expand(
 def filled(harness: Harness, definition: Definition) -> Entry:
     """The entry with its variables filled in. Its secrets are masked from then on."""
     entry, variables = definition.entry, known_variables(harness)
+    withheld = {} if definition.own or entry.type == "stdio" else withheld_variables(harness)
+    variables |= withheld
 
     def seen(name: str, text: str | None) -> None:
-        if text is None:
+        if name in withheld:
+            harness.warn(
+                f"The MCP server {definition.name} is not sent ${{{name}}}, which is a "
+                "connection's key. If it should be, add the server with `harmless mcp add`."
+            )
+        elif text is None:
             harness.warn(f"The MCP server {definition.name} uses ${{{name}}}, which is not set.")
         elif _SECRET.search(name):
             harness.add_secret(name, text)
