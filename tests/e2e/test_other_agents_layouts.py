@@ -103,6 +103,7 @@ def test_a_repository_for_claude_code(kit, repository):
     assert "vet.sh" in repository.harmless("plugin", "install", "freeze@shop", "--user", "--yes")
     assert {"release", "dates"} <= {name.split(":")[-1] for name in repository.skills()}
 
+    repository.harmless("trust", "--yes")  # For the skill's allowed-tools.
     first, last = repository.turn(
         "/fix 12",
         Call("skill", {"name": "release"}),
