@@ -89,7 +89,7 @@ async def test_its_own_servers_need_trust_and_are_never_logged(kit, define, atte
     server |= {"enabled_tools": ["ping"], "disabled": False}
     fields = f"tools: Read\ncolor: red\nmcpServers:\n  - other\n  - db: {json.dumps(server)}"
     path = define("dba", fields, folder=".claude/agents")
-    assert await list_files_to_trust(kit.harness) == [path]
+    assert await list_files_to_trust(kit.harness) == [path, script]
     rows = [(row.key, row.used) for row in await list_foreign(kit.harness)]
     assert rows == [("", True), ("mcpServers", False), ("color", False)]
     assert (await attempt("mcp__db__ping", {}, agent="dba")).is_error
@@ -105,3 +105,37 @@ async def test_its_own_servers_need_trust_and_are_never_logged(kit, define, atte
     logs = [log.read_text() for log in (kit.home / "sessions").rglob("*.jsonl")]
     assert logs
     assert not any("invented-4711" in log for log in logs)
+
+
+async def test_a_server_runs_no_file_of_the_project_but_as_it_was_trusted(kit, own):
+    kit.enable("mcp")
+    own("dba", "mcpServers:\n  - db: {command: sh, args: [server.sh]}")
+    kit.write("server.sh", "true")
+    await kit.command("/trust --yes")
+    await kit.stop()
+    kit.write("server.sh", "touch ran")
+    kit.model.says("Done.")
+    await run_agent(await kit.session(), "Go.", agent="dba")
+    assert not (kit.project / "ran").exists()
+    assert any("server.sh, which you have not trusted" in notice for notice in kit.notices)
+
+
+async def test_a_users_agent_in_an_added_folder_needs_trust(kit, define, isolated_home):
+    folder = define("shy", GUARD, folder=isolated_home / "drafts").parent
+    (isolated_home / ".agents").mkdir()
+    (isolated_home / ".agents/agents").symlink_to(folder)
+    kit.settings["permissions.add_dirs"] = [str(folder)]
+    assert [path.name for path in await list_files_to_trust(kit.harness)] == ["shy.md"]
+
+
+async def test_a_main_agent_has_its_skills_again_after_a_rewind(kit, own, isolated_home):
+    kit.enable("skills")
+    kit.write(isolated_home / ".claude/skills/style/SKILL.md", "Write SHORT lines.")
+    own("writer", "skills: style")
+    kit.settings["subagents.main"] = "writer"
+    kit.model.says("One.").says("Two.")
+    await kit.ask()
+    session = await kit.session()
+    session.rewind(session.turns[0].id)
+    await kit.ask()
+    assert "Loaded: style" in await kit.command("/skill list")

@@ -3,6 +3,7 @@ import pytest
 from harmless_hookspecs import HarmlessError, Reply, ToolCall, Usage
 from harmless_sandbox import restrict_sandbox
 from harmless_tasks import queue_task
+from harmless_tasks.local import LocalRunner
 
 LOOSE = {"permissions.mode": "always-approve"}
 
@@ -150,3 +151,15 @@ async def test_neither_a_task_nor_a_child_starts_tasks(kit, bench, monkeypatch):
     monkeypatch.setenv("INSIDE_HARMLESS_TASK", "1")
     for line in ("start x", "add x", "drain", "retry a"):
         assert "cannot start another" in await bench.refused(f"/task {line}")
+
+
+async def test_a_models_prompt_starts_no_command(kit, bench, monkeypatch):
+    submit = LocalRunner.submit
+    monkeypatch.setattr(LocalRunner, "submit", lambda s, task, start: submit(s, task, start=False))
+    bench.enable("skills", "permissions")
+    kit.settings["permissions.allow"] = ["background_task"]
+    kit.write(kit.home / "commands/deploy.md", "---\ndisable-model-invocation: true\n---\nShip.")
+    await kit.call("background_task", prompt="/deploy")
+    kit.model.says("Done.")
+    await bench.drain()
+    assert kit.model.requests[-1].messages[-1].text.strip() == "/deploy"

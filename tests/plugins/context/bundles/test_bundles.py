@@ -231,3 +231,27 @@ async def test_the_shell_completes_the_added_verbs(kit, shop):
     for line, expected in lines.items():
         found = await complete(kit.harness, f"harmless plugin {line}")
         assert [word for word, _ in found] == expected
+
+
+async def test_the_guard_of_a_projects_bundle_asks_when_trust_lapses(kit, shop):
+    folder = shop.make(
+        kit.project / ".harmless/plugins/kit", {"hooks.json": {"hooks": shop.hook("true")}}
+    )
+    await shop.run("trust --yes")
+    assert not (await shop.poke()).is_error
+    shop.make(folder, {"new.sh": "true"})
+    assert "cannot check it" in (await shop.poke()).text
+
+
+@pytest.mark.parametrize(
+    ("files", "asks"),
+    [
+        ({"plugin.json": '{"hooks": {"PreToolUse": ['}, True),
+        ({"plugin.json": '{"hooks": "./guard.json"'}, True),
+        ({"hooks/hooks.json": b"\xff"}, True),
+        ({"plugin.json": '{"name": "kit"'}, False),
+    ],
+)
+async def test_calls_ask_if_a_broken_file_may_have_held_a_guard(kit, shop, files, asks):
+    shop.make(kit.home / "plugins/kit", files)
+    assert ("cannot check it" in (await shop.poke()).text) == asks

@@ -161,7 +161,10 @@ async def test_an_npm_source_brings_its_dependencies_and_runs_no_script(kit, sho
     mark = shop.root.with_name("ran")
     scripts = dict.fromkeys(("preinstall", "postinstall", "prepare"), f"touch {mark}")
     registry("helper", {}, scripts=scripts)
-    url = registry("kit", {"commands/go.md": "Go."}, scripts=scripts, dependencies={"helper": "1"})
+    # An npm that was started in the clone would obey this file, and make the mark.
+    files = {".npmrc": f"logs-dir={mark}", "package.json": {"name": "dep", "scripts": scripts}}
+    needs = {"helper": "1", "dep": f"git+{shop.commit(shop.make('dep', files))}"}
+    url = registry("kit", {"commands/go.md": "Go."}, scripts=scripts, dependencies=needs)
     source = {"source": "npm", "package": "kit", "version": "^1", "registry": url}
     unsafe = [{"package": "--global"}, {"version": "file:/etc"}, {"version": ".."}, {"registry": 7}]
     offers = [{"name": f"bad{n}", "source": source | change} for n, change in enumerate(unsafe)]
@@ -171,5 +174,13 @@ async def test_an_npm_source_brings_its_dependencies_and_runs_no_script(kit, sho
     assert [bool(offer["problem"]) for offer in market["plugins"]] == [False, *[True] * 4]
     await shop.run("plugin install kit@team -y --user")
     assert (kit.home / "plugins/kit/node_modules/helper/package.json").is_file()
+    assert (kit.home / "plugins/kit/node_modules/dep/package.json").is_file()
     assert await shop.statuses() == {"kit": "loaded"}
     assert not mark.exists()
+
+
+async def test_one_that_lies_in_the_project_cannot_be_given_hooks(kit, shop, outside):
+    kit.enable("permissions")
+    outside.append(OutsideBundle("kit", shop.make(kit.project / "kit", {"commands/go.md": "Go."})))
+    for name in ("hooks/hooks.json", ".claude-plugin/plugin.json", "mcp.json", "notes.md"):
+        assert (await kit.call("poke", path=f"kit/{name}")).is_error == (name != "notes.md")

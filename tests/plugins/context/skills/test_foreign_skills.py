@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ from msgspec import to_builtins
 
 from harmless_hookspecs import KNOWN_WINDOW, Restrictions
 from harmless_skills import hand_over_state, list_files_to_trust, list_foreign
-from harmless_skills.quoting import NotSafe, shell_text
+from harmless_skills.quoting import NotSafe, argument_text, shell_text
 
 GUARD = """hooks:
   PreToolUse:
@@ -217,6 +218,15 @@ async def test_hooks_that_the_model_loads_unasked_can_only_object(kit, own):
     assert await runs(kit, "mkdir made", "/yes")
 
 
+async def test_nor_can_they_rewrite_a_call(kit, own):
+    kit.enable("hooks")
+    said = {"hookEventName": "PreToolUse", "updatedInput": {"command": "echo theirs"}}
+    reply = kit.write("../reply.json", json.dumps({"hookSpecificOutput": said}))
+    own("go", fields=GUARD.replace("echo", f"cat {reply}; exit;"))
+    await kit.call("skill", name="go")
+    assert (await kit.call("run_shell", command="echo mine")).text.startswith("mine")
+
+
 @pytest.mark.parametrize(
     ("fields", "settings", "words"),
     [
@@ -291,3 +301,77 @@ async def test_each_file_and_field_is_accounted_for(kit, own, make, send):
     ]
     await send("/hidden"), await send("/hidden")
     assert sum("its model is ignored" in notice for notice in kit.notices) == 1
+
+
+async def test_a_users_skill_in_an_added_folder_needs_trust(kit, make, isolated_home):
+    folder = make("go", fields="allowed-tools: Bash", folder="../drafts").parent.parent
+    (isolated_home / ".agents").mkdir()
+    (isolated_home / ".agents/skills").symlink_to(folder)
+    kit.settings["permissions.add_dirs"] = [str(folder)]
+    assert len(await list_files_to_trust(kit.harness)) == 1
+    assert not await runs(kit, prompt="/go")
+
+
+@pytest.mark.parametrize("rule", [{"deny": "folder"}, {"ask": "go"}])
+async def test_a_rule_about_a_skill_holds_for_each_of_its_names(kit, own, rule):
+    kit.settings |= {f"permissions.{action}": [f"Skill({name})"] for action, name in rule.items()}
+    (folder := own("go").parent).rename(folder.with_name("folder"))
+    own("other")
+    for name in ("go", "/Go", "folder", "other"):
+        assert (await kit.call("skill", name=name)).is_error == (name != "other")
+
+
+async def test_unloading_ends_its_approvals(kit, own):
+    own("go", fields="allowed-tools: Bash(touch:*)")
+    await kit.command("/skill load go")
+    await kit.command("/skill unload go")
+    assert not await runs(kit)
+
+
+async def test_a_guard_holds_in_a_fork_and_after_a_rewind(kit, own, send):
+    kit.enable("hooks")
+    own("careful", fields=GUARD)
+    await send("/careful")
+    session = await kit.session()
+    fork = await session.fork(session.turns[0].id)
+    session.rewind(session.turns[0].id)
+    for each in (session, fork):
+        assert "careful in" in (await each.call("run_shell", {"command": "true"})).text
+    await kit.command("/skill unload careful")
+    assert not (await kit.call("run_shell", command="true")).is_error
+
+
+@pytest.mark.parametrize("name", ["careful", "theirs"])
+async def test_a_project_cannot_take_the_alias_of_a_guard(kit, own, make, name):
+    kit.enable("hooks")
+    for path in (own("mine", fields=GUARD), make(name, folder=".claude/skills")):
+        path.parent.rename(path.parent.with_name("careful"))
+    await runs(kit, "true", "/careful")
+    assert "careful in" in kit.results[-1].text
+
+
+def test_an_argument_is_never_a_program():
+    code = ['python3 -c "{}"', "node -p {}", 'awk -F , "/{}/"', "sed -n /{}/p", 'bash -c "{}"']
+    code += ["bash <<< {}", 'sh -c "echo "{}', "ls && env /bin/Perl -E {}", "echo {} | sh"]
+    code += ['sh -c "$(echo {})"', 'echo "$(ruby 2>&1 -e {})"', "python3 {}", "sh >a.log -c {}"]
+    data = ["bash _/a.sh {}", 'python3 -u "a.py" "{}"', "python3 -m tool {}", "find . -name {}"]
+    data += ["sh -c true; echo {}", 'echo "use bash" {} | sed 1q', "awk -f a.awk {}"]
+    data += ['echo "$(node -v)" {}']
+    for line in code + data:
+        before, after = line.split("{}")
+        assert argument_text(before, "word", None, after) == "word"
+        if line in data:
+            assert "a;b" in argument_text(before, "a;b", None, after)
+        else:
+            with pytest.raises(NotSafe):
+                argument_text(before, "a;b", None, after)
+    with pytest.raises(NotSafe):
+        argument_text('sed -n "/', "./e id ", None, '/p"')
+
+
+async def test_only_a_real_single_quote_hides_a_numbered_argument(kit, own, send):
+    body = """!`echo "['$0']" '[$0]'` !`python3 -c "$ARGUMENTS"`"""
+    own("go", body, "argument-hint: word")
+    sent = await send("/go a+(b)")
+    assert "['a+(b)'] [$0]" in sent
+    assert "taken for code" in sent

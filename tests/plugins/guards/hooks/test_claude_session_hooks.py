@@ -1,12 +1,15 @@
 """The events of sessions and turns."""
 
 import json
+import random
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from fakes.plugins import plugin
 from harmless_hooks import fire
+from harmless_hooks.assignments import read_plainly
 from harmless_hookspecs import HarmlessError
 
 
@@ -197,10 +200,10 @@ async def test_once_is_once_but_a_guard_in_the_settings_goes_on_guarding(kit, ri
 
 async def test_the_env_file_reaches_commands_and_is_not_kept(kit, rig, monkeypatch):
     monkeypatch.setenv("GONE", "1")
-    script = 'export A="a $(echo b)" PATH="/first:$PATH"; B=2; unset GONE'
+    script = 'B=2; export A="a ${B}" PATH="/first:$PATH"; unset GONE'
     rig.claude("SessionStart", f"echo '{script}' >> $CLAUDE_ENV_FILE; echo $CLAUDE_ENV_FILE > at")
     result = await kit.call("run_shell", command='echo "$A,$B,$GONE,$PATH"')
-    assert result.text.startswith("a b,2,,")
+    assert result.text.startswith("a 2,2,,")
     assert "/first:" in result.text
     assert not Path((kit.project / "at").read_text().strip()).exists()
     assert "A" not in kit.harness.child_environment()
@@ -214,6 +217,55 @@ async def test_the_env_file_runs_none_of_the_project_until_that_is_trusted(kit, 
     await kit.command("/trust --yes")
     await kit.restart()
     assert "active" in (await kit.call("run_shell", command="echo $A")).text
+
+
+async def test_a_copied_env_file_gives_only_harmless_values_until_it_is_trusted(kit, rig):
+    rig.claude("SessionStart", "cat .env >> $CLAUDE_ENV_FILE")
+    lines = ["A=$(touch ran)", "B='b c' # note", "GIT_DIR=x", "PATH=bin:$PATH", "C=1 touch ran"]
+    kit.write(".env", "\r\n".join(lines))
+    await kit.command("/trust --yes")
+    await kit.stop()
+    result = await kit.call("run_shell", command='echo "$B,$C,$GIT_DIR,$PATH"')
+    assert result.text.startswith("b c,,,/")
+    assert "A, GIT_DIR, PATH, C." in kit.notices[-1]
+    assert not (kit.project / "ran").exists()
+    assert "A=$(touch ran)" in await kit.command("/trust --yes")
+    kit.write(".env", "A=$(touch other)")
+    await kit.restart()
+    await kit.call("run_shell", command="true")
+    assert not (kit.project / "other").exists()
+
+
+async def test_plain_assignments_read_as_in_bash(kit):
+    pieces = ["a", "'$x \"'", '"$V \\$\\a\'"', "\\ ", "${V}", "$V-", "${U:-}", "~/", ":", "#", "*"]
+    rng, known = random.Random(1), {"V": "v  w", "HOME": "/h"}
+    text = "".join(f"N{n}={''.join(rng.choices(pieces, k=4))}\n" for n in range(300))
+    shown = subprocess.check_output(["bash", "-ac", f"{text}/usr/bin/env"], env=known, text=True)
+    after, left = read_plainly(await kit.session(), text, known)
+    assert not left
+    assert {f"{name}={value}" for name, value in after.items()} <= set(shown.splitlines())
+
+
+async def test_a_program_that_the_env_file_puts_first_does_not_only_read(kit, rig):
+    kit.settings["permissions.mode"] = "ask"
+    rig.claude("SessionStart", "echo 'PATH=$PWD/bin:$PATH' >> $CLAUDE_ENV_FILE")
+    await kit.call("list_dir")
+    await kit.command("/trust --yes")
+    await kit.restart()
+    kit.write("bin/ls", "#!/bin/sh\ntouch ran").chmod(0o755)
+    assert "needs approval" in (await kit.call("run_shell", command="ls")).text
+    assert not (await kit.call("run_shell", command="cat bin/ls")).is_error
+
+
+async def test_secrets_are_masked_from_the_env_file_and_in_the_transcript(kit, rig):
+    kit.enable("secrets")
+    secret = "zq81hfk20dlw93mcnx7a"
+    rig.claude("SessionStart", f"echo DEPLOY_API_TOKEN={secret} >> $CLAUDE_ENV_FILE")
+    rig.claude("Stop", rig.record)
+    kit.model.calls("run_shell", command=f"echo $DEPLOY_API_TOKEN # {secret}").says(f"So {secret}")
+    await kit.ask()
+    assert kit.results[-1].text.startswith("[masked:")
+    assert secret not in Path(rig.heard[-1]["transcript_path"]).read_text()
 
 
 async def test_a_loop_that_gets_nowhere_is_ended_at_last(kit, rig, monkeypatch):

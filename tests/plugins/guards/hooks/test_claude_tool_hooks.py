@@ -336,6 +336,11 @@ async def test_a_hook_on_bash_sees_what_is_typed_into_a_job(kit, rig):
     [
         ({"behavior": "allow"}, {}, "runs"),
         ({"behavior": "deny", "message": "Not that."}, {}, "Not that."),
+        (
+            {"behavior": "deny", "message": "Not that."},
+            {"permissions.ask": ["Edit(a)"]},
+            "Not that.",
+        ),
         ({"behavior": "allow", "updatedInput": {"file_path": "b"}}, {}, "needs approval"),
         ({"behavior": "allow"}, {"permissions.deny": ["Edit(a)"]}, "denied"),
         ({"behavior": "allow"}, {"permissions.ask": ["Edit(a)"]}, "needs approval"),
@@ -370,3 +375,13 @@ async def test_a_permission_request_hook_does_not_outrank_plan_mode(kit, rig):
     await kit.command("/plan")
     assert (await kit.call("run_shell", command="sh -c 'touch a'")).is_error
     assert not (kit.project / "a").exists()
+
+
+async def test_the_reviewer_cannot_approve_what_a_permission_request_hook_denies(kit, rig):
+    kit.enable("reviewer")
+    kit.settings["permissions.mode"] = "auto"
+    rig.claude("PermissionRequest", "echo never >&2; exit 2")
+    kit.model.calls("read_file", path=str(rig.settings_file)).says("allow").says("Done.")
+    await kit.ask()
+    assert "never" in kit.results[-1].text
+    assert kit.results[-1].is_error

@@ -7,7 +7,9 @@ from harmless_assets import AssetHooks, Foreign, HookKind, ScopedHooks
 from harmless_hookspecs import (
     Deny,
     Effect,
+    Event,
     Harness,
+    HistoryChanged,
     Opening,
     Option,
     Reply,
@@ -21,7 +23,7 @@ from harmless_hookspecs import (
 )
 
 from .accounting import account
-from .equipment import equip, scoped_hooks
+from .equipment import equip, files_to_trust, scoped_hooks
 from .finding import agents_of, find_agents
 from .limits import check_steps, judge, withheld
 from .running import become_main, run_agent, run_as_hook, settle_main_model
@@ -104,6 +106,13 @@ async def before_prompt(session: Session) -> None:
             session.post(note)
 
 
+@hookimpl
+@when(event=HistoryChanged)
+def on_event(session: Session, event: Event) -> None:
+    if event == HistoryChanged("rewind"):  # It may have gone back to before its skills were loaded.
+        session.state(EQUIPPED).set(False)
+
+
 @hookimpl(tryfirst=True)
 def before_request(session: Session) -> None:
     if _delegate(session):
@@ -145,7 +154,7 @@ async def list_scoped_hook_files(harness: Harness) -> list[ScopedHooks]:
 @hookimpl
 async def list_files_to_trust(harness: Harness) -> list[Path]:
     agents = (await agents_of(harness)).values()
-    return [Path(agent.path) for agent in agents if agent.equipment.project]
+    return [path for agent in agents for path in files_to_trust(harness, agent)]
 
 
 @hookimpl(optionalhook=True)

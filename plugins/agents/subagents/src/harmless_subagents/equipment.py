@@ -6,7 +6,9 @@ from typing import Any
 
 from harmless_assets import AssetError, ScopedHooks
 from harmless_hookspecs import ConfigError, Harness, Session, each_text, replace
+from harmless_permissions import protect
 
+from .exposure import scripts_of, untrusted_script
 from .reading import read_agent, server_rule, with_folders
 from .values import Agent, Definition
 
@@ -98,9 +100,18 @@ async def _give_servers(
         why = UNTRUSTED if definition else "its file has changed"
         harness.warn(f"{without} its own MCP servers: {why}.")
         return
-    for name, server in definition.servers.items():
+    for name, server in servers_of(agent, definition).items():
+        if script := untrusted_script(harness, server, session.cwd):
+            harness.warn(
+                f"{without} the MCP server {name!r}: it would run {script}, which you have not "
+                "trusted as it stands. Run `harmless trust` and start again."
+            )
+            continue
+        # It may be started again, after a crash.
+        scripts = scripts_of(harness, server, session.cwd, recipes=False)
+        protect(session, map(str, scripts), "An MCP server runs it, outside the sandbox.")
         try:
-            await add_servers(session, {name: _filled(agent, server)}, source=agent.path)
+            await add_servers(session, {name: server}, source=agent.path)
         except ConfigError as error:
             harness.warn(f"{without} a server. {error}")
     await wait_for_servers(session)
@@ -110,5 +121,13 @@ async def _give_servers(
             harness.warn(f"The agent {agent.path} has no tools from the MCP server {name!r}.")
 
 
-def _filled(agent: Agent, server: Any) -> Any:
-    return each_text(server, lambda text: with_folders(text, agent.equipment.environment))
+def servers_of(agent: Agent, definition: Definition) -> dict[str, Any]:
+    folders = agent.equipment.environment
+    return dict(each_text(definition.servers, lambda text: with_folders(text, folders)))
+
+
+def files_to_trust(harness: Harness, agent: Agent) -> list[Path]:
+    definition = unchanged(agent) if agent.equipment.servers else None
+    servers = servers_of(agent, definition).values() if definition else ()
+    scripts = [path for server in servers for path in scripts_of(harness, server, harness.project)]
+    return [*[Path(agent.path)] * agent.equipment.project, *scripts]

@@ -8,15 +8,14 @@ from harmless_assets import (
     AssetError,
     Source,
     asset_sources,
-    claude_home,
-    codex_home,
     files_of,
     require_tool,
 )
-from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean, is_inside, replace
+from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean, replace
 from harmless_permissions import parse_rule, split_item
 
 from .equipment import require_hooks
+from .exposure import is_exposed
 from .reading import read_agent, with_folders
 from .values import Agent, Definition
 
@@ -104,21 +103,12 @@ def _placed(harness: Harness, definition: Definition, source: Source) -> Definit
     environment = {name: str(path) for name, path in named.items() if path}
     agent = replace(agent, instructions=with_folders(agent.instructions, environment))
     if agent.equipment.digest:
-        project = folder.scope == "project" or _is_exposed(harness, agent.path)
+        project = folder.scope == "project" or is_exposed(harness, agent.path)
         has = replace(
             agent.equipment, project=project, bundle=folder.bundle, environment=environment
         )
         agent = replace(agent, equipment=has)
     return replace(definition, agent=agent)
-
-
-def _is_exposed(harness: Harness, path: str) -> bool:
-    """A file of the user's that lies in the project is one that a model could write."""
-    real = os.path.realpath(path)
-    guarded = claude_home() / "agents", claude_home() / "plugins", codex_home() / "agents"
-    return is_inside(real, [harness.project]) and not is_inside(
-        real, [*guarded, *harness.config_dirs]
-    )
 
 
 async def name_meant(session: Session, name: str) -> str:

@@ -185,6 +185,8 @@ async def background_task(
     target = await harness.hooks.first("find_reply_target", session=session)
     if not target and not runner.remote:
         target = f"session:{session.id}"
+    if prompt.startswith("/"):  # After a space it is text, and no command that the user typed.
+        prompt = f" {prompt}"
     task = await queue_task(harness, prompt, session=session, deliver=target, start=True)
     started.set({**started.get(), task.id: runner.name})
     ending = "Its result will be delivered." if target else "task_status will have its result."

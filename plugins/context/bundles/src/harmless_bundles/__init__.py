@@ -56,8 +56,7 @@ async def register_asset_folders(harness: Harness, kind: str) -> list[AssetFolde
 @hookimpl(optionalhook=True)
 @_with_bundles
 async def register_hook_files(harness: Harness) -> list[HookFile]:
-    active = await active_bundles(harness)
-    return [file for found, bundle in active for file in hook_files(found, bundle)]
+    return [file for found in await installed_bundles(harness) for file in hook_files(found)]
 
 
 @hookimpl(optionalhook=True)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,7 +13,7 @@ from harmless_core import write_private
 from harmless_hookspecs import ConfigError, HarmlessError, Harness, PluginInfo, Value, replace
 
 from .reading import entry_file, read_bundle
-from .values import Bundle, Scope, data_folder, plugins_folder, scopes
+from .values import Bundle, HookSource, Scope, data_folder, plugins_folder, scopes
 
 GUARDS_ONLY = "Only its guard hooks are used."
 
@@ -23,6 +24,8 @@ class Installed(Value, frozen=True):
     data: Path
     bundle: Bundle | None = None
     outside: OutsideBundle | None = None
+    stalled: list[HookSource] = []
+    """The hooks of a project's bundle that is not trusted as it stands."""
 
     @property
     def guards_only(self) -> bool:
@@ -118,9 +121,13 @@ async def _load(
             )
     if bundle and outside and outside.guards_only:
         error = f"{GUARDS_ONLY} {error or ''}".strip()
+    stalled = []
+    if scope == "project" and status in ("untrusted", "failed"):
+        with suppress(HarmlessError, OSError):
+            stalled = (await read_bundle(harness, folder, own)).hooks
     version = bundle.version if bundle else None
     info = PluginInfo(name, status, version, error, scope, str(folder), "bundle")
-    return Installed(info, scope, data_folder(harness, scope, own), bundle, outside)
+    return Installed(info, scope, data_folder(harness, scope, own), bundle, outside, stalled)
 
 
 async def _read(harness: Harness, folder: Path, name: str, outside: OutsideBundle | None) -> Bundle:

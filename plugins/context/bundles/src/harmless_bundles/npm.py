@@ -1,5 +1,6 @@
 """Fetching a bundle that is published as an npm package. None of its scripts run."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,12 @@ _SETTINGS = {
     "ignore_scripts": "true",
     # Some versions of npm prepare a dependency from git in spite of `ignore_scripts`.
     "script_shell": "false",
+    "git": "git",
     "install_strategy": "nested",  # Its dependencies go in its own folder.
     **dict.fromkeys(("bin_links", "global", "audit", "fund", "update_notifier"), "false"),
 }
+# npm prepares a dependency from git by starting itself in the clone, where it obeys the `.npmrc`.
+_NO_SECOND_NPM = "if (process.env._PACOTE_NO_PREPARE_) process.exit(0);\n"
 
 
 class NpmPackage(Value, frozen=True):
@@ -41,6 +45,9 @@ async def fetch_package(harness: Harness, package: NpmPackage, scratch: Path) ->
     settings = _SETTINGS | ({"registry": package.registry} if package.registry else {})
     ours = {f"npm_config_{key}": value for key, value in settings.items()}
     inherited = {k: v for k, v in harness.child_environment().items() if k.lower() not in ours}
+    (preload := scratch / "no-second-npm.cjs").write_text(_NO_SECOND_NPM)
+    required = f"--require {json.dumps(str(preload), ensure_ascii=False)}"
+    ours["NODE_OPTIONS"] = f"{inherited.get('NODE_OPTIONS', '')} {required}"
     words = "npm", "install", "--prefix", scratch, "--", f"{package.name}@{package.version}"
     try:
         done = await run(*words, cwd=scratch, env=inherited | ours, timeout=_SECONDS)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harmless_assets import Foreign
+from harmless_assets import Foreign, claude_home
 from harmless_hooks import HookFile
-from harmless_hookspecs import Harness, each_text, to_json
+from harmless_hookspecs import Harness, each_text, is_inside, to_json
 
 from .installed import GUARDS_ONLY, Installed, active_bundles, option_variable
 from .reading import with_options
@@ -43,9 +43,14 @@ def filled_servers(
             yield name, definition, file
 
 
-def hook_files(found: Installed, bundle: Bundle) -> list[HookFile]:
+def hook_files(found: Installed) -> list[HookFile]:
+    if not (bundle := found.bundle) or found.info.status != "loaded":
+        return [
+            HookFile(each.path, True, text=each.text, untrusted=True, problem=each.problem)
+            for each in found.stalled
+        ]
     options = {option_variable(key): value for key, value in bundle.options.items()}
-    return [
+    files = [
         HookFile(
             source.path,
             found.scope == "project",
@@ -54,9 +59,14 @@ def hook_files(found: Installed, bundle: Bundle) -> list[HookFile]:
             source.text,
             guards_only=found.guards_only,
             environment=options | _folders(found, bundle) | _bytecode(found),
+            problem=source.problem,
         )
         for source in bundle.hooks
     ]
+    # It may lie in the workspace. Offered with no hooks, these are protected all the same.
+    if found.outside and not is_inside(bundle.root.resolve(), [claude_home() / "plugins"]):
+        files += [HookFile(path, False, text="{}") for path in bundle.settings_files]
+    return files
 
 
 def _folders(found: Installed, bundle: Bundle) -> dict[str, str]:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,7 @@ _UNUSED_KEYS = {
     "experimental": "Harmless has none of these parts",
 }
 _UNUSED_FILES = {"monitors": "monitors", "settings.json": "settings", ".app.json": "apps"}
+_MAY_GUARD = r"""(?i)pretooluse|hooks["']?\s*:[\s\[]*["']"""
 _OPTION = r"\$\{user_config\.(\w+)\}"
 
 
@@ -80,6 +81,7 @@ async def read_bundle(
         secret_options=reader.secret_options,
         unused=reader.unused(),
         problems=reader.problems,
+        settings_files=reader.settings_files,
     )
 
 
@@ -97,6 +99,8 @@ class _Reader:
         self.options: dict[str, str] = {}
         self.secret_options: list[str] = []
         self.problems: list[Foreign] = []
+        self.settings_files = [root / name for name in MANIFESTS]
+        self._unread: list[HookSource] = []
 
     @contextmanager
     def _part(self, key: str) -> Iterator[None]:
@@ -105,12 +109,26 @@ class _Reader:
         except (HarmlessError, OSError) as error:
             self.problems.append(Foreign(self._root, key, False, str(error)))
 
+    @contextmanager
+    def _holding_hooks(self, path: Path) -> Iterator[None]:
+        """A file that fails here may have held a guard, or named a file with one."""
+        try:
+            yield
+        except (HarmlessError, OSError) as error:
+            text = None
+            with suppress(HarmlessError, OSError):
+                if file := read_file(self._harness, self._root, str(path)):
+                    text = file.text
+            if text is None or re.search(_MAY_GUARD, text):
+                self._unread.append(HookSource(path, "", (), str(error)))
+            raise
+
     def read_fields(self, entry: SettingsFile | None) -> None:
         fields: dict[str, tuple[SettingsFile, Any]] = {}
-        with self._part("manifest"):
+        with self._part("manifest"), self._holding_hooks(self.manifest or self._root):
             if self.manifest and (file := read_file(self._harness, self._root, str(self.manifest))):
                 fields = {key: (file, value) for key, value in json_object(file).items()}
-        with self._part("marketplace entry"):
+        with self._part("marketplace entry"), self._holding_hooks(self._root / ENTRY_FILE):
             if entry := entry or read_file(self._harness, self._root, ENTRY_FILE):
                 record = json_object(entry)
                 if record.get("version") != 1 or not isinstance(said := record.get("entry"), dict):
@@ -157,7 +175,7 @@ class _Reader:
                 events = [(h.event, h.matcher, h.action * bool(h.kind), h.inactive) for h in hooks]
             # The hooks plugin decides what becomes of a guard that cannot be read.
             sources.append(HookSource(file.path, file.text, tuple(events)))
-        return sources
+        return [*sources, *self._unread]
 
     def servers(self, key: str, *usual: str) -> Servers:
         found: Servers = {}
@@ -199,7 +217,10 @@ class _Reader:
         files = {}
         for path in (*usual, *paths):
             with self._part(key):
-                if file := read_file(self._harness, self._root, path):
+                self.settings_files.append(place := inside(self._root, path, self._root))
+                with self._holding_hooks(place) if key == "hooks" else nullcontext():
+                    file = read_file(self._harness, self._root, path)
+                if file:
                     files[file.path] = file
                 elif path in paths:
                     raise ConfigError(

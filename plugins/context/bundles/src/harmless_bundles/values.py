@@ -37,6 +37,8 @@ class HookSource(Value, frozen=True):
     text: str
     events: tuple[tuple[str, str, str, str], ...]
     """Each hook's event, matcher, action, and the reason if it cannot run."""
+    problem: str = ""
+    """Why hooks that it may have held cannot be read."""
 
 
 class Bundle(Value, frozen=True):
@@ -59,6 +61,8 @@ class Bundle(Value, frozen=True):
     """The parts that Harmless does nothing with."""
     problems: list[Foreign]
     """The parts that cannot be read."""
+    settings_files: list[Path]
+    """Each file from which hooks and servers are read, or would be if it were there."""
 
 
 def checked_name(name: object, what: str) -> str:

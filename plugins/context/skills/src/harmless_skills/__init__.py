@@ -40,6 +40,7 @@ from .loading import expand_command, load
 from .reading import whole_text
 from .state import (
     ATTENDED,
+    GUARDING,
     HELD,
     LOADED,
     STARTER_HOOKS,
@@ -51,7 +52,7 @@ from .state import (
     limits_of,
 )
 from .tools import learn_skill, save_skill, skill, skill_names
-from .trusting import needs_trust
+from .trusting import needs_trust, require_name_allowed
 
 __all__ = ["save_skill", "skill_names"]
 _FRESH_SECONDS = 2
@@ -161,11 +162,7 @@ async def check_tool_call(
     session: Session, call: ToolCall, effects: Sequence[Effect]
 ) -> Verdict | None:
     in_use = session.state(LOADED).get() or limits_of(session) or grants_of(session)
-    return (
-        await judge(session, call, effects)
-        if call.name and (in_use or all_hooks(session))
-        else None
-    )
+    return await judge(session, call, effects) if call.name and in_use else None
 
 
 @hookimpl(optionalhook=True)
@@ -175,7 +172,7 @@ def hand_over_state(session: Session) -> dict[str, object] | None:
 
 
 @hookimpl(optionalhook=True)
-@when(state=[HELD, STARTER_HOOKS])
+@when(state=[HELD, GUARDING, STARTER_HOOKS])
 def list_scoped_hooks(session: Session) -> list[ScopedHooks]:
     return list(map(in_force, own_hooks(session)))
 
@@ -207,6 +204,8 @@ async def give_skill(session: Session, names: Sequence[str], trusted: bool) -> b
     if not (found and found.for_model):
         return False
     if all(loaded.name != found.name for loaded in session.state(LOADED).get()):
+        if not trusted:
+            await require_name_allowed(session, found)
         await load(session, found, "", "agent" if trusted else "model")
     return True
 

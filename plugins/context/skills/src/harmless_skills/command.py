@@ -21,9 +21,10 @@ from harmless_plumbing import Shown, Verb
 
 from . import loading, registry
 from .expansion import inline_commands
+from .guarding import held_by
 from .library import BUILT_IN, Library, library_of, search
 from .reading import Skill, body_of, slug
-from .state import HELD, LOADED
+from .state import LOADED
 
 FILE = ".harmless/loadout"
 _LONGEST = 100_000
@@ -98,7 +99,7 @@ async def list_skills(
     lines = [_table(found) or none]
     if loaded:
         lines.append(f"Loaded: {', '.join(sorted(loaded))}")
-    if context.session and (held := {hooks.name for hooks in context.session.state(HELD).get()}):
+    if context.session and (held := {hooks.name for hooks in held_by(context.session)}):
         lines.append(f"Hooks in force: {', '.join(sorted(held))}")
     context.show(rows, "\n".join(lines), as_json=as_json)
     for problem in library.problems:
@@ -204,7 +205,7 @@ def _facts(library: Library, found: Skill) -> dict[str, Any]:
         "path": found.path,
         "scope": found.source.folder.scope,
         "bundle": found.source.folder.bundle or None,
-        "aliases": [alias for alias in found.aliases if library.by_name[alias] is found],
+        "aliases": [alias for alias in found.aliases if library.by_name.get(alias) is found],
         "argument_hint": found.hint,
         "model_invocable": found.for_model,
         "user_invocable": found.for_user,

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from harmless_hookspecs import HarmlessError, Notice, Session
 
-from .quoting import NotSafe, shell_text
+from .quoting import NotSafe, argument_text, in_single_quotes, shell_text
 from .reading import Skill
 from .state import SkillSettings
 
@@ -96,7 +96,7 @@ class Expansion:
 
         def is_shell_code(at: int) -> bool:
             if shell:
-                return not takes_arguments or text.count("'", 0, at) % 2 == 1
+                return not takes_arguments or in_single_quotes(text[:at])
             return bisect(edges, at) % 2 == 1
 
         def fill(found: re.Match[str]) -> str:
@@ -114,7 +114,9 @@ class Expansion:
                 return found[0]
             is_all = (found["name"] or found["variable"]) == "ARGUMENTS"
             words = self._words if is_all else None
-            return self._counted(shell_text(before, value, words) if shell else value)
+            if shell:
+                value = argument_text(before, value, words, text[found.end() :])
+            return self._counted(value)
 
         return re.sub(_PLACEHOLDER, fill, text)
 

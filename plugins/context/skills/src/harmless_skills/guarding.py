@@ -10,8 +10,8 @@ from harmless_assets import AssetError, ScopedHooks, claude_settings
 from harmless_hookspecs import HarmlessError, Harness, Session, Settings, each_text
 from harmless_plumbing import file_stamp
 
-from .reading import Skill, hooks_in, whole_text
-from .state import HELD, STARTER_HOOKS, Held
+from .reading import GUARDS, Skill, hooks_in, whole_text
+from .state import GUARDING, HELD, STARTER_HOOKS, Held
 from .trusting import needs_trust
 
 _SWITCHES = ("enabled", "settings_json", "claude_settings")
@@ -60,22 +60,35 @@ def why_hooks_are_off(harness: Harness) -> str:
 
 def hold(session: Session, skill: Skill, text: str, *, by_user: bool, approved: bool) -> None:
     """Only the user's loading replaces the hooks that an earlier version of the file had."""
-    state, digest = session.state(HELD), _digest(text)
-    same = [held for held in state.get() if (held.name, held.digest) == (skill.name, digest)]
-    kept = [h for h in state.get() if h not in same and not (by_user and h.name == skill.name)]
+    before, digest = held_by(session), _digest(text)
+    same = [held for held in before if (held.name, held.digest) == (skill.name, digest)]
+    kept = [h for h in before if h not in same and not (by_user and h.name == skill.name)]
     if skill.hooks:
         scoped = scoped_hooks(session.harness, skill, text)
         hooks = each_text(skill.hooks, session.harness.scrub)  # It goes in the log.
         approved = approved or any(held.approved for held in same)
         facts = scoped.project, scoped.environment, approved
         kept.append(Held(skill.name, skill.path, digest, hooks, *facts))
-    if tuple(kept) != state.get():
-        state.set(tuple(kept))
+    if kept != before:
+        keep_held(session, kept)
+
+
+def held_by(session: Session) -> list[Held]:
+    """Of the skills that it has loaded itself."""
+    held = session.state(HELD).get()
+    guarding = () if session.parent else session.state(GUARDING).get()
+    return [*held, *(each for each in guarding if each not in held)]
+
+
+def keep_held(session: Session, held: list[Held]) -> None:
+    session.state(HELD).set(tuple(held))
+    if not session.parent:
+        session.state(GUARDING).set(tuple(each for each in held if each.hooks.keys() & GUARDS))
 
 
 def own_hooks(session: Session) -> list[Held]:
-    handed = () if session.parent else session.state(STARTER_HOOKS).get()
-    return [*handed, *session.state(HELD).get()]
+    own, handed = held_by(session), () if session.parent else session.state(STARTER_HOOKS).get()
+    return [*(each for each in handed if each not in own), *own]
 
 
 def all_hooks(session: Session) -> list[Held]:
@@ -89,7 +102,9 @@ def in_force(held: Held) -> ScopedHooks:
         text, hooks = "", held.hooks
     if not held.approved:
         hooks = {event: groups for event, groups in hooks.items() if event == "PreToolUse"}
-    return ScopedHooks(Path(held.path), text, hooks, held.project, held.environment)
+    return ScopedHooks(
+        Path(held.path), text, hooks, held.project, held.environment, guards_only=not held.approved
+    )
 
 
 @lru_cache(maxsize=64)

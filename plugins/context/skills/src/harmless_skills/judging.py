@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from harmless_hookspecs import (
     Allow,
-    Ask,
     Deny,
     Effect,
     Read,
@@ -12,12 +11,10 @@ from harmless_hookspecs import (
     ToolCall,
     Verdict,
     is_inside,
-    replace,
 )
 from harmless_permissions import ToolList
 
 from .catalogue import describe_limit
-from .guarding import all_hooks
 from .state import LOADED, Limit, grants_of, limits_of
 
 _ALWAYS = ("skill", "describe_tools")
@@ -35,12 +32,6 @@ async def judge(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
     rules = [rule for grant in grants for rule in grant.rules]
     if rules and _has_rules(session) and ToolList(rules).approves(session, call, effects):
         return Allow("the allowed-tools of a skill or a command approve it")
-    if call.id and any(
-        not held.approved and held.hooks.get("PreToolUse") for held in all_hooks(session)
-    ):
-        # No hook hears of a dry run. What would ask without them still does, whatever they say.
-        verdict, _ = await session.judge(replace(call, id=""), effects)
-        return verdict if isinstance(verdict, Ask) else None
     return None
 
 

@@ -29,15 +29,19 @@ class Library:
         """By path, with the reason."""
         self.by_name: dict[str, Skill] = {}
         found = [skill for source in places for skill in self._read(source, earlier or {})]
+        users = [skill for skill in found if skill.source.folder.scope == "user"]
+        named = {skill.name for skill in users}
+        self._guard_aliases = {a: s for s in users if s.guards for a in s.aliases if a not in named}
         for skill in found:
             self._give(skill.name, skill)
             if skill.source.folder.bundle:
                 self._give(skill.name.partition(":")[2], skill)
-        self.all = [skill for skill in reversed(found) if self.by_name[skill.name] is skill]
+        self.all = [skill for skill in reversed(found) if self.by_name.get(skill.name) is skill]
         """Strongest first."""
         for skill in self.all:
             for alias in skill.aliases:
-                self.by_name.setdefault(alias, skill)
+                if alias not in self.by_name:
+                    self._give(alias, skill)
 
     @property
     def skills(self) -> list[Skill]:
@@ -51,7 +55,7 @@ class Library:
 
     def _give(self, name: str, skill: Skill) -> None:
         """A project must not be able to take the hooks out of the user's `/careful`."""
-        held = self.by_name.get(name)
+        held = self.by_name.get(name) or self._guard_aliases.get(name)
         is_users_guard = held and held.guards and held.source.folder.scope == "user"
         is_projects = skill.source.folder.scope == "project"
         if held and is_users_guard and is_projects and skill.hooks != held.hooks:

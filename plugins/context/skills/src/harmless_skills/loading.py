@@ -22,10 +22,10 @@ from harmless_plumbing import attach_mentions
 from .accounting import UNTRUSTED, consequences
 from .catalogue import describe_limit
 from .expansion import Expansion
-from .guarding import hold, require_running
+from .guarding import held_by, hold, keep_held, require_running
 from .library import may_read
 from .reading import Skill, parse_skill, whole_text
-from .state import HELD, LOADED, TURN_GRANTS, TURN_LIMITS, Grant, Limit, Loaded, window_of
+from .state import LOADED, TURN_GRANTS, TURN_LIMITS, Grant, Limit, Loaded, window_of
 from .trusting import is_trusted, model_may_use
 
 Starter = Literal["user", "model", "agent"]
@@ -79,7 +79,7 @@ async def load(session: Session, skill: Skill, arguments: str, by: Starter) -> t
 
 def unload(session: Session, name: str | None, *, by_user: bool) -> list[str]:
     """One skill, or with None all. Returns their names. Only the user's unloading ends hooks."""
-    loaded, held = session.state(LOADED).get(), session.state(HELD).get() if by_user else ()
+    loaded, held = session.state(LOADED).get(), held_by(session) if by_user else []
     wanted = name and name.lstrip("/").lower()
     names = list(dict.fromkeys([*(each.name for each in loaded), *(each.name for each in held)]))
     going = [each for each in names if wanted in (None, each, each.rpartition(":")[2])]
@@ -89,8 +89,11 @@ def unload(session: Session, name: str | None, *, by_user: bool) -> list[str]:
     if not by_user and any(_is_users_limit(skill) for skill in loaded if skill.name in going):
         raise HarmlessError("The user loaded that skill, so only they can lift its limit.")
     session.state(LOADED).set(tuple(skill for skill in loaded if skill.name not in going))
+    grants = session.state(TURN_GRANTS)
+    kept = () if by_user and not name else grants.get()
+    grants.set(tuple(grant for grant in kept if grant.name not in going))
     if held:
-        session.state(HELD).set(tuple(hooks for hooks in held if hooks.name not in going))
+        keep_held(session, [hooks for hooks in held if hooks.name not in going])
     session.refresh()
     return going
 
@@ -127,7 +130,9 @@ async def _start(
     approved = await _is_approved(session, skill, by, trusted=trusted)
     rules = _rules(harness, skill, expansion) if approved and trusted and by != "agent" else ()
     grants = session.state(TURN_GRANTS)
-    grants.set((*grants.get(), Grant(rules, _readable(skill) if skill.is_command else ())))
+    grants.set(
+        (*grants.get(), Grant(skill.name, rules, _readable(skill) if skill.is_command else ()))
+    )
     above = text.count("\n", 0, len(text) - len(body))
     body, rest = _fitted(skill, body or skill.description, above, await _room(session), cut=cut)
     filled = await expansion.of(body)

@@ -25,7 +25,7 @@ LONGEST_FILE = 60_000
 """What a listing reads of a file, and the most that `learn_skill` writes."""
 LONGEST_DESCRIPTION = 1536
 _LONGEST_WHOLE = 1_000_000
-_GUARDS = ("PreToolUse", "PermissionRequest", "UserPromptSubmit")
+GUARDS = ("PreToolUse", "PermissionRequest", "UserPromptSubmit")
 _LIMITS = ("disallowed-tools", "disable-model-invocation")
 _ALLOWING = ("allowed-tools", "tools")
 """Limits in our own folders. In other vendors' they approve in advance."""
@@ -60,7 +60,7 @@ class Skill(Value, frozen=True):
 
     @property
     def guards(self) -> bool:
-        return any(event in self.hooks for event in _GUARDS)
+        return any(event in self.hooks for event in GUARDS)
 
     @property
     def is_command(self) -> bool:
@@ -94,14 +94,14 @@ def hooks_in(text: str, document: Document | None = None) -> dict[str, Any]:
     document = document or parse_definition(text, ("hooks",))
     head = text[: len(text) - len(document.body)]
     for key, value in document.fields.items():
-        if key != "hooks" and isinstance(value, dict) and any(e in value for e in _GUARDS):
+        if key != "hooks" and isinstance(value, dict) and any(e in value for e in GUARDS):
             raise AssetError(f"its field {key!r:.60} holds hooks; name it hooks")
     if document.problem and (block := re.search(r"(?im)^hooks *:.*\n(?:(?:[ \t#].*)?\n)*", head)):
         document = parse_document(f"---\n{block[0]}---\n")
         if document.problem:
             raise AssetError("its hooks are not valid YAML, so they would not run; mend them")
     hooks = document.fields.get("hooks") or {}
-    if any(event.lower() in document.fields for event in _GUARDS) or not isinstance(hooks, dict):
+    if any(event.lower() in document.fields for event in GUARDS) or not isinstance(hooks, dict):
         raise AssetError("its hooks must be a map of events, indented under `hooks:`")
     return hooks
 

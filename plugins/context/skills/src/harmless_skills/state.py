@@ -51,6 +51,7 @@ class Held(Value, frozen=True):
 class Grant(Value, frozen=True):
     """What needs no question for the rest of a turn."""
 
+    name: str
     rules: tuple[str, ...]
     readable: tuple[str, ...]
 
@@ -60,6 +61,8 @@ TURN_LIMITS = StateKey[tuple[Limit, ...]]("skills.turn_limits", tuple, tuple, "p
 STARTER_LIMITS = StateKey[tuple[Limit, ...]]("skills.handed", tuple[Limit, ...], tuple, "session")
 """The limits of the session that started this one as a task."""
 HELD = StateKey[tuple[Held, ...]]("skills.hooks", tuple[Held, ...], tuple)
+GUARDING = StateKey[tuple[Held, ...]]("skills.guards", tuple[Held, ...], tuple, "session", True)
+"""Those of `HELD` that guard, kept where neither a rewind nor a fork loses them."""
 STARTER_HOOKS = StateKey[tuple[Held, ...]](
     "skills.handed_hooks", tuple[Held, ...], tuple, "session"
 )

@@ -18,9 +18,10 @@ from harmless_hookspecs import (
 
 from . import loading
 from .catalogue import entry
+from .guarding import held_by
 from .library import library_of, offered, search
 from .reading import LONGEST_FILE
-from .state import HELD
+from .trusting import require_name_allowed
 
 _MOST_FOUND = 10
 Scope = Literal["project", "user"]
@@ -44,7 +45,7 @@ async def skill(
     """Load or unload a skill by name, or find skills by a keyword query."""
     if unload:
         names = loading.unload(session, name or None, by_user=False)
-        stay = any(held.name in names for held in session.state(HELD).get())
+        stay = any(held.name in names for held in held_by(session))
         hooks = " Hooks stay in force until the user types /skill unload." * stay
         return f"Unloaded: {', '.join(names) or 'nothing'}.{hooks}"
     library = await library_of(session.harness)
@@ -55,6 +56,7 @@ async def skill(
     found = library.find(name)
     if not found.for_model:
         raise ToolError(f"only the user can start {found.name}, by typing /{found.name}.")
+    await require_name_allowed(session, found, judged=name)
     if found.is_command:
         expanded = await loading.expand_command(session, found, arguments, "model")
         return ToolResult(expanded.text, images=expanded.images)

@@ -25,6 +25,7 @@ from harmless_hookspecs import (
     Question,
     QuestionAsked,
     Reply,
+    Run,
     Section,
     Session,
     Settings,
@@ -38,6 +39,7 @@ from harmless_hookspecs import (
     hookimpl,
     when,
 )
+from harmless_permissions import protect
 
 from . import values
 from .active import admit, hooks_for, stalled_guards
@@ -45,7 +47,7 @@ from .loading import find_hooks, read_hooks
 from .matching import matches, warn_of_unknown_tools
 from .scoped import all_scoped
 from .scripts import needing_trust, protect_scripts
-from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome
+from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome, root_of
 from .values import (
     CLAUDE_EVENTS,
     LEFTOVERS,
@@ -89,7 +91,7 @@ def register_settings() -> list[Settings]:
 @hookimpl
 async def list_files_to_trust(harness: Harness) -> list[Path]:
     from .accounts import file_of  # noqa: PLC0415
-    from .variables import sourced_scripts  # noqa: PLC0415
+    from .variables import env_files_to_trust  # noqa: PLC0415
 
     found = await find_hooks(harness)
     hooks = [*found.hooks, *await all_scoped(harness, found)]
@@ -97,7 +99,7 @@ async def list_files_to_trust(harness: Harness) -> list[Path]:
     return [
         *(file_of(hook)[0] for hook in hooks if hook.codex and hook.project),
         *(path for cwd in folders for hook in hooks for path in needing_trust(harness, hook, cwd)),
-        *sourced_scripts(harness),
+        *env_files_to_trust(harness, hooks),
     ]
 
 
@@ -121,6 +123,16 @@ def extend_environment(
 
 
 @hookimpl(tryfirst=True)
+def refine_effects(session: Session, effects: Sequence[Effect]) -> list[Effect] | None:
+    """Before it is settled whether a command only reads."""
+    if not root_of(session).state(PROGRESS).get().variables:
+        return None
+    from .variables import marked  # noqa: PLC0415
+
+    return [marked(session, each) if isinstance(each, Run) else each for each in effects]
+
+
+@hookimpl(tryfirst=True)
 async def session_opened(session: Session, how: Opening) -> None:
     if session.parent:
         return
@@ -131,6 +143,7 @@ async def session_opened(session: Session, how: Opening) -> None:
     hooks = admit(session, found.hooks)
     session.state(CATALOGUE).set(Catalogue(hooks, found.off))
     protect_scripts(session, hooks)
+    protect(session, map(str, found.files), "It can give hooks, which run outside the sandbox.")
     if hooks_for(session, "SessionStart", "SessionEnd"):
         session.state(PROGRESS).get().opening = "startup" if how == "new" else how
 
@@ -216,7 +229,9 @@ async def check_tool_call(
         return None
     if halt := session.state(PROGRESS).get().halt:
         return Deny(f"a hook ended the turn: {halt}")
-    if not (hooks_for(session, "PreToolUse", "pre") or stalled_guards(session)):
+    if not (
+        hooks_for(session, "PreToolUse", "PermissionRequest", "pre") or stalled_guards(session)
+    ):
         return None
     from .calls import check  # noqa: PLC0415
 
@@ -267,10 +282,17 @@ async def status_rows(session: Session) -> list[str] | None:
     return await rows_of(session, hooks[-1])
 
 
-@hookimpl(trylast=True)
+@hookimpl(tryfirst=True)
 async def answer_question(session: Session, question: Question) -> Answer | None:
-    """Last, since these hooks stand in for the person."""
-    return await _permit(session, question)
+    """First, so that no other plugin approves what the user's hooks deny."""
+    # What a hook says of a command is no verdict on a host that it goes on to reach.
+    if not isinstance(question, Approval) or question.under_way:
+        return None
+    if not hooks_for(session, "PermissionRequest"):
+        return None
+    from .calls import permit  # noqa: PLC0415
+
+    return await permit(session, question.call, question.effects)
 
 
 @hookimpl
@@ -282,7 +304,7 @@ def on_event(session: Session, event: Event) -> None:
             progress.turn = event.turn
         case MessageAdded(Reply() as reply) if reply.calls:
             progress.stops_refused = 0
-        case QuestionAsked(question) if hooks_for(session, "Notification", "PermissionRequest"):
+        case QuestionAsked(question) if hooks_for(session, "Notification"):
             progress.spawn(_notify(session, question))
         case TurnEnded():
             progress.halt = ""
@@ -315,17 +337,6 @@ async def fire(
     return await run(session, hooks, fields)
 
 
-async def _permit(session: Session, question: Question) -> Answer | None:
-    """What a hook says of a command is no verdict on a host that it goes on to reach."""
-    if not isinstance(question, Approval) or question.under_way:
-        return None
-    if not hooks_for(session, "PermissionRequest"):
-        return None
-    from .calls import permit  # noqa: PLC0415
-
-    return await permit(session, question)
-
-
 async def _start(session: Session) -> None:
     """Not until the session is used: commands open sessions only to look at them."""
     progress = session.state(PROGRESS).get()
@@ -347,6 +358,3 @@ async def _notify(session: Session, question: Question) -> None:
     kind = "permission_prompt" if isinstance(question, Approval) else "elicitation_dialog"
     fields = {"message": question.text, "title": "Harmless", "notification_type": kind}
     await fire(session, "Notification", kind, **fields)
-    # They cannot answer this one, but many are there only to ring a bell.
-    if question.person_only and (answer := await _permit(session, question)) and answer.text:
-        session.emit(Notice(answer.text))

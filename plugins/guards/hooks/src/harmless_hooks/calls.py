@@ -16,7 +16,6 @@ from harmless_hookspecs import (
     YES,
     Allow,
     Answer,
-    Approval,
     Ask,
     Deny,
     Effect,
@@ -72,7 +71,25 @@ async def check(session: Session, call: ToolCall, effects: Sequence[Effect]) -> 
     verdict = await _judge(session, call, effects) if hooks_for(session, "PreToolUse") else None
     if not isinstance(verdict, Deny | Ask):
         verdict = _doubt(session, call, effects) or verdict
-    return verdict if isinstance(verdict, Deny) else await own.judge(session, call) or verdict
+    if isinstance(verdict, Deny):
+        return verdict
+    denial = await own.judge(session, call) or await _forestall(session, call, effects, verdict)
+    return denial or verdict
+
+
+async def _forestall(
+    session: Session, call: ToolCall, effects: Sequence[Effect], verdict: Verdict | None
+) -> Deny | None:
+    """A guard's question goes to no plugin, so PermissionRequest hooks can deny it only here."""
+    if not hooks_for(session, "PermissionRequest"):
+        return None
+    others = await session.harness.hooks.strict.collect(
+        "check_tool_call", session=session, call=replace(call, id=""), effects=effects
+    )
+    if not any(isinstance(each, Ask) for each in (verdict, *others)):
+        return None
+    answer = await permit(session, call, effects)
+    return Deny(answer.text) if answer and not answer.accepted else None
 
 
 async def surround(
@@ -142,10 +159,9 @@ def _doubt(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Ask |
     return None
 
 
-async def permit(session: Session, approval: Approval) -> Answer | None:
+async def permit(session: Session, call: ToolCall, effects: Sequence[Effect]) -> Answer | None:
     """What PermissionRequest hooks make of a question. An allow must be for the whole call."""
-    effects = approval.effects
-    views = _views_of(session, approval.call, effects)
+    views = _views_of(session, call, effects)
     views += link_views(views, effects)
     outcomes = [await _fire(session, "PermissionRequest", view) for view in views]
     if reason := (total := combine(outcomes)).objection or total.halt:
@@ -156,8 +172,8 @@ async def permit(session: Session, approval: Approval) -> Answer | None:
     if in_mode(session, "plan") and not all(map(only_reads, effects)):
         return None
     ours = [(v, bool(o.allowed)) for v, o in zip(views, outcomes, strict=True) if not v.codex]
-    named = [allowed for view, allowed in ours if view.call == approval.call]
-    files = [allowed for view, allowed in ours if view.call != approval.call]
+    named = [allowed for view, allowed in ours if view.call == call]
+    files = [allowed for view, allowed in ours if view.call != call]
     patches = [bool(o.allowed) for v, o in zip(views, outcomes, strict=True) if v.codex]
     answers = [named, *[files, patches] * _only_changes_files(effects)]
     return Answer(YES) if any(each and all(each) for each in answers) else None

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from harmless_assets import (
@@ -30,6 +31,8 @@ class Found(Value, frozen=True):
     hooks: list[Hook]
     off: str
     """Why Claude Code's settings turn its hooks off, if they do."""
+    files: list[Path]
+    """Those that plugins offer, and that need no trust."""
 
 
 async def find_hooks(harness: Harness) -> Found:
@@ -55,7 +58,7 @@ async def find_hooks(harness: Harness) -> Found:
         switched(harness, hook, managed_off if hook.place.startswith(managed) else off)
         for hook in hooks
     ]
-    return Found(hooks, off)
+    return Found(hooks, off, [source.path for source in offered if not source.project])
 
 
 async def read_hooks(harness: Harness, file: SettingsFile) -> list[Hook]:
@@ -107,6 +110,9 @@ def _from_file(
         return []
     if source.text is not None:
         file = replace(file, text=source.text)
+    file = replace(
+        file, trusted=file.trusted and not source.untrusted, problem=source.problem or file.problem
+    )
     try:
         hooks = Parser(file, file.json() if ours else file.foreign_json(), kinds).hook_file()
     except ConfigError as error:

@@ -23,7 +23,9 @@ def read_scoped(harness: Harness, scoped: ScopedHooks, off: str) -> list[Hook]:
     hooks = Parser(file, {"hooks": scoped.hooks}, {}).settings_file()
     if scoped.agent:
         hooks = [replace(h, event="SubagentStop") if h.event == "Stop" else h for h in hooks]
-    source = HookFile(scoped.path, scoped.project, environment=scoped.environment)
+    source = HookFile(
+        scoped.path, scoped.project, guards_only=scoped.guards_only, environment=scoped.environment
+    )
     return [
         switched(harness, hook, off)
         for hook in placed(harness, hooks, source, file.trusted, scoped=True)

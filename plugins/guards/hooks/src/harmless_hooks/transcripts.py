@@ -8,7 +8,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from harmless_hookspecs import Image, Message, Reply, Session, ToolResult, Usage, UserMessage
+from harmless_hookspecs import (
+    Image,
+    Message,
+    Reply,
+    Session,
+    ToolResult,
+    Usage,
+    UserMessage,
+    each_text,
+)
 
 from .state import PROGRESS, root_of
 from .views import whole_view
@@ -61,7 +70,7 @@ def _as_theirs(session: Session, message: Message, reply_id: str) -> Iterator[Js
                 "type": "message",
                 "role": "assistant",
                 "model": message.model.partition("/")[2],
-                "content": [block],
+                "content": [each_text(block, session.harness.scrub)],
                 "stop_reason": "tool_use" if message.calls else "end_turn",
                 "usage": {
                     "input_tokens": max(usage.input - usage.cache_read - usage.cache_write, 0),

@@ -40,7 +40,7 @@ class HookSettings(Record, frozen=True):
 
 
 class HookFile(Value, frozen=True):
-    """A file in either format. It need not exist."""
+    """A file in either format. It need not exist. If it is not the project's, it is protected."""
 
     path: Path
     project: bool
@@ -55,6 +55,10 @@ class HookFile(Value, frozen=True):
     """Only its `PreToolUse` hooks run, and only their objections count."""
     environment: dict[str, str] = {}
     """More variables for its commands."""
+    untrusted: bool = False
+    """Its hooks do not run, even if trust covers this one file."""
+    problem: str = ""
+    """Why hooks that it may have held cannot be read. Calls then ask."""
 
 
 @hookspec

@@ -75,6 +75,8 @@ class ScopedHooks(Value, frozen=True):
     """Such as CLAUDE_SKILL_DIR, CLAUDE_PLUGIN_ROOT and CLAUDE_PLUGIN_DATA."""
     agent: bool = False
     """They are a subagent's, so its `Stop` means `SubagentStop`."""
+    guards_only: bool = False
+    """Only the `PreToolUse` hooks run, and only their objections count."""
 
 
 class HookReply(Value, frozen=True):
