@@ -1,5 +1,6 @@
 """Restrictions hold with no consent and no trust, whatever the mode."""
 
+import json
 import os
 import random
 import shlex
@@ -229,17 +230,16 @@ async def test_a_stranger_cannot_wake_the_users_exceptions(kit, theirs):
 
 
 async def test_what_they_have_switched_off_is_off(kit, theirs, judge):
-    async def loads(name):
-        verdict, _ = await (await kit.session()).judge(ToolCall("", "skill", {"name": name}), [])
-        return not isinstance(verdict, Deny)
-
     kit.enable("skills")
     theirs(CLAUDE, {"skillOverrides": {"one": "off"}, "disableSkillShellExecution": True})
     theirs(".claude/settings.json", {"disableAutoMode": "disable"})
     theirs(".claude/commands/look.md", "It is !`date`.")
-    skills = '[[skills.config]]\npath = "/x/two/SKILL.md"\nenabled = false'
+    for name in ("one", "two", "three"):
+        theirs(f"~/.agents/skills/{name}/SKILL.md", f"---\nname: the-{name}\n---\nText.")
+    skills = '[[skills.config]]\npath = "~/.agents/skills/two/SKILL.md"\nenabled = false'
     theirs(CODEX, f"features.shell_tool = false\n{skills}")
-    assert [await loads(name) for name in ("one", "two", "three")] == [False, False, True]
+    rows = json.loads(await kit.command("/skill list --json"))
+    assert [row["name"] for row in rows] == ["the-three"]
     assert await judge("ls") == "deny"
     assert await (await kit.session()).run_command("/mode auto") == 2
     kit.model.says("Done.")

@@ -11,6 +11,7 @@ from harmless_assets import AssetError, AssetFolder, Source, asset_sources, file
 from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean, printable
 
 from .reading import Skill, read_skill
+from .state import SkillSettings
 
 SYSTEM_SKILLS = Path("/etc/codex/skills")
 BUILT_IN = Source(AssetFolder(Path(__file__).parent / "commands", "user"), "commands")
@@ -20,7 +21,9 @@ Cache = dict[str, tuple[object, Skill]]
 
 
 class Library:
-    def __init__(self, places: Iterable[Source], earlier: Cache | None = None) -> None:
+    def __init__(
+        self, places: Iterable[Source], earlier: Cache | None = None, disabled: Sequence[str] = ()
+    ) -> None:
         """A file that has not changed since the `earlier` cache is not read again."""
         self.made = time.monotonic()
         self.cache: Cache = {}
@@ -29,6 +32,11 @@ class Library:
         """By path, with the reason."""
         self.by_name: dict[str, Skill] = {}
         found = [skill for source in places for skill in self._read(source, earlier or {})]
+        off = {os.path.realpath(each) if "/" in each else each.lower() for each in disabled}
+        for skill in [*found] if off else ():
+            if not off.isdisjoint((skill.name, *skill.aliases, os.path.realpath(skill.path))):
+                self.skipped[skill.path] = skill.source, "skills.disabled has it"
+                found.remove(skill)
         users = [skill for skill in found if skill.source.folder.scope == "user"]
         named = {skill.name for skill in users}
         self._guard_aliases = {a: s for s in users if s.guards for a in s.aliases if a not in named}
@@ -104,7 +112,8 @@ async def library_of(harness: Harness, *, newer_than: float | None = None) -> Li
     places += await asset_sources(harness, "commands")
     places.append(Source(AssetFolder(SYSTEM_SKILLS, "user"), "skills"))
     places += await asset_sources(harness, "skills")
-    library = _LATEST[harness] = Library(places, latest.cache if latest else None)
+    disabled = harness.settings(SkillSettings).disabled
+    library = _LATEST[harness] = Library(places, latest.cache if latest else None, disabled)
     for problem in library.problems[:_MOST_WARNINGS]:
         harness.warn(problem)
     if more := library.problems[_MOST_WARNINGS:]:

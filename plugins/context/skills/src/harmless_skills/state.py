@@ -12,6 +12,8 @@ _ASSUMED_WINDOW = 128_000
 class SkillSettings(Record, frozen=True):
     catalogue_tokens: Annotated[int, Meta(ge=100)] | None = None
     inline_commands: bool = True
+    disabled: tuple[str, ...] = ()
+    """Names, or the full paths of their files."""
     registry: str = ""
 
 

@@ -138,9 +138,12 @@ def _read_limits(found: Found, layer: Layer) -> None:
         found.set(layer, "skills.inline_commands", False)
         found.hold(layer, key, "the `!` lines of skills do not run")
     overrides = found.read(layer, key := "skillOverrides", dict[str, str], ["Skill"]) or {}
-    for name in (name for name in overrides if overrides[name] in ("off", "user-invocable-only")):
-        found.rule("deny", f"Skill({name})", place(layer, key))
-        found.hold(layer, f"{key}.{name}", "the model may not load that skill")
+    for name, state in overrides.items():
+        if state == "off":
+            found.disable_skill(layer, f"{key}.{name}", name)
+        elif state == "user-invocable-only":
+            found.rule("deny", f"Skill({name})", place(layer, key))
+            found.hold(layer, f"{key}.{name}", "the model may not load that skill")
     for key in _NOT_HELD:
         if found.read(layer, key, bool | list[Any]):
             found.skip(layer, key, "Harmless has no such limit", tell=layer.trusted)

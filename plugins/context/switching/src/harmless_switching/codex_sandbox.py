@@ -196,9 +196,8 @@ def _read_switches(found: Found, layer: Layer) -> None:
             found.hold(layer, key, f"the deny rule {rule}")
     for skill in found.read(layer, "skills.config", list[_Skill], ["Skill"]) or ():
         if not skill.enabled:
-            name = skill.name or os.path.basename(skill.path.removesuffix("/SKILL.md").rstrip("/"))
-            found.rule("deny", f"Skill({name})", place(layer, "skills.config"))
-            found.hold(layer, "skills.config", "deny rules for the skills that are off")
+            path = absolute(skill.path.removesuffix("SKILL.md") + "/SKILL.md", layer.path.parent)
+            found.disable_skill(layer, "skills.config", skill.name or path)
 
 
 def _read_variables(found: Found, layer: Layer) -> None:

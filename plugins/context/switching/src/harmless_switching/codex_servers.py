@@ -29,7 +29,7 @@ class _Required(Value, frozen=True):
 
 
 def read_servers(found: Found, layers: Sequence[Layer], required: Layer | None) -> None:
-    allowed = required and found.read(required, "mcp_servers", dict[str, _Required], _ALL)
+    allowed = found.read(required, "mcp_servers", dict[str, _Required], _ALL) if required else None
     if required and allowed is not None:
         found.hold(required, "mcp_servers", "no other servers of Codex's start")
     so_far: dict[str, dict[str, Any]] = {}

@@ -130,6 +130,16 @@ class Found(Struct):
     def set(self, layer: Layer, key: str, value: Any) -> None:
         self.settings.setdefault(str(layer.path), {})[key] = value
 
+    def disable_skill(self, layer: Layer, key: str, name: str) -> None:
+        if not layer.trusted:  # It could be one of the user's that guards.
+            self.rule(
+                "deny", f"Skill({Path(name.removesuffix('/SKILL.md')).name})", place(layer, key)
+            )
+        elif name.isprintable():
+            earlier = self.settings.get(str(layer.path), {}).get("skills.disabled", [])
+            self.set(layer, "skills.disabled", [*earlier, name])
+        self.hold(layer, key, "those skills are off")
+
     def rule(self, action: Literal["deny", "ask", "allow"], text: str, origin: str) -> None:
         self.rules.append(ForeignRule(action, text, origin))
 

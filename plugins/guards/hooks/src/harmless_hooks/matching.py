@@ -1,6 +1,7 @@
 """Which names a hook is for."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -22,7 +23,8 @@ def exact_names(matcher: str) -> list[str] | None:
 def pattern_of(matcher: str) -> re.Pattern[str] | None:
     """None if it is no regular expression. JavaScript names its groups otherwise."""
     try:
-        return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", matcher))
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", matcher))
     except (re.error, OverflowError, RecursionError):
         return None
 
