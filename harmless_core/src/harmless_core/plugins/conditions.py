@@ -1,10 +1,11 @@
 """Whether what a hook's `when` asks for holds. This runs before each call, so it must be quick."""
 
 import os
+import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
-from glob import has_magic, iglob
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from glob import iglob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,11 +60,11 @@ def _holds(asked: Condition, harness: "Harness", arguments: Mapping[str, Any]) -
         others = (found for name in asked.hook for found in hooks.get(name, ()))
         if not any(any_holds(found.hook.when, harness, {}) for found in others):
             return False
-    if asked.user_file and not _exists(asked.user_file, {*harness.config_dirs, *harness.data_dirs}):
+    if asked.user_file and not _exists(asked.user_file, (*harness.config_dirs, *harness.data_dirs)):
         return False
     if asked.file:
-        starts = {harness.project, session.cwd if session else harness.project}
-        return _exists(asked.file, {above for start in starts for above in (start, *start.parents)})
+        starts = harness.project, session.cwd if session else harness.project
+        return _exists(asked.file, starts, above=True)
     return True
 
 
@@ -83,16 +84,28 @@ def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
     return not asked.arguments or all(arguments[k] in v for k, v in asked.arguments.items())
 
 
-def _exists(patterns: Sequence[str], folders: Collection[Path]) -> bool:
+def _exists(patterns: tuple[str, ...], folders: tuple[Path, ...], *, above: bool = False) -> bool:
+    home = os.path.expanduser("~")
+    return any(
+        os.access(start, os.F_OK, follow_symlinks=False)
+        and (not rest or next(iglob(rest, root_dir=start, include_hidden=True), None))
+        for start, rest in _places(patterns, folders, above, home)
+    )
+
+
+@lru_cache(maxsize=256)
+def _places(
+    patterns: tuple[str, ...], folders: tuple[Path, ...], above: bool, home: str
+) -> set[tuple[str, str]]:
+    """Each path that must exist, with any glob that must match under it."""
+    roots = {root for folder in folders for root in (folder, *(folder.parents if above else ()))}
+    places = set()
     for pattern in patterns:
-        roots, rest = ([Path.home()], pattern[2:]) if pattern[:2] == "~/" else (folders, pattern)
-        for root in roots:
-            if not has_magic(rest):
-                if os.path.lexists(os.path.join(root, rest)):
-                    return True
-            elif next(iglob(rest, root_dir=root, include_hidden=True), None):
-                return True
-    return False
+        starts, rest = ({Path(home)}, pattern[2:]) if pattern[:2] == "~/" else (roots, pattern)
+        wild = re.search(r"[^/]*[*?\[]", rest)
+        cut = wild.start() if wild else len(rest)
+        places |= {(os.path.join(start, rest[:cut]), rest[cut:]) for start in starts}
+    return places
 
 
 @cache

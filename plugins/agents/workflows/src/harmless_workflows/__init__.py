@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harmless_assets import AssetHooks
+from harmless_assets import MOVING_VARIABLES, VENDORS, AssetHooks
 from harmless_hookspecs import Place, Section, Session, Settings, Tool, hookimpl, printable, when
 
 from .saved import WorkflowSettings, find_saved, with_errors
@@ -28,7 +28,10 @@ def register_tools() -> list[Tool]:
 
 
 @hookimpl
-@when(child=False)
+@when(child=False, file=[f"{top}{vendor}/workflows" for top in ("", "~/") for vendor in VENDORS])
+@when(child=False, user_file="workflows")
+@when(child=False, variable=MOVING_VARIABLES)
+@when(child=False, hook="register_asset_folders")
 def register_context(session: Session) -> list[Section]:
     return [Section("workflows", partial(_listing, session), Place.SKILLS + 20, brief="")]
 

@@ -5,7 +5,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar
 
-from harmless_assets import CLAUDE_PROJECT_SETTINGS, ForeignHooks, ForeignRule, Hook, OutsideBundle
+from harmless_assets import (
+    CLAUDE_PROJECT_SETTINGS,
+    MOVING_VARIABLES,
+    ForeignHooks,
+    ForeignRule,
+    Hook,
+    OutsideBundle,
+)
 from harmless_hookspecs import (
     Answer,
     Credential,
@@ -39,7 +46,7 @@ _MOST_NOTICES = 10
 
 
 def _when_theirs(hook: F) -> F:
-    moved = when(variable=["CLAUDE_CONFIG_DIR", "CODEX_HOME"])
+    moved = when(variable=MOVING_VARIABLES)
     return when(file=[*_THEIRS, *_SYSTEM])(moved(hook))
 
 
@@ -199,7 +206,7 @@ def register_mcp_servers(harness: Harness) -> list[tuple[str, Any, Path, bool]]:
 
 @hookimpl(optionalhook=True)
 @when(file=["~/.claude/plugins/installed_plugins.json", "~/.codex/plugins"])
-@when(variable=["CLAUDE_CONFIG_DIR", "CODEX_HOME"])
+@when(variable=MOVING_VARIABLES)
 def register_bundles(harness: Harness) -> list[OutsideBundle]:
     return list(found_for(harness).bundles.values())
 

@@ -1,7 +1,15 @@
 """Reading the files that users write for Harmless and for other agents."""
 
 from .definitions import check_keys, parse_definition, plain_key
-from .foreign import Foreign, ForeignHooks, ForeignRule, OutsideBundle, claude_home, codex_home
+from .foreign import (
+    MOVING_VARIABLES,
+    Foreign,
+    ForeignHooks,
+    ForeignRule,
+    OutsideBundle,
+    claude_home,
+    codex_home,
+)
 from .frontmatter import Document, boolean, parse_document, string_list, tool_list
 from .hook_kinds import Hook, HookKind, HookReply, Payload, ScopedHooks, hook_prompt
 from .places import (
@@ -33,6 +41,7 @@ __all__ = [
     "CLAUDE_MODES",
     "CLAUDE_PROJECT_SETTINGS",
     "CLAUDE_TOOLS",
+    "MOVING_VARIABLES",
     "ONLY_IN_CLAUDE",
     "VENDORS",
     "AssetError",

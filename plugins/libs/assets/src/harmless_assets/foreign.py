@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from harmless_hookspecs import Harness, Value, hookspec
+
+MOVING_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
 
 
 def claude_home() -> Path:
@@ -18,7 +21,12 @@ def codex_home() -> Path:
 
 def _home(variable: str, usual: str) -> Path:
     moved = os.environ.get(variable)
-    return Path(moved).expanduser().absolute() if moved else Path.home().resolve() / usual
+    return Path(moved).expanduser().absolute() if moved else _in(os.path.expanduser("~"), usual)
+
+
+@cache
+def _in(home: str, name: str) -> Path:
+    return Path(home).resolve() / name
 
 
 class Foreign(Value, frozen=True):
