@@ -37,6 +37,6 @@ def test_a_turn_is_the_same_with_the_manifest_and_imports_little(kit):
     without, with_it = ({k: body[k] for k in ("messages", "tools")} for body in vendor.bodies[::2])
     assert with_it == without
     assert everyone == {point.name for point in entry_points(group="harmless")}
-    assert len(plugins) <= 24, sorted(plugins)
+    assert len(plugins) <= 23, sorted(plugins)
     assert plugins & {"read", "media", "edit", "messages", "worktree", "lsp", "x"} == {"read"}
     assert not modules & set(SLOW.split())

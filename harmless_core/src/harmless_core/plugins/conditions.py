@@ -98,14 +98,19 @@ def _places(
     patterns: tuple[str, ...], folders: tuple[Path, ...], above: bool, home: str
 ) -> set[tuple[str, str]]:
     """Each path that must exist, with any glob that must match under it."""
-    roots = {root for folder in folders for root in (folder, *(folder.parents if above else ()))}
+    roots = _with_parents(folders) if above else set(map(str, folders))
     places = set()
     for pattern in patterns:
-        starts, rest = ({Path(home)}, pattern[2:]) if pattern[:2] == "~/" else (roots, pattern)
+        starts, rest = ({home}, pattern[2:]) if pattern[:2] == "~/" else (roots, pattern)
         wild = re.search(r"[^/]*[*?\[]", rest)
         cut = wild.start() if wild else len(rest)
         places |= {(os.path.join(start, rest[:cut]), rest[cut:]) for start in starts}
     return places
+
+
+@lru_cache(maxsize=32)
+def _with_parents(folders: tuple[Path, ...]) -> set[str]:
+    return {str(root) for folder in folders for root in (folder, *folder.parents)}
 
 
 @cache

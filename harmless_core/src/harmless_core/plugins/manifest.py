@@ -53,13 +53,13 @@ class Entry(msgspec.Struct, omit_defaults=True):
 class _Folder(msgspec.Struct):
     changed: int
     entries: list[Entry]
-    files: dict[str, tuple[int, int]]
+    files: dict[str, str]
     """Those that list the entries, which `setup.py develop` rewrites in place."""
 
 
 class _Package(msgspec.Struct):
     folder: str
-    files: dict[str, tuple[int, int]]
+    files: dict[str, str]
 
 
 class _Kept(msgspec.Struct):
@@ -164,11 +164,11 @@ def _place(data_dir: Path) -> Path:
     return (here / "__pycache__" if os.access(here, os.W_OK) else data_dir / "cache") / name
 
 
-def _stamps(files: Iterable[str]) -> dict[str, tuple[int, int]]:
-    return {file: ((status := os.stat(file)).st_mtime_ns, status.st_size) for file in files}
+def _stamps(files: Iterable[str]) -> dict[str, str]:
+    return {file: f"{(status := os.stat(file)).st_mtime_ns} {status.st_size}" for file in files}
 
 
-def _are_unchanged(files: dict[str, tuple[int, int]]) -> bool:
+def _are_unchanged(files: dict[str, str]) -> bool:
     try:
         return _stamps(files) == files
     except OSError:

@@ -22,7 +22,6 @@ from harmless_hookspecs import (
     when,
 )
 
-from .accounting import account
 from .equipment import equip, files_to_trust, scoped_hooks
 from .finding import agents_of, find_agents
 from .limits import check_steps, judge, withheld
@@ -159,6 +158,8 @@ async def list_files_to_trust(harness: Harness) -> list[Path]:
 
 @hookimpl(optionalhook=True)
 async def list_foreign(harness: Harness) -> list[Foreign]:
+    from .accounting import account  # noqa: PLC0415
+
     return await account(harness)
 
 

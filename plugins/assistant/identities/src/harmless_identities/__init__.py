@@ -18,6 +18,7 @@ from harmless_hookspecs import (
     ToolCall,
     Verdict,
     hookimpl,
+    when,
 )
 
 from . import definitions
@@ -147,6 +148,7 @@ async def check_tool_call(
 
 
 @hookimpl(optionalhook=True)
+@when(user_file="identities")
 def register_asset_folders(harness: Harness, kind: AssetKind) -> list[AssetFolder]:
     if kind != "skills" or not current_identity(harness):
         return []

@@ -10,11 +10,11 @@ from weakref import WeakKeyDictionary
 from harmless_assets import AssetError, AssetFolder, Source, asset_sources, files_of
 from harmless_hookspecs import ConfigError, Harness, Session, did_you_mean, printable
 
-from .reading import Skill, read_skill
+from .reading import BUILT_IN_FOLDER, Skill, read_skill
 from .state import SkillSettings
 
 SYSTEM_SKILLS = Path("/etc/codex/skills")
-BUILT_IN = Source(AssetFolder(Path(__file__).parent / "commands", "user"), "commands")
+BUILT_IN = Source(AssetFolder(BUILT_IN_FOLDER, "user"), "commands")
 _MOST_WARNINGS = 5
 
 Cache = dict[str, tuple[object, Skill]]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from harmless_assets import (
@@ -26,6 +27,7 @@ LONGEST_FILE = 60_000
 LONGEST_DESCRIPTION = 1536
 _LONGEST_WHOLE = 1_000_000
 GUARDS = ("PreToolUse", "PermissionRequest", "UserPromptSubmit")
+BUILT_IN_FOLDER = Path(__file__).parent / "commands"
 _LIMITS = ("disallowed-tools", "disable-model-invocation")
 _ALLOWING = ("allowed-tools", "tools")
 """Limits in our own folders. In other vendors' they approve in advance."""
@@ -79,6 +81,8 @@ def whole_text(path: str) -> tuple[str, bool]:
 
 
 def document_of(text: str, source: Source) -> Document:
+    if source.folder.path == BUILT_IN_FOLDER:  # Every start reads it, and the checks are slow.
+        return parse_document(text)
     limits = (*_LIMITS, *_ALLOWING) if source.ours else _LIMITS
     document = parse_definition(text, (*limits, "hooks"))
     check_keys(document.fields, limits, (*_OTHERS, *_ALLOWING))

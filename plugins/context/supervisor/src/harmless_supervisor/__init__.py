@@ -24,7 +24,6 @@ from harmless_hookspecs import (
 )
 
 from .circles import CIRCLES, Circles
-from .stopping import review
 from .watch import WATCH, Specifications, SupervisorSettings, Watch
 
 
@@ -46,6 +45,8 @@ def before_request(session: Session) -> None:
 
 @hookimpl
 async def before_stop(session: Session, reply: Reply, refused: Sequence[ToolCall]) -> str | None:
+    from .stopping import review  # noqa: PLC0415  # The first request need not wait for it.
+
     session.state(CIRCLES).get().end_round()
     return await review(session, session.state(WATCH).get(), reply, refused)
 

@@ -42,11 +42,9 @@ from harmless_hookspecs import (
 from harmless_permissions import protect
 
 from . import values
-from .active import admit, hooks_for, stalled_guards
+from .active import admit, guard_scripts, hooks_for, stalled_guards
 from .loading import find_hooks, read_hooks
 from .matching import matches, warn_of_unknown_tools
-from .scoped import all_scoped
-from .scripts import needing_trust, protect_scripts
 from .state import AFTER_COMPACTION, CATALOGUE, PROGRESS, Catalogue, HookOutcome, root_of
 from .values import (
     CLAUDE_EVENTS,
@@ -91,6 +89,8 @@ def register_settings() -> list[Settings]:
 @hookimpl
 async def list_files_to_trust(harness: Harness) -> list[Path]:
     from .accounts import file_of  # noqa: PLC0415
+    from .scoped import all_scoped  # noqa: PLC0415
+    from .scripts import needing_trust  # noqa: PLC0415
     from .variables import env_files_to_trust  # noqa: PLC0415
 
     found = await find_hooks(harness)
@@ -142,7 +142,7 @@ async def session_opened(session: Session, how: Opening) -> None:
     found = await find_hooks(session.harness)
     hooks = admit(session, found.hooks)
     session.state(CATALOGUE).set(Catalogue(hooks, found.off))
-    protect_scripts(session, hooks)
+    guard_scripts(session, hooks)
     protect(session, map(str, found.files), "It can give hooks, which run outside the sandbox.")
     if hooks_for(session, "SessionStart", "SessionEnd"):
         session.state(PROGRESS).get().opening = "startup" if how == "new" else how

@@ -6,8 +6,6 @@ from harmless_assets import Hook, ScopedHooks
 from harmless_hookspecs import Session
 
 from .activity import notices
-from .scoped import read_scoped
-from .scripts import protect_scripts
 from .state import CATALOGUE, RUNNING, Catalogue
 
 
@@ -26,6 +24,13 @@ def admit(session: Session, hooks: Sequence[Hook]) -> list[Hook]:
     return [hook for hook in hooks if hook.asks or not hook.inactive]
 
 
+def guard_scripts(session: Session, hooks: Sequence[Hook]) -> None:
+    if hooks:
+        from .scripts import protect_scripts  # noqa: PLC0415
+
+        protect_scripts(session, hooks)
+
+
 def _holding(session: Session) -> Iterator[Hook]:
     """There are none for what a hook itself does."""
     if RUNNING.get() or not (catalogue := session.state(CATALOGUE).get()):
@@ -38,7 +43,7 @@ def _holding(session: Session) -> Iterator[Hook]:
         ):
             for scoped in listed:
                 hooks = _read_once(session, catalogue, scoped)
-                protect_scripts(session, hooks)
+                guard_scripts(session, hooks)
                 # An agent's Stop is about that agent, and not those that it starts.
                 inherited = scoped.agent and owner is not session
                 yield from (h for h in hooks if not (inherited and h.event == "SubagentStop"))
@@ -46,6 +51,8 @@ def _holding(session: Session) -> Iterator[Hook]:
 
 
 def _read_once(session: Session, catalogue: Catalogue, scoped: ScopedHooks) -> list[Hook]:
+    from .scoped import read_scoped  # noqa: PLC0415
+
     for known, hooks in catalogue.scoped:
         if known == scoped:
             return hooks

@@ -52,6 +52,9 @@ def register_logins() -> Iterable[Flow]:
 
 
 @hookimpl
+@when(user_file="auth")
+@when(file=["~/.authinfo", "~/.netrc"])
+@when(setting="auth")
 async def find_credential(
     harness: Harness, name: str, connection: Connection, renew: bool
 ) -> Credential | None:
