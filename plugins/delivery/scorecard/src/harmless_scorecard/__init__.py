@@ -8,7 +8,6 @@ from harmless_hookspecs import Session, Settings, ToolEnded, TurnEnded, TurnStar
 from . import hookspecs
 from .ledger import Branched, append
 from .tracking import ScorecardSettings, close_branch, require_place, track
-from .views import closed_line
 
 
 @hookimpl
@@ -42,4 +41,6 @@ def pull_request_attempted(
 ) -> str | None:
     if not session.harness.settings(ScorecardSettings).enabled:
         return None
+    from .views import closed_line  # noqa: PLC0415
+
     return closed_line(close_branch(session, title, url, created, readiness))

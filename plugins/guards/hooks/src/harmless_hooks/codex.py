@@ -5,31 +5,18 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 from typing import Any
 
-from harmless_assets import Hook, HookKind, SettingsFile, codex_home, read_foreign_file, repository
+from harmless_assets import Hook, HookKind, SettingsFile, codex_home
 from harmless_core import parse_toml
 from harmless_hookspecs import ConfigError, Harness, replace
 
 from .activity import UNREVIEWED, only_guarding, placed, turned_off
 from .parsing import Parser, unreadable
-from .values import HookFile, HookSettings
+from .values import CODEX_MANAGED, HookFile, HookSettings
 
-_MANAGED = Path("/etc/codex")
 _NOT_AGREED = "you have not agreed to it; see `harmless switching`"
-_NAMES = ("hooks.json", "config.toml")
 _NO_MATCHER = ("UserPromptSubmit", "Stop")
-
-
-def codex_files(harness: Harness) -> list[SettingsFile]:
-    """Those that may have hooks."""
-    own = dict.fromkeys(top / ".codex" for top in (repository(harness.project), harness.project))
-    places = [(_MANAGED / name, False) for name in (*_NAMES, "requirements.toml")]
-    places += [(codex_home() / name, False) for name in _NAMES]
-    places += [(top / name, True) for top in own if top != codex_home() for name in _NAMES]
-    files = (read_foreign_file(harness, path, project=project) for path, project in places)
-    return [f for f in files if f and (f.path.suffix == ".json" or f.problem or "hooks" in f.text)]
 
 
 def codex_hooks(
@@ -43,7 +30,7 @@ def codex_hooks(
             harness, _read(file, kinds), HookFile(file.path, file.project), file.trusted
         ):
             state = _table(states, ":".join(map(str, (file.path, _label(hook), *hook.index))))
-            if file.path.parent == _MANAGED:
+            if file.path.parent == CODEX_MANAGED:
                 yield hook
             elif is_off or state.get("enabled") is False:
                 yield turned_off(hook, f"it is switched off in {codex_home() / 'config.toml'}")

@@ -11,19 +11,27 @@ from harmless_assets import (
     HookKind,
     SettingsFile,
     claude_settings,
+    codex_home,
     read_foreign_file,
-    read_settings_file,
+    repository,
 )
-from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean, replace
+from harmless_hookspecs import ConfigError, HarmlessError, Harness, Value, did_you_mean
 
-from .activity import placed, switched
-from .codex import codex_files, codex_hooks
-from .parsing import Parser, unreadable
-from .values import CLAUDE_EVENTS, OWN_EVENTS, PROJECT_FILE, STATUS_LINE, HookFile, HookSettings
+from .activity import switched
+from .values import (
+    CLAUDE_EVENTS,
+    CODEX_MANAGED,
+    OWN_EVENTS,
+    PROJECT_FILE,
+    STATUS_LINE,
+    HookFile,
+    HookSettings,
+)
 
 T = TypeVar("T")
 
 _MANAGED = "managed-settings.json"
+_CODEX_NAMES = ("hooks.json", "config.toml")
 _EVENTS = (*OWN_EVENTS, *CLAUDE_EVENTS, STATUS_LINE)
 
 
@@ -42,16 +50,17 @@ async def find_hooks(harness: Harness) -> Found:
     ours = [source for source in _own_files(harness) if os.path.lexists(source.path)]
     own = harness.settings(HookSettings)
     settings = _with_hooks(claude_settings(harness, own.settings_json, files=own.claude_settings))
-    theirs = codex_files(harness) if own.codex else []
-    kinds = await hook_kinds(harness) if offered or ours or settings or theirs else {}
-    for source in offered:
-        hooks += _from_file(harness, source, kinds, ours=False)
-    for source in ours:
-        hooks += _from_file(harness, source, kinds, ours=True)
-    for file, data in settings:
-        source = HookFile(file.path, file.project)
-        hooks += placed(harness, Parser(file, data, kinds).settings_file(), source, file.trusted)
-    hooks += codex_hooks(harness, theirs, kinds)
+    theirs = _codex_files(harness) if own.codex else []
+    if offered or ours or settings or theirs:
+        from .codex import codex_hooks  # noqa: PLC0415
+        from .reading import from_file, from_settings  # noqa: PLC0415
+
+        kinds = await hook_kinds(harness)
+        for source in (*offered, *ours):
+            hooks += from_file(harness, source, kinds, ours=source in ours)
+        for file, data in settings:
+            hooks += from_settings(harness, file, data, kinds)
+        hooks += codex_hooks(harness, theirs, kinds)
     off, managed_off = _switches(settings)
     managed = tuple(str(file.path) for file, _ in settings if file.path.name == _MANAGED)
     hooks = [
@@ -66,6 +75,8 @@ async def read_hooks(harness: Harness, file: SettingsFile) -> list[Hook]:
 
     A mistake in ours, or in the file as a whole, raises `ConfigError`.
     """
+    from .parsing import Parser  # noqa: PLC0415
+
     kinds: dict[str, HookKind] = {}
     with suppress(HarmlessError):  # With this plugin disabled, nothing supplies a kind.
         kinds = await hook_kinds(harness)
@@ -101,25 +112,14 @@ def _own_files(harness: Harness) -> Iterator[HookFile]:
         yield HookFile(project, project=True)
 
 
-def _from_file(
-    harness: Harness, source: HookFile, kinds: dict[str, HookKind], *, ours: bool
-) -> list[Hook]:
-    """Only a file that was written for Harmless, and is trusted, can stop the start."""
-    read = read_settings_file if ours else read_foreign_file
-    if not (file := read(harness, source.path, project=source.project)):
-        return []
-    if source.text is not None:
-        file = replace(file, text=source.text)
-    file = replace(
-        file, trusted=file.trusted and not source.untrusted, problem=source.problem or file.problem
-    )
-    try:
-        hooks = Parser(file, file.json() if ours else file.foreign_json(), kinds).hook_file()
-    except ConfigError as error:
-        if ours and file.trusted:
-            raise
-        hooks = [unreadable(str(file.path), str(error), None if file.problem else file.text)]
-    return placed(harness, hooks, source, file.trusted)
+def _codex_files(harness: Harness) -> list[SettingsFile]:
+    """Those that may have hooks."""
+    own = dict.fromkeys(top / ".codex" for top in (repository(harness.project), harness.project))
+    places = [(CODEX_MANAGED / name, False) for name in (*_CODEX_NAMES, "requirements.toml")]
+    places += [(codex_home() / name, False) for name in _CODEX_NAMES]
+    places += [(top / name, True) for top in own if top != codex_home() for name in _CODEX_NAMES]
+    files = (read_foreign_file(harness, path, project=project) for path, project in places)
+    return [f for f in files if f and (f.path.suffix == ".json" or f.problem or "hooks" in f.text)]
 
 
 def _with_hooks(files: list[SettingsFile]) -> list[tuple[SettingsFile, dict[str, Any]]]:

@@ -12,6 +12,7 @@ from harmless_assets import Hook, HookKind, ScopedHooks
 from harmless_hookspecs import Harness, Record, Session, Value, hookspec
 
 PROJECT_FILE = ".harmless/hooks.json"
+CODEX_MANAGED = Path("/etc/codex")
 SCRIPT_FOLDERS = (".claude/hooks", ".codex/hooks", ".harmless/hooks")
 # What scripts write beside themselves. Hooks never load this bytecode: see `commands`.
 LEFTOVERS = ("**/__pycache__/*", "**/*.log", "**/*.jsonl", "logs/**/*.json", "logs/**/*.txt")

@@ -39,7 +39,6 @@ from harmless_hookspecs import (
     workspace_folders,
 )
 
-from .answers import remember, with_lasting_answers
 from .case import Case, bare_host, rule_applies
 from .flags import translate
 from .foreign import Reading, near_tools, read_claude_rules
@@ -329,6 +328,8 @@ async def before_question(session: Session, question: Question) -> Question | No
     # What a person must see each time cannot be allowed in advance.
     if not isinstance(question, Approval) or question.person_only:
         return None
+    from .answers import with_lasting_answers  # noqa: PLC0415
+
     return await with_lasting_answers(session, question)
 
 
@@ -338,6 +339,8 @@ def on_event(session: Session, event: Event) -> None:
     if isinstance(event, TurnStarted):
         session.state(_STEPS).set(0)
     elif isinstance(event, QuestionAnswered) and isinstance(event.question, Approval):
+        from .answers import remember  # noqa: PLC0415
+
         remember(session, event.question, event.answer)
         if event.answer.accepted and any(isinstance(e, Run) for e in event.question.effects):
             session.state(_APPROVED).get().add(event.question.call.id)
