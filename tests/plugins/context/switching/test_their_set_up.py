@@ -231,14 +231,14 @@ def test_the_terminal_asks_once_before_the_first_session(kit, theirs):
     with FakeVendor(["Hello to you."]) as vendor:
         kit.write(kit.home / "config.toml", vendor.config("openai-compat"))
         with Terminal([*COMMAND], cwd=kit.project) as terminal:
-            terminal.wait_for("Use it?")
+            terminal.wait_for("Use your set-up")
             terminal.enter("y")
             terminal.wait_for("Ask anything")
             terminal.enter("Hello")
             terminal.wait_for("Hello to you")
             terminal.wait_for("second row")
             terminal.wait_for("on model")
-    assert b"]52;" not in terminal.raw.partition(b"Use it?")[2]
+    assert b"]52;" not in terminal.raw.partition(b"Use your set-up")[2]
     assert "MARK_claude" in str(vendor.bodies[0])
     assert "claude = true" in (kit.home / "config.toml").read_text()
 

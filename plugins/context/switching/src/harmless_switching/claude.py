@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harmless_assets import Hook, SettingsFile, claude_home, claude_settings
-from harmless_hookspecs import ConfigError, replace
+from harmless_hookspecs import ConfigError, one_line, replace
 
 from .claude_env import read_env
 from .claude_plugins import read_plugins
@@ -107,7 +107,7 @@ def _read_looks(found: Found, layer: Layer) -> None:
             found.set(layer, "styles.name", style)
     command = found.read(layer, "statusLine.command", str)
     if command:
-        found.take(layer, "statusLine", f"a status line: {command:.80}")
+        found.take(layer, "statusLine", f"runs {one_line(command, 55)}")
         # Even one that is withheld is listed, so that `harmless trust` shows its scripts.
         found.status_lines.append(
             Hook(

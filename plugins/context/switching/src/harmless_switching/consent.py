@@ -23,14 +23,16 @@ def names(programs: Iterable[Program]) -> str:
 def question(harness: Harness, programs: Sequence[Program]) -> Question:
     offers = [row for name in programs for row in found_for(harness).offers[name]]
     detail = (
-        f"Harmless found your set-up for {names(programs)}:\n\n{_listed(harness, offers)}\n\n"
+        f"Harmless found:\n\n{_listed(harness, offers)}\n\n"
         "With a yes, instructions and memory go to whichever vendor's model you use here,\n"
         "and plugins, servers and the status line run as you. So does what you add later.\n"
         "Nothing is written there. Either way, your restrictions, guard hooks and skills\n"
         "apply, as do Claude Code's hooks and allow rules. A project's files wait for\n"
         "/trust. `harmless switching` changes your answer."
     )
-    return Question("Use it?", detail=harness.scrub(detail), person_only=True)
+    return Question(
+        f"Use your set-up for {names(programs)}?", detail=harness.scrub(detail), person_only=True
+    )
 
 
 def save(harness: Harness, programs: Iterable[Program], *, agreed: bool) -> None:

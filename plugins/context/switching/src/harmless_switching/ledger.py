@@ -20,6 +20,7 @@ _REASONS = {
     "auth.json": "to use it, run `harmless login openai-codex`",
     "keybindings.json": "Harmless has keys of its own; see /help",
     "workflows": "they are JavaScript, which Harmless does not run",
+    "plugins": "a plugin in it counts if their settings enable it, and you have agreed",
     "hooks": "scripts, which run when a hook names them",
 }
 
