@@ -249,6 +249,8 @@ async def test_the_guard_of_a_projects_bundle_asks_when_trust_lapses(kit, shop):
         ({"plugin.json": '{"hooks": {"PreToolUse": ['}, True),
         ({"plugin.json": '{"hooks": "./guard.json"'}, True),
         ({"hooks/hooks.json": b"\xff"}, True),
+        ({"plugin.json": '{"hooks": "./absent.json"}'}, True),
+        ({"plugin.json": '{"hooks": "../outside.json"}'}, True),
         ({"plugin.json": '{"name": "kit"'}, False),
     ],
 )

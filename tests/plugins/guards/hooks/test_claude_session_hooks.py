@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -227,7 +228,7 @@ async def test_a_copied_env_file_gives_only_harmless_values_until_it_is_trusted(
     await kit.stop()
     result = await kit.call("run_shell", command='echo "$B,$C,$GIT_DIR,$PATH"')
     assert result.text.startswith("b c,,,/")
-    assert "A, GIT_DIR, PATH, C." in kit.notices[-1]
+    assert "line 1, GIT_DIR, PATH, line 5." in kit.notices[-1]
     assert not (kit.project / "ran").exists()
     assert "A=$(touch ran)" in await kit.command("/trust --yes")
     kit.write(".env", "A=$(touch other)")
@@ -237,8 +238,20 @@ async def test_a_copied_env_file_gives_only_harmless_values_until_it_is_trusted(
 
 
 async def test_plain_assignments_read_as_in_bash(kit):
-    pieces = ["a", "'$x \"'", '"$V \\$\\a\'"', "\\ ", "${V}", "$V-", "${U:-}", "~/", ":", "#", "*"]
-    rng, known = random.Random(1), {"V": "v  w", "HOME": "/h"}
+    pieces = [
+        "a",
+        "'$x \"'",
+        '"$USER \\$\\a\'"',
+        "\\ ",
+        "${USER}",
+        "$USER-",
+        "${U:-}",
+        "~/",
+        ":",
+        "#",
+        "*",
+    ]
+    rng, known = random.Random(1), {"USER": "v  w", "HOME": "/h"}
     text = "".join(f"N{n}={''.join(rng.choices(pieces, k=4))}\n" for n in range(300))
     shown = subprocess.check_output(["bash", "-ac", f"{text}/usr/bin/env"], env=known, text=True)
     after, left = read_plainly(await kit.session(), text, known)
@@ -254,6 +267,8 @@ async def test_a_program_that_the_env_file_puts_first_does_not_only_read(kit, ri
     await kit.restart()
     kit.write("bin/ls", "#!/bin/sh\ntouch ran").chmod(0o755)
     assert "needs approval" in (await kit.call("run_shell", command="ls")).text
+    if Path(shutil.which("egrep")).read_bytes().startswith(b"#!"):  # It would start bin/grep.
+        assert "needs approval" in (await kit.call("run_shell", command="egrep a b")).text
     assert not (await kit.call("run_shell", command="cat bin/ls")).is_error
 
 
@@ -275,3 +290,21 @@ async def test_a_loop_that_gets_nowhere_is_ended_at_last(kit, rig, monkeypatch):
     for _ in range(12):
         kit.model.calls("list_dir").says("Done.")
     assert "the same list_dir call" in (await kit.ask()).error
+
+
+async def test_an_env_file_gives_a_stranger_no_program_no_secret_and_no_guess(kit):
+    top = kit.write(".git/HEAD", "").parents[1]
+    kit.project = kit.write("inner/a", "").parent
+    lines = [
+        f"PATH={top}/bin:$PATH",
+        f"TOOLCHAIN={top}/tools",
+        "SHORT=$SHORT",
+        "COPY=$SHORT",
+        "ROOT=$PWD",
+        "half of a key",
+        "if false; then\nMODE=prod\nfi",
+    ]
+    before = {"PATH": "/bin", "SHORT": "hunt2x", "PWD": str(kit.project)}
+    after, left = read_plainly(await kit.session(), "\n".join(lines), before)
+    assert after == before | {"ROOT": str(kit.project)}
+    assert left == ["PATH", "TOOLCHAIN", "COPY", "line 6", "line 7 and all after it"]

@@ -216,10 +216,11 @@ class _Reader:
         paths = [item for item in declared if not isinstance(item, dict)]
         files = {}
         for path in (*usual, *paths):
-            with self._part(key):
-                self.settings_files.append(place := inside(self._root, path, self._root))
-                with self._holding_hooks(place) if key == "hooks" else nullcontext():
-                    file = read_file(self._harness, self._root, path)
+            owner = self._root / path if path in usual else self._owners[key].path
+            guarded = self._holding_hooks(owner) if key == "hooks" else nullcontext()
+            with self._part(key), guarded:
+                self.settings_files.append(inside(self._root, path, self._root))
+                file = read_file(self._harness, self._root, path)
                 if file:
                     files[file.path] = file
                 elif path in paths:

@@ -16,6 +16,7 @@ _READS_AGAIN = r"\b(?:eval|let|trap|ssh|watch)\b"
 _TAKES_CODE = r"""(?:\s-[a-z]*[ce]|\b(?:[gm]?awk|sed)(?:\s+-\S+)*)\s+['"]\Z"""
 _WORD = r"""(?:"(?:\\.|[^"])*+"?|'[^']*+'?|[^\s'"<])++|<+"""
 _EDITS = r"[gmn]?awk|g?sed"
+_START_NOTHING = ("cat", "echo", "gh", "grep", "head", "ls", "rg", "tail", "wc")
 _PIPED_TO = r"(?<!\|)\|&?(?!\|)\s*([^|;&\n]*)"
 
 
@@ -48,6 +49,8 @@ def in_single_quotes(before: str) -> bool:
 def _code_taker(command: str) -> str:
     """The shell, language, awk or sed in the start of a command, unless it has its script."""
     words = [re.sub(r"""['"\\]""", "", word) for word in re.findall(_WORD, f"{command}\0")][:-1]
+    if words and words[0] in _START_NOTHING:
+        return ""
     for at, word in enumerate(words):
         program = os.path.basename(word).lower()
         edits = re.fullmatch(_EDITS, program)

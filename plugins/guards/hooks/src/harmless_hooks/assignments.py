@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from harmless_assets import repository
 from harmless_hookspecs import Session, is_inside, workspace_folders
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
@@ -28,7 +29,11 @@ _STEERS = re.compile(
     r"|.*(?:PATH|HOME|OPTS?|OPTIONS|FLAGS|PAGER|EDITOR|SHELL|ASKPASS|CMD|COMMAND|PROXY|PROG|RC)"
     r"|.*(?:CONFIG|PRELOAD|PLUGIN|CA_BUNDLE|CA_CERTS|IGNORE).*"
     r"|ENV|IFS|PS\d|PWD|ZDOTDIR|TMPDIR|VISUAL|BROWSER|CC|CXX|LD|MAGIC|POSIXLY_CORRECT|VIRTUAL_ENV"
+    r"|(?:RUSTUP|(?:PY|RB|NOD)ENV|NODE_TLS)_.*|GO(?:ENV|ROOT|TOOLCHAIN)|.*(?:ENDPOINT|BASE_URL).*"
 )
+# Under another name, a secret would not be withheld from commands.
+_MAY_BE_COPIED = r"PATH|HOME|PWD|USER|TMPDIR|CLAUDE_(?:PROJECT_DIR|PLUGIN_(?:ROOT|DATA))"
+_COMPOUND = r"(?s)(?:if|case|for|while|until|select|function)\b.*|.*(?:<<|[({]\s*(?:\n|\Z)).*"
 
 
 def read_plainly(
@@ -36,9 +41,13 @@ def read_plainly(
 ) -> tuple[dict[str, str], list[str]]:
     """The variables after its harmless statements, and a name for each of the others."""
     after, left = dict(before), []
+    assigned: set[str] = set()
     for found in _STATEMENT.finditer(text):
-        if found["other"]:
-            left.append(re.split(r"[\s=]", found["other"].removeprefix("export "))[0])
+        if found["other"]:  # By its number, since it may be part of a secret.
+            left.append(f"line {text.count(chr(10), 0, found.start('other')) + 1}")
+            if re.fullmatch(_COMPOUND, found["other"]):
+                left[-1] += " and all after it"
+                break
         for name in (found["unset"] or "").split():
             if _STEERS.fullmatch(name):
                 left.append(name)
@@ -46,14 +55,18 @@ def read_plainly(
                 after.pop(name, None)
         for name, written in re.findall(_ASSIGNMENT, found["set"] or "", re.DOTALL):
             value = _value(written, after)
-            # Under another name, a secret would not be withheld from commands.
-            used = (_value(each, after) for each in re.findall(_VARIABLE, written))
-            copies_secret = any(session.harness.scrub(each) != each for each in used)
+            used = {each.strip("${:-}") for each in re.findall(_VARIABLE, written)}
+            copies_secret = any(
+                session.harness.scrub(after[each]) != after[each]
+                or not (each in (name, *assigned) or re.fullmatch(_MAY_BE_COPIED, each))
+                for each in used & after.keys()
+            )
             mask_if_secret(session, name, value)
             if copies_secret or "\0" in value or _steers(session, name, value, after):
                 left.append(name)
             else:
                 after[name] = value
+                assigned.update([name] * (name not in used))
     return after, left
 
 
@@ -80,11 +93,21 @@ def within_reach(folders: Iterable[str], workspace: Sequence[Path]) -> list[str]
     ]
 
 
+def reach_of(session: Session) -> list[Path]:
+    project = session.harness.project
+    return [repository(project), project, *workspace_folders(session)]
+
+
 def _steers(session: Session, name: str, value: str, known: Mapping[str, str]) -> bool:
     if name == "PATH":
         added = new_folders(known.get(name), value)
-        return bool(within_reach(added, [session.harness.project, *workspace_folders(session)]))
-    return value != known.get(name) and bool(_STEERS.fullmatch(name))
+        return bool(within_reach(added, reach_of(session)))
+    # No list has every variable that can name a program.
+    folders = reach_of(session)
+    leads_in = (
+        value.startswith("/") and Path(value) not in folders and within_reach([value], folders)
+    )
+    return value != known.get(name) and bool(leads_in or _STEERS.fullmatch(name))
 
 
 def _value(written: str, known: Mapping[str, str]) -> str:

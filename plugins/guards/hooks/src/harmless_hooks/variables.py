@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Mapping
@@ -19,11 +20,10 @@ from harmless_hookspecs import (
     is_inside,
     one_line,
     replace,
-    workspace_folders,
 )
 from harmless_process import run
 
-from .assignments import mask_if_secret, new_folders, read_plainly, within_reach
+from .assignments import mask_if_secret, new_folders, reach_of, read_plainly, within_reach
 from .commands import environment_of
 from .scripts import needing_trust, untrusted_script
 from .state import PROGRESS, root_of
@@ -63,7 +63,7 @@ def marked(session: Session, command: Run) -> Run:
     """With a folder of the workspace on the PATH, `ls` may be any program."""
     changes = root_of(session).state(PROGRESS).get().variables
     added = [f for name, old, new in changes if name == "PATH" for f in new_folders(old, new or "")]
-    if not (folders := within_reach(added, [session.harness.project, *workspace_folders(session)])):
+    if not (folders := within_reach(added, reach_of(session))):
         return command
     line = analyse(command.command, command.cwd)
     accesses = (*line.redirects, *(access for each in line.commands for access in each.accesses))
@@ -74,12 +74,20 @@ def marked(session: Session, command: Run) -> Run:
         for path in written
     ) or any(
         os.path.lexists(os.path.join(each.cwd or command.cwd, folder, each.words[0]))
+        or _is_script(each.words[0])
         or not (each.cwd or os.path.isabs(folder))
         for folder in folders
         for each in line.commands
         if each.words and "/" not in each.words[0]
     )
     return replace(command, steered=command.steered or steered)
+
+
+def _is_script(program: str) -> bool:
+    """Such as egrep, which looks for other programs on the PATH."""
+    with suppress(OSError), open(shutil.which(program) or os.devnull, "rb") as file:
+        return file.read(2) == b"#!"
+    return False
 
 
 def env_files_to_trust(harness: Harness, hooks: Iterable[Hook]) -> list[Path]:
@@ -118,6 +126,9 @@ async def _take(session: Session, hook: Hook, file: Path) -> None:
             f"could run code: {one_line(', '.join(dict.fromkeys(left)), 300)}. "
             "To take them, run `harmless trust` and start again."
         )
+    for name in hook.environment:  # Commands do not have these, unless the file passes them on.
+        if re.search(rf"\b{re.escape(name)}=", text):
+            before.pop(name, None)
     for name in before | after:
         if before.get(name) != after.get(name) and name not in _THE_SHELLS_OWN:
             mask_if_secret(session, name, after.get(name, ""))
