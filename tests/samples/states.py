@@ -74,6 +74,7 @@ STATES = {
     "shell.exports": {"MENU": {"value": "tea", "approved": True}},
     "shell.jobs_started": 2,
     "ship.drafted": ["3f2a", "Change the menu"],
+    "skills.guards": [_HOOKS],
     "skills.handed": [_LIMIT],
     "skills.handed_hooks": [_HOOKS],
     "skills.hooks": [_HOOKS],
