@@ -1,10 +1,9 @@
 """What a definition brings besides its limits: skills, hooks and MCP servers."""
 
-import io
 from pathlib import Path
 from typing import Any
 
-from harmless_assets import AssetError, ScopedHooks
+from harmless_assets import AssetError, ScopedHooks, is_trusted_text
 from harmless_hookspecs import ConfigError, Harness, Session, each_text, replace
 from harmless_permissions import protect
 
@@ -17,14 +16,7 @@ UNTRUSTED = "the project is not trusted with this file; run `harmless trust`"
 
 def is_trusted(harness: Harness, agent: Agent, text: str) -> bool:
     """With just this text in its file."""
-    if not agent.equipment.project:
-        return True
-    try:
-        data = Path(agent.path).read_bytes()
-    except OSError:
-        return False
-    same = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read() == text
-    return same and harness.trust.covers(Path(agent.path), data)
+    return not agent.equipment.project or is_trusted_text(harness, Path(agent.path), text)
 
 
 def has_plugin(harness: Harness, name: str) -> bool:

@@ -1,10 +1,9 @@
 """Whose word a skill's file is, and so whether it may approve calls or bring hooks."""
 
-import io
 import os
 from pathlib import Path
 
-from harmless_assets import claude_home, codex_home
+from harmless_assets import claude_home, codex_home, is_trusted_text
 from harmless_hookspecs import (
     Act,
     Allow,
@@ -38,14 +37,7 @@ def needs_trust(harness: Harness, skill: Skill) -> bool:
 
 def is_trusted(harness: Harness, skill: Skill, text: str) -> bool:
     """With just this text in it."""
-    if not needs_trust(harness, skill):
-        return True
-    try:
-        data = Path(skill.path).read_bytes()
-    except OSError:
-        return False
-    same = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read() == text
-    return same and harness.trust.covers(Path(skill.path), data)
+    return not needs_trust(harness, skill) or is_trusted_text(harness, Path(skill.path), text)
 
 
 async def require_name_allowed(session: Session, skill: Skill, judged: str = "") -> None:

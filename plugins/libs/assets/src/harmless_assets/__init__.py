@@ -33,7 +33,7 @@ from .settings_files import (
     read_foreign_file,
     read_settings_file,
 )
-from .text import AssetError, read_disk_text, read_text, read_whole_text
+from .text import AssetError, is_trusted_text, read_disk_text, read_text, read_whole_text
 from .tool_names import CLAUDE_ARGUMENTS, CLAUDE_TOOLS, ONLY_IN_CLAUDE, require_tool
 
 __all__ = [
@@ -70,6 +70,7 @@ __all__ = [
     "codex_home",
     "files_of",
     "hook_prompt",
+    "is_trusted_text",
     "level_sources",
     "parse_definition",
     "parse_document",

@@ -4,7 +4,7 @@ import io
 import os
 from pathlib import Path
 
-from harmless_hookspecs import Files, HarmlessError
+from harmless_hookspecs import Files, HarmlessError, Harness
 
 
 class AssetError(HarmlessError):
@@ -40,6 +40,16 @@ def read_whole_text(path: str | Path, limit: int) -> str:
     if cut:
         raise AssetError(f"it is over {limit:,} characters. Shorten it")
     return text
+
+
+def is_trusted_text(harness: Harness, path: Path, text: str) -> bool:
+    """Whether the project is trusted with this file, and `text` is what it now holds."""
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return False
+    same = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read() == text
+    return same and harness.trust.covers(path, data)
 
 
 def _checked(text: str, limit: int) -> tuple[str, bool]:
