@@ -85,27 +85,28 @@ def _suit(arguments: Mapping[str, Any], asked: Condition) -> bool:
 
 
 def _exists(patterns: tuple[str, ...], folders: tuple[Path, ...], *, above: bool = False) -> bool:
-    home = os.path.expanduser("~")
-    return any(
-        os.access(start, os.F_OK, follow_symlinks=False)
-        and (not rest or next(iglob(rest, root_dir=start, include_hidden=True), None))
-        for start, rest in _places(patterns, folders, above, home)
+    paths, globs = _places(patterns, folders, above, os.path.expanduser("~"))
+    return any(os.access(path, os.F_OK, follow_symlinks=False) for path in paths) or any(
+        os.access(start, os.F_OK) and next(iglob(rest, root_dir=start, include_hidden=True), None)
+        for start, rest in globs
     )
 
 
 @lru_cache(maxsize=256)
 def _places(
     patterns: tuple[str, ...], folders: tuple[Path, ...], above: bool, home: str
-) -> set[tuple[str, str]]:
-    """Each path that must exist, with any glob that must match under it."""
+) -> tuple[set[str], set[tuple[str, str]]]:
+    """The plain paths, and each glob with the folder that it starts in."""
     roots = _with_parents(folders) if above else set(map(str, folders))
-    places = set()
+    paths, globs = set(), set()
     for pattern in patterns:
         starts, rest = ({home}, pattern[2:]) if pattern[:2] == "~/" else (roots, pattern)
-        wild = re.search(r"[^/]*[*?\[]", rest)
-        cut = wild.start() if wild else len(rest)
-        places |= {(os.path.join(start, rest[:cut]), rest[cut:]) for start in starts}
-    return places
+        if wild := re.search(r"[^/]*[*?\[]", rest):
+            fixed, tail = rest[: wild.start()], rest[wild.start() :]
+            globs |= {(os.path.join(start, fixed), tail) for start in starts}
+        else:
+            paths |= {os.path.join(start, rest) for start in starts}
+    return paths, globs
 
 
 @lru_cache(maxsize=32)

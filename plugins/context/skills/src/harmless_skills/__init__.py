@@ -31,12 +31,10 @@ from harmless_hookspecs import (
     when,
 )
 
-from .accounting import account
 from .catalogue import sections_for
 from .guarding import all_hooks, in_force, own_hooks, scoped_hooks
 from .judging import judge
 from .library import BUILT_IN, library_of
-from .loading import expand_command, load
 from .reading import whole_text
 from .state import (
     ATTENDED,
@@ -75,6 +73,8 @@ async def invoke(session: Session, message: UserMessage) -> UserMessage | None:
         return None
     if not skill.for_user:
         raise HarmlessError(f"Only the model loads {skill.name}. Say what you want done instead.")
+    from .loading import expand_command, load  # noqa: PLC0415  # Most turns load no skill.
+
     if skill.is_command:
         expanded = await expand_command(session, skill, found[2] or "", "user")
         return replace(message, text=expanded.text, images=(*message.images, *expanded.images))
@@ -194,6 +194,8 @@ async def list_files_to_trust(harness: Harness) -> list[Path]:
 
 @hookimpl(optionalhook=True)
 async def list_foreign(harness: Harness) -> list[Foreign]:
+    from .accounting import account  # noqa: PLC0415
+
     return list(account(harness, await library_of(harness)))
 
 
@@ -206,6 +208,8 @@ async def give_skill(session: Session, names: Sequence[str], trusted: bool) -> b
     if all(loaded.name != found.name for loaded in session.state(LOADED).get()):
         if not trusted:
             await require_name_allowed(session, found)
+        from .loading import load  # noqa: PLC0415
+
         await load(session, found, "", "agent" if trusted else "model")
     return True
 

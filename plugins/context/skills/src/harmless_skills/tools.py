@@ -16,7 +16,6 @@ from harmless_hookspecs import (
     tool,
 )
 
-from . import loading
 from .catalogue import entry
 from .guarding import held_by
 from .library import library_of, offered, search
@@ -43,6 +42,8 @@ async def skill(
     session: Session, name: str = "", arguments: str = "", query: str = "", unload: bool = False
 ) -> str | ToolResult:
     """Load or unload a skill by name, or find skills by a keyword query."""
+    from . import loading  # noqa: PLC0415  # Most turns load no skill.
+
     if unload:
         names = loading.unload(session, name or None, by_user=False)
         stay = any(held.name in names for held in held_by(session))

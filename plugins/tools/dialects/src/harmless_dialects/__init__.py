@@ -20,7 +20,6 @@ from harmless_hookspecs import (
 
 from .frames import laid_out
 from .offers import OFFERS, Offer
-from .translating import translate
 
 _FAMILIES = {
     "claude": r"claude|\b(?:opus|sonnet|haiku|fable)\b",
@@ -51,6 +50,8 @@ async def shape_prompt(session: Session, prompt: Prompt) -> Prompt | None:
 
 @hookimpl
 async def translate_call(session: Session, call: ToolCall) -> ToolCall:
+    from .translating import translate  # noqa: PLC0415  # The first request need not wait for it.
+
     return translate(session, await session.tools(), call)
 
 
